@@ -1,0 +1,1 @@
+"""Self-guided curriculum learning for machine translation."""

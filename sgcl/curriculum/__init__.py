@@ -1,0 +1,1 @@
+"""Subsets from easy to hard, and the schedules that open them."""

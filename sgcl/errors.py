@@ -1,0 +1,16 @@
+"""The one kind of error that users see without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """Something that the user can put right. The message names the file or key, and the fix."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to a message: the nearest choice, or else all of them."""
+    choices = list(choices)
+    if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f" Did you mean '{nearest[0]}'?"
+    return f" Choose from: {', '.join(choices)}." if choices else ""

@@ -1,0 +1,1 @@
+"""Training and decoding: the only code that imports fairseq, torch or ctranslate2."""
