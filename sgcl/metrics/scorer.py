@@ -1,0 +1,85 @@
+"""Corpus BLEU and chrF, exactly as sacreBLEU gives them."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, zip_longest
+
+import numpy as np
+from sacrebleu.metrics import BLEU, CHRF
+
+# For each sentence, its reference translations.
+References = Sequence[Sequence[str]]
+
+# The hypothesis's length, the closest reference's, then matched and total n-grams for n = 1 to 4.
+STATISTIC_COUNT = 10
+
+CHINESE = {"zh", "zho", "cmn", "yue"}
+WRITTEN_WITHOUT_SPACES = {"ja", "jpn", "th", "tha", "lo", "lao", "km", "khm", "my", "mya", "bo", "bod"}
+
+
+def tokenizer_name(language: str) -> str:
+    """sacreBLEU's tokenizer for a language code such as `de`, `zh-CN` or `zho_Hans`."""
+    primary = re.split("[-_]", language.lower())[0]
+    if primary in CHINESE:
+        return "zh"
+    return "char" if primary in WRITTEN_WITHOUT_SPACES else "13a"
+
+
+def bleu_from_statistics(totals: np.ndarray) -> float:
+    """Corpus BLEU from the sum of the rows of `Scorer.statistics`."""
+    length, reference_length, *counts = (int(total) for total in totals)
+    return BLEU.compute_bleu(counts[:4], counts[4:], length, reference_length, smooth_method="exp").score
+
+
+def reference_streams(references: References) -> list[list[str]]:
+    """sacreBLEU's layout: a list for each translator, with None where a sentence has fewer references."""
+    return [list(stream) for stream in zip_longest(*references)]
+
+
+class Scorer:
+    """Scores detokenized text in one target language, from 0 to 100."""
+
+    def __init__(self, language: str, lowercase: bool = False) -> None:
+        # `force` silences the warning about text that looks tokenized, as an untrained model's often does.
+        self.bleu_metric = BLEU(tokenize=tokenizer_name(language), lowercase=lowercase, force=True)
+        self.chrf_metric = CHRF(lowercase=lowercase)
+
+    def bleu(self, hypotheses: Sequence[str], references: References) -> float:
+        return bleu_from_statistics(self.statistics(hypotheses, references).sum(axis=0))
+
+    def chrf(self, hypotheses: Sequence[str], references: References) -> float:
+        _check_aligned(hypotheses, references)
+        if not hypotheses:
+            return 0.0
+        return self.chrf_metric.corpus_score(hypotheses, reference_streams(references)).score
+
+    def signature(self, reference_count: int) -> str:
+        """Both metrics' signatures on one line, with a space between them."""
+        # sacreBLEU learns the number of references only by scoring something.
+        blank = [[""]] * reference_count
+        return " ".join(
+            f"{metric.corpus_score([''], blank).name}|{metric.get_signature()}"
+            for metric in (self.bleu_metric, self.chrf_metric)
+        )
+
+    def statistics(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
+        """BLEU's sufficient statistics, as integers of shape [hypotheses, STATISTIC_COUNT]."""
+        _check_aligned(hypotheses, references)
+        metric = self.bleu_metric
+        rows = np.empty((len(hypotheses), STATISTIC_COUNT), dtype=np.int64)
+        # The candidates of a k-best list share their references, whose n-grams are counted once.
+        # sacreBLEU has no public call for that, which is one reason why its version is pinned.
+        for shared, indices in groupby(range(len(rows)), key=references.__getitem__):
+            ngrams = metric._extract_reference_info([metric._preprocess_segment(text) for text in shared])
+            for index in indices:
+                tokens = metric._preprocess_segment(hypotheses[index])
+                rows[index] = metric._compute_segment_statistics(tokens, ngrams)
+        return rows
+
+
+def _check_aligned(hypotheses: Sequence[str], references: References) -> None:
+    # sacreBLEU would silently score the shorter side, or take a string's letters for its references.
+    if len(hypotheses) != len(references):
+        raise ValueError(f"{len(hypotheses)} hypotheses, but references for {len(references)} sentences")
+    if any(isinstance(texts, str) or not texts for texts in references):
+        raise ValueError("each sentence needs a tuple of one or more references")
