@@ -1,12 +1,14 @@
 """Where one corpus lies, and in what form."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, StringConstraints, model_validator
+from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
 
 from sgcl.config.section import OneOrMore, Section
 
 Column = PositiveInt | str
+_TABLE_KEYS = ("header", "separator", "quoted")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
 
 class Address(Section):
@@ -17,10 +19,27 @@ class Address(Section):
 
 
 class Columns(Section):
-    """The columns of a table, by number from 1 or by name; the keys of a JSON Lines record."""
+    """The columns of a table, by number from 1 or by name; JSON Lines keys; TMX language codes."""
 
     source: Column
     target: Annotated[list[Column], OneOrMore, Field(min_length=1)]
+
+    @field_validator("source", "target", mode="before")
+    @classmethod
+    def _counts_from_one(cls, given: Any) -> Any:
+        # Otherwise 0 would pass as the name "0".
+        for column in given if isinstance(given, list) else [given]:
+            if isinstance(column, bool):
+                raise ValueError("put a name such as 'no' in quotes")
+            if isinstance(column, int) and column < 1:
+                raise ValueError("columns are counted from 1")
+        return given
+
+    @model_validator(mode="after")
+    def _are_distinct(self) -> "Columns":
+        if len({self.source, *self.target}) <= len(self.target):
+            raise ValueError("a column is given twice")
+        return self
 
 
 class Corpus(Section):
@@ -28,7 +47,7 @@ class Corpus(Section):
 
     source: str | None = None
     """The source side, as plain text or SGML."""
-    target: Annotated[list[str], OneOrMore] = []
+    target: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     """The target side; a list gives several references."""
     file: str | None = None
     """A table, JSON Lines or TMX file with both sides."""
@@ -44,14 +63,62 @@ class Corpus(Section):
     """Whether a table whose columns are given by number has a header row."""
     separator: str | None = None
     """A table's separator, where the file leaves it open."""
+    quoted: bool | None = None
+    """Whether quotes around a table's cells are removed. By default, in CSV and a spreadsheet's TSV."""
     encoding: str = "utf-8"
     """The text encoding, such as `latin-1` or `gb18030`."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_text_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"unknown encoding '{encoding}'. Common ones are utf-8, utf-16, cp1252, latin-1 and gb18030"
+            ) from None
+        return encoding
+
+    @field_validator("separator")
+    @classmethod
+    def _can_separate(cls, separator: str | None) -> str | None:
+        if separator is None:
+            return None
+        if not separator or set(separator) & set('"\r\n'):
+            raise ValueError("a separator cannot be empty, or hold a quote or a line break")
+        return _SEPARATOR_NAMES.get(separator.lower(), separator)
 
     @model_validator(mode="after")
     def _has_one_form(self) -> "Corpus":
         forms = [bool(self.source or self.target), bool(self.file), bool(self.sacrebleu)]
         if sum(forms) != 1 or bool(self.source) != bool(self.target):
             raise ValueError("give both `source` and `target`, or `file`, or `sacrebleu`")
+        return self
+
+    @model_validator(mode="after")
+    def _keys_fit_form(self) -> "Corpus":
+        unused: tuple[str, ...] = ()
+        if self.sacrebleu:
+            form, unused = "`sacrebleu`", ("archive", "format", "encoding", "columns", *_TABLE_KEYS)
+        elif self.source:
+            form, unused = "`source` and `target`", ("columns", *_TABLE_KEYS)
+        elif self.format in ("jsonl", "tmx"):
+            form, unused = f"`format: {self.format}`", _TABLE_KEYS
+        for key in unused:
+            if getattr(self, key) != Corpus.model_fields[key].default:
+                raise ValueError(f"`{key}` has no meaning with {form}")
+        if self.format and (self.format in ("text", "sgml")) != bool(self.source):
+            needed = "`file`" if self.source else "`source` and `target`"
+            raise ValueError(f"`format: {self.format}` goes with {needed}")
+        return self
+
+    @model_validator(mode="after")
+    def _table_keys_agree(self) -> "Corpus":
+        columns = [self.columns.source, *self.columns.target] if self.columns else []
+        if self.header is False and not (columns and all(isinstance(column, int) for column in columns)):
+            raise ValueError("with `header: false`, give `columns` by number")
+        if self.quoted and len(self.separator or "") > 1:
+            raise ValueError("`quoted: true` needs a `separator` of one character")
         return self
 
     @property

@@ -1,0 +1,65 @@
+"""A file on disk or in an archive, as a stream of decompressed bytes."""
+
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, BinaryIO
+
+from xopen import xopen
+
+from sgcl.errors import UserError
+
+BLOCK_BYTES = 1 << 16
+COMPRESSION_SUFFIXES = {".gz", ".bz2", ".xz", ".zst"}
+_DAMAGE = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+# By name, since xopen chooses its gzip and zstd libraries by platform and Python version.
+_CODEC_ERRORS = {"IsalError", "error", "ZstdError"}
+
+
+def decompressed(stream: IO[bytes]) -> BinaryIO:
+    # Without threads xopen starts no subprocess, which could not read an archive's member.
+    return xopen(stream, "rb", threads=0)
+
+
+@contextmanager
+def reported_as(label: str) -> Iterator[None]:
+    """Turn a failure to open or decompress into a message that names the file."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise UserError(f"{label} cannot be read: {error.strerror.lower()}.") from None
+        if isinstance(error, (OSError, *_DAMAGE)) or type(error).__name__ in _CODEC_ERRORS:
+            raise UserError(
+                f"{label} is cut short, damaged or misnamed ({error}). Copy or download it again."
+            ) from None
+        raise
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    archive: Path | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} in {self.archive}" if self.archive else self.name
+
+    @property
+    def suffix(self) -> str:
+        """The ending that tells the format: `.tsv` for `Corpus.TSV.gz`."""
+        path = PurePosixPath(self.name.lower())
+        return (path.with_suffix("") if path.suffix in COMPRESSION_SUFFIXES else path).suffix
+
+    def blocks(self) -> Iterator[bytes]:
+        with reported_as(str(self)), self.open() as stored, decompressed(stored) as stream:
+            while block := stream.read(BLOCK_BYTES):
+                yield block
+
+    def error(self, line: int, problem: str) -> UserError:
+        return UserError(f"{self}, line {line}: {problem}")
