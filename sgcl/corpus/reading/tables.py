@@ -1,16 +1,18 @@
 """TSV and CSV: find the separator, the header and the columns, and hold every row to that shape."""
 
+import logging
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from sgcl.config.corpus import Column, Corpus
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.lines import decoded_lines
+from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_lines
 from sgcl.corpus.reading.names import AmbiguousName, find_names, listing, same_language
 from sgcl.corpus.reading.rows import SAMPLE_ROWS, Row, is_quoted, parse_quoted, read_rows, usual_width
 from sgcl.errors import UserError
 
+log = logging.getLogger(__name__)
 SEPARATORS = ("\t", ",", ";")
 _SIDE_NAMES = {"source", "src", "target", "tgt", "trg", "reference", "ref", "translation"}
 
@@ -40,6 +42,8 @@ def read_table(
             "Check `columns` and `separator`."
         )
     source, target, *more = positions
+    if corpus.columns and isinstance(corpus.columns.source, int):
+        _check_numbered_columns(file, header, top[0], source, languages)
     for line, cells in chain(top, rows):
         # Tables that were joined with `cat` repeat their header.
         if line <= header_line or cells == header_cells:
@@ -48,6 +52,20 @@ def read_table(
             raise file.error(line, _wrong_width(len(cells), width, separator, line == top[0][0]))
         references = tuple(single_spaced(cells[position]) for position in more) if more else ()
         yield Pair(line, single_spaced(cells[source]), single_spaced(cells[target]), references)
+
+
+def _check_numbered_columns(
+    file: InputFile, header: Row | None, first_row: Row, source: int, languages: tuple[str, str]
+) -> None:
+    line, cells = header or first_row
+    if header and [same_language(cells[source], code) for code in languages] == [False, True]:
+        raise file.error(
+            line,
+            f"`columns` takes the source from the column '{cells[source].strip()}', "
+            f"but the source language is '{languages[0]}'.",
+        )
+    if not header and len(cells) > 1 and not any(map(str.strip, cells[1:])):
+        log.warning("%s, line %d may be a title. It is read as a pair with an empty side.", file, line)
 
 
 def _wrong_width(count: int, width: int, separator: str, is_first: bool) -> str:
@@ -87,7 +105,9 @@ def _find_separator(file: InputFile, encoding: str, columns: tuple[Column, ...])
 
 
 def _sample(lines: list[str], separator: str) -> list[list[str]]:
-    return list(parse_quoted(lines, separator, strict=False))
+    # Shortened, so that an open quote cannot gather a cell past the parser's limit.
+    shortened = (line[: MAX_LINE_CHARACTERS // (2 * SAMPLE_ROWS)] for line in lines)
+    return list(parse_quoted(shortened, separator, strict=False))
 
 
 def _named_header(file: InputFile, top: list[Row], columns: tuple[Column, ...]) -> tuple[Row, list[int]]:
