@@ -1,5 +1,6 @@
 """Where one corpus lies, and in what form."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
@@ -127,3 +128,10 @@ class Corpus(Section):
         if self.archive:
             return [self.archive]
         return [location for location in (self.source, *self.target, self.file) if location]
+
+    def relocated(self, move: Callable[[str], str]) -> "Corpus":
+        """The same corpus, with `move` applied to each of its locations."""
+        if self.archive:
+            return self.model_copy(update={"archive": move(self.archive)})
+        moved = {key: move(location) for key in ("source", "file") if (location := getattr(self, key))}
+        return self.model_copy(update={**moved, "target": [move(location) for location in self.target]})

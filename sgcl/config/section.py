@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
+from pydantic_core import PydanticCustomError
 
 from sgcl.errors import suggestion
 
@@ -18,7 +19,17 @@ def _as_list(value: Any) -> Any:
 OneOrMore = BeforeValidator(_as_list)
 
 
+def refusal(key: str, reason: str) -> PydanticCustomError:
+    """An error that points at `key`, a dotted path below the section that raises it."""
+    return PydanticCustomError("refused_setting", "{reason}", {"key": key, "reason": reason})
+
+
 class Section(BaseModel):
+    """Stored results are recognised by the settings that differ from the defaults.
+
+    So a released default never changes, and a new key's default does what was done without it.
+    """
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -33,5 +44,9 @@ class Section(BaseModel):
         if isinstance(given, dict):
             for key in given:
                 if key not in cls.model_fields:
-                    raise ValueError(f"unknown key '{key}'.{suggestion(str(key), cls.model_fields)}")
+                    raise refusal(str(key), f"unknown key.{suggestion(str(key), cls.model_fields)}")
         return given
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from the defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)

@@ -1,0 +1,20 @@
+"""Where the workflow's own files lie: inside an installed package, or beside the package in a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+SNAKEFILE = ROOT / "Snakefile"
+PROFILES = ROOT / "config" / "profiles"
+TARGETS = (
+    *("fetch", "download", "tokenize", "bpe", "data", "vanilla", "decode", "recovery", "split"),
+    *("curriculum", "mert", "evaluate", "all"),
+)
+
+
+def presets() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((ROOT / "config").glob("*.yaml"))}
+
+
+def environment_definition(cuda: bool) -> Path:
+    return ROOT / "envs" / ("fairseq-cuda.yaml" if cuda else "fairseq.yaml")

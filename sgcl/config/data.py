@@ -1,0 +1,109 @@
+"""Which text an experiment runs on."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
+
+from sgcl.config.corpus import Address, Corpus
+from sgcl.config.section import Name, OneOrMore, Section, refusal
+from sgcl.errors import suggestion
+
+Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{2,8})*$", to_lower=True)]
+DOWNLOAD = "download:"
+HELD_OUT = "held-out"
+SYNTHETIC = "synthetic"
+
+
+class HoldOut(Section):
+    """Pairs taken out of the training corpus. Each set gets at most a tenth of it."""
+
+    valid: PositiveInt = 1000
+    """Validation pairs, where `data.valid` is not given."""
+    test: NonNegativeInt | None = None
+    """Pairs of the test set `held-out`. By default 1,000 where `data.test` is not given."""
+    seed: NonNegativeInt = 1
+    """Apart from `seeds`, so that all trainings share one corpus."""
+
+
+class Synthetic(Section):
+    """A generated language pair in place of `train`, `valid` and `test`."""
+
+    train: PositiveInt = 6000
+    """Training pairs."""
+    valid: PositiveInt = 200
+    """Validation pairs."""
+    test: PositiveInt = 300
+    """Pairs of the test set `synthetic`."""
+    misaligned: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    """The share of training pairs whose target translates another sentence."""
+    seed: NonNegativeInt = 1
+    """Decides the language and its sentences."""
+
+
+class Data(Section):
+    source: Language
+    """The source language's code, such as `en` or `zh`."""
+    target: Language
+    """The target language's code."""
+    train: Annotated[list[Corpus], OneOrMore] = []
+    """One corpus or a list."""
+    valid: Corpus | None = None
+    """Picks checkpoints and tunes MERT. Held out from `train` if not given."""
+    test: dict[Name, Corpus] = {}
+    """Test sets by name. One is held out from `train` if none is given."""
+    downloads: dict[Name, Annotated[list[Address], OneOrMore, Field(min_length=1)]] = {}
+    """Files by name, each with one or more `url` and `sha256`. A corpus names one as `download:NAME`."""
+    hold_out: HoldOut = HoldOut()
+    synthetic: Synthetic | None = None
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        """Every corpus, by its key below `data`."""
+        return {
+            **{f"train.{number}": corpus for number, corpus in enumerate(self.train)},
+            **({"valid": self.valid} if self.valid else {}),
+            **{f"test.{name}": corpus for name, corpus in self.test.items()},
+        }
+
+    @property
+    def held_out_test_pairs(self) -> int:
+        if self.hold_out.test is not None:
+            return self.hold_out.test
+        return 0 if self.test or self.synthetic else 1000
+
+    @property
+    def test_sets(self) -> list[str]:
+        made = [SYNTHETIC] * bool(self.synthetic) + [HELD_OUT] * bool(self.held_out_test_pairs)
+        return [*made, *self.test]
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> "Data":
+        if self.synthetic and self.corpora:
+            raise refusal("synthetic", "takes the place of `train`, `valid` and `test`; give one or the other")
+        if not (self.synthetic or self.train):
+            raise refusal("train", "a training corpus is required")
+        if not self.test_sets:
+            raise refusal("test", "give a test set, or hold one out with `data.hold_out.test`")
+        for name in self.test:
+            if name.lower() in ("train", "valid", HELD_OUT):
+                raise refusal(f"test.{name}", "this name is taken; give the test set another")
+        for key, corpus in self.corpora.items():
+            if key.startswith("train") and len(corpus.target) > 1:
+                raise refusal(f"{key}.target", "a training corpus has one target; list several corpora instead")
+            for location in corpus.locations:
+                name = location.removeprefix(DOWNLOAD)
+                if name != location and name not in self.downloads:
+                    raise refusal(key, f"`data.downloads` has no '{name}'.{suggestion(name, self.downloads)}")
+        return self
+
+
+class Sources(Section):
+    """All that a step needs to find and read some corpora."""
+
+    source: str
+    target: str
+    corpora: list[Corpus]
+    downloads: dict[str, list[Address]]
+    cache: Path
+    mirror: Path | None

@@ -1,0 +1,150 @@
+"""An experiment as it was typed: a file, the files that it extends, and overrides on top."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from sgcl import bundle
+from sgcl.config.data import DOWNLOAD
+from sgcl.errors import UserError, suggestion
+
+LARGEST_FILE = 1 << 20
+
+
+@dataclass
+class Layer:
+    file: Path
+    settings: dict[str, Any]
+
+    def find(self, keys: Sequence[str]) -> tuple[int, int]:
+        """How many of the nested `keys` this file has, and the line of the last of them."""
+        node: Any = self.settings
+        depth = line = 0
+        for key in keys:
+            if isinstance(node, list) and key.isdigit() and int(key) < len(node):
+                line, node = node.lc.item(int(key))[0] + 1, node[int(key)]  # type: ignore[attr-defined]
+            elif isinstance(node, dict) and key in (node.lc.data or {}):  # type: ignore[attr-defined]
+                line, node = node.lc.key(key)[0] + 1, node[key]  # type: ignore[attr-defined]
+            elif key != "0":  # A list of one may be written without brackets.
+                break
+            depth += 1
+        return depth, line
+
+
+def find_experiment(name: str, folder: Path) -> Path:
+    """The file that `name` means: a path from `folder`, or else a preset."""
+    presets = bundle.presets()
+    path = folder / Path(name).expanduser()
+    if path.is_file():
+        return path.absolute()
+    if name in presets:
+        return presets[name]
+    neighbours = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")]
+    raise UserError(f"'{name}' is neither a file nor a preset.{suggestion(name, [*presets, *neighbours])}")
+
+
+def parse_yaml(text: str, origin: str) -> Any:
+    # ruamel reads YAML 1.2, in which `5e-4` is a number and the language `no` is a word.
+    try:
+        return YAML().load(text)
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {mark.line + 1}" if mark else ""
+        raise UserError(f"{origin}{line}: not valid YAML: {getattr(error, 'problem', error)}") from error
+
+
+def read_layers(file: Path, extended_by: tuple[Path, ...] = ()) -> list[Layer]:
+    """`file` and all that it extends, the base first."""
+    if file.resolve() in extended_by:
+        raise UserError(f"{file}: `extends` leads back to this file")
+    if file.stat().st_size > LARGEST_FILE:
+        raise UserError(f"{file}: over 1 MB, so not an experiment. `sgcl init` writes one.")
+    try:
+        settings = parse_yaml(file.read_text(encoding="utf-8-sig"), str(file))
+    except UnicodeDecodeError as error:
+        raise UserError(f"{file}: save the experiment as UTF-8 ({error})") from error
+    if not isinstance(settings, dict):
+        raise UserError(f"{file}: an experiment is made of `key: value` lines. `sgcl init` writes one.")
+    layer = Layer(file, settings)
+    if settings.get("extends") is None:
+        return [layer]
+    try:
+        base = find_experiment(str(settings["extends"]), file.parent)
+    except UserError as error:
+        raise UserError(f"{file}, line {layer.find(['extends'])[1]}: extends: {error}") from error
+    return [*read_layers(base, (*extended_by, file.resolve())), layer]
+
+
+def combine(layers: list[Layer], overrides: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Merge the layers and apply the overrides, with each path made absolute from where it was typed."""
+    combined: dict[str, Any] = {}
+    for layer in layers:
+        settings = _plain(layer.settings)
+        settings.pop("extends", None)
+        _anchor_paths(settings, layer.file.parent)
+        if "data" in settings:
+            combined.pop("data", None)
+        # A name is not inherited, or the results would land in the base's folder.
+        combined["name"] = "-".join(layer.file.stem.split())
+        _merge(combined, settings)
+    for key, value in overrides:
+        _override(combined, key, _plain(value))
+    combined.setdefault("results", "results")
+    _anchor_paths(combined, Path.cwd())
+    return combined
+
+
+def _plain(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {str(key): _plain(value) for key, value in node.items()}
+    return [_plain(item) for item in node] if isinstance(node, list) else copy.copy(node)
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> None:
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            _merge(base[key], value)
+        else:
+            base[key] = value
+
+
+def _override(settings: dict[str, Any], dotted_key: str, value: Any) -> None:
+    node: Any = settings
+    *parents, last = dotted_key.split(".")
+    try:
+        for key in parents:
+            node = node[int(key)] if isinstance(node, list) else node.setdefault(key, {})
+        node[int(last) if isinstance(node, list) else last] = value
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise UserError(f"cannot set {dotted_key}: no such place. Items of a list count from 0.") from error
+
+
+def _path_slots(settings: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """Each container and key that may hold a path. Nothing has been validated yet."""
+
+    def mapping(node: Any) -> dict[str, Any]:
+        return node if isinstance(node, dict) else {}
+
+    yield from ((settings, key) for key in ("results", "mirror"))
+    yield from ((mapping(settings.get("machine")), key) for key in ("cache", "interpreter"))
+    data = mapping(settings.get("data"))
+    train = data["train"] if isinstance(data.get("train"), list) else [data.get("train")]
+    for corpus in map(mapping, [*train, data.get("valid"), *mapping(data.get("test")).values()]):
+        yield from ((corpus, key) for key in (["archive"] if corpus.get("archive") else ["source", "target", "file"]))
+
+
+def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
+    def anchored(value: Any) -> Any:
+        if isinstance(value, list):
+            return [anchored(item) for item in value]
+        if isinstance(value, str | int) and not str(value).startswith(DOWNLOAD):
+            return str(folder / Path(str(value)).expanduser())
+        return value
+
+    for container, key in _path_slots(settings):
+        if key in container:
+            container[key] = anchored(container[key])

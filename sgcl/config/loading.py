@@ -1,0 +1,86 @@
+"""From an experiment file to checked settings, or to a message that names the file, line and key at fault."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sgcl.config.data import DOWNLOAD
+from sgcl.config.experiment import Experiment
+from sgcl.config.layers import Layer, combine, read_layers
+from sgcl.errors import UserError, suggestion
+
+Problem = tuple[str, str]
+
+
+def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Experiment:
+    """Later files extend earlier ones. An override is a dotted key and its value."""
+    layers = [layer for file in files for layer in read_layers(file)]
+    try:
+        experiment = Experiment.model_validate(combine(layers, overrides))
+        problems = _missing_files(experiment)
+    except ValidationError as error:
+        problems = [_describe(details) for details in error.errors()]
+    if problems:
+        overridden = [key for key, _ in overrides]
+        raise UserError("\n".join(f"{_origin(key, layers, overridden)}: {key}: {why}" for key, why in problems))
+    return experiment
+
+
+def _describe(details: ErrorDetails) -> Problem:
+    keys = [str(part) for part in details["loc"] if part != "[key]"]
+    context: dict[str, Any] = details.get("ctx", {})
+    given = details["input"]
+    match details["type"]:
+        case "refused_setting":
+            return ".".join([*keys, context["key"]]), context["reason"]
+        case "value_error":
+            reason = str(context["error"])
+        case "missing":
+            reason = "is required"
+        case "model_type" | "dict_type":
+            reason = f"takes `key: value` settings, not {given!r}"
+        case "literal_error":
+            choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+            reason = f"unknown value {given!r}.{suggestion(str(given), choices)}"
+        case "string_pattern_mismatch" if context["pattern"].startswith(r"^\w"):
+            reason = f"{given!r} cannot name a file: use letters, digits, '_', '-' and '.'"
+        case "string_pattern_mismatch" if keys[-1] in ("source", "target"):
+            reason = f"{given!r} is not a language code such as `en` or `zh-TW`"
+        case _:
+            reason = f"{details['msg']}, not {given!r}"
+    return ".".join(keys), reason
+
+
+def _missing_files(experiment: Experiment) -> list[Problem]:
+    problems = []
+    for key, corpus in experiment.data.corpora.items():
+        for location in corpus.locations:
+            path = Path(location)
+            if not location.startswith(DOWNLOAD) and not path.is_file():
+                problems.append((f"data.{key}", f"there is no file {path}.{_similar_file(path)}"))
+    if experiment.mirror and not Path(experiment.mirror).is_dir():
+        problems.append(("mirror", f"there is no folder {experiment.mirror}"))
+    interpreter = experiment.machine.interpreter
+    if interpreter and not (Path(interpreter).is_file() and os.access(interpreter, os.X_OK)):
+        problems.append(("machine.interpreter", f"there is no program {interpreter}; give the path of a Python"))
+    return problems
+
+
+def _similar_file(path: Path) -> str:
+    hint = suggestion(path.name, [file.name for file in path.parent.glob("*") if file.is_file()])
+    return hint if "Did you mean" in hint else ""
+
+
+def _origin(key: str, layers: list[Layer], overridden: list[str]) -> str:
+    keys = key.split(".")
+    for override in overridden:
+        if all(mine == theirs for mine, theirs in zip(keys, override.split("."), strict=False)):
+            return "command line"
+    layer = max(reversed(layers), key=lambda layer: layer.find(keys)[0])
+    if keys[0] == "data":
+        layer = next((layer for layer in reversed(layers) if "data" in layer.settings), layer)
+    line = layer.find(keys)[1]
+    return f"{layer.file}, line {line}" if line else str(layer.file)

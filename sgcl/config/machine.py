@@ -1,0 +1,28 @@
+"""Where and on what an experiment runs. Changing these reruns nothing."""
+
+from pathlib import Path
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from sgcl.config.section import Section
+
+
+class Machine(Section):
+    gpus: NonNegativeInt = 0
+    """GPUs for one training. Above 0, decoding takes one GPU, and the CUDA environment is built."""
+    threads: PositiveInt = 1
+    """CPU threads of one model job. Small models train faster as several jobs of one thread."""
+    text_threads: PositiveInt = 16
+    """The most processes of one text step, within the cores given."""
+    checkpoint_minutes: PositiveFloat = 10.0
+    """Time between the checkpoints that a killed training goes on from. Each validation writes one too."""
+    cache: str | None = None
+    """The folder for downloads and the model environment. By default `sgcl` in the user's cache folder."""
+    interpreter: str | None = None
+    """A Python that has the packages of `envs/fairseq.yaml`, to use and not build one."""
+
+    @property
+    def cache_folder(self) -> Path:
+        from platformdirs import user_cache_path
+
+        return Path(self.cache) if self.cache else user_cache_path("sgcl")

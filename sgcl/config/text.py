@@ -1,0 +1,64 @@
+"""How raw text becomes subwords, and which pairs are dropped on the way."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt, model_validator
+
+from sgcl.config.section import Name, OneOrMore, Section, refusal
+
+Ratio = Annotated[float, Field(ge=1)]
+# The model has 1,024 positions, and may write twice as much as it reads.
+LONGEST_INPUT = 500
+# Separates the parts of an over-long sentence. All other text is single-spaced.
+PART_BREAK = "  "
+
+
+class Text(Section):
+    tokenize: bool = True
+    """Jieba for Chinese, Moses otherwise. Set `false` for text that is already tokenized."""
+    lowercase: bool = False
+    """Train on lower-cased text, and score without regard to case."""
+    normalize_punctuation: bool = False
+    """Moses' punctuation normalisation, before tokenizing."""
+    split_hyphens: bool = False
+    """Split hyphenated words, as Moses' aggressive mode does."""
+
+
+class Cleaning(Section):
+    empty: bool = True
+    """Drop a pair with an empty side."""
+    min_words: PositiveInt = 1
+    """Drop a pair with a side of fewer tokens."""
+    max_words: PositiveInt = 250
+    """Drop a pair with a side of more tokens."""
+    max_ratio: Ratio | None = 9.0
+    """Drop a pair in which one side has more than this many times the other's tokens. `null` turns it off."""
+    copies: bool = True
+    """Drop a pair whose target is its source, apart from case, spaces and punctuation."""
+    addresses: bool = False
+    """Drop a pair that holds a web or mail address."""
+    min_script_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Drop a pair with a side where a smaller share of the words is in its language's script. Try 0.3."""
+    language: bool = False
+    """Drop a pair with a side that py3langid is sure is in another language."""
+    duplicates: bool = True
+    """Keep only the first of identical pairs."""
+    drop_overlap: Annotated[list[Name], OneOrMore] = []
+    """Drop a pair that shares a sentence with one of these sets: `valid`, or a test set's name."""
+    max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)] = 250
+    """Drop a pair with a side of more subwords. Longer validation and test sentences are translated in parts."""
+    max_subword_ratio: Ratio | None = None
+    """As `max_ratio`, after BPE."""
+
+    @model_validator(mode="after")
+    def _leaves_a_length(self) -> "Cleaning":
+        if self.min_words > self.max_words:
+            raise refusal("min_words", f"is above `max_words` ({self.max_words}), which drops every pair")
+        return self
+
+
+class Bpe(Section):
+    merges: PositiveInt = 8000
+    """Merge operations: for both languages together if joint, else for each."""
+    vocabulary: Literal["joint", "separate"] = "joint"
+    """`joint` also shares the embeddings of both languages. Use `separate` for different scripts."""
