@@ -183,9 +183,7 @@ def segments(*texts):
     return "".join(f'<seg id="{id}">{text}</seg>\n' for id, text in enumerate(texts, 1)).encode()
 
 
-def test_a_sacrebleu_set_gives_all_references_from_server_cache_or_mirror(
-    server, cache, tmp_path, monkeypatch
-):
+def test_a_sacrebleu_set_gives_all_references_from_server_cache_or_mirror(server, cache, tmp_path, monkeypatch):
     members = {
         "test/newstest2017-enfi-src.en.sgm": segments(" a  & b ", ""),
         "test/newstest2017-enfi-ref.fi.sgm": segments("c", "d"),
@@ -229,9 +227,7 @@ WMT_XML = b"""<dataset><doc id="d" origlang="en"><src lang="en"><p><seg id="1">a
         ),
     ],
 )
-def test_each_kind_of_sacrebleu_set_fetches_only_what_it_needs(
-    server, cache, monkeypatch, name, target, downloads
-):
+def test_each_kind_of_sacrebleu_set_fetches_only_what_it_needs(server, cache, monkeypatch, name, target, downloads):
     stand_in(monkeypatch, server, name, downloads)
     assert list(read_set(name, "en", target, cache, None)) == [Pair(1, "a", "b")]
     assert sorted(file for file, _ in server.requests) == sorted(downloads)

@@ -160,8 +160,7 @@ def test_scale_and_constant_features_change_nothing():
     plain = np.column_stack([pool.features, np.zeros((len(pool.features), 2))])
     scaled = np.column_stack([pool.features * [1e5, 1, 1e-5] - [20, 0.5, 0], source_lengths, almost_constant])
     expected, tuned = (
-        optimise(Pool(features, pool.statistics, pool.offsets), np.eye(5)[0], seed=1)
-        for features in (plain, scaled)
+        optimise(Pool(features, pool.statistics, pool.offsets), np.eye(5)[0], seed=1) for features in (plain, scaled)
     )
     assert tuned.bleu_after > tuned.bleu_before
     assert tuned.bleu_by_start == expected.bleu_by_start

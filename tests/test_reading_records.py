@@ -68,9 +68,7 @@ def test_bad_json_is_refused(tmp_path, text, message):
 
 
 def test_tmx_units_keep_their_numbers_and_lose_their_markup(tmp_path):
-    marked = (
-        '<bpt i="1">&lt;b></bpt>R&amp;D<ept i="1">&lt;/b></ept> is <hi>very</hi>\n<ph>%s<sub>x</sub></ph>hard'
-    )
+    marked = '<bpt i="1">&lt;b></bpt>R&amp;D<ept i="1">&lt;/b></ept> is <hi>very</hi>\n<ph>%s<sub>x</sub></ph>hard'
     old_style = unit(en="c", zh="d").replace("xml:lang", "lang")
     text = tmx(unit(ZH_cn="难", fr="dur", EN=marked), unit(en="alone"), "<tu/>", old_style)
     expected = [Pair(1, "R&D is very hard", "难"), Pair(2, "alone", ""), Pair(3, "", ""), Pair(4, "c", "d")]
@@ -87,9 +85,7 @@ def test_tmx_with_two_variants_of_a_language_needs_a_choice(tmp_path):
 
 def test_tmx_encodings(tmp_path):
     def declared(encoding):
-        return tmx(unit(en="a", zh="一"), prolog=f'<?xml version="1.0" encoding="{encoding}"?>').encode(
-            encoding
-        )
+        return tmx(unit(en="a", zh="一"), prolog=f'<?xml version="1.0" encoding="{encoding}"?>').encode(encoding)
 
     assert read(tmp_path / "a.tmx", declared("UTF-16")) == [Pair(1, "a", "一")]
     assert read(tmp_path / "a.tmx", declared("GB18030"), encoding="gb18030") == [Pair(1, "a", "一")]

@@ -100,9 +100,7 @@ def test_multi30k_keeps_its_odd_lines(shared_data):
     english, german = (shared_data / "multi30k" / f"train.{language}.gz" for language in ("en", "de"))
     pairs = list(read_corpus(Corpus(source=str(english), target=str(german)), "en", "de"))
     assert len(pairs) == 29_000
-    assert (
-        pairs[7365].target.split() == gzip.decompress(german.read_bytes()).decode().split("\n")[7365].split()
-    )
+    assert pairs[7365].target.split() == gzip.decompress(german.read_bytes()).decode().split("\n")[7365].split()
     assert [pair.line for pair in pairs if pair.target == "@@"] == [16510, 16664]
 
 

@@ -58,9 +58,7 @@ class _AddressFailed(Exception):
 
 def fetch(addresses: list[Address], cache: Path, mirror: Path | None) -> Path:
     """The verified file of any one of these alternative addresses."""
-    return fetch_any(
-        [RemoteFile(address.url, "sha256", address.sha256) for address in addresses], cache, mirror
-    )
+    return fetch_any([RemoteFile(address.url, "sha256", address.sha256) for address in addresses], cache, mirror)
 
 
 def fetch_any(alternatives: Sequence[RemoteFile], cache: Path, mirror: Path | None) -> Path:
@@ -94,9 +92,7 @@ def _local_candidates(
         visited.add(Path(folder).resolve())
         subfolders[:] = sorted(name for name in subfolders if Path(folder, name).resolve() not in visited)
         yield from ((remote, Path(folder, remote.name)) for remote in alternatives if remote.name in names)
-    yield from (
-        (remote, remote.place_in(cache)) for remote in alternatives if remote.place_in(cache).is_file()
-    )
+    yield from ((remote, remote.place_in(cache)) for remote in alternatives if remote.place_in(cache).is_file())
 
 
 def _is_verified(remote: RemoteFile, path: Path, cache: Path) -> bool:
@@ -229,9 +225,7 @@ def _reason(error: Exception) -> str:
     return "the connection keeps breaking; the next run goes on from what has arrived"
 
 
-def _instructions(
-    alternatives: Sequence[RemoteFile], problems: list[str], cache: Path, mirror: Path | None
-) -> str:
+def _instructions(alternatives: Sequence[RemoteFile], problems: list[str], cache: Path, mirror: Path | None) -> str:
     which = "one of these files" if len(alternatives) > 1 else "this file"
     where = f"under {mirror}" if mirror else "in a folder that you then name with --mirror"
     lines = [f"Cannot get {alternatives[0].name}:", *(f"  {problem}" for problem in problems)]

@@ -28,9 +28,7 @@ def check_set(name: str, source_language: str, target_language: str) -> None:
     _look_up(name, source_language, target_language)
 
 
-def read_set(
-    name: str, source_language: str, target_language: str, cache: Path, mirror: Path | None
-) -> Iterator[Pair]:
+def read_set(name: str, source_language: str, target_language: str, cache: Path, mirror: Path | None) -> Iterator[Pair]:
     """The set with all its references. Only the verified downloads are kept; parsing them is quick."""
     listed, language_pair = _look_up(name, source_language, target_language)
     with TemporaryDirectory(prefix="sgcl-") as folder:

@@ -1,18 +1,15 @@
 """Recovery (Zhou et al. 2021): how closely a translation of a training source matches its reference."""
 
 from collections.abc import Callable
-from typing import Literal
 
 from sacrebleu.metrics import BLEU, CHRF, TER
 
+from sgcl.config.curriculum import Metric, Smoothing
 from sgcl.metrics.scorer import tokenizer_name
-
-RecoveryMetric = Literal["bleu", "chrf", "ter"]
-Smoothing = Literal["add-k", "exp", "floor", "none"]
 
 
 def recovery_scorer(
-    metric: RecoveryMetric, language: str, lowercase: bool = False, smoothing: Smoothing = "add-k"
+    metric: Metric, language: str, lowercase: bool = False, smoothing: Smoothing = "add-k"
 ) -> Callable[[str, str], float]:
     """A function of a hypothesis and its reference. Higher is better recovered, and 100 is the most.
 

@@ -1,11 +1,12 @@
 """Corpus BLEU and chrF, exactly as sacreBLEU gives them."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby, zip_longest
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
+
+from sgcl.languages import is_chinese, lacks_word_breaks
 
 # For each sentence, its reference translations.
 References = Sequence[Sequence[str]]
@@ -13,16 +14,12 @@ References = Sequence[Sequence[str]]
 # The hypothesis's length, the closest reference's, then matched and total n-grams for n = 1 to 4.
 STATISTIC_COUNT = 10
 
-CHINESE = {"zh", "zho", "cmn", "yue"}
-WRITTEN_WITHOUT_SPACES = {"ja", "jpn", "th", "tha", "lo", "lao", "km", "khm", "my", "mya", "bo", "bod"}
-
 
 def tokenizer_name(language: str) -> str:
     """sacreBLEU's tokenizer for a language code such as `de`, `zh-CN` or `zho_Hans`."""
-    primary = re.split("[-_]", language.lower())[0]
-    if primary in CHINESE:
+    if is_chinese(language):
         return "zh"
-    return "char" if primary in WRITTEN_WITHOUT_SPACES else "13a"
+    return "char" if lacks_word_breaks(language) else "13a"
 
 
 def bleu_from_statistics(totals: np.ndarray) -> float:

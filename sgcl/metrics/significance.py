@@ -13,9 +13,7 @@ RESAMPLES = 1000
 RESAMPLING_SEED = 12345
 
 
-def sign_test(
-    scorer: Scorer, baseline: Sequence[str], system: Sequence[str], references: References
-) -> float:
+def sign_test(scorer: Scorer, baseline: Sequence[str], system: Sequence[str], references: References) -> float:
     """Collins et al. (2005): put each of the system's sentences in turn into the baseline's output."""
     baseline_rows = scorer.statistics(baseline, references)
     system_rows = scorer.statistics(system, references)
@@ -27,9 +25,7 @@ def sign_test(
     return float(binomtest(rises, rises + falls).pvalue) if rises + falls else 1.0
 
 
-def paired_bootstrap(
-    scorer: Scorer, baseline: Sequence[str], system: Sequence[str], references: References
-) -> float:
+def paired_bootstrap(scorer: Scorer, baseline: Sequence[str], system: Sequence[str], references: References) -> float:
     """sacreBLEU's paired bootstrap, except that two systems with the same BLEU get p = 1."""
     baseline_rows = scorer.statistics(baseline, references)
     baseline_bleu = bleu_from_statistics(baseline_rows.sum(axis=0))

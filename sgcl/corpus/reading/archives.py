@@ -45,9 +45,7 @@ class Archive(ABC):
 class _Zip(Archive):
     def __init__(self, path: Path) -> None:
         self._zip = zipfile.ZipFile(path)
-        self._members = {
-            member_name(info.filename): info for info in self._zip.infolist() if not info.is_dir()
-        }
+        self._members = {member_name(info.filename): info for info in self._zip.infolist() if not info.is_dir()}
         super().__init__(path, list(self._members))
 
     def _open(self, name: str) -> IO[bytes]:
@@ -88,9 +86,7 @@ class _Tar(Archive):
         self._members = {name: info for name, info in entries.items() if info.isfile()}
         for name, info in entries.items():
             folder = posixpath.dirname(name) if info.issym() else ""
-            if info.linkname and (
-                linked := self._members.get(member_name(posixpath.join(folder, info.linkname)))
-            ):
+            if info.linkname and (linked := self._members.get(member_name(posixpath.join(folder, info.linkname)))):
                 self._members[name] = linked
         super().__init__(path, list(self._members))
 

@@ -36,9 +36,7 @@ def decoded_lines(file: InputFile, encoding: str) -> Iterator[str]:
         if not count and not unfinished:
             text = text.removeprefix("\ufeff")
             if "\0" in text.partition("\n")[0]:
-                raise file.error(
-                    1, "this is binary data, or text that needs an `encoding` such as utf-16-le."
-                )
+                raise file.error(1, "this is binary data, or text that needs an `encoding` such as utf-16-le.")
         lines = text.split("\n")
         lines[0] = unfinished + lines[0]
         if len(lines[0]) > MAX_LINE_CHARACTERS:

@@ -25,9 +25,7 @@ def _folded(name: str) -> str:
 def same_language(first: str, second: str) -> bool:
     """True for `zh` and `ZH_cn`, but not for `zh-CN` and `zh-TW`."""
     general, specific = sorted((_folded(first), _folded(second)), key=len)
-    return general == specific or (
-        specific.startswith(f"{general}-") and bool(_LANGUAGE_CODE.fullmatch(specific))
-    )
+    return general == specific or (specific.startswith(f"{general}-") and bool(_LANGUAGE_CODE.fullmatch(specific)))
 
 
 # Records of one file nearly always repeat the same names.
@@ -45,11 +43,7 @@ def _find(name: str, wanted: Sequence[str], names: Sequence[str]) -> int | None:
     fitting = (
         [index for index, other in enumerate(names) if other == name]
         or [index for index, other in enumerate(names) if _folded(other) == _folded(name)]
-        or [
-            index
-            for index, other in enumerate(names)
-            if same_language(name, other) and _folded(other) not in taken
-        ]
+        or [index for index, other in enumerate(names) if same_language(name, other) and _folded(other) not in taken]
     )
     if len(fitting) > 1:
         raise AmbiguousName(

@@ -27,9 +27,7 @@ def read_sides(files: Sequence[InputFile], corpus: Corpus) -> Iterator[Pair]:
     ]
     for number, row in enumerate(zip_longest(*sides), 1):
         if None in row:
-            rests = [
-                side if text is None else chain([text], side) for text, side in zip(row, sides, strict=True)
-            ]
+            rests = [side if text is None else chain([text], side) for text, side in zip(row, sides, strict=True)]
             raise _unequal_sides(files, is_sgml, number - 1, rests)
         if latest_segments:
             _check_same_segment(latest_segments)
