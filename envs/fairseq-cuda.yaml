@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.10
   - fairseq=0.12.3
-  - pytorch=2.10.*=cuda12*
+  - pytorch 2.10.* cuda12*
   # fairseq still uses np.compat, which NumPy 2 removed.
   - numpy=1.26
   - sacrebleu=2.6.0

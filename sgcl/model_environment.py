@@ -11,12 +11,20 @@ from pathlib import Path
 from filelock import FileLock
 from ruamel.yaml import YAML
 
+from sgcl import bundle
+from sgcl.config.machine import Machine
 from sgcl.errors import UserError
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).resolve().parent
 # A login node has no GPU to detect, so the solver is told of a driver.
 ASSUMED_CUDA_DRIVER = "12.9"
+
+
+def interpreter_for(machine: Machine) -> Path:
+    if machine.interpreter:
+        return Path(machine.interpreter)
+    return ensure_environment(bundle.environment_definition(cuda=machine.gpus > 0), machine.cache_folder)
 
 
 def ensure_environment(definition: Path, cache: Path) -> Path:
@@ -43,6 +51,8 @@ def process_variables(cache: Path) -> dict[str, str]:
         # Keeps freed tensors in the process, which spares the kernel from zeroing them again at each step.
         "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
         "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
+        # fairseq draws a page of deprecation warnings from its libraries, which would bury a real error.
+        "PYTHONWARNINGS": "ignore::UserWarning,ignore::FutureWarning",
         **variables,
         "PYTHONPATH": str(_folder_with_package_alone(cache)),
         "PYTHONNOUSERSITE": "1",
@@ -83,7 +93,15 @@ def _build(channels: list[str], dependencies: list, prefix: Path, package_cache:
 
     try:
         asyncio.run(install())
-        pip = [prefix / "bin" / "python", "-I", "-m", "pip", "install", "--quiet", "--root-user-action=ignore"]
+        pip = [
+            str(prefix / "bin" / "python"),
+            "-I",
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--root-user-action=ignore",
+        ]
         subprocess.run([*pip, "--no-warn-script-location", *pip_packages], check=True)
     except Exception as error:  # rattler's errors share no narrower base.
         raise UserError(

@@ -1,0 +1,47 @@
+"""File locks that tell what is alive. The kernel lifts them when their process ends, however it ends."""
+
+import fcntl
+import os
+import socket
+import time
+from pathlib import Path
+
+from sgcl.errors import UserError
+
+RUNNING = ".running"
+
+
+def try_lock(path: Path) -> int | None:
+    """The descriptor that holds the lock, or None if another process has it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    return descriptor
+
+
+def claim(results: Path, name: str) -> int:
+    """Mark `name` as running in this results folder until the process ends, or refuse to be the second."""
+    path = results / RUNNING / name
+    # `running` holds each lock for an instant.
+    for _ in range(10):
+        if (descriptor := try_lock(path)) is not None:
+            path.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+            return descriptor
+        time.sleep(0.05)
+    raise UserError(f"'{name}' is still running in {results.resolve()} ({path.read_text()}). Wait for it, or end it.")
+
+
+def running(results: Path) -> dict[str, str]:
+    """What is running in this results folder, and in which process."""
+    alive = {}
+    for path in sorted((results / RUNNING).glob("*")):
+        with path.open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                alive[path.name] = file.read()
+    return alive

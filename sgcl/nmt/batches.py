@@ -1,0 +1,58 @@
+"""Training batches. They depend only on seed, phase, pass and position, so a resumed run gets the same ones."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from fairseq.data import data_utils
+
+from sgcl.config.training import Training
+
+
+@dataclass
+class Position:
+    phase: int = 1
+    finished_passes: int = 0
+    batch: int = 0
+
+
+class BatchStream:
+    """Pass after pass over the open pairs, each pair once in a pass."""
+
+    def __init__(
+        self,
+        sizes: tuple[np.ndarray, np.ndarray],
+        pairs: np.ndarray,
+        settings: Training,
+        seed: int,
+        at: Position,
+    ) -> None:
+        self._sizes = sizes
+        self._pairs = pairs
+        self._seed = seed
+        self._batches_per_step = math.ceil(settings.tokens_per_step / settings.batch_tokens)
+        self._batch_tokens = settings.tokens_per_step // self._batches_per_step
+        self.position = at
+        self._batches = self._shuffled_batches()
+
+    def next_step(self) -> list[np.ndarray]:
+        """The batches of one update, for all workers together."""
+        return [self._next_batch() for _ in range(self._batches_per_step)]
+
+    def _next_batch(self) -> np.ndarray:
+        if self.position.batch == len(self._batches):
+            self.position = Position(self.position.phase, self.position.finished_passes + 1)
+            self._batches = self._shuffled_batches()
+        self.position.batch += 1
+        return self._batches[self.position.batch - 1]
+
+    def _shuffled_batches(self) -> list[np.ndarray]:
+        chance = np.random.RandomState([self._seed, self.position.phase, self.position.finished_passes])
+        pairs = chance.permutation(self._pairs)
+        # Sorting 16-bit keys takes linear time.
+        source, target = (sizes[pairs].astype(np.uint16) for sizes in self._sizes)
+        by_length = np.lexsort((target, source))
+        # A pair longer than a whole batch gets one to itself.
+        tokens = np.minimum(np.maximum(source, target)[by_length].astype(np.int64), self._batch_tokens)
+        batches = data_utils.batch_by_size(pairs[by_length], None, tokens, max_tokens=self._batch_tokens)
+        return [batches[index] for index in chance.permutation(len(batches))]

@@ -1,0 +1,29 @@
+"""The processor that a model step runs on."""
+
+from typing import NamedTuple
+
+from sgcl.errors import UserError
+
+
+class Device(NamedTuple):
+    gpus: int
+    threads: int
+
+    @property
+    def decoding_tokens(self) -> int:
+        """Source tokens in a batch of greedy decoding with one model."""
+        return 16_000 if self.gpus else 3_000
+
+    def require_gpus(self, usable: int) -> None:
+        if usable < self.gpus:
+            raise UserError(
+                f"this step needs {self.gpus} GPU(s), but {usable} can be used here. "
+                "Change `machine.gpus`; 0 runs on the CPU."
+            )
+
+    def prepare_torch(self) -> None:
+        import torch
+
+        torch.set_num_threads(self.threads)
+        if self.gpus:
+            self.require_gpus(torch.cuda.device_count())

@@ -1,0 +1,217 @@
+"""The one training loop. A schedule tells it which pairs are open and when the warm-up restarts."""
+
+import copy
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from omegaconf import DictConfig
+
+from sgcl.config.training import Model, Training
+from sgcl.curriculum.schedules import Schedule
+from sgcl.errors import UserError
+from sgcl.nmt import checkpoints
+from sgcl.nmt.batches import BatchStream, Position
+from sgcl.nmt.devices import Device
+from sgcl.nmt.fairseq_engine import beam_search
+from sgcl.nmt.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.history import History
+from sgcl.nmt.searching import translate
+from sgcl.nmt.workers import from_first_worker, run_on_workers, shared_out
+from sgcl.progress import Progress
+
+log = logging.getLogger(__name__)
+FORMAT = 1
+_LOG_ROWS = 500
+_EARLY_PERCENTAGES = (10, 25, 50)
+_OVERFLOWS_IN_A_ROW = 20
+
+
+class Judge(Protocol):
+    """Scores the model's subwords against plain-text references."""
+
+    validation_sources: list[str]
+
+    def validation_bleu(self, translations: list[str]) -> float: ...
+
+    def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
+        """Corpus BLEU on these training pairs: of `translations`, and of the vanilla's."""
+
+
+@dataclass
+class Job:
+    data: Path
+    folder: Path
+    model: Model
+    settings: Training
+    """Its shares have been turned into steps."""
+    seed: int
+    schedule: Schedule
+    judge: Judge
+    device: Device
+    checkpoint_minutes: float
+
+    def __call__(self, config: DictConfig) -> dict[str, Any]:
+        return _Run(self, config).train()
+
+
+def train(job: Job, workers: int) -> dict[str, Any]:
+    """Train to the end, from the folder's last checkpoint if it has one. Returns the training's record."""
+    job.device.prepare_torch()
+    cuda = job.device.gpus > 0
+    return run_on_workers(job, fairseq_config(job.data, job.folder, job.model, job.settings, job.seed, workers, cuda))
+
+
+class _Run:
+    def __init__(self, job: Job, config: DictConfig) -> None:
+        self._job, self._settings, self._schedule = job, job.settings, job.schedule
+        self._trainer = build_trainer(config)
+        self._dataset = self._trainer.task.dataset("train")
+        self._writes = self._trainer.is_data_parallel_master
+        self._history = History()
+        self._enter_phase(self._resume())
+        self._saved_best = self._history.best_steps(self._settings.keep_best)
+        self._saved_at = time.monotonic()
+
+    @property
+    def _step(self) -> int:
+        return self._trainer.get_num_updates()
+
+    def train(self) -> dict[str, Any]:
+        progress = Progress("steps", self._settings.steps, self._step)
+        while not (reason := self._reason_to_stop()):
+            self._update()
+            last = self._step == self._settings.steps
+            validates = last or self._step % self._settings.validate_every == 0
+            if validates:
+                self._validate()
+            if not last and self._schedule.after_step(self._step, probe=self):
+                ended = self._schedule.phases[-2]
+                log.info("phase %d ended at step %d by: %s", ended.phase, self._step, ended.ended_by)
+                self._enter_phase(Position(self._schedule.current.phase))
+            if self._writes:
+                self._save(validates)
+            bleu = "".join(f", validation BLEU {row['bleu']:.1f}" for row in self._history.validations[-1:])
+            progress.advance(note=f"phase {self._schedule.current.phase}{bleu}")
+        self._schedule.end_phase(self._step, reason)
+        return self._record(reason)
+
+    def recovery(self, pairs: np.ndarray) -> tuple[float, float]:
+        """The schedule's probe."""
+        dictionary = self._dataset.src_dict
+        sources = [" ".join(dictionary[token] for token in self._dataset.src[pair].tolist()[:-1]) for pair in pairs]
+        return self._job.judge.recovery(pairs, self._translate(sources))
+
+    def _reason_to_stop(self) -> str | None:
+        if self._step >= self._settings.steps:
+            return "budget"
+        patience = self._settings.patience
+        return "patience" if patience and self._history.validations_since_best() >= patience else None
+
+    def _enter_phase(self, position: Position) -> None:
+        sizes = self._dataset.src_sizes, self._dataset.tgt_sizes
+        self._batches = BatchStream(sizes, self._schedule.open_pairs(), self._settings, self._job.seed, position)
+        self._trainer.begin_phase(self._schedule.current.first_step)
+
+    def _update(self) -> None:
+        batches = self._batches.next_step()
+        learning_rate = self._trainer.get_lr()
+        self._history.unlogged_losses.append(self._train_on(batches))
+        self._history.tokens += sum(int(self._dataset.tgt_sizes[batch].sum()) for batch in batches)
+        phase = self._schedule.current
+        if self._step % max(1, self._settings.steps // _LOG_ROWS) == 0 or self._step == phase.first_step:
+            self._history.write_log_row(self._step, phase.phase, learning_rate)
+
+    def _train_on(self, batches: list[np.ndarray]) -> float:
+        """One update. Returns the loss, in bits per token."""
+        rank, workers = self._trainer.data_parallel_rank, self._trainer.data_parallel_world_size
+        samples = [self._collate(batch) for batch in batches[rank::workers]]
+        if not samples:
+            # A worker without a batch must still take part in the exchange of gradients.
+            self._trainer.reset_dummy_batch(self._collate(batches[0]))
+            samples = [{}]
+        try:
+            # Mixed precision skips an update that overflows, and lowers its scale for the next try.
+            for _ in range(_OVERFLOWS_IN_A_ROW):
+                if outcome := self._trainer.train_step(samples, raise_oom=True):
+                    return float(outcome["loss"])
+        except FloatingPointError:
+            pass
+        except RuntimeError as error:
+            if "out of memory" not in str(error):
+                raise
+            raise UserError("training ran out of memory. Lower `training.batch_tokens`.") from error
+        raise UserError(
+            f"training diverged at step {self._step + 1}: the gradients are not finite. "
+            "Lower `training.learning_rate`, or lengthen `training.warmup`."
+        )
+
+    def _collate(self, batch: np.ndarray) -> dict[str, Any]:
+        return self._dataset.collater([self._dataset[index] for index in batch])
+
+    def _translate(self, sources: list[str]) -> list[str]:
+        # Decoding switches a model's mode, so it gets a copy.
+        search = beam_search([copy.deepcopy(self._trainer.get_model())], beam=1)
+
+        def best(share: Sequence[str]) -> list[str]:
+            return [candidates[0] for candidates in translate(search, share, self._job.device.decoding_tokens)]
+
+        return shared_out(best, sources)
+
+    def _validate(self) -> None:
+        judge = self._job.judge
+        bleu = judge.validation_bleu(self._translate(judge.validation_sources))
+        self._history.validations.append({"step": self._step, "phase": self._schedule.current.phase, "bleu": bleu})
+
+    def _save(self, validated: bool) -> None:
+        folder, now = self._job.folder, time.monotonic()
+        for percentage in _EARLY_PERCENTAGES:
+            if self._step == round(self._settings.steps * percentage / 100):
+                checkpoints.save_weights(self._trainer, folder / f"early-{percentage}.pt")
+        if not validated and now - self._saved_at < 60 * self._job.checkpoint_minutes:
+            return
+        best = self._history.best_steps(self._settings.keep_best)
+        if self._step in best:
+            checkpoints.save_weights(self._trainer, checkpoints.weights_of_step(folder, self._step))
+        self._history.seconds += now - self._saved_at
+        state = {
+            "format": FORMAT,
+            "position": asdict(self._batches.position),
+            "schedule": self._schedule.state(),
+            "history": asdict(self._history),
+        }
+        checkpoints.save_for_resuming(self._trainer, folder, state)
+        # The older checkpoint, should it be needed, counts on the weights that were best then.
+        checkpoints.prune(folder, {*best, *self._saved_best})
+        self._saved_best, self._saved_at = best, now
+
+    def _resume(self) -> Position:
+        path = from_first_worker(checkpoints.newest_intact(self._job.folder) if self._writes else None)
+        if path is None:
+            return Position()
+        state = self._trainer.load_checkpoint(str(path))["sgcl"]
+        self._schedule.restore(state["schedule"])
+        self._history = History(**state["history"])
+        log.info("going on from step %d", self._step)
+        return Position(**state["position"])
+
+    def _record(self, reason: str) -> dict[str, Any]:
+        history = self._history
+        return {
+            "format": FORMAT,
+            "steps": self._step,
+            "ended_by": reason,
+            "best_steps": history.best_steps(self._settings.keep_best),
+            "still_improving": reason == "budget" and history.still_improving(),
+            "target_tokens": history.tokens,
+            "seconds": round(history.seconds, 1),
+            "versions": {name: version(name) for name in ("fairseq", "torch", "numpy")},
+            "log": history.log,
+            "validations": history.validations,
+            **self._schedule.state(),
+        }
