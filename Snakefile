@@ -1,0 +1,61 @@
+# Self-guided curriculum learning, from raw parallel text to a table of results.
+#
+#     snakemake --cores 2 [TARGET] [--configfile config/PRESET.yaml] [--config mirror=DIR]
+#
+# Without a config file, this runs the demo. All paths in the rules are relative to results/<name>/.
+
+from sgcl.workflow import hooks, resources as needs
+from sgcl.workflow.entry import enter
+from sgcl.workflow.parameters import any_of, recorded
+
+plan = enter(workflow)
+experiment, machine = plan.experiment, plan.experiment.machine
+STEP, MODEL_STEP = plan.step_command, plan.model_step_command
+
+
+# Snakemake's record of settings lies in the working folder, and so moves with the results.
+workdir: plan.folder
+
+
+wildcard_constraints:
+    set=any_of(["train", *plan.sets]),
+    system=any_of(experiment.trained_systems),
+    seed=r"\d+",
+
+
+rule all:
+    """The whole experiment."""
+    input:
+        "summary.tsv",
+        "validation.tsv",
+        "cleaning.tsv",
+        "overlap.tsv",
+    localrule: True
+
+
+include: "rules/targets.smk"
+include: "rules/fetch.smk"
+include: "rules/read.smk"
+include: "rules/tokenize.smk"
+include: "rules/bpe.smk"
+include: "rules/train.smk"
+include: "rules/recovery.smk"
+include: "rules/mert.smk"
+include: "rules/evaluate.smk"
+
+
+if experiment.data.synthetic:
+
+    include: "rules/synthetic.smk"
+
+
+onstart:
+    hooks.on_start(plan, workflow)
+
+
+onsuccess:
+    hooks.on_success(plan, workflow)
+
+
+onerror:
+    hooks.on_error(plan, workflow)

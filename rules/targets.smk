@@ -1,0 +1,101 @@
+# The names that users ask for. Any output file is a target too.
+
+SEEDS = experiment.seeds
+SETS = ["train", *plan.sets]
+
+
+rule download:
+    """The corpora, in the cache."""
+    input:
+        expand("fetched/downloads/{name}.json", name=plan.downloads),
+    localrule: True
+
+
+rule fetch:
+    """All that needs the network: the downloads and the model environment."""
+    input:
+        rules.download.input,
+        "fetched/environment.txt",
+    localrule: True
+
+
+rule tokenize:
+    """All sets as words."""
+    input:
+        expand("tokenized/{set}.pairs", set=SETS),
+    localrule: True
+
+
+rule bpe:
+    """All sets as subwords."""
+    input:
+        expand("bpe/{set}.pairs", set=SETS),
+        "cleaning.tsv",
+    localrule: True
+
+
+rule data:
+    """All text steps."""
+    input:
+        rules.bpe.input,
+        "binarized",
+        "overlap.tsv",
+    localrule: True
+
+
+rule vanilla:
+    """The baseline, which also guides the curricula."""
+    input:
+        expand("models/vanilla/seed-{seed}/{part}", seed=SEEDS, part=["weights", "training.json"]),
+    localrule: True
+
+
+rule decode:
+    """The vanilla's translations of the training set."""
+    input:
+        expand(
+            "decoded/seed-{seed}/shard-{shard}-of-{shards}.pairs",
+            seed=SEEDS,
+            shard=range(1, experiment.recovery.shards + 1),
+            shards=experiment.recovery.shards,
+        ),
+    localrule: True
+
+
+rule recovery:
+    """A score for each training pair."""
+    input:
+        expand("recovery/seed-{seed}/scores.tsv", seed=SEEDS),
+    localrule: True
+
+
+rule split:
+    """The subsets, from easy to hard."""
+    input:
+        expand("rankings/recovery/seed-{seed}/subsets.tsv", seed=SEEDS),
+    localrule: True
+
+
+rule curriculum:
+    """The systems that are trained on a curriculum."""
+    input:
+        expand(
+            "models/{system}/seed-{seed}/{part}", system=plan.curricula, seed=SEEDS, part=["weights", "training.json"]
+        ),
+    localrule: True
+
+
+rule mert:
+    """The tuned weights, and the translations that they choose."""
+    input:
+        expand("mert/seed-{seed}/weights.json", seed=SEEDS),
+        expand("translations/mert/seed-{seed}/{set}.txt", seed=SEEDS, set=plan.sets),
+    localrule: True
+
+
+rule evaluate:
+    """The tables of results."""
+    input:
+        "summary.tsv",
+        "validation.tsv",
+    localrule: True

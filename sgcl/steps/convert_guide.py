@@ -1,0 +1,11 @@
+"""Convert the vanilla's best checkpoint for CTranslate2."""
+
+from pathlib import Path
+
+from sgcl.atomic import written_aside
+from sgcl.nmt.ct2_engine import convert
+
+
+def main(weights: Path, output: Path) -> None:
+    with written_aside(output) as folder:
+        convert(weights / "best-1.pt", folder)

@@ -1,0 +1,41 @@
+"""Translate one shard of the training sources with beam size 1."""
+
+from itertools import islice
+from pathlib import Path
+
+from sgcl.atomic import text_output
+from sgcl.config.curriculum import Engine
+from sgcl.corpus.pairs import count_rows, format_pair, parse_pair, read_rows
+from sgcl.nmt.devices import Device
+from sgcl.nmt.searching import Search, translate
+from sgcl.parallel import chunks
+from sgcl.progress import Progress
+
+# Shards are made of whole blocks, and batches stay within a block. So the number of shards changes no translation.
+BLOCK = 2048
+
+
+def main(
+    corpus: Path, model: Path, engine: Engine, shard: int, shards: int, gpus: int, threads: int, output: Path
+) -> None:
+    pairs = count_rows(corpus)
+    blocks = -(-pairs // BLOCK)
+    start, end = (min(pairs, blocks * boundary // shards * BLOCK) for boundary in (shard - 1, shard))
+    device = Device(gpus, threads)
+    search = _greedy_search(model, engine, device)
+    progress = Progress("sentences", end - start)
+    with text_output(output) as file:
+        for block in chunks(map(parse_pair, islice(read_rows(corpus), start, end)), BLOCK):
+            found = translate(search, [pair.source for pair in block], device.decoding_tokens, progress)
+            for pair, [translation] in zip(block, found, strict=True):
+                file.write(format_pair(pair._replace(target=translation)) + "\n")
+
+
+def _greedy_search(model: Path, engine: Engine, device: Device) -> Search:
+    if engine == "ctranslate2":
+        from sgcl.nmt.ct2_engine import greedy_search
+
+        return greedy_search(model, device)
+    from sgcl.nmt.fairseq_engine import beam_search, load_models
+
+    return beam_search(load_models([model / "best-1.pt"], device), beam=1)

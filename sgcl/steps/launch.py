@@ -1,0 +1,32 @@
+"""`python -m sgcl.steps.launch MACHINE NAME --log FILE ...` runs a step in the model environment."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+from sgcl.config.machine import Machine
+from sgcl.errors import UserError
+from sgcl.gpus import reserve_gpus
+from sgcl.model_environment import interpreter_for, process_variables
+from sgcl.steps.logs import log_to
+
+
+def launch(machine: Machine, words: list[str]) -> None:
+    def option(name: str, default: str) -> str:
+        return words[words.index(name) + 1] if name in words else default
+
+    log_to(Path(option("--log", os.devnull)), capture_output=False)
+    try:
+        python = interpreter_for(machine)
+        variables = process_variables(machine.cache_folder)
+        if gpus := int(option("--gpus", "0")):
+            variables["CUDA_VISIBLE_DEVICES"] = ",".join(reserve_gpus(gpus, machine.cache_folder))
+    except UserError as error:
+        logging.getLogger("sgcl").error("%s", error)
+        sys.exit(1)
+    os.execve(python, [str(python), "-m", "sgcl.steps", *words], variables)
+
+
+if __name__ == "__main__":
+    launch(Machine.model_validate_json(sys.argv[1]), sys.argv[2:])

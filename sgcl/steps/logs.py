@@ -1,0 +1,70 @@
+"""A step's log file. Its own messages also reach the terminal; what libraries print does not."""
+
+import logging
+import os
+import re
+from pathlib import Path
+
+_FINISHED = "The step has finished.\n"
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, prefix: str) -> None:
+        super().__init__()
+        self._prefix = prefix
+
+    def format(self, record: logging.LogRecord) -> str:
+        level = "" if record.levelno <= logging.INFO else f"{record.levelname.lower()}: "
+        return self._prefix + level + record.getMessage().replace("\n", "\n  ")
+
+
+def label(log: Path) -> str:
+    """`train vanilla seed-1` for `logs/train/vanilla/seed-1.log`."""
+    return " ".join(log.with_suffix("").parts[1:] if log.parts[0] == "logs" else [log.stem])
+
+
+def log_to(path: Path, capture_output: bool) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = logging.FileHandler(path, encoding="utf-8")
+    file.setFormatter(_Formatter(""))
+    terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
+    terminal.setFormatter(_Formatter(f"[{label(path)}] "))
+    logger = logging.getLogger("sgcl")
+    logger.handlers, logger.propagate = [file, terminal], False
+    logger.setLevel(logging.INFO)
+    # A training outlives a closed terminal, and must not fill its log with complaints about that.
+    logging.raiseExceptions = False
+    if capture_output:
+        assert file.stream is not None
+        for descriptor in (1, 2):
+            os.dup2(file.stream.fileno(), descriptor)
+
+
+def messages(log: Path, level: str) -> list[str]:
+    """The messages of the level `warning` or `error` in a log."""
+    return re.findall(rf"^{level}: (.*(?:\n  .*)*)", _text(log), re.MULTILINE)
+
+
+def mark_finished(log: Path) -> None:
+    with log.open("a") as file:
+        file.write(_FINISHED)
+
+
+def has_finished(log: Path) -> bool:
+    return _FINISHED in _text(log)
+
+
+def latest_progress(log: Path) -> str:
+    return "".join(re.findall(r"^[\d,]+ (?:of [\d,]+ )?[a-z].*", _text(log), re.MULTILINE)[-1:])
+
+
+def last_words(log: Path) -> str:
+    """Why a step failed: its error, or else the end of its log."""
+    if errors := messages(log, "error"):
+        return errors[-1]
+    ending = "".join(f"\n  {line}" for line in _text(log).splitlines()[-8:])
+    return f"it was killed or crashed. Its log ends:{ending}" if ending else "it was killed before it wrote anything"
+
+
+def _text(log: Path) -> str:
+    return log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""

@@ -1,0 +1,21 @@
+"""Apply BPE to the sources of a validation or test set. An over-long one is marked to be translated in parts."""
+
+import logging
+from pathlib import Path
+
+from sgcl.config.text import PART_BREAK
+from sgcl.corpus.pairs import read_pairs, write_pairs
+from sgcl.corpus.subwords import in_parts, segmenter
+
+log = logging.getLogger(__name__)
+
+
+def main(corpus: Path, codes: Path, longest: int, output: Path) -> None:
+    segment = segmenter(codes)
+    pairs = [pair._replace(source=in_parts(segment(pair.source), longest)) for pair in read_pairs(corpus)]
+    if lines := [pair.line for pair in pairs if PART_BREAK in pair.source]:
+        log.warning(
+            f"{len(lines)} sentence(s) of the set '{output.stem}', the first in line {lines[0]}, "
+            f"are longer than {longest} subwords, and are translated in parts"
+        )
+    write_pairs(output, pairs)

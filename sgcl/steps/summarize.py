@@ -1,0 +1,51 @@
+"""Score every system on some sets, and test it against the vanilla of its seed."""
+
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+
+from sgcl.atomic import written_aside
+from sgcl.corpus.pairs import read_pairs, read_rows
+from sgcl.errors import UserError
+from sgcl.metrics.scorer import Scorer
+from sgcl.metrics.significance import paired_bootstrap, sign_test
+
+
+def main(
+    sets: list[Path],
+    seeds: list[int],
+    systems: list[str],
+    translations: list[Path],
+    language: str,
+    lowercase: bool,
+    output: Path,
+) -> None:
+    """`translations` runs through the sets, within those the seeds, and within those the systems, vanilla first."""
+    scorer = Scorer(language, lowercase)
+    rows = []
+    for (corpus, seed, system), path in zip(product(sets, seeds, systems), translations, strict=True):
+        references = [pair.references for pair in read_pairs(corpus)]
+        hypotheses = list(read_rows(path))
+        if len(hypotheses) != len(references):
+            raise UserError(
+                f"{path} has {len(hypotheses)} lines for {len(references)} sentences. Delete it and run again."
+            )
+        is_baseline = system == "vanilla"
+        if is_baseline:
+            baseline = hypotheses
+        rows.append(
+            {
+                "system": system,
+                "seed": seed,
+                "test_set": corpus.stem,
+                "bleu": round(scorer.bleu(hypotheses, references), 2),
+                "chrf": round(scorer.chrf(hypotheses, references), 2),
+                "p_sign": None if is_baseline else sign_test(scorer, baseline, hypotheses, references),
+                "p_bootstrap": None if is_baseline else paired_bootstrap(scorer, baseline, hypotheses, references),
+                "signature": scorer.signature(len(references[0])),
+                "translation": path.relative_to(output.parent),
+            }
+        )
+    with written_aside(output) as aside:
+        pd.DataFrame(rows).to_csv(aside, sep="\t", index=False, float_format="%.5g")

@@ -1,0 +1,119 @@
+"""Train one system, or go on with it, and copy out its best checkpoints and its record."""
+
+import json
+import logging
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgcl.atomic import write_json, written_aside
+from sgcl.config.curriculum import Pace
+from sgcl.config.text import Text
+from sgcl.config.training import Model, Training
+from sgcl.curriculum.schedules import Check, Phase, schedule_for
+from sgcl.errors import UserError
+from sgcl.nmt import checkpoints
+from sgcl.nmt.devices import Device
+from sgcl.nmt.training import Job, train
+from sgcl.steps.judge import TextJudge
+from sgcl.steps.training_folder import RECORD, digest, file_blocks, folder_for, text_without_line_numbers
+from sgcl.tables import write_table
+
+log = logging.getLogger(__name__)
+_TABLES = {
+    "phases": [field.name for field in fields(Phase)],
+    "checks": [field.name for field in fields(Check)],
+    "log": ["step", "phase", "learning_rate", "loss", "tokens"],
+    "validations": ["step", "phase", "bleu"],
+}
+
+
+def main(
+    data: Path,
+    valid: Path,
+    language: str,
+    text: Text,
+    model: Model,
+    training: Training,
+    seed: int,
+    checkpoint_root: Path,
+    checkpoint_minutes: float,
+    gpus: int,
+    threads: int,
+    weights: Path,
+    record: Path,
+    basis: str = "{}",
+    workers: int = 0,
+    pace: Pace = Pace(),  # noqa: B008
+    subsets: Path | None = None,
+    recovered: Path | None = None,
+    vanilla_record: Path | None = None,
+) -> None:
+    """The last four make it a curriculum. `workers` is by default one for each GPU.
+
+    `basis` is stored as it is, so that the driver can tell later which settings have changed.
+    """
+    lines = np.load(data / "lines.npy")
+    membership = _read_subsets(subsets, lines) if subsets else np.ones(len(lines), np.int16)
+    if vanilla_record:
+        used = json.loads(vanilla_record.read_text())["steps"]
+        pace = pace.scaled(used / training.steps)
+        training = training.model_copy(update={"steps": used, "patience": None})
+    identity = {
+        "seed": seed,
+        "corpus": digest(file_blocks(sorted(path for path in data.iterdir() if path.suffix in (".txt", ".bin")))),
+        "validation_set": digest(text_without_line_numbers(valid)),
+        "subsets": digest([membership.tobytes()]) if subsets else None,
+        "vanilla_translations": digest(text_without_line_numbers(recovered)) if recovered and pace.dynamic else None,
+        "language": language,
+        "text": text.changed(),
+        "model": model.changed(),
+        "training": training.changed(),
+        "curriculum": pace.changed(),
+    }
+    folder = folder_for(checkpoint_root, identity)
+    if (folder / RECORD).exists():
+        log.info("already trained in %s", folder)
+    else:
+        schedule = schedule_for(pace, membership, seed)
+        judge = TextJudge(valid, recovered, language, text)
+        job = Job(
+            data,
+            folder,
+            model,
+            training,
+            seed,
+            schedule,
+            judge,
+            Device(gpus, threads),
+            checkpoint_minutes,
+        )
+        write_json(folder / RECORD, train(job, workers or max(1, gpus)))
+    finished = json.loads((folder / RECORD).read_text())
+    with written_aside(weights) as target:
+        checkpoints.export(folder, finished["best_steps"], data, target)
+    _write_record(finished | {"checkpoints": str(folder), "basis": json.loads(basis)}, record)
+
+
+def _read_subsets(table: Path, lines: np.ndarray) -> np.ndarray:
+    rows = np.loadtxt(table, dtype=np.int64, delimiter="\t", skiprows=1, usecols=(0, 2), ndmin=2)
+    if not np.array_equal(rows[:, 0], lines):
+        raise UserError(f"{table} does not list the training pairs in their order. Delete it, and it is rebuilt.")
+    return rows[:, 1].astype(np.int16)
+
+
+def _write_record(finished: dict[str, Any], path: Path) -> None:
+    best = max(row["bleu"] for row in finished["validations"])
+    log.info(
+        "%d steps, ended by: %s. Best greedy validation BLEU %.2f",
+        finished["steps"],
+        finished["ended_by"],
+        best,
+    )
+    if finished["still_improving"]:
+        log.warning("validation BLEU was still rising at the end; more `training.steps` would give a better model")
+    for name, columns in _TABLES.items():
+        write_table(path.with_name(f"{name}.tsv"), columns, finished.pop(name))
+    write_json(path, finished)

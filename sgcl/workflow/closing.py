@@ -1,0 +1,44 @@
+"""What a run says at its end: the steps' warnings, and the results."""
+
+import csv
+
+from tabulate import tabulate
+
+from sgcl.workflow.plan import Plan
+
+NOTICES = "notices.txt"
+_HEADINGS = {
+    "test_set": "test set",
+    "system": "system",
+    "seed": "seed",
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "p_sign": "p (sign)",
+    "p_bootstrap": "p (bootstrap)",
+}
+
+
+def closing_words(plan: Plan, with_summary: bool) -> str:
+    paragraphs = []
+    notices = plan.folder / NOTICES
+    if notices.exists() and (text := notices.read_text(encoding="utf-8").strip()):
+        paragraphs.append("Notices:\n" + "\n".join(f"  {line}" for line in text.splitlines()))
+    summary = plan.folder / "summary.tsv"
+    if with_summary and summary.exists():
+        with summary.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file, delimiter="\t"))
+        cells = [[_cell(key, row[key]) for key in _HEADINGS] for row in rows]
+        alignment = ["left"] * 2 + ["right"] * 5
+        paragraphs.append(tabulate(cells, list(_HEADINGS.values()), disable_numparse=True, colalign=alignment))
+        notes = ["The p-values compare with the vanilla of the same seed. They do not see the spread over seeds."]
+        if plan.experiment.data.synthetic:
+            notes.append("The corpus is synthetic: these scores say nothing about real languages.")
+        paragraphs.append("\n".join([*notes, *dict.fromkeys(row["signature"].replace(" ", "\n") for row in rows)]))
+    paragraphs.append(f"Results: {summary if with_summary else plan.folder}")
+    return "\n" + "\n\n".join(paragraphs)
+
+
+def _cell(key: str, value: str) -> str:
+    if key.startswith("p_") and value:
+        return "<0.001" if float(value) < 0.001 else f"{float(value):.3f}"
+    return f"{float(value):.2f}" if key in ("bleu", "chrf") else value

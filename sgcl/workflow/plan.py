@@ -1,0 +1,151 @@
+"""An experiment as the rules see it."""
+
+import hashlib
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from sgcl.atomic import write_lines
+from sgcl.config.corpus import Corpus
+from sgcl.config.data import DOWNLOAD, HELD_OUT, Sources
+from sgcl.config.experiment import Experiment
+from sgcl.workflow.parameters import Unrecorded
+
+
+class Plan(BaseModel):
+    experiment: Experiment
+    checksums: dict[str, str]
+    """Of each local file, by its path."""
+
+    def freeze(self) -> Path:
+        """Store the plan for jobs that start later, which must not see an edit made meanwhile."""
+        text = self.model_dump_json()
+        path = self.folder / ".snakemake" / "plans" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+        if not path.exists():
+            write_lines(path, [text])
+        return path
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.experiment.results) / self.experiment.name
+
+    @property
+    def machine_json(self) -> str:
+        return json.dumps(self.experiment.machine.changed())
+
+    @property
+    def step_command(self) -> str:
+        return shlex.join([sys.executable, "-m", "sgcl.steps"])
+
+    @property
+    def model_step_command(self) -> str:
+        return shlex.join([sys.executable, "-m", "sgcl.steps.launch", self.machine_json])
+
+    @property
+    def sets(self) -> list[str]:
+        """The validation set and the test sets."""
+        return ["valid", *self.experiment.data.test_sets]
+
+    @property
+    def curricula(self) -> list[str]:
+        return [system for system in self.experiment.trained_systems if system != "vanilla"]
+
+    @property
+    def corpora(self) -> dict[str, list[Corpus]]:
+        """The sets that are read from files."""
+        data = self.experiment.data
+        given = {"train": data.train, "valid": [data.valid] if data.valid else []}
+        given |= {name: [corpus] for name, corpus in data.test.items()}
+        return {name: corpora for name, corpora in given.items() if corpora}
+
+    @property
+    def held_out(self) -> dict[str, int]:
+        """The sizes of the sets that are drawn from the training corpus, in the order of drawing."""
+        data = self.experiment.data
+        sizes = {
+            "valid": 0 if data.valid or data.synthetic else data.hold_out.valid,
+            HELD_OUT: data.held_out_test_pairs,
+        }
+        return {name: size for name, size in sizes.items() if size}
+
+    def drawn_before(self, name: str) -> list[str]:
+        order = list(self.held_out)
+        return order[: order.index(name)]
+
+    @property
+    def downloads(self) -> dict[str, Corpus]:
+        """The name of each download that is used, and a corpus that uses it."""
+        return {name: corpus for corpus in self.experiment.data.corpora.values() for name in _downloads_of(corpus)}
+
+    def receipts(self, name: str) -> list[str]:
+        downloads = {download for corpus in self.corpora[name] for download in _downloads_of(corpus)}
+        return [f"fetched/downloads/{download}.json" for download in sorted(downloads)]
+
+    def content(self, name: str) -> str:
+        """What decides a set's pairs."""
+
+        def by_content(location: str) -> str:
+            # The ending of a file's name tells its format.
+            return self.checksums[location] + Path(location).suffix if location in self.checksums else location
+
+        data = self.experiment.data
+        corpora = [corpus.relocated(by_content).changed() for corpus in self.corpora[name]]
+        return json.dumps([data.source, data.target, corpora], sort_keys=True)
+
+    def basis(self, system: str) -> dict[str, Any]:
+        """The settings and files that a training rests on, under the keys that users know."""
+        experiment, data = self.experiment, self.experiment.data
+        deciding = {"train", "valid", *experiment.cleaning.drop_overlap} & self.corpora.keys()
+        basis = {
+            "data": {
+                **{name: hashlib.sha256(self.content(name).encode()).hexdigest()[:8] for name in sorted(deciding)},
+                "hold_out": {**self.held_out, "seed": data.hold_out.seed} if self.held_out else {},
+                "synthetic": data.synthetic.changed() if data.synthetic else {},
+            },
+            **{key: getattr(experiment, key).changed() for key in ("text", "cleaning", "bpe", "model")},
+            "training": experiment.training.with_shares_in_steps().changed(),
+        }
+        if system != "vanilla":
+            pace = experiment.curriculum.pace(system, experiment.training.steps)
+            basis["recovery"] = {key: value for key, value in experiment.recovery.changed().items() if key != "shards"}
+            basis["curriculum"] = {"subsets": experiment.curriculum.subsets, **pace.changed()}
+        return basis
+
+    def basis_json(self, system: str) -> Unrecorded:
+        return Unrecorded(json.dumps(self.basis(system)))
+
+    def download_content(self, name: str) -> list[str]:
+        data = self.experiment.data
+        return sorted({address.sha256 for address in data.downloads.get(name, [])}) or [
+            data.source,
+            data.target,
+        ]
+
+    def sources(self, name: str) -> Unrecorded:
+        return self._sources(self.corpora[name])
+
+    def download_sources(self, name: str) -> Unrecorded:
+        return self._sources([self.downloads[name]])
+
+    def _sources(self, corpora: list[Corpus]) -> Unrecorded:
+        data, mirror = self.experiment.data, self.experiment.mirror
+        used = {name for corpus in corpora for name in _downloads_of(corpus)}
+        sources = Sources(
+            source=data.source,
+            target=data.target,
+            corpora=corpora,
+            downloads={name: addresses for name, addresses in data.downloads.items() if name in used},
+            cache=self.experiment.machine.cache_folder,
+            mirror=Path(mirror) if mirror else None,
+        )
+        return Unrecorded(json.dumps(sources.changed()))
+
+
+def _downloads_of(corpus: Corpus) -> list[str]:
+    if corpus.sacrebleu:
+        return [f"sacrebleu-{corpus.sacrebleu.replace('/', '-')}"]
+    return [location.removeprefix(DOWNLOAD) for location in corpus.locations if location.startswith(DOWNLOAD)]

@@ -1,0 +1,48 @@
+"""From experiment files to a plan, with every check that needs no job."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from sgcl.config.data import DOWNLOAD, HELD_OUT
+from sgcl.config.experiment import Experiment
+from sgcl.config.loading import load_experiment
+from sgcl.errors import UserError
+from sgcl.workflow.checksums import checksum
+from sgcl.workflow.plan import Plan
+from sgcl.workflow.provenance import stored_provenance
+
+log = logging.getLogger(__name__)
+
+
+def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
+    experiment = load_experiment(files, overrides)
+    folder = Path(experiment.results) / experiment.name
+    earlier = stored_provenance(folder).get("held_out_test_pairs")
+    if earlier and experiment.data.test and experiment.data.hold_out.test is None:
+        # Giving these pairs back would change the training corpus.
+        log.info(f"The test set '{HELD_OUT}' stays, so that nothing is retrained. `data.hold_out.test: 0` ends it.")
+        experiment = load_experiment(files, [*overrides, ("data.hold_out.test", earlier)])
+    _check_against_libraries(experiment)
+    locations = {location for corpus in experiment.data.corpora.values() for location in corpus.locations}
+    local_files = sorted(location for location in locations if not location.startswith(DOWNLOAD))
+    cache = experiment.machine.cache_folder
+    return Plan(experiment=experiment, checksums={file: checksum(Path(file), cache) for file in local_files})
+
+
+def _check_against_libraries(experiment: Experiment) -> None:
+    """The imports are slow, so each waits for a setting that needs it."""
+    data = experiment.data
+    for key, corpus in data.corpora.items():
+        if corpus.sacrebleu:
+            from sgcl.corpus.sacrebleu_sets import check_set
+
+            try:
+                check_set(corpus.sacrebleu, data.source, data.target)
+            except UserError as error:
+                raise UserError(f"data.{key}.sacrebleu: {error}") from error
+    if experiment.cleaning.min_script_share:
+        from sgcl.corpus.language_checks import script_share
+
+        for language in (data.source, data.target):
+            script_share(language)
