@@ -1,0 +1,21 @@
+"""The options that name an experiment, shared by the commands that take one."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from sgcl.config.layers import find_experiment, parse_yaml
+from sgcl.errors import UserError
+from sgcl.workflow.plan import Plan
+from sgcl.workflow.planning import make_plan
+
+
+def plan_from(arguments: Namespace) -> Plan:
+    overrides: list[tuple[str, Any]] = []
+    for assignment in arguments.set:
+        key, equals, value = assignment.partition("=")
+        if not (key and equals):
+            raise UserError(f"--set {assignment}: write KEY=VALUE, as in training.steps=500")
+        overrides.append((key.strip(), parse_yaml(value, f"--set {key}")))
+    overrides += [(key, value) for key in ("results", "mirror") if (value := getattr(arguments, key))]
+    return make_plan([find_experiment(arguments.experiment, Path())], overrides)

@@ -1,0 +1,38 @@
+"""`sgcl init`: a commented experiment to fill in."""
+
+import shlex
+from argparse import Namespace
+
+from sgcl.atomic import write_lines
+from sgcl.errors import UserError
+
+_TEMPLATE = """\
+# Paths are relative to this file. Results go to results/<this file's name>/.
+extends: multi30k-cpu   # a small model for the CPU; `low-resource` suits 100k-1M pairs on one GPU
+
+data:
+  source: en            # language codes
+  target: de
+  # Two aligned text files, which may be compressed. A list joins several corpora. Other forms:
+  #   {file: corpus.tsv, columns: {source: 1, target: 2}}     also .csv, .jsonl and .tmx
+  #   {archive: corpus.tgz, source: data/train.en, target: data/train.de}
+  train: {source: train.en, target: train.de}
+  # Without these, 1,000 pairs each are held out from `train`.
+  # valid: {source: valid.en, target: valid.de}
+  # test:
+  #   news: {source: news.en, target: news.de}
+
+# text: {tokenize: false, lowercase: true}
+# bpe: {merges: 8000, vocabulary: separate}   # `separate` suits languages with different scripts
+# training: {steps: 4000}                     # warm-up, phases and checks scale with this
+systems: [vanilla, fixed, dynamic, mert]
+seeds: [1]
+"""
+
+
+def main(arguments: Namespace) -> int:
+    if arguments.file.exists():
+        raise UserError(f"{arguments.file} exists already")
+    write_lines(arguments.file, _TEMPLATE.splitlines())
+    print(f"Wrote {arguments.file}. Fill in your files, then: sgcl run {shlex.quote(str(arguments.file))}")
+    return 0

@@ -1,0 +1,86 @@
+"""The `sgcl` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from pathlib import Path
+
+from sgcl import bundle
+from sgcl.errors import UserError
+
+
+def _add_experiment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "experiment", metavar="EXPERIMENT", help=f"a YAML file, or a preset: {', '.join(bundle.presets())}"
+    )
+    parser.add_argument("--results", metavar="DIR", help="results go to DIR/<name> (default: results)")
+    parser.add_argument("--mirror", metavar="DIR", help="look for downloads in this folder tree first")
+    parser.add_argument(
+        "--set",
+        metavar="KEY=VALUE",
+        action="append",
+        default=[],
+        help="change one setting, as in training.steps=500",
+    )
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = argparse.ArgumentParser(
+        prog="sgcl",
+        description="Find out whether a training curriculum helps your machine translation corpus.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog)
+
+    run = command("run", "run an experiment, or go on with it", epilog="Options after `--` go to Snakemake.")
+    _add_experiment(run)
+    run.add_argument("targets", metavar="TARGET", nargs="*", help=f"an output file, or: {', '.join(bundle.TARGETS)}")
+    run.add_argument("--profile", metavar="local|slurm|DIR", default="local", help="where jobs run (default: local)")
+    run.add_argument("--cores", metavar="N", type=int, help="cores to use on this machine (default: all)")
+    run.add_argument("-n", "--dry-run", action="store_true", help="show what would run, and why")
+
+    _add_experiment(command("status", "show which stages are done, running, failed, stale or waiting"))
+
+    init = command("init", "write a commented experiment for your own corpus")
+    init.add_argument("file", metavar="FILE", type=Path)
+
+    score = command("score", "print the recovery score of each line of a translation")
+    score.add_argument("--hyp", metavar="FILE", type=Path, required=True, help="the translations")
+    score.add_argument("--ref", metavar="FILE", type=Path, required=True, help="the references")
+    score.add_argument(
+        "--lang", metavar="CODE", default="en", help="their language, which matters for Chinese and the like"
+    )
+    score.add_argument(
+        "--metric", choices=["bleu", "chrf", "ter"], default="bleu", type=str.lower, help="default: bleu"
+    )
+    score.add_argument("--encoding", metavar="NAME", default="utf-8", help="of both files (default: utf-8)")
+    return parser, commands.choices
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
+    parser, commands = _parsers()
+    if not words or words[0] not in commands:
+        parser.parse_args(words or ["--help"])
+    # Intermixed, so that targets may follow options.
+    arguments = commands[words[0]].parse_intermixed_args(words[1:end])
+    arguments.snakemake_options = words[end + 1 :]
+    logger = logging.getLogger("sgcl")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    try:
+        return importlib.import_module(f"sgcl.cli.{words[0]}").main(arguments)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
