@@ -10,6 +10,7 @@ from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
 from sgcl.config.training import Model, Training
+from sgcl.nmt.loss import LabelSmoothedCrossEntropyCriterion
 
 
 class RestartingTrainer(Trainer):
@@ -80,4 +81,5 @@ def build_trainer(config: DictConfig) -> RestartingTrainer:
     utils.set_torch_seed(config.common.seed)
     task = tasks.setup_task(config.task)
     task.load_dataset("train")
-    return RestartingTrainer(config, task, task.build_model(config.model), task.build_criterion(config.criterion))
+    criterion = LabelSmoothedCrossEntropyCriterion.build_criterion(config.criterion, task)
+    return RestartingTrainer(config, task, task.build_model(config.model), criterion)
