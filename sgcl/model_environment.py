@@ -46,7 +46,9 @@ def ensure_environment(definition: Path, cache: Path) -> Path:
 
 def process_variables(cache: Path) -> dict[str, str]:
     """The environment variables of a model step."""
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONHOME"}
+    # Some conda packages come without bytecode, which each step would otherwise compile again.
+    dropped = ("PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
+    variables = {name: value for name, value in os.environ.items() if name not in dropped}
     return {
         # Keeps freed tensors in the process, which spares the kernel from zeroing them again at each step.
         "MALLOC_MMAP_THRESHOLD_": str(1 << 30),

@@ -4,6 +4,7 @@ Each parameter of `main` is an option. A section of the settings is given as JSO
 """
 
 import argparse
+import gc
 import importlib
 import inspect
 import logging
@@ -42,6 +43,15 @@ def _parser_of(kind: Any) -> Callable[[str], Any]:
     return TypeAdapter(kind).validate_python
 
 
+def _imported_main(step: str) -> Callable[..., None]:
+    # Searching torch's modules for garbage, again and again, takes a third of a model step's start.
+    gc.disable()
+    module = importlib.import_module(f"sgcl.steps.{step}")
+    gc.freeze()
+    gc.enable()
+    return module.main
+
+
 def run(words: list[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False, add_help=False)
     parser.add_argument("step")
@@ -50,7 +60,7 @@ def run(words: list[str]) -> int:
     log_to(arguments.log, capture_output=True)
     try:
         locks.claim(Path(), label(arguments.log))
-        main = importlib.import_module(f"sgcl.steps.{arguments.step}").main
+        main = _imported_main(arguments.step)
         main(**parse_options(main, options))
     except UserError as error:
         log.error("%s", error)
