@@ -108,7 +108,8 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> None:
     for key, value in changes.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):
             _merge(base[key], value)
-        else:
+        # A section whose keys are all commented out changes nothing.
+        elif value is not None or not isinstance(base.get(key), dict):
             base[key] = value
 
 

@@ -39,7 +39,8 @@ def _describe(details: ErrorDetails) -> Problem:
         case "value_error":
             reason = str(context["error"])
         case "missing":
-            reason = "is required"
+            hint = " `sgcl init` writes an experiment that has it." if keys == ["data"] else ""
+            reason = f"is required.{hint}"
         case "model_type" | "dict_type":
             reason = f"takes `key: value` settings, not {given!r}"
         case "literal_error":

@@ -41,6 +41,8 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if given is None:
+            return {}
         if isinstance(given, dict):
             for key in given:
                 if key not in cls.model_fields:
