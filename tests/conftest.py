@@ -3,6 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sgcl.config.machine import Machine
+from sgcl.model_environment import interpreter_for, process_variables
+from tests.running import command
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -13,3 +17,14 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real corpora in ../shared/data are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def model_python():
+    """Runs a command line of the model environment's Python."""
+    python, variables = interpreter_for(Machine()), process_variables(Machine().cache_folder)
+
+    def run(*words, env=None, **options):
+        return command(python, *words, env=variables | (env or {}), **options)
+
+    return run

@@ -38,9 +38,9 @@ def foreignness_test(language: str) -> Callable[[str], bool]:
     """A function that tells whether raw text is surely in another language."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_pickled_model(MODEL_FILE, norm_probs=True)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     code = "zh" if is_chinese(language) else primary_code(language)
-    if code not in identifier.nb_classes:
+    if code not in identifier.labels:
         raise UserError(f"cleaning.language: py3langid does not know '{language}'. Set this to false.")
 
     def is_foreign(text: str) -> bool:
