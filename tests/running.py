@@ -4,11 +4,28 @@ import csv
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SGCL = Path(sys.executable).with_name("sgcl")
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
+
+# Enough of a model to pass through every step.
+TINY = {
+    "model": "{layers: 1, width: 16, feed_forward: 16, heads: 2, dropout: 0.1}",
+    "training.steps": 30,
+    "training.tokens_per_step": 400,
+    "training.validate_every": "50%",
+    "training.keep_best": 2,
+    "curriculum.dynamic.sample": 5,
+    "recovery.shards": 1,
+    "evaluation.beam": 2,
+    "mert.candidates": 2,
+    "bpe.merges": 200,
+    "machine.gpus": 0,
+    "machine.threads": 1,
+}
 
 
 def command(*words, status=0, **options):
@@ -33,6 +50,14 @@ def settings(values):
 def planned_rules(output):
     """The rules that a dry run lists, without the target `all`."""
     return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
+
+
+def wait_for(condition, minutes=5):
+    deadline = time.monotonic() + 60 * minutes
+    while not (answer := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return answer
 
 
 def table(path):

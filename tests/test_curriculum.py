@@ -64,7 +64,7 @@ def test_the_fixed_schedule_adds_one_subset_after_each_length():
 def test_the_dynamic_schedule_needs_wins_in_a_row_within_one_phase(interrupted_after):
     pace = Pace(dynamic=Dynamic(sample=4, first_check=3, check_every=2, wins=2, cap=10))
     # A loss breaks the row, a tie is no win, and a win of the last phase does not count in the next.
-    probe = ScriptedProbe([60, 40, 60, 60] + [60, 50, 60, 50] + [60, 60])
+    probe = ScriptedProbe([60, 40, 60, 60, 60, 50, 60, 50, 60, 60])
     before, schedule = schedule_for(pace, SUBSETS, seed=1), schedule_for(pace, SUBSETS, seed=1)
     follow(before, range(1, interrupted_after + 1), probe)
     schedule.restore(before.state())

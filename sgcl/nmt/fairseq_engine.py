@@ -1,4 +1,4 @@
-"""Beam search and forced decoding with fairseq."""
+"""Beam search, greedy search and forced decoding with fairseq."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from sgcl.config.text import PART_BREAK
 from sgcl.nmt.devices import Device
-from sgcl.nmt.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, length_batches, translate
+from sgcl.nmt.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches, longest_output, translate
 from sgcl.progress import Progress
 
 # Forced decoding holds a score for every word of the vocabulary at each of these.
@@ -45,6 +45,38 @@ def beam_search(models: list[FairseqEncoderDecoderModel], beam: int) -> Search:
     return search
 
 
+def greedy_search(model: FairseqEncoderDecoderModel) -> Search:
+    """What `beam_search` gives with beam 1, in half the time. Validations run this many times in each training."""
+    dictionary, decoder = model.decoder.dictionary, model.decoder
+    end = dictionary.eos()
+
+    @torch.no_grad()
+    def search(sources: list[Subwords]) -> list[list[Subwords]]:
+        inputs = _encoder_input(model, sources)
+        encoded, longest = model.encoder(**inputs), max(map(longest_output, sources))
+        tokens = inputs["src_tokens"].new_full((len(sources), longest + 2), end)
+        rows = torch.arange(len(sources), device=tokens.device)
+        unfinished = torch.ones_like(rows, dtype=torch.bool)
+        state: dict = {}
+        for step in range(longest):
+            scores = decoder(tokens[rows, : step + 1], encoder_out=encoded, incremental_state=state)[0][:, -1]
+            scores[:, [dictionary.pad()] if step else [dictionary.pad(), end]] = -torch.inf
+            # NumPy's is several times faster on the CPU.
+            best = scores.argmax(dim=1) if scores.is_cuda else torch.from_numpy(scores.numpy().argmax(axis=1))
+            tokens[rows, step + 1] = best
+            unfinished &= best != end
+            if not len(kept := unfinished.nonzero()[:, 0]):
+                break
+            # Dropping finished sentences copies all states, so it waits until there are enough of them.
+            if len(kept) <= 0.75 * len(rows):
+                rows, unfinished = rows[kept], unfinished[kept]
+                encoded = model.encoder.reorder_encoder_out(encoded, kept)
+                decoder.reorder_incremental_state_scripting(state, kept)
+        return [[[dictionary[token] for token in row[: row.index(end)]]] for row in tokens[:, 1:].tolist()]
+
+    return search
+
+
 def candidates_of(sources: list[str], checkpoints: Sequence[Path], beam: int, device: Device) -> list[list[str]]:
     """Each source's finished beam under the ensemble of `checkpoints`, the best first."""
     search = beam_search(load_models(checkpoints, device), beam)
@@ -60,11 +92,10 @@ def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], tar
         for number, (source, target) in enumerate(zip(sources, targets, strict=True))
         for source_part, target_part in zip(source.split(PART_BREAK), target.split(PART_BREAK), strict=True)
     ]
-    totals = np.zeros(len(sources))
-    progress = Progress("candidates", len(parts))
     dictionary = model.decoder.dictionary
-    for batch in length_batches([max(len(source), len(target)) for _, source, target in parts], _SCORED_TOKENS):
-        numbers, batch_sources, batch_targets = zip(*(parts[index] for index in batch), strict=True)
+
+    def losses_of(batch: list[int]) -> np.ndarray:
+        _, batch_sources, batch_targets = zip(*(parts[index] for index in batch), strict=True)
         inputs = _encoder_input(model, batch_sources)
         device = inputs["src_tokens"].device
         gold = _padded(dictionary, batch_targets).to(device)
@@ -73,7 +104,13 @@ def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], tar
         losses = torch.nn.functional.cross_entropy(
             logits.flatten(0, 1), gold.flatten(), ignore_index=dictionary.pad(), reduction="none"
         )
-        np.subtract.at(totals, list(numbers), losses.view_as(gold).sum(dim=1).cpu().numpy())
+        return losses.view_as(gold).sum(dim=1).cpu().numpy()
+
+    totals = np.zeros(len(sources))
+    progress = Progress("candidates", len(parts))
+    lengths = [max(len(source), len(target)) for _, source, target in parts]
+    for batch, losses in in_batches(losses_of, lengths, _SCORED_TOKENS):
+        np.subtract.at(totals, [parts[index][0] for index in batch], losses)
         progress.advance(len(batch))
     return totals
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq import options, tasks, utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
@@ -11,6 +12,10 @@ from omegaconf import DictConfig
 
 from sgcl.config.training import Model, Training
 from sgcl.nmt.loss import LabelSmoothedCrossEntropyCriterion
+
+
+class DivergenceError(Exception):
+    """fairseq meets its own FloatingPointError with a search for the cause, which crashes under torch 2."""
 
 
 class RestartingTrainer(Trainer):
@@ -25,6 +30,16 @@ class RestartingTrainer(Trainer):
     def begin_phase(self, first_step: int) -> None:
         self.first_step_of_phase = first_step
         self.lr_step_update()
+
+    def clip_grad_norm(self, clip_norm: float) -> torch.Tensor:
+        try:
+            norm = super().clip_grad_norm(clip_norm)
+        except FloatingPointError as error:
+            # Mixed precision has reached its lowest loss scale.
+            raise DivergenceError from error
+        if not (self.cfg.common.amp or torch.isfinite(norm)):
+            raise DivergenceError
+        return norm
 
 
 def fairseq_config(

@@ -18,10 +18,10 @@ from sgcl.errors import UserError
 from sgcl.nmt import checkpoints
 from sgcl.nmt.batches import BatchStream, Position
 from sgcl.nmt.devices import Device
-from sgcl.nmt.fairseq_engine import beam_search
-from sgcl.nmt.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.fairseq_engine import greedy_search
+from sgcl.nmt.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
 from sgcl.nmt.history import History
-from sgcl.nmt.searching import translate
+from sgcl.nmt.searching import is_out_of_memory, translate
 from sgcl.nmt.workers import from_first_worker, run_on_workers, shared_out
 from sgcl.progress import Progress
 
@@ -140,10 +140,10 @@ class _Run:
             for _ in range(_OVERFLOWS_IN_A_ROW):
                 if outcome := self._trainer.train_step(samples, raise_oom=True):
                     return float(outcome["loss"])
-        except FloatingPointError:
+        except DivergenceError:
             pass
-        except RuntimeError as error:
-            if "out of memory" not in str(error):
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
                 raise
             raise UserError("training ran out of memory. Lower `training.batch_tokens`.") from error
         raise UserError(
@@ -156,7 +156,7 @@ class _Run:
 
     def _translate(self, sources: list[str]) -> list[str]:
         # Decoding switches a model's mode, so it gets a copy.
-        search = beam_search([copy.deepcopy(self._trainer.get_model())], beam=1)
+        search = greedy_search(copy.deepcopy(self._trainer.get_model()).eval())
 
         def best(share: Sequence[str]) -> list[str]:
             return [candidates[0] for candidates in translate(search, share, self._job.device.decoding_tokens)]
