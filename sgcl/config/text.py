@@ -40,7 +40,7 @@ class Cleaning(Section):
     min_script_share: Annotated[float, Field(ge=0, le=1)] = 0.0
     """Drop a pair with a side where a smaller share of the words is in its language's script. Try 0.3."""
     language: bool = False
-    """Drop a pair with a side that py3langid is sure is in another language."""
+    """Drop a pair with a side that py3langid finds 100 times likelier to be in another language."""
     duplicates: bool = True
     """Keep only the first of identical pairs."""
     drop_overlap: Annotated[list[Name], OneOrMore] = []

@@ -11,6 +11,7 @@ _MIXED_SCRIPTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kan
 _WORD = regex.compile(r"\p{L}\S*")
 # Identification is little better than a guess on fewer bytes.
 _SHORTEST_IDENTIFIABLE = 30
+_SURE_ODDS = 100
 
 
 def script_share(language: str) -> Callable[[str], float]:
@@ -46,7 +47,7 @@ def foreignness_test(language: str) -> Callable[[str], bool]:
     def is_foreign(text: str) -> bool:
         if len(text.encode()) < _SHORTEST_IDENTIFIABLE:
             return False
-        found, probability = identifier.classify(text)
-        return found != code and probability > 0.999
+        probabilities = dict(identifier.rank(text))
+        return max(probabilities.values()) > _SURE_ODDS * probabilities[code]
 
     return is_foreign
