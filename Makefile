@@ -24,3 +24,8 @@ lint: .venv/installed
 
 test: setup lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Needs root on Debian. Installs SLURM, and runs a one-node cluster for as long as the tests take.
+test-slurm: setup
+	tests/slurm/install.sh
+	$(BIN)/pytest tests/slurm/test_cluster.py --durations 5

@@ -4,10 +4,11 @@
 #
 # Without a config file, this runs the demo. All paths in the rules are relative to results/<name>/.
 
-from sgcl.workflow import hooks, resources as needs
-from sgcl.workflow.entry import enter
+from sgcl.workflow import hooks, resources as needs, slurm_site
+from sgcl.workflow.entry import enter, stopping_on_user_error
 from sgcl.workflow.parameters import any_of, recorded
 
+slurm_site.ignore_login_gpus(workflow)
 plan = enter(workflow)
 experiment, machine = plan.experiment, plan.experiment.machine
 STEP, MODEL_STEP = plan.step_command, plan.model_step_command
@@ -47,6 +48,10 @@ include: "rules/evaluate.smk"
 if experiment.data.synthetic:
 
     include: "rules/synthetic.smk"
+
+
+with stopping_on_user_error():
+    slurm_site.fit_rules(workflow)
 
 
 onstart:

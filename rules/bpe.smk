@@ -121,6 +121,7 @@ rule report_overlap:
         "logs/report_overlap.log",
     benchmark:
         "benchmarks/report_overlap.tsv"
+    priority: 2  # Users should hear of an overlap before they spend a training on it.
     threads: machine.text_threads
     resources:
         mem_mb=needs.text_memory,

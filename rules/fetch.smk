@@ -3,7 +3,7 @@
 # Makes the model environment and the downloads in the cache, and a receipt for each in the results.
 
 # Model rules wait for this file and not for the environment itself, so rebuilding that reruns nothing.
-ENVIRONMENT = "fetched/environment.txt"
+ENVIRONMENT = hooks.ENVIRONMENT
 DECODING_GPUS = min(1, machine.gpus)
 
 

@@ -15,8 +15,13 @@ rule fetch:
     """All that needs the network: the downloads and the model environment."""
     input:
         rules.download.input,
-        "fetched/environment.txt",
+        environment="fetched/environment.txt",
+    log:
+        "logs/fetch.log",
     localrule: True
+    # Without outputs this runs each time, and so restores an environment that the cache has lost.
+    shell:
+        "{STEP} build_environment --log {log:q} --machine {plan.machine_json:q} --output {input.environment:q}"
 
 
 rule tokenize:

@@ -26,7 +26,7 @@ rule train_vanilla:
     threads: machine.threads * max(1, machine.gpus)
     resources:
         mem_mb=needs.training_memory(experiment),
-        runtime=needs.TRAINING_MINUTES,
+        runtime=needs.training_minutes(experiment),
         gpu=machine.gpus,
     params:
         language=experiment.data.target,
@@ -75,7 +75,7 @@ rule train_curriculum:
     threads: machine.threads * max(1, machine.gpus)
     resources:
         mem_mb=needs.training_memory(experiment),
-        runtime=needs.TRAINING_MINUTES,
+        runtime=needs.training_minutes(experiment),
         gpu=machine.gpus,
     params:
         language=experiment.data.target,

@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).resolve().parent
 # A login node has no GPU to detect, so the solver is told of a driver.
 ASSUMED_CUDA_DRIVER = "12.9"
+# An environment holds its own path, so it is built in place and marked when whole.
+_FINISHED = "sgcl-finished"
 
 
 def interpreter_for(machine: Machine) -> Path:
@@ -27,12 +29,16 @@ def interpreter_for(machine: Machine) -> Path:
     return ensure_environment(bundle.environment_definition(cuda=machine.gpus > 0), machine.cache_folder)
 
 
+def is_built(machine: Machine) -> bool:
+    prefix = _prefix(bundle.environment_definition(cuda=machine.gpus > 0), machine.cache_folder)
+    return bool(machine.interpreter) or (prefix / _FINISHED).exists()
+
+
 def ensure_environment(definition: Path, cache: Path) -> Path:
     """Return the interpreter of the conda file `definition`, and build it first if the cache lacks it."""
     wanted = YAML(typ="safe").load(definition)
-    prefix = cache / "environments" / f"{definition.stem}-{_short_hash(repr(wanted))}"
-    # An environment holds its own path, so it is built in place and marked when whole.
-    finished = prefix / "sgcl-finished"
+    prefix = _prefix(definition, cache)
+    finished = prefix / _FINISHED
     if not finished.exists():
         prefix.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{prefix}.lock"):
@@ -61,6 +67,11 @@ def process_variables(cache: Path) -> dict[str, str]:
         # fairseq pickles its settings into checkpoints. Steps load only those that the workflow wrote.
         "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
     }
+
+
+def _prefix(definition: Path, cache: Path) -> Path:
+    wanted = YAML(typ="safe").load(definition)
+    return cache / "environments" / f"{definition.stem}-{_short_hash(repr(wanted))}"
 
 
 def _short_hash(text: str) -> str:

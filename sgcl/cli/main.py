@@ -9,11 +9,16 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.errors import UserError
+from sgcl.workflow.slurm_commands import is_configured, variables_without_slurm
 
 
-def _add_experiment(parser: argparse.ArgumentParser) -> None:
+def _add_experiment(parser: argparse.ArgumentParser, default: str | None = None) -> None:
     parser.add_argument(
-        "experiment", metavar="EXPERIMENT", help=f"a YAML file, or a preset: {', '.join(bundle.presets())}"
+        "experiment",
+        metavar="EXPERIMENT",
+        nargs="?" if default else None,
+        default=default,
+        help=f"a YAML file, or a preset: {', '.join(bundle.presets())}" + (f" (default: {default})" if default else ""),
     )
     parser.add_argument("--results", metavar="DIR", help="results go to DIR/<name> (default: results)")
     parser.add_argument("--mirror", metavar="DIR", help="look for downloads in this folder tree first")
@@ -24,6 +29,10 @@ def _add_experiment(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="change one setting, as in training.steps=500",
     )
+
+
+def _add_profile(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--profile", metavar="local|slurm|DIR", default="local", help="where jobs run (default: local)")
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -39,11 +48,15 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     run = command("run", "run an experiment, or go on with it", epilog="Options after `--` go to Snakemake.")
     _add_experiment(run)
     run.add_argument("targets", metavar="TARGET", nargs="*", help=f"an output file, or: {', '.join(bundle.TARGETS)}")
-    run.add_argument("--profile", metavar="local|slurm|DIR", default="local", help="where jobs run (default: local)")
+    _add_profile(run)
     run.add_argument("--cores", metavar="N", type=int, help="cores to use on this machine (default: all)")
     run.add_argument("-n", "--dry-run", action="store_true", help="show what would run, and why")
 
     _add_experiment(command("status", "show which stages are done, running, failed, stale or waiting"))
+
+    doctor = command("doctor", "check the interpreter, devices, disk space and SLURM before a long run")
+    _add_experiment(doctor, default="demo")
+    _add_profile(doctor)
 
     init = command("init", "write a commented experiment for your own corpus")
     init.add_argument("file", metavar="FILE", type=Path)
@@ -74,6 +87,8 @@ def main() -> int:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     try:
+        if not is_configured():
+            os.environ.update(variables_without_slurm())
         return importlib.import_module(f"sgcl.cli.{words[0]}").main(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.

@@ -9,35 +9,46 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.cli.experiment_options import plan_from
+from sgcl.cli.profiles import find_profile
 from sgcl.errors import UserError, suggestion
 from sgcl.workflow.closing import closing_words
 from sgcl.workflow.driver import remove_stale_snakemake_locks, take_over
 from sgcl.workflow.entry import frozen_argument, within
+from sgcl.workflow.machine_checks import usable_cores
 from sgcl.workflow.plan import Plan
 from sgcl.workflow.replacements import outdated_trainings
+from sgcl.workflow.slurm_checks import cluster_nodes
+from sgcl.workflow.slurm_commands import variables_without_slurm
 
 # With these Snakemake only describes the workflow.
 _LOOKING_OPTIONS = {"-n", "--dry-run", "--dryrun", "--lint", "--dag", "--rulegraph", "--summary", "--list-rules"}
+_EXECUTOR_OPTIONS = ("-e", "--executor", "--profile", "--workflow-profile")
 
 
 def main(arguments: Namespace) -> int:
     plan = plan_from(arguments)
     targets = [_checked_target(target, plan) for target in arguments.targets]
     options = ["--dry-run"] * arguments.dry_run + arguments.snakemake_options
+    profile = find_profile(arguments.profile)
     command = [
         *(sys.executable, "-m", "snakemake", *targets),
         *("--snakefile", str(bundle.SNAKEFILE), "--config", frozen_argument(plan)),
-        *("--profile", str(_profile(arguments.profile)), "--rerun-incomplete"),
-        *_core_options(arguments),
+        *("--profile", str(profile.folder), "--rerun-incomplete"),
+        *_core_options(arguments.cores, on_cluster=profile.executor != "local"),
     ]
+    may_submit = profile.executor != "local" or any(option.startswith(_EXECUTOR_OPTIONS) for option in options)
+    variables = {**os.environ, **({} if may_submit else variables_without_slurm())}
     if _LOOKING_OPTIONS.intersection(options):
-        status = _run_snakemake([*command, *options], plan.folder, locks=[])
+        status = _run_snakemake([*command, *options], plan.folder, variables, locks=[])
         for notice in outdated_trainings(plan).values():
             print(f"notice: {notice}", file=sys.stderr)
         return status
+    if profile.executor == "slurm":
+        # Before Snakemake starts, since its plugin meets a missing cluster with a traceback.
+        cluster_nodes()
     lock = take_over(plan.folder)
     remove_stale_snakemake_locks(plan.folder)
-    status = _run_snakemake([*command, "--quiet", "rules", "host", *options], plan.folder, [lock])
+    status = _run_snakemake([*command, "--quiet", "rules", "host", *options], plan.folder, variables, [lock])
     if status == 0:
         print(closing_words(plan, with_summary=not targets or bool({"all", "evaluate", "summary.tsv"} & {*targets})))
     return status
@@ -49,30 +60,20 @@ def _checked_target(target: str, plan: Plan) -> str:
     return within(plan.folder, target)
 
 
-def _profile(name: str) -> Path:
-    shipped = {folder.name: folder for folder in bundle.PROFILES.iterdir()}
-    if name in shipped:
-        return shipped[name]
-    if not any(Path(name).glob("config*.yaml")):
-        raise UserError(f"--profile: '{name}' is not a folder with a config.yaml.{suggestion(name, shipped)}")
-    return Path(name).absolute()
-
-
-def _core_options(arguments: Namespace) -> list[str]:
-    if arguments.cores is not None and arguments.cores < 1:
+def _core_options(requested: int | None, on_cluster: bool) -> list[str]:
+    if requested is not None and requested < 1:
         raise UserError("--cores must be at least 1")
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cores = str(min(arguments.cores or available, available))
-    if arguments.profile == "local":
+    available = usable_cores()
+    cores = str(min(requested or available, available))
+    if not on_cluster:
         return ["--cores", cores]
     # With a cluster, Snakemake's --cores limits the threads of remote jobs instead.
-    remote = any("executor:" in file.read_text() for file in _profile(arguments.profile).glob("config*.yaml"))
-    return ["--local-cores" if remote else "--cores", cores] if arguments.cores or not remote else []
+    return ["--local-cores", cores] if requested else []
 
 
-def _run_snakemake(command: list[str], results: Path, locks: list[int]) -> int:
+def _run_snakemake(command: list[str], results: Path, variables: dict[str, str], locks: list[int]) -> int:
     # Snakemake shares the lock, so that it counts as running even if this process is killed.
-    with subprocess.Popen(command, cwd=results, pass_fds=locks) as snakemake:
+    with subprocess.Popen(command, cwd=results, env=variables, pass_fds=locks) as snakemake:
         # Ctrl-C reaches Snakemake too, which needs time to cancel its jobs.
         signal.signal(signal.SIGINT, lambda *_: None)
         signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())

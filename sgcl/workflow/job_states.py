@@ -37,7 +37,8 @@ def job_states(plan: Plan) -> list[JobState]:
             workflow.dag(DAGSettings()).summary()
         dag = workflow._workflow.dag
         alive, outdated = locks.running(plan.folder), outdated_trainings(plan)
-        jobs = [job for level in dag.toposorted() for job in sorted(level, key=lambda job: list(job.log)) if job.log]
+        levels = (sorted(level, key=lambda job: list(job.log)) for level in dag.toposorted())
+        jobs = [job for level in levels for job in level if job.output]
         return [
             JobState(job.rule.name, label(Path(job.log[0])), job.output[0], *_state(job, dag, alive, outdated))
             for job in jobs

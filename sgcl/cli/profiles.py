@@ -1,0 +1,48 @@
+"""The Snakemake profile that `--profile` names."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML, YAMLError
+
+from sgcl import bundle
+from sgcl.errors import UserError, suggestion
+from sgcl.workflow.slurm_site import Site, read_site
+
+
+class Profile(NamedTuple):
+    folder: Path
+    executor: str
+    site: Site
+    most_threads: int | None
+
+
+def find_profile(name: str) -> Profile:
+    shipped = {folder.name: folder for folder in bundle.PROFILES.iterdir()}
+    folder = shipped.get(name, Path(name).absolute())
+    # Snakemake prefers `config.v9+.yaml` to `config.yaml`.
+    if not (files := sorted(folder.glob("config*.yaml"), key=lambda file: (len(file.name), file.name))):
+        raise UserError(f"--profile: '{name}' is not a folder with a config.yaml.{suggestion(name, shipped)}")
+    options = _read_options(files[-1])
+    resources = options.get("default-resources") or {}
+    if not isinstance(resources, dict):
+        entries = resources if isinstance(resources, list) else [resources]
+        resources = dict(str(entry).partition("=")[::2] for entry in entries)
+    try:
+        site = read_site(resources)
+    except UserError as error:
+        raise UserError(f"{files[-1]}: {error}") from error
+    most_threads = options.get("max-threads") or options.get("cores")
+    return Profile(
+        folder, options.get("executor") or "local", site, most_threads if type(most_threads) is int else None
+    )
+
+
+def _read_options(file: Path) -> dict[str, Any]:
+    try:
+        options = YAML(typ="safe").load(file)
+    except YAMLError as error:
+        raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(options, dict):
+        raise UserError(f"{file} must hold `option: value` lines")
+    return options
