@@ -1,0 +1,138 @@
+"""Time and memory of each text step and of batch building at two corpus sizes, and the memory projected to 20M pairs.
+
+    python benchmarks/scale.py FOLDER [--pairs 200000 2000000]
+
+The corpus is synthetic: distinct pairs of invented words with Zipf frequencies, so that the vocabulary keeps growing.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from tabulate import tabulate
+
+from sgcl.atomic import write_lines
+from sgcl.config.machine import Machine
+from sgcl.corpus.pairs import read_pairs, write_pairs
+from sgcl.model_environment import interpreter_for, process_variables
+
+PROJECTED_PAIRS = 20_000_000
+SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
+BUILD_BATCHES = """
+import numpy as np
+from sgcl.config.training import Training
+from sgcl.nmt.batches import BatchStream, Position
+from fairseq.data.data_utils import load_indexed_dataset
+sizes = tuple(load_indexed_dataset(f"binarized/train.source-target.{side}").sizes for side in ("source", "target"))
+for phase in range(1, 5):
+    BatchStream(sizes, np.arange(len(sizes[0]) * phase // 4), Training(tokens_per_step=128000), 1, Position(phase))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def word(rank: int) -> str:
+    rank, syllable = divmod(rank, len(SYLLABLES))
+    return SYLLABLES[syllable] + (word(rank - 1) if rank else "")
+
+
+def write_corpus(folder: Path, pairs: int) -> None:
+    chance = np.random.default_rng(1)
+    lengths = chance.integers(4, 21, pairs)
+    for side, offset in (("source", 0), ("target", 40)):
+        ranks, tokens = np.unique(chance.zipf(1.35, lengths.sum()) % 10**9 + offset, return_inverse=True)
+        words = np.array([word(int(rank)) for rank in ranks], dtype=object)[tokens]
+        sentences = zip(np.cumsum(lengths).tolist(), lengths.tolist(), strict=True)
+        write_lines(folder / side, (" ".join(words[end - length : end]) + "." for end, length in sentences))
+
+
+def write_translations(folder: Path) -> None:
+    """In place of a model's output: each reference without every fifth subword."""
+    pairs = read_pairs(folder / "bpe.pairs")
+    kept = ([subword for place, subword in enumerate(pair.target.split(), 1) if place % 5] for pair in pairs)
+    damaged = zip(read_pairs(folder / "bpe.pairs"), kept, strict=True)
+    write_pairs(folder / "decoded.pairs", (pair._replace(target=" ".join(target)) for pair, target in damaged))
+
+
+def measure(command: list[str], folder: Path, variables: dict[str, str] | None = None) -> Cost:
+    """Memory is the highest sum over the step's processes, with shared pages counted once."""
+    before, started, peak = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic(), 0
+    with (folder / "output.txt").open("w") as output:
+        process = psutil.Popen(command, cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT)
+    while process.poll() is None:
+        try:
+            peak = max(peak, sum(part.memory_full_info().pss for part in [process, *process.children(recursive=True)]))
+        except psutil.Error:
+            continue
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit((folder / "output.txt").read_text())
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Cost(time.monotonic() - started, cpu_seconds, peak / 1e6)
+
+
+def run_steps(folder: Path, threads: int) -> dict[str, Cost]:
+    corpora = [{"source": "source", "target": "target"}]
+    sources = {"source": "en", "target": "de", "corpora": corpora, "downloads": {}, "cache": ".", "mirror": None}
+    shared = f"--threads {threads} --settings"
+    steps = {
+        "read_corpus": f"--sources {json.dumps(sources).replace(' ', '')} --output raw.pairs --origins origins.tsv",
+        "clean_corpus": f"{shared} {{}} --corpus raw.pairs --held-out --protected --languages en de --text {{}}"
+        " --output words.pairs --counts drops.json",
+        "learn_bpe": f'{shared} {{"merges":32000}} --corpus words.pairs --source-codes codes --target-codes codes',
+        "segment_corpus": f"{shared} {{}} --corpus words.pairs --codes codes codes --counts drops.json"
+        " --output bpe.pairs --table cleaning.tsv",
+        "binarize": f"{shared} {{}} --corpus bpe.pairs --output binarized",
+        "score_recovery": f"{shared} {{}} --shards decoded.pairs --corpus raw.pairs --binarized binarized"
+        " --language de --text {} --scores scores.tsv --translations recovered.pairs",
+        "split": "--scores scores.tsv --count 4 --seed 1 --output subsets.tsv",
+    }
+    costs = {}
+    for step, options in steps.items():
+        if step == "score_recovery":
+            write_translations(folder)
+        command = [sys.executable, "-m", "sgcl.steps", step, "--log", f"logs/{step}.log", *options.split()]
+        costs[step] = measure(command, folder)
+        print(folder.name, step, costs[step], file=sys.stderr, flush=True)
+    command = [str(interpreter_for(Machine())), "-c", BUILD_BATCHES]
+    return costs | {"batches of four phases": measure(command, folder, process_variables(Machine().cache_folder))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--pairs", type=int, nargs=2, default=[200_000, 2_000_000])
+    parser.add_argument("--threads", type=int, default=2)
+    arguments = parser.parse_args()
+    results = []
+    for pairs in arguments.pairs:
+        folder = arguments.folder.absolute() / str(pairs)
+        write_corpus(folder, pairs)
+        results.append(run_steps(folder, arguments.threads))
+    few, many = arguments.pairs
+    rows = []
+    for step, small in results[0].items():
+        large = results[1][step]
+        growth = max(0, large.megabytes - small.megabytes) / (many - few)
+        projected = large.megabytes + growth * (PROJECTED_PAIRS - many)
+        ratios = [large.seconds / small.seconds, large.cpu_seconds / small.cpu_seconds]
+        busy = large.cpu_seconds / large.seconds
+        rows.append([step, small.seconds, large.seconds, *ratios, busy, small.megabytes, large.megabytes, projected])
+    headings = [f"s at {few:,}", f"s at {many:,}", "ratio", "CPU ratio", "cores busy"]
+    print(tabulate(rows, ["step", *headings, f"MB at {few:,}", f"MB at {many:,}", "MB at 20M"], floatfmt=".1f"))
+
+
+if __name__ == "__main__":
+    main()
