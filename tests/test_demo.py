@@ -140,6 +140,11 @@ def test_a_shard_that_lost_a_line_is_refused_and_shown_as_failed(moved):
     assert "done     train vanilla seed-1" in status and "stale    train fixed seed-1" in status
 
 
+def test_a_step_that_failed_under_a_new_setting_never_leaves_the_old_results_as_current(moved):
+    for _ in range(2):
+        assert "cleaning dropped all" in rerun(moved, *settings({"cleaning.min_words": 200}), status=1)
+
+
 def test_a_second_run_does_nothing_also_after_a_move(moved):
     before = modification_times(moved)
     output = rerun(moved)

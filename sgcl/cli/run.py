@@ -13,7 +13,8 @@ from sgcl.cli.profiles import find_profile
 from sgcl.errors import UserError, suggestion
 from sgcl.workflow.closing import closing_words
 from sgcl.workflow.driver import remove_stale_snakemake_locks, take_over
-from sgcl.workflow.entry import frozen_argument, within
+from sgcl.workflow.entry import frozen_argument
+from sgcl.workflow.graph import within
 from sgcl.workflow.machine_checks import usable_cores
 from sgcl.workflow.plan import Plan
 from sgcl.workflow.replacements import outdated_trainings
@@ -57,7 +58,7 @@ def main(arguments: Namespace) -> int:
 def _checked_target(target: str, plan: Plan) -> str:
     if not any(mark in target for mark in "/._") and target not in (*bundle.TARGETS, "binarized", "binarize"):
         raise UserError(f"there is no target '{target}'.{suggestion(target, bundle.TARGETS)}")
-    return within(plan.folder, target)
+    return within(plan.folder, target, Path.cwd())
 
 
 def _core_options(requested: int | None, on_cluster: bool) -> list[str]:

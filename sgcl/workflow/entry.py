@@ -12,9 +12,9 @@ from typing import Any
 from sgcl import bundle
 from sgcl.errors import UserError
 from sgcl.gpus import visible_gpus
+from sgcl.workflow.graph import accept_targets_from_here, rerun_doubtful_jobs
 from sgcl.workflow.plan import Plan
 from sgcl.workflow.planning import make_plan
-from sgcl.workflow.provenance import FILE as PROVENANCE
 
 # The config key by which `sgcl run` and queued jobs name a frozen plan.
 FROZEN = "frozen_plan"
@@ -48,7 +48,9 @@ def enter(workflow: Any) -> Plan:
             raise UserError("--directory is not supported. Use `--config results=DIR`, or `sgcl run --results DIR`.")
         if workflow.is_main_process:
             settings.configfiles, settings.config_args = [], [frozen_argument(plan)]
-            _adjust(workflow, plan)
+            _count_gpus(workflow, plan)
+            accept_targets_from_here(workflow, plan.folder)
+            rerun_doubtful_jobs(workflow)
     return plan
 
 
@@ -60,22 +62,6 @@ def _dotted(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
-def _adjust(workflow: Any, plan: Plan) -> None:
+def _count_gpus(workflow: Any, plan: Plan) -> None:
     if plan.experiment.machine.gpus and (gpus := visible_gpus()) and "gpu" not in workflow.global_resources:
         workflow.register_resource("gpu", len(gpus))
-    dag = workflow.dag_settings
-    if dag is None:
-        return
-    for option in ("targets", "forcerun", "until", "omit_from"):
-        setattr(dag, option, frozenset(within(plan.folder, target) for target in getattr(dag, option)))
-    # Without its record Snakemake would miss a changed setting. Finished trainings are still recognised.
-    if (plan.folder / PROVENANCE).exists() and not (plan.folder / ".snakemake" / "metadata").exists():
-        dag.forceall = True
-
-
-def within(folder: Path, target: str) -> str:
-    """A file may be named from the current folder, as the shell completes it, or from the results folder."""
-    if "/" not in str(target):
-        return target
-    path = Path(target).resolve()
-    return str(path.relative_to(folder.resolve())) if path.is_relative_to(folder.resolve()) else target

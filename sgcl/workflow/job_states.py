@@ -49,11 +49,12 @@ def _state(job: Any, dag: Any, alive: dict[str, str], outdated: dict[str, str]) 
     log = Path(job.log[0])
     if process := alive.get(label(log)):
         return "running", "; ".join(filter(None, [latest_progress(log), process]))
+    exists = all(Path(output).exists() for output in job.output)
     if not dag.needrun(job):
-        return "done", ""
+        return "done", "" if exists else "its output was deleted, and is rebuilt when it is needed"
     if log.exists() and not has_finished(log):
         return "failed", last_words(log)
-    if not all(Path(output).exists() for output in job.output):
+    if not exists:
         return "waiting", ""
     notices = [outdated[output] for output in map(str, job.output) if output in outdated]
     return "stale", notices[0] if notices else _why_stale(dag.reason(job))
@@ -62,6 +63,8 @@ def _state(job: Any, dag: Any, alive: dict[str, str], outdated: dict[str, str]) 
 def _why_stale(reason: Any) -> str:
     if reason.params_changed:
         return "its settings or input files changed"
+    if reason.forced:
+        return "the record of its settings is lost or unfinished"
     if reason.updated_input_run:
         return "an earlier stage will run first"
     if reason.updated_input:
