@@ -6,7 +6,7 @@
 
 from sgcl.workflow import hooks, resources as needs, slurm_site
 from sgcl.workflow.entry import enter, stopping_on_user_error
-from sgcl.workflow.parameters import any_of, recorded
+from sgcl.workflow.parameters import Unrecorded, any_of, recorded
 
 slurm_site.ignore_login_gpus(workflow)
 plan = enter(workflow)
@@ -41,6 +41,7 @@ include: "rules/tokenize.smk"
 include: "rules/bpe.smk"
 include: "rules/train.smk"
 include: "rules/recovery.smk"
+include: "rules/features.smk"
 include: "rules/mert.smk"
 include: "rules/evaluate.smk"
 

@@ -30,7 +30,8 @@ import numpy as np
 from sgcl.config.training import Training
 from sgcl.nmt.batches import BatchStream, Position
 from fairseq.data.data_utils import load_indexed_dataset
-sizes = tuple(load_indexed_dataset(f"binarized/train.source-target.{side}").sizes for side in ("source", "target"))
+sides = [load_indexed_dataset(f"binarized/train.source-target.{side}") for side in ("source", "target")]
+sizes = tuple(side.sizes for side in sides)
 for phase in range(1, 5):
     BatchStream(sizes, np.arange(len(sizes[0]) * phase // 4), Training(tokens_per_step=128000), 1, Position(phase))
 """

@@ -1,131 +1,94 @@
-# The trained systems' k-best lists, to tuned weights and the translations of the system `mert`.
+# The trained models and other features, to tuned weights and the translations of the system `mert`.
+#
+# Each round's lists go to checkpoints/mert/, which no rule declares, so a stopped job goes on by round.
 
-
-def for_each_trained_system(pattern):
-    return expand(pattern, system=experiment.trained_systems, allow_missing=True)
-
-
-rule list_candidates:
-    """Decode one set into k-best lists, with one system's averaged checkpoint."""
-    input:
-        corpus="bpe/{set}.pairs",
-        weights=WEIGHTS,
-        environment=ancient(ENVIRONMENT),
-    output:
-        output="mert/seed-{seed}/lists/{system}/{set}.jsonl",
-    log:
-        "logs/list_candidates/{system}/seed-{seed}/{set}.log",
-    benchmark:
-        "benchmarks/list_candidates/{system}/seed-{seed}/{set}.tsv"
-    threads: machine.threads
-    resources:
-        mem_mb=needs.model_memory(experiment, copies=6),
-        runtime=240,
-        gpu=DECODING_GPUS,
-    params:
-        length=experiment.mert.candidates,
-    shell:
-        "{MODEL_STEP} list_candidates --log {log:q}"
-        " --corpus {input.corpus:q}"
-        " --weights {input.weights:q}"
-        " --size {params.length:q}"
-        " --gpus {DECODING_GPUS:q}"
-        " --threads {threads:q}"
-        " --output {output.output:q}"
-
-
-rule score_candidates:
-    """Pool the lists, and score every candidate under every system."""
-    input:
-        corpus="bpe/{set}.pairs",
-        lists=for_each_trained_system("mert/seed-{seed}/lists/{system}/{set}.jsonl"),
-        weights=for_each_trained_system(WEIGHTS),
-        environment=ancient(ENVIRONMENT),
-    output:
-        output="mert/seed-{seed}/candidates/{set}.jsonl",
-    log:
-        "logs/score_candidates/seed-{seed}/{set}.log",
-    benchmark:
-        "benchmarks/score_candidates/seed-{seed}/{set}.tsv"
-    threads: machine.threads
-    resources:
-        mem_mb=needs.model_memory(experiment, copies=6),
-        runtime=240,
-        gpu=DECODING_GPUS,
-    params:
-        systems=experiment.trained_systems,
-        language=experiment.data.target,
-        text=recorded(experiment.text),
-    shell:
-        "{MODEL_STEP} score_candidates --log {log:q}"
-        " --corpus {input.corpus:q}"
-        " --lists {input.lists:q}"
-        " --systems {params.systems:q}"
-        " --weights {input.weights:q}"
-        " --language {params.language:q}"
-        " --text {params.text:q}"
-        " --gpus {DECODING_GPUS:q}"
-        " --threads {threads:q}"
-        " --output {output.output:q}"
+FEATURES = [
+    *expand(WEIGHTS, system=plan.decoder_models, allow_missing=True),
+    *(["features/lexical"] if "lexical" in experiment.mert.features else []),
+]
+SINGLE_SYSTEMS = "translations/{system}/seed-{{seed}}/{set}.txt"
 
 
 rule tune_weights:
-    """Minimum error rate training on the validation set."""
+    """Minimum error rate training: decode the validation set, optimise, and repeat."""
     input:
-        candidates="mert/seed-{seed}/candidates/valid.jsonl",
         corpus="corpus/valid.pairs",
-        translations=for_each_trained_system("translations/{system}/seed-{seed}/valid.txt"),
+        subwords="bpe/valid.pairs",
+        features=FEATURES,
+        translations=expand(SINGLE_SYSTEMS, system=experiment.trained_systems, set="valid"),
+        environment=ancient(ENVIRONMENT),
     output:
-        output="mert/seed-{seed}/weights.json",
+        record="mert/seed-{seed}/weights.json",
+        output="translations/mert/seed-{seed}/valid.txt",
+        beside_record=expand("mert/seed-{{seed}}/{name}", name=["rounds.tsv", "surface.tsv", "pool.nbest"]),
     log:
         "logs/tune_weights/seed-{seed}.log",
     benchmark:
         "benchmarks/tune_weights/seed-{seed}.tsv"
-    threads: 1
+    threads: machine.threads
     resources:
-        mem_mb=4000,
-        runtime=60,
+        mem_mb=needs.decoder_memory(experiment),
+        runtime=60 * experiment.mert.rounds,
+        gpu=DECODING_GPUS,
     params:
+        content=plan.mert_content,
         systems=experiment.trained_systems,
-        language=experiment.data.target,
-        lowercase=experiment.text.lowercase,
-        restarts=experiment.mert.restarts,
+        parts=lambda wildcards: plan.decoder_parts(wildcards.seed),
     shell:
         "{STEP} tune_weights --log {log:q}"
-        " --candidates {input.candidates:q}"
         " --corpus {input.corpus:q}"
+        " --subwords {input.subwords:q}"
         " --systems {params.systems:q}"
         " --translations {input.translations:q}"
-        " --language {params.language:q}"
-        " --lowercase {params.lowercase:q}"
-        " --restarts {params.restarts:q}"
+        " --parts {params.parts:q}"
         " --seed {wildcards.seed:q}"
+        " --checkpoint-root checkpoints/mert/seed-{wildcards.seed}"
+        " --machine {plan.machine_json:q}"
+        " --gpus {DECODING_GPUS:q}"
+        " --threads {threads:q}"
+        " --search-log logs/search/seed-{wildcards.seed}/valid.log"
+        " --record {output.record:q}"
         " --output {output.output:q}"
 
 
-rule rerank:
-    """Apply the weights to one set's candidates."""
+rule translate_tuned:
+    """Decode a test set with the tuned weights."""
     input:
-        candidates="mert/seed-{seed}/candidates/{set}.jsonl",
-        weights="mert/seed-{seed}/weights.json",
-        translations=for_each_trained_system("translations/{system}/seed-{seed}/{set}.txt"),
+        corpus="corpus/{set}.pairs",
+        subwords="bpe/{set}.pairs",
+        features=FEATURES,
+        record="mert/seed-{seed}/weights.json",
+        translations=expand(SINGLE_SYSTEMS, system=experiment.trained_systems, set="{set}"),
+        environment=ancient(ENVIRONMENT),
     output:
+        lists="mert/seed-{seed}/lists/{set}.nbest",
         output="translations/mert/seed-{seed}/{set}.txt",
     log:
-        "logs/rerank/seed-{seed}/{set}.log",
+        "logs/translate/mert/seed-{seed}/{set}.log",
     benchmark:
-        "benchmarks/rerank/seed-{seed}/{set}.tsv"
-    localrule: True
-    threads: 1
+        "benchmarks/translate/mert/seed-{seed}/{set}.tsv"
+    wildcard_constraints:
+        set=any_of(experiment.data.test_sets),
+    threads: machine.threads
     resources:
-        mem_mb=2000,
-        runtime=30,
+        mem_mb=needs.decoder_memory(experiment),
+        runtime=240,
+        gpu=DECODING_GPUS,
     params:
+        content=plan.mert_content,
         systems=experiment.trained_systems,
+        parts=lambda wildcards: plan.decoder_parts(wildcards.seed),
     shell:
-        "{STEP} rerank --log {log:q}"
-        " --candidates {input.candidates:q}"
-        " --weights {input.weights:q}"
+        "{STEP} translate_tuned --log {log:q}"
+        " --corpus {input.corpus:q}"
+        " --subwords {input.subwords:q}"
+        " --record {input.record:q}"
         " --systems {params.systems:q}"
         " --translations {input.translations:q}"
+        " --parts {params.parts:q}"
+        " --machine {plan.machine_json:q}"
+        " --gpus {DECODING_GPUS:q}"
+        " --threads {threads:q}"
+        " --search-log logs/search/seed-{wildcards.seed}/{wildcards.set}.log"
+        " --lists {output.lists:q}"
         " --output {output.output:q}"

@@ -22,6 +22,7 @@ TINY = {
     "recovery.shards": 1,
     "evaluation.beam": 2,
     "mert.candidates": 2,
+    "mert.rounds": 2,
     "bpe.merges": 200,
     "machine.gpus": 0,
     "machine.threads": 1,

@@ -9,16 +9,16 @@ from pathlib import Path
 import pytest
 
 from sgcl.corpus.pairs import read_pairs
+from sgcl.mert import read_lists, write_weights
 from tests.running import ROOT, SNAKEMAKE, command, planned_rules, settings, sgcl, table
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
-TUNING = {"tune_weights", "rerank", "summarize"}
+TUNING = {"tune_weights", "translate_tuned", "summarize"}
 TESTING = {"translate_set", *TUNING}
-AFTER_TRAINING = {"list_candidates", "score_candidates", *TESTING}
-CURRICULA = {"train_curriculum", *AFTER_TRAINING}
+CURRICULA = {"train_curriculum", *TESTING}
 SCORING = {"score_recovery", "split_corpus", *CURRICULA}
 TRAINING = {"train_vanilla", "convert_guide", "decode_shard", *SCORING}
-SUBWORDS = {"learn_bpe", "segment_corpus", "segment_set", "binarize", "report_overlap", *TRAINING}
+SUBWORDS = {"learn_bpe", "segment_corpus", "segment_set", "binarize", "report_overlap", "learn_lexicon", *TRAINING}
 
 
 @pytest.fixture(scope="module")
@@ -105,8 +105,34 @@ def test_all_systems_get_the_same_budget_and_mert_is_no_worse_on_validation(demo
     assert all(len(list(demo.glob(f"models/{system}/seed-1/weights/best-*.pt"))) == 5 for system in SYSTEMS[:3])
     bleu = {row["system"]: float(row["bleu"]) for row in table(demo / "validation.tsv")}
     tuned = json.loads((demo / "mert/seed-1/weights.json").read_text())
-    assert not tuned["falls_back"] and len(tuned["weights"]) == 7
+    assert not tuned["falls_back"] and len(tuned["weights"]) == 11
     assert bleu["mert"] == max(bleu.values()) == round(tuned["bleu_after"], 2)
+
+
+def test_mert_records_its_rounds_and_its_test_lists_rerank_to_its_translations(demo, tmp_path):
+    folder = demo / "mert/seed-1"
+    tuned, rounds = json.loads((folder / "weights.json").read_text()), table(folder / "rounds.tsv")
+    best = max(rounds, key=lambda row: float(row["reached"]))
+    assert 2 <= len(rounds) <= 4 and int(best["round"]) == tuned["best_round"]
+    assert tuned["weights"] == {label: float(best[label]) for label in tuned["weights"]}
+    assert int(rounds[0]["pool_size"]) < int(rounds[-1]["pool_size"]) == len(read_lists(folder / "pool.nbest").texts)
+    for row in rounds:
+        assert min(float(row[label]) for label in ("Vanilla0", "Fixed0", "Dynamic0", "Lexical0")) >= 0
+        assert float(row["reached"]) < float(row["oracle"])
+    # The pool has no unknown word, and so no axis for it.
+    assert {row["feature"] for row in table(folder / "surface.tsv")} == tuned["weights"].keys() - {"UnknownCount0"}
+    write_weights(tmp_path / "weights", list(tuned["weights"]), tuned["weights"].values())
+    chosen = sgcl("rerank", "--nbest", folder / "lists/synthetic.nbest", "--weights", tmp_path / "weights")
+    assert chosen == (demo / "translations/mert/seed-1/synthetic.txt").read_text()
+
+
+def test_mert_goes_on_from_its_last_whole_round(demo, moved):
+    *kept, last = sorted(moved.glob("checkpoints/mert/seed-1/*/round-*.nbest"))
+    for path in (last, moved / "mert/seed-1/weights.json"):
+        path.unlink()
+    assert rerun(moved, "mert/seed-1/weights.json").count("was decoded before") == len(kept)
+    for name in ("weights.json", "rounds.tsv"):
+        assert (moved / "mert/seed-1" / name).read_text() == (demo / "mert/seed-1" / name).read_text()
 
 
 def test_forced_and_greedy_decoding_agree_with_fairseqs_generator(demo, model_python):
@@ -172,8 +198,8 @@ def test_a_deleted_result_is_rebuilt_and_nothing_else(moved, name):
         ({"machine.threads": 2, "machine.text_threads": 1, "machine.checkpoint_minutes": 1}, set()),
         ({"machine.interpreter": sys.executable, "machine.gpus": 2, "mirror": ROOT}, set()),
         ({"training.warmup": 40, "training.learning_rate": "0.006", "evaluation.beam": 5}, set()),
-        ({"mert.restarts": 5}, TUNING),
-        ({"mert.candidates": 8}, {"list_candidates", "score_candidates", *TUNING}),
+        ({"mert.candidates": 8}, TUNING),
+        ({"mert.features": "[systems, reverse]"}, {"reverse_corpus", "train_feature_model", *TUNING}),
         ({"evaluation.beam": 4}, TESTING),
         ({"systems": "[vanilla, fixed, dynamic]"}, {"summarize"}),
         ({"curriculum.dynamic.wins": 1}, CURRICULA),

@@ -1,42 +1,47 @@
-import gzip
+"""The line search and the optimiser, against brute force and sacreBLEU."""
+
 from fractions import Fraction
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
 import sacrebleu
 
-from sgcl.mert import Pool, best_candidates, optimise
+from sgcl.errors import UserError
+from sgcl.mert import Lists, Options, read_lists, read_weights, rerank, tune
+from sgcl.mert.judging import Judge
 from sgcl.mert.line_search import Direction, best_step, error_surface
-from sgcl.mert.objective import bleu_of_each
-from sgcl.metrics.scorer import Scorer, bleu_from_statistics
+from sgcl.mert.objective import objective
+from sgcl.mert.surface import along_each_axis
+from sgcl.metrics.scorer import bleu_from_statistics
 
-SCORER = Scorer("en")
+CORPUS_SCORE = {"bleu": sacrebleu.corpus_bleu, "chrf": sacrebleu.corpus_chrf, "ter": sacrebleu.corpus_ter}
 
 
-def random_lists(rng, sentences, most_candidates):
-    """Candidates that garble their reference to different degrees, a reference for each, and offsets."""
-    candidates, references, offsets = [], [], [0]
-    for _ in range(sentences):
+def random_lists(rng, integers=False, sentences=5, most_candidates=6):
+    """Candidates that garble their reference to different degrees, with three random features."""
+    numbers, candidates, references = [], [], []
+    for sentence in range(sentences):
         words = [f"w{number}" for number in rng.integers(50, size=rng.integers(4, 12))]
+        references.append(" ".join(words))
         for _ in range(rng.integers(1, most_candidates + 1)):
             errors = rng.uniform(0, 0.6)
-            garbled = [rng.choice(["x", ""]) if rng.random() < errors else word for word in words]
-            candidates.append(" ".join(garbled))
-            references.append((" ".join(words),))
-        offsets.append(len(candidates))
-    return candidates, references, offsets
-
-
-def random_pool(rng, integers, sentences=5, most_candidates=6):
-    candidates, references, offsets = random_lists(rng, sentences, most_candidates)
+            candidates.append(" ".join(rng.choice(["x", ""]) if rng.random() < errors else word for word in words))
+            numbers.append(sentence)
     shape = (len(candidates), 3)
-    features = rng.integers(-2, 3, shape) if integers else rng.normal(size=shape)
-    return Pool(features, SCORER.statistics(candidates, references), offsets)
+    return Lists(numbers, candidates, rng.integers(-2, 3, shape) if integers else rng.normal(size=shape)), references
+
+
+def pool_of(lists, references):
+    return Judge(references, Options()).pool(lists)
+
+
+def with_features(lists, features):
+    return Lists(lists.sentences, lists.texts, features)
 
 
 def bleu_under(pool, scores):
-    winners = [max(range(first, end), key=scores.__getitem__) for first, end in pairwise(pool.offsets)]
+    winners = [max(range(first, end), key=scores.__getitem__) for first, end in pairwise(pool.lists.offsets)]
     return bleu_from_statistics(pool.statistics[winners].sum(axis=0))
 
 
@@ -45,7 +50,7 @@ def brute_force_surface(pool, intercepts, slopes):
     lines = [(Fraction(a), Fraction(b)) for a, b in zip(intercepts, slopes, strict=True)]
     crossings = {
         (one[0] - other[0]) / (other[1] - one[1])
-        for first, end in pairwise(pool.offsets)
+        for first, end in pairwise(pool.lists.offsets)
         for one, other in combinations(lines[first:end], 2)
         if one[1] != other[1]
     }
@@ -58,12 +63,13 @@ def brute_force_surface(pool, intercepts, slopes):
 def test_the_line_search_equals_brute_force(integers):
     rng = np.random.default_rng(0)
     for _ in range(100):
-        pool = random_pool(rng, integers)
-        intercepts = pool.features @ rng.integers(-2, 3, 3)
-        slopes = pool.features @ rng.integers(-1, 2, 3) if integers else pool.features @ rng.normal(size=3)
+        pool = pool_of(*random_lists(rng, integers))
+        features = pool.lists.features
+        intercepts = features @ rng.integers(-2, 3, 3)
+        slopes = features @ rng.integers(-1, 2, 3) if integers else features @ rng.normal(size=3)
         expected = brute_force_surface(pool, intercepts, slopes)
 
-        thresholds, bleus = error_surface(pool, intercepts, Direction(slopes, pool.offsets))
+        thresholds, bleus = error_surface(pool, intercepts, Direction(slopes, pool.lists.offsets))
         assert bleus[np.searchsorted(thresholds, list(expected))] == pytest.approx(list(expected.values()))
         step, bleu = best_step(thresholds, bleus)
         assert bleu == pytest.approx(max(expected.values()))
@@ -87,141 +93,147 @@ def test_where_the_step_lands(thresholds, bleus, step, bleu):
     assert best_step(np.array(thresholds), np.array(bleus)) == pytest.approx((step, bleu))
 
 
-def test_the_objective_equals_sacrebleu_even_without_matches():
-    candidates, references, _ = random_lists(np.random.default_rng(0), sentences=60, most_candidates=5)
-    rows = SCORER.statistics([*candidates, "", "x x x x", "a b c"], [*references, *[("a b c",)] * 3])
-    assert bleu_of_each(rows) == pytest.approx([bleu_from_statistics(row) for row in rows])
+@pytest.mark.parametrize("metric", CORPUS_SCORE)
+def test_the_objective_equals_sacrebleu_even_without_matches(metric):
+    lists, references = random_lists(np.random.default_rng(0), sentences=40, most_candidates=1)
+    for text, reference in [
+        *zip(lists.texts, references, strict=True),
+        *((t, "a b c") for t in ("", "x x x x", "a b c")),
+    ]:
+        judge = Judge([reference], Options(metric=metric))
+        pool = judge.pool(Lists([0], [text], [[0]]))
+        expected = CORPUS_SCORE[metric]([text], [[reference]]).score
+        assert judge.reported(objective(pool.formula, pool.statistics[0])) == pytest.approx(expected)
 
 
 def test_the_first_of_tied_candidates_wins():
-    features = np.array([[0, 1], [2, 0], [1, 1], [5, 5], [-3, 0], [-1, 0], [-1, 0]])
-    assert best_candidates(features, [0, 3, 4, 7], [1, 1]).tolist() == [1, 3, 5]
+    features = [[0, 1], [2, 0], [1, 1], [5, 5], [-3, 0], [-1, 0], [-1, 0]]
+    assert rerank(Lists([0, 0, 0, 1, 2, 2, 2], "abcdefg", features), [1, 1]) == ["b", "d", "f"]
 
 
 @pytest.mark.parametrize(
-    "features, offsets, weights, complaint",
+    "sentences, features, weights, complaint",
     [
-        ([[1], [np.nan]], [0, 2], [1], "finite features"),
-        ([[1], [2]], [0, 0, 2], [1], "a candidate for every sentence"),
-        ([[1], [2]], [0, 3], [1], "from 0 to 2"),
-        ([[1], [2]], [0, 2], [1, 1], "1 finite weights"),
-        ([[1], [2]], [0, 2], [np.inf], "1 finite weights"),
+        ([0, 0], [[1], [np.nan]], [1], "must be finite"),
+        ([1, 1], [[1], [2]], [1], "each needs a candidate"),
+        ([0, 0, 0], [[1], [2]], [1], "each candidate needs"),
+        ([0, 0], [[1], [2]], [1, 1], "1 finite weights"),
+        ([0, 0], [[1], [2]], [np.inf], "1 finite weights"),
     ],
 )
-def test_malformed_lists_are_refused(features, offsets, weights, complaint):
-    with pytest.raises(ValueError, match=complaint):
-        best_candidates(features, offsets, weights)
+def test_malformed_lists_are_refused(sentences, features, weights, complaint):
+    with pytest.raises(UserError, match=complaint):
+        rerank(Lists(sentences, ["a", "b"], features), weights)
 
 
-def test_missing_statistics_and_zero_weights_are_refused():
-    pool = random_pool(np.random.default_rng(0), integers=False)
-    with pytest.raises(ValueError, match="row of statistics"):
-        Pool(pool.features, pool.statistics[1:], pool.offsets)
-    with pytest.raises(ValueError, match="starting weight"):
-        optimise(pool, np.zeros(3), seed=1)
-
-
+@pytest.mark.parametrize("metric", CORPUS_SCORE)
 @pytest.mark.parametrize("integers", [False, True], ids=["reals", "integers with ties"])
-def test_tuning_never_loses_and_reranking_reproduces_its_bleu(integers):
-    rng = np.random.default_rng(0)
-    for seed in range(30):
-        pool = random_pool(rng, integers)
+def test_tuning_never_loses_and_sacrebleu_agrees_on_the_reranked_lists(integers, metric):
+    rng, better = np.random.default_rng(0), min if metric == "ter" else max
+    for seed in range(15):
+        lists, references = random_lists(rng, integers)
         start = np.eye(3)[seed % 3]
-        tuned = optimise(pool, start, seed, restarts=2)
-        winners = best_candidates(pool.features, pool.offsets, tuned.weights)
-        assert tuned.bleu_before == bleu_under(pool, pool.features @ start)
-        assert tuned.bleu_after == bleu_from_statistics(pool.statistics[winners].sum(axis=0))
-        assert tuned.bleu_after == max(tuned.bleu_by_start) >= tuned.bleu_by_start[0] >= tuned.bleu_before
+        tuned = tune(
+            lists, references, start, Options(metric=metric, seed=seed, restarts=2, random_directions=seed % 2)
+        )
+        before, after = (CORPUS_SCORE[metric](rerank(lists, one), [references]).score for one in (start, tuned.weights))
+        assert (tuned.score_before, tuned.score_after) == pytest.approx((before, after))
+        assert tuned.score_after == better(tuned.score_before, *tuned.score_by_start)
+        assert tuned.bleu_after == sacrebleu.corpus_bleu(rerank(lists, tuned.weights), [references]).score
         assert np.abs(tuned.weights).sum() == pytest.approx(1)
 
 
 def test_tuning_ends_where_no_axis_gains():
     rng = np.random.default_rng(0)
     for _ in range(10):
-        pool = random_pool(rng, integers=False, sentences=8)
-        tuned = optimise(pool, np.ones(3), seed=1, restarts=0)
-        for slopes in pool.features.T:
-            surface = brute_force_surface(pool, pool.features @ tuned.weights, slopes)
+        lists, references = random_lists(rng, sentences=8)
+        tuned = tune(lists, references, options=Options(restarts=0))
+        for slopes in lists.features.T:
+            surface = brute_force_surface(pool_of(lists, references), lists.features @ tuned.weights, slopes)
             assert max(surface.values()) == pytest.approx(tuned.bleu_after)
 
 
-def test_the_seed_decides_the_result():
-    pool = random_pool(np.random.default_rng(0), integers=False, sentences=60)
-    first, again, other = (optimise(pool, np.ones(3), seed) for seed in (1, 1, 2))
+def test_the_seed_decides_the_result_and_the_threads_do_not():
+    lists, references = random_lists(np.random.default_rng(0), sentences=60)
+    first, again, other = (
+        tune(lists, references, options=Options(seed=seed, threads=threads, random_directions=2))
+        for seed, threads in [(1, 1), (1, 3), (2, 1)]
+    )
     assert first.weights.tolist() == again.weights.tolist()
-    assert first.bleu_by_start == again.bleu_by_start != other.bleu_by_start
-    assert len(first.bleu_by_start) == 21
+    assert first.score_by_start == again.score_by_start != other.score_by_start
+    assert len(first.score_by_start) == 21
 
 
 def test_scale_and_constant_features_change_nothing():
-    pool = random_pool(np.random.default_rng(0), integers=False, sentences=60)
-    source_lengths = np.repeat(np.arange(60), np.diff(pool.offsets))
-    almost_constant = np.resize([0.3, 0.1 + 0.2], len(pool.features))
-    plain = np.column_stack([pool.features, np.zeros((len(pool.features), 2))])
-    scaled = np.column_stack([pool.features * [1e5, 1, 1e-5] - [20, 0.5, 0], source_lengths, almost_constant])
-    expected, tuned = (
-        optimise(Pool(features, pool.statistics, pool.offsets), np.eye(5)[0], seed=1) for features in (plain, scaled)
-    )
+    lists, references = random_lists(np.random.default_rng(0), sentences=60)
+    almost_constant = np.resize([0.3, 0.1 + 0.2], len(lists.texts))
+    plain = np.column_stack([lists.features, np.zeros((len(lists.texts), 2))])
+    scaled = np.column_stack([lists.features * [1e5, 1, 1e-5] - [20, 0.5, 0], lists.sentences, almost_constant])
+    expected, tuned = (tune(with_features(lists, features), references, np.eye(5)[0]) for features in (plain, scaled))
     assert tuned.bleu_after > tuned.bleu_before
-    assert tuned.bleu_by_start == expected.bleu_by_start
+    assert tuned.score_by_start == expected.score_by_start
     assert tuned.weights[3:].tolist() == [0, 0]
 
 
-@pytest.mark.parametrize("offsets", [[0, 2], [0, 1, 2]], ids=["identical candidates", "one candidate each"])
-def test_with_nothing_to_choose_the_start_stays(offsets):
-    statistics = SCORER.statistics(["a b c d x", "a b c d e"], [("a b c d e",)] * 2)
-    tuned = optimise(Pool([[-20, 5], [-20, 5]], statistics, offsets), [3, -1], seed=1)
+@pytest.mark.parametrize("random_directions", [0, 3])
+def test_fixed_weights_stay_and_bounded_ones_stay_inside(random_directions):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        lists, references = random_lists(rng, sentences=20)
+        options = Options(fixed={"1": 2.5}, bounds={"2": (-0.5, 0.25)}, random_directions=random_directions)
+        tuned = tune(lists, references, [2.5, 0, 0], options)
+        assert tuned.weights[0] == 2.5 and -0.5 <= tuned.weights[1] <= 0.25
+        assert tuned.bleu_after > tuned.bleu_before
+
+
+def test_given_scores_are_maximised_in_the_order_of_the_input():
+    lists = Lists([1, 0, 1, 0], ["c", "a", "d", "b"], [[1, 0], [1, 0], [0, 1], [0, 1]])
+    tuned = tune(lists, None, [1, 0], scores=[0.1, 0.5, 0.9, 0.4])
+    assert rerank(lists, tuned.weights) == ["b", "d"] and tuned.bleu_after is None
+    assert (tuned.score_before, tuned.score_after) == pytest.approx((0.3, 0.65))
+
+
+@pytest.mark.parametrize("sentences", [[0, 0], [0, 1]], ids=["identical candidates", "one candidate each"])
+def test_with_nothing_to_choose_the_start_stays(sentences):
+    lists = Lists(sentences, ["a b c d x", "a b c d e"], [[-20, 5], [-20, 5]])
+    tuned = tune(lists, ["a b c d e"] * lists.sentence_count, [3, -1])
     assert tuned.weights.tolist() == [0.75, -0.25]
     assert tuned.bleu_after == tuned.bleu_before < 100
 
 
-def test_an_unbounded_interval_does_not_collapse_the_weights():
-    statistics = SCORER.statistics(["a b c x e", "a b c d e"], [("a b c d e",)] * 2)
-    tuned = optimise(Pool([[5, -20], [6, -21]], statistics, [0, 2]), [0, 1], seed=1)
-    assert tuned.bleu_after == pytest.approx(100)
-    assert np.abs(tuned.weights).min() > 0.25
+def test_an_unbounded_interval_does_not_collapse_the_weights(caplog):
+    lists = Lists([0, 0], ["a b c x e", "a b c d e"], [[5, -20], [6, -21]], ["Words0", "Model0"])
+    tuned = tune(lists, ["a b c d e"], [0, 1])
+    assert tuned.bleu_after == pytest.approx(100) and np.abs(tuned.weights).min() > 0.25
+    assert not caplog.text
+    tune(lists, ["a b c d e"], [1, 0.001])
+    assert "collapsed onto the feature 'Words0'" in caplog.text
 
 
-def test_sacrebleu_agrees_on_neural_looking_features():
-    rng = np.random.default_rng(0)
-    candidates, references, offsets = random_lists(rng, sentences=100, most_candidates=12)
-    lengths = np.array([len(text.split()) + 1 for text in candidates])
-    errors = np.array([text.count("x") for text in candidates])
-    totals = -2 * lengths[:, None] - errors[:, None] + rng.normal(size=(len(candidates), 3))
-    features = np.column_stack([totals, totals / lengths[:, None], lengths])
-    tuned = optimise(Pool(features, SCORER.statistics(candidates, references), offsets), np.eye(7)[3], seed=1)
-    winners = best_candidates(features, offsets, tuned.weights)
-    bleu = sacrebleu.corpus_bleu([candidates[i] for i in winners], [[references[i][0] for i in winners]])
-    assert tuned.bleu_after == bleu.score > tuned.bleu_before
+def test_the_surface_and_the_oracle_are_what_reranking_gives():
+    lists, references = random_lists(np.random.default_rng(0), sentences=4, most_candidates=4)
+    pool, weights = pool_of(lists, references), np.array([0.5, -0.3, 0.2])
+    for name, weight, bleu in along_each_axis(pool, weights):
+        moved = np.where(np.array(lists.names) == name, weight, weights)
+        assert bleu == pytest.approx(bleu_under(pool, lists.features @ moved))
+    choices = product(*(range(first, end) for first, end in pairwise(lists.offsets)))
+    best = max(bleu_from_statistics(pool.statistics[list(rows)].sum(axis=0)) for rows in choices)
+    assert pool.oracle(lists.winners(weights)) == pytest.approx(best)
 
 
-def read_pool(lines, reference_files):
-    """A Moses k-best list, with BLEU's statistics on whitespace tokens as Moses and Z-MERT take them."""
-    streams = [path.read_text(encoding="utf-8").splitlines() for path in reference_files]
-    bleu = sacrebleu.BLEU(tokenize="none", effective_order=True)
-    sentences, features, statistics = [], [], []
-    for line in lines:
-        number, text, values, *_ = line.split("|||")
-        score = bleu.sentence_score(text, [stream[int(number)] for stream in streams])
-        sentences.append(int(number))
-        features.append([float(value) for value in values.split() if not value.endswith("=")])
-        statistics.append([score.sys_len, score.ref_len, *score.counts, *score.totals])
-    return Pool(features, statistics, np.searchsorted(sentences, range(len(streams[0]) + 1)))
-
-
-def test_tuning_matches_moses(shared_data):
-    folder = shared_data / "mert" / "moses-regression"
-    with gzip.open(folder / "nbest.1.gz", "rt", encoding="utf-8") as lines:
-        pool = read_pool(lines, [folder / "reference"])
-    runs = [optimise(pool, np.loadtxt(folder / "INIT")[0], seed) for seed in range(1, 6)]
-    assert runs[0].bleu_before == pytest.approx(20.40, abs=0.005)
-    assert np.median([run.bleu_after for run in runs]) >= 30.43 - 0.05
-
-
-def test_tuning_matches_zmert(shared_data):
-    folder = shared_data / "mert" / "zmert"
-    with (folder / "cand_database.txt").open(encoding="utf-8") as lines:
-        pool = read_pool(lines, sorted(folder.glob("ref.*")))
-    runs = [optimise(pool, [0.1, 0.2, -0.1], seed) for seed in range(1, 6)]
-    assert runs[0].bleu_before == pytest.approx(44.29, abs=0.005)
-    assert np.median([run.bleu_after for run in runs]) >= 51.15 - 0.05
+@pytest.mark.parametrize(
+    ("name", "lists", "references", "before", "theirs"),
+    [
+        ("moses-regression", "nbest.1.gz", "reference", 20.40, 30.43),
+        ("zmert", "cand_database.txt", "ref.*", 44.29, 51.15),
+    ],
+)
+def test_tuning_matches_moses_and_zmert(shared_data, name, lists, references, before, theirs):
+    folder = shared_data / "mert" / name
+    lists = read_lists(folder / lists)
+    streams = [path.read_text(encoding="utf-8").splitlines() for path in folder.glob(references)]
+    start = [0.1, 0.2, -0.1] if name == "zmert" else read_weights(folder / "INIT", lists.labels)
+    by_sentence = list(zip(*streams, strict=True))
+    runs = [tune(lists, by_sentence, start, Options(tokenize="none", seed=seed)) for seed in range(1, 21)]
+    assert runs[0].bleu_before == pytest.approx(before, abs=0.005)
+    assert np.median([run.bleu_after for run in runs]) >= theirs - 0.05

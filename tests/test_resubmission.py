@@ -7,11 +7,12 @@ from sgcl.workflow.resubmission import Attempts
 from sgcl.workflow.slurm_site import read_site
 
 
-def test_a_training_is_resubmitted_for_as_long_as_it_makes_progress(tmp_path):
+@pytest.mark.parametrize("checkpoint", ["resume-{}.pt", "round-{}.nbest"], ids=["training", "tuning"])
+def test_a_job_is_resubmitted_for_as_long_as_it_makes_progress(tmp_path, checkpoint):
     (tmp_path / "settings").mkdir()
     attempts = Attempts(tmp_path / "train.log", tmp_path)
     for step in range(100, 2100, 100):
-        (tmp_path / f"settings/resume-{step}.pt").touch()
+        (tmp_path / "settings" / checkpoint.format(step)).touch()
         assert [attempts.after_failure(preempted=False)[0] for _ in range(3)] == [True, True, True]
     assert attempts.after_failure(preempted=True)[0]
     again, why = attempts.after_failure(preempted=False)

@@ -8,11 +8,13 @@ import sys
 from pathlib import Path
 
 from sgcl import bundle
+from sgcl.cli.mert_arguments import add_mert_options, add_rerank_options
 from sgcl.errors import UserError
+from sgcl.steps.logs import LevelFormatter
 from sgcl.workflow.slurm_commands import is_configured, variables_without_slurm
 
 
-def _add_experiment(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+def add_experiment(parser: argparse.ArgumentParser, default: str | None = None) -> None:
     parser.add_argument(
         "experiment",
         metavar="EXPERIMENT",
@@ -46,16 +48,16 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog)
 
     run = command("run", "run an experiment, or go on with it", epilog="Options after `--` go to Snakemake.")
-    _add_experiment(run)
+    add_experiment(run)
     run.add_argument("targets", metavar="TARGET", nargs="*", help=f"an output file, or: {', '.join(bundle.TARGETS)}")
     _add_profile(run)
     run.add_argument("--cores", metavar="N", type=int, help="cores to use on this machine (default: all)")
     run.add_argument("-n", "--dry-run", action="store_true", help="show what would run, and why")
 
-    _add_experiment(command("status", "show which stages are done, running, failed, stale or waiting"))
+    add_experiment(command("status", "show which stages are done, running, failed, stale or waiting"))
 
     doctor = command("doctor", "check the interpreter, devices, disk space and SLURM before a long run")
-    _add_experiment(doctor, default="demo")
+    add_experiment(doctor, default="demo")
     _add_profile(doctor)
 
     init = command("init", "write a commented experiment for your own corpus")
@@ -71,6 +73,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         "--metric", choices=["bleu", "chrf", "ter"], default="bleu", type=str.lower, help="default: bleu"
     )
     score.add_argument("--encoding", metavar="NAME", default="utf-8", help="of both files (default: utf-8)")
+
+    add_mert_options(command("mert", "tune the feature weights of k-best lists"))
+    add_rerank_options(command("rerank", "print the best candidate of each sentence"))
     return parser, commands.choices
 
 
@@ -84,7 +89,8 @@ def main() -> int:
     arguments = commands[words[0]].parse_intermixed_args(words[1:end])
     arguments.snakemake_options = words[end + 1 :]
     logger = logging.getLogger("sgcl")
-    logger.addHandler(logging.StreamHandler())
+    logger.addHandler(terminal := logging.StreamHandler())
+    terminal.setFormatter(LevelFormatter())
     logger.setLevel(logging.INFO)
     try:
         if not is_configured():

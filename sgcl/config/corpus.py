@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
 
-from sgcl.config.section import OneOrMore, Section
+from sgcl.config.section import Encoding, OneOrMore, Section
 
 Column = PositiveInt | str
 _TABLE_KEYS = ("header", "separator", "quoted")
@@ -66,19 +66,8 @@ class Corpus(Section):
     """A table's separator, where the file leaves it open."""
     quoted: bool | None = None
     """Whether quotes around a table's cells are removed. By default, in CSV and a spreadsheet's TSV."""
-    encoding: str = "utf-8"
+    encoding: Encoding = "utf-8"
     """The text encoding, such as `latin-1` or `gb18030`."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_text_encoding(cls, encoding: str) -> str:
-        try:
-            "a".encode(encoding)
-        except (LookupError, ValueError):
-            raise ValueError(
-                f"unknown encoding '{encoding}'. Common ones are utf-8, utf-16, cp1252, latin-1 and gb18030"
-            ) from None
-        return encoding
 
     @field_validator("separator")
     @classmethod

@@ -1,13 +1,16 @@
 """A whole experiment, and the checks that span its sections."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from sgcl.config.curriculum import Curriculum, Recovery
-from sgcl.config.data import Data
-from sgcl.config.evaluation import Evaluation, Mert
+from sgcl.config.data import DOWNLOAD, Data
+from sgcl.config.evaluation import Evaluation
 from sgcl.config.machine import Machine
+from sgcl.config.mert import FEATURE_NAMES, Mert, label_of
 from sgcl.config.section import Name, OneOrMore, Section, refusal
 from sgcl.config.step_count import in_steps
 from sgcl.config.text import Bpe, Cleaning, Text
@@ -58,6 +61,20 @@ class Experiment(Section):
     def trained_systems(self) -> list[str]:
         return [system for system in self.systems if system != "mert"]
 
+    @property
+    def feature_models(self) -> list[str]:
+        """Those that are trained for MERT alone."""
+        return self.mert.feature_models if "mert" in self.systems else []
+
+    @property
+    def local_files(self) -> list[tuple[str, Path]]:
+        """Each input file, with the key that names it."""
+        named = [(f"data.{key}", place) for key, corpus in self.data.corpora.items() for place in corpus.locations]
+        named = [(key, place) for key, place in named if not place.startswith(DOWNLOAD)]
+        named += [("mert.monolingual", file) for file in self.mert.monolingual]
+        named += [(f"mert.own_features.{name}", program) for name, program in self.mert.own_features.items()]
+        return [(key, Path(place)) for key, place in named]
+
     @model_validator(mode="after")
     def _sections_agree(self) -> "Experiment":
         if len(set(self.seeds)) < len(self.seeds):
@@ -70,7 +87,24 @@ class Experiment(Section):
             self._check_fixed_phases()
         if "dynamic" in self.systems:
             self._check_dynamic_phases()
+        if "mert" in self.systems:
+            self._check_features()
         return self
+
+    def _check_features(self) -> None:
+        known = [*FEATURE_NAMES, *self.trained_systems]
+        for name in self.mert.features:
+            if name not in known:
+                raise refusal("mert.features", f"'{name}' is no feature or trained system.{suggestion(name, known)}")
+        if not self.mert.forward_systems(self.trained_systems):
+            raise refusal("mert.features", "something must translate: add `systems`, or one system's name")
+        labels = {feature.label.lower() for feature in self.mert.built_in_features(self.trained_systems)}
+        for name in self.mert.own_features:
+            if not re.fullmatch(r"[A-Za-z][\w-]*", name) or label_of(name).lower() in labels:
+                raise refusal(
+                    f"mert.own_features.{name}", "needs a name of letters and digits that no other feature has"
+                )
+            labels.add(label_of(name).lower())
 
     def _check_fixed_phases(self) -> None:
         key, subsets, budget = "curriculum.fixed.phases", self.curriculum.subsets, self.training.steps

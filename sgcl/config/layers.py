@@ -132,6 +132,9 @@ def _path_slots(settings: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
 
     yield from ((settings, key) for key in ("results", "mirror"))
     yield from ((mapping(settings.get("machine")), key) for key in ("cache", "interpreter"))
+    mert = mapping(settings.get("mert"))
+    yield mert, "monolingual"
+    yield from ((mert["own_features"], name) for name in mapping(mert.get("own_features")))
     data = mapping(settings.get("data"))
     train = data["train"] if isinstance(data.get("train"), list) else [data.get("train")]
     for corpus in map(mapping, [*train, data.get("valid"), *mapping(data.get("test")).values()]):

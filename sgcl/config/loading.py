@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from sgcl.config.data import DOWNLOAD
 from sgcl.config.experiment import Experiment
 from sgcl.config.layers import Layer, combine, read_layers
 from sgcl.errors import UserError, suggestion
@@ -56,17 +55,19 @@ def _describe(details: ErrorDetails) -> Problem:
 
 
 def _missing_files(experiment: Experiment) -> list[Problem]:
-    problems = []
-    for key, corpus in experiment.data.corpora.items():
-        for location in corpus.locations:
-            path = Path(location)
-            if not location.startswith(DOWNLOAD) and not path.is_file():
-                problems.append((f"data.{key}", f"there is no file {path}.{_similar_file(path)}"))
+    problems = [
+        (key, f"there is no file {path}.{_similar_file(path)}")
+        for key, path in experiment.local_files
+        if not path.is_file()
+    ]
     if experiment.mirror and not Path(experiment.mirror).is_dir():
         problems.append(("mirror", f"there is no folder {experiment.mirror}"))
     interpreter = experiment.machine.interpreter
     if interpreter and not (Path(interpreter).is_file() and os.access(interpreter, os.X_OK)):
         problems.append(("machine.interpreter", f"there is no program {interpreter}; give the path of a Python"))
+    for name, program in experiment.mert.own_features.items():
+        if Path(program).is_file() and not os.access(program, os.X_OK):
+            problems.append((f"mert.own_features.{name}", f"{program} needs a `#!` line and `chmod +x` to be run"))
     return problems
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
 
 from sgcl.errors import suggestion
@@ -17,6 +17,19 @@ def _as_list(value: Any) -> Any:
 
 # A list of one may be written without brackets.
 OneOrMore = BeforeValidator(_as_list)
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(
+            f"unknown encoding '{name}'. Common ones are utf-8, utf-16, cp1252, latin-1 and gb18030"
+        ) from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_text_encoding)]
 
 
 def refusal(key: str, reason: str) -> PydanticCustomError:

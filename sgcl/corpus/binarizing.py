@@ -3,8 +3,10 @@
 Writing the format here keeps the text steps free of the model environment.
 """
 
+import shutil
 import struct
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -16,21 +18,49 @@ from sgcl.corpus.vocabulary import count_tokens
 from sgcl.parallel import map_chunks
 from sgcl.progress import tracked
 
-_END = CONTROL_SYMBOLS.index("</s>")
+_END, _UNKNOWN = map(CONTROL_SYMBOLS.index, ("</s>", "<unk>"))
+_MAGIC, _HEADER = b"MMIDIDX\0\0", struct.Struct("<QBQ")
 _FAIRSEQ_TYPE_CODES = {"uint16": 8, "uint32": 9}
 
 
-class _Side:
-    """One language's dictionary and tokens."""
+def _dictionary(folder: Path, side: str) -> Path:
+    return folder / f"dict.{side}.txt"
 
-    def __init__(self, folder: Path, name: str, counts: Counter[str]) -> None:
-        entries = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
-        # GPUs multiply fastest when the size is a multiple of 8.
-        entries += [(f"madeupword{n:04d}", 0) for n in range(-(len(CONTROL_SYMBOLS) + len(entries)) % 8)]
-        write_lines(folder / f"dict.{name}.txt", (f"{symbol} {count}" for symbol, count in entries))
-        self._ids = {symbol: number for number, (symbol, _) in enumerate(entries, len(CONTROL_SYMBOLS))}
-        self._type = np.dtype("uint16" if len(entries) + len(CONTROL_SYMBOLS) < 65500 else "uint32")
-        self._tokens = folder / f"train.source-target.{name}.bin"
+
+def _tokens(folder: Path, side: str) -> Path:
+    return folder / f"train.source-target.{side}.bin"
+
+
+def _token_type(symbol_count: int) -> np.dtype:
+    return np.dtype("uint16" if symbol_count < 65500 else "uint32")
+
+
+def read_symbols(folder: Path, side: str) -> list[str]:
+    return [*CONTROL_SYMBOLS, *(row.rpartition(" ")[0] for row in read_rows(_dictionary(folder, side)))]
+
+
+def read_side(folder: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
+    """All tokens in a row, and each sentence's number of them."""
+    count = len(np.load(folder / "lines.npy", mmap_mode="r"))
+    sizes = np.fromfile(_tokens(folder, side).with_suffix(".idx"), np.int32, count, offset=len(_MAGIC) + _HEADER.size)
+    return np.asarray(np.memmap(_tokens(folder, side), _token_type(len(read_symbols(folder, side))), "r")), sizes
+
+
+def _write_dictionary(path: Path, counts: Counter[str]) -> None:
+    entries = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    # GPUs multiply fastest when the size is a multiple of 8.
+    entries += [(f"madeupword{n:04d}", 0) for n in range(-(len(CONTROL_SYMBOLS) + len(entries)) % 8)]
+    write_lines(path, (f"{symbol} {count}" for symbol, count in entries))
+
+
+class _Side:
+    """Writes one language's tokens beside its dictionary."""
+
+    def __init__(self, folder: Path, side: str) -> None:
+        symbols = read_symbols(folder, side)
+        self._ids = defaultdict(lambda: _UNKNOWN, {symbol: number for number, symbol in enumerate(symbols)})
+        self._type = _token_type(len(symbols))
+        self._tokens = _tokens(folder, side)
         self._sizes: list[np.ndarray] = []
 
     def encode(self, sentences: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -47,15 +77,16 @@ class _Side:
         sizes = np.concatenate(self._sizes)
         offsets = (np.cumsum(sizes, dtype=np.int64) - sizes) * self._type.itemsize
         with self._tokens.with_suffix(".idx").open("wb") as file:
-            file.write(b"MMIDIDX\0\0" + struct.pack("<QBQ", 1, _FAIRSEQ_TYPE_CODES[self._type.name], len(sizes)))
+            file.write(_MAGIC + _HEADER.pack(1, _FAIRSEQ_TYPE_CODES[self._type.name], len(sizes)))
             sizes.tofile(file)
             offsets.tofile(file)
 
 
 def binarize(pairs: Path, folder: Path, joint: bool, processes: int) -> None:
     """Fill `folder`. `lines.npy` gives the input line of each of its pairs."""
-    source_counts, target_counts = count_tokens(pairs, joint, processes)
-    source, target = _Side(folder, "source", source_counts), _Side(folder, "target", target_counts)
+    for side, counts in zip(("source", "target"), count_tokens(pairs, joint, processes), strict=True):
+        _write_dictionary(_dictionary(folder, side), counts)
+    source, target = _Side(folder, "source"), _Side(folder, "target")
 
     def encode(rows: list[str]) -> tuple:
         lines, sources, targets, _ = zip(*map(parse_pair, rows), strict=True)
@@ -70,3 +101,29 @@ def binarize(pairs: Path, folder: Path, joint: bool, processes: int) -> None:
     source.write_index()
     target.write_index()
     np.save(folder / "lines.npy", np.concatenate(all_lines))
+
+
+def copy_swapped(data: Path, folder: Path) -> None:
+    shutil.copyfile(data / "lines.npy", folder / "lines.npy")
+    for old, new in (("source", "target"), ("target", "source")):
+        shutil.copyfile(_dictionary(data, old), _dictionary(folder, new))
+        for suffix in (".bin", ".idx"):
+            shutil.copyfile(_tokens(data, old).with_suffix(suffix), _tokens(folder, new).with_suffix(suffix))
+
+
+def binarize_without_sources(data: Path, more: Iterable[list[str]], folder: Path) -> int:
+    """Fill `folder` with the targets of `data` and with `more`, all with empty sources. Returns how many were added."""
+    for side in ("source", "target"):
+        shutil.copyfile(_dictionary(data, "target"), _dictionary(folder, side))
+    source, target = _Side(folder, "source"), _Side(folder, "target")
+    tokens, sizes = read_side(data, "target")
+    target.append(tokens, sizes)
+    count = len(sizes)
+    for sentences in more:
+        target.append(*target.encode(sentences))
+        count += len(sentences)
+    source.append(np.full(count, _END, tokens.dtype), np.ones(count, np.int32))
+    source.write_index()
+    target.write_index()
+    np.save(folder / "lines.npy", np.arange(1, count + 1))
+    return count - len(sizes)

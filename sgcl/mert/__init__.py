@@ -1,6 +1,10 @@
-"""Minimum error rate training (Och 2003)."""
+"""Minimum error rate training (Och 2003). These names are public: see docs/mert.md."""
 
-from sgcl.mert.optimiser import Tuned, optimise
-from sgcl.mert.pool import Pool, best_candidates
+from sgcl.mert.list_files import read_lists
+from sgcl.mert.lists import Lists
+from sgcl.mert.options import Options
+from sgcl.mert.outer_loop import tune_with_decoder
+from sgcl.mert.tuning import rerank, tune
+from sgcl.mert.weight_files import read_weights, write_weights
 
-__all__ = ["Pool", "Tuned", "best_candidates", "optimise"]
+__all__ = ["Lists", "Options", "read_lists", "read_weights", "rerank", "tune", "tune_with_decoder", "write_weights"]

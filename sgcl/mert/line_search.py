@@ -1,14 +1,17 @@
 """Och's exact line search.
 
 After a step along a direction, a candidate scores `intercept + step * slope`: a line. A sentence's winner
-changes only at the thresholds of its lines' upper envelope, so BLEU is constant between thresholds.
+changes only at the thresholds of its lines' upper envelope, so the objective is constant between thresholds.
 """
 
 import numpy as np
 from numba import njit
 
-from sgcl.mert.objective import bleu_of_each
+from sgcl.mert.objective import objective
 from sgcl.mert.pool import Pool
+
+# Thresholds further out than this many units come from lines that are parallel but for rounding.
+_FARTHEST = 1e6
 
 
 class Direction:
@@ -16,32 +19,59 @@ class Direction:
 
     def __init__(self, slopes: np.ndarray, offsets: np.ndarray) -> None:
         self.slopes = np.ascontiguousarray(slopes, dtype=np.float64)
-        sentences = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        self.order = np.lexsort((self.slopes, sentences)).astype(np.int32)
+        self.order = _by_rising_slope(self.slopes, offsets)
 
 
 def error_surface(pool: Pool, intercepts: np.ndarray, direction: Direction) -> tuple[np.ndarray, np.ndarray]:
-    """All sentences' n thresholds in order, and the BLEU of the n + 1 intervals that they bound."""
-    lines, begins = upper_envelopes(intercepts, direction.slopes, direction.order, pool.offsets)
-    leftmost = begins == -np.inf
-    changes = np.flatnonzero(~leftmost)
-    changes = changes[np.argsort(begins[changes])]
-    first_totals = pool.statistics[lines[leftmost]].sum(axis=0)
-    gains = pool.statistics.take(lines[changes], axis=0) - pool.statistics.take(lines[changes - 1], axis=0)
-    return begins[changes], bleu_of_each(np.vstack([first_totals, gains]).cumsum(axis=0))
+    """All sentences' n thresholds in order, and the objective of the n + 1 intervals that they bound."""
+    lines, begins = _upper_envelopes(intercepts, direction.slopes, direction.order, pool.lists.offsets)
+    # Each sentence's leftmost line begins at minus infinity, so those come first.
+    order, sentences = np.argsort(begins), pool.lists.sentence_count
+    changes = order[sentences:]
+    totals = pool.statistics[lines[begins == -np.inf]].sum(axis=0)
+    return begins[changes], _sweep(pool.formula, pool.statistics, totals, lines, changes)
+
+
+def best_step(
+    thresholds: np.ndarray, qualities: np.ndarray, lowest: float = -np.inf, highest: float = np.inf
+) -> tuple[float, float]:
+    """A step into the best interval between `lowest` and `highest`, the nearest of equals, and its objective.
+
+    Steps are to be measured so that 1 changes the scores about as much as all present weights together.
+    """
+    edges = np.concatenate([[-np.inf], thresholds, [np.inf]]).clip(max(lowest, -_FARTHEST), min(highest, _FARTHEST))
+    lower, upper = edges[:-1], edges[1:]
+    nearest = np.minimum(np.maximum(lower, 0), upper)
+    distance = np.abs(nearest)
+    # Thresholds that coincide, or would but for rounding, have nothing between them.
+    qualities = np.where(upper - lower > 1e-9 * (1 + distance), qualities, -np.inf)
+    best = np.where(qualities == qualities.max(), distance, np.inf).argmin()
+    # The middle of a huge or unbounded interval would leave this direction the only one that counts.
+    middle = (max(lower[best], nearest[best] - 1) + min(upper[best], nearest[best] + 1)) / 2
+    return float(middle), float(qualities[best])
+
+
+@njit(cache=True, nogil=True)
+def _by_rising_slope(slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    order = np.empty(len(slopes), np.uint32)
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        order[first:end] = first + np.argsort(slopes[first:end], kind="mergesort")
+    return order
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def upper_envelopes(
+def _upper_envelopes(
     intercepts: np.ndarray, slopes: np.ndarray, order: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The lines on each sentence's envelope from left to right, and the step where each begins to win."""
-    lines, begins = np.empty(len(order), np.int64), np.empty(len(order))
+    lines, begins = np.empty(len(order), np.uint32), np.empty(len(order))
+    room = np.empty(2 * np.diff(offsets).max() + 2, np.uint32)
     size = 0
     for sentence in range(len(offsets) - 1):
         bottom = size
-        for position in range(offsets[sentence], offsets[sentence + 1]):
-            line, begin = order[position], -np.inf
+        for line in _contenders(intercepts, order[offsets[sentence] : offsets[sentence + 1]], room):
+            begin = -np.inf
             while size > bottom:
                 top = lines[size - 1]
                 lead, steeper_by = intercepts[top] - intercepts[line], slopes[line] - slopes[top]
@@ -58,18 +88,39 @@ def upper_envelopes(
     return lines[:size], begins[:size]
 
 
-def best_step(thresholds: np.ndarray, bleus: np.ndarray) -> tuple[float, float]:
-    """A step into the best interval, the nearest of equals, and its BLEU.
+@njit(cache=True, nogil=True, inline="always")
+def _contenders(intercepts: np.ndarray, by_slope: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """The few lines that can be on the envelope: those that start above all flatter ones, or all steeper ones.
 
-    Steps are to be measured so that 1 changes the scores about as much as all present weights together.
+    Each line is written, and kept by moving on: a branch here would be mispredicted for most that are kept.
     """
-    # Thresholds further out come from lines that are parallel but for rounding.
-    edges = np.concatenate([[-np.inf], thresholds, [np.inf]]).clip(-1e6, 1e6)
-    lower, upper = edges[:-1], edges[1:]
-    nearest = np.clip(0, lower, upper)
-    # Thresholds that coincide, or would but for rounding, have nothing between them.
-    bleus = np.where(upper - lower > 1e-9 * (1 + np.abs(nearest)), bleus, -np.inf)
-    best = np.where(bleus == bleus.max(), np.abs(nearest), np.inf).argmin()
-    # The middle of a huge or unbounded interval would leave this direction the only one that counts.
-    middle = (max(lower[best], nearest[best] - 1) + min(upper[best], nearest[best] + 1)) / 2
-    return float(middle), float(bleus[best])
+    kept, highest = 0, -np.inf
+    for line in by_slope:
+        room[kept] = line
+        kept += intercepts[line] > highest
+        highest = max(highest, intercepts[line])
+    winner, free, highest = room[kept - 1], len(room) - 1, -np.inf
+    for line in by_slope[::-1]:
+        if line == winner:
+            break
+        room[free] = line
+        free -= intercepts[line] >= highest
+        highest = max(highest, intercepts[line])
+    for place in range(free + 1, len(room)):
+        room[kept] = room[place]
+        kept += 1
+    return room[:kept]
+
+
+@njit(cache=True, nogil=True)
+def _sweep(
+    formula: int, statistics: np.ndarray, totals: np.ndarray, lines: np.ndarray, changes: np.ndarray
+) -> np.ndarray:
+    qualities = np.empty(len(changes) + 1)
+    qualities[0] = objective(formula, totals)
+    for number, change in enumerate(changes):
+        new, old = lines[change], lines[change - 1]
+        for column in range(len(totals)):
+            totals[column] += statistics[new, column] - statistics[old, column]
+        qualities[number + 1] = objective(formula, totals)
+    return qualities

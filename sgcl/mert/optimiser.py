@@ -1,79 +1,109 @@
 """Line searches along each feature's axis in turn, from the given weights and from random ones."""
 
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
+from sgcl.mert.bounds import Bounds
 from sgcl.mert.line_search import Direction, best_step, error_surface
-from sgcl.mert.pool import Pool, checked_weights, rerank
-from sgcl.metrics.scorer import bleu_from_statistics
+from sgcl.mert.options import Options
+from sgcl.mert.pool import Pool
+from sgcl.progress import tracked
 
-# A gain in BLEU that is smaller than this is rounding.
+# A gain that is smaller than this is rounding.
 MINIMUM_GAIN = 1e-9
 
 
-@dataclass(frozen=True)
-class Tuned:
-    """Weights of unit L1 norm. `bleu_by_start` is what each start reached, the given one first."""
-
+class Optimum(NamedTuple):
     weights: np.ndarray
-    bleu_before: float
-    bleu_after: float
-    bleu_by_start: tuple[float, ...]
+    quality: float
+    quality_by_start: list[float]
+    """What each start reached, the given one first."""
 
 
-@dataclass(frozen=True)
-class _Point:
-    """Weights, every candidate's score under them, and the BLEU of the winners."""
+class _Point(NamedTuple):
+    """Weights, every candidate's score under them, and the objective of the winners."""
 
     weights: np.ndarray
     scores: np.ndarray
-    bleu: float
+    quality: float
 
 
-def optimise(pool: Pool, start: np.ndarray, seed: int, restarts: int = 20) -> Tuned:
-    """The weights with the best corpus BLEU found. They are `start`, normalised, unless others beat it."""
-    start = checked_weights(start, pool.features)
-    if not start.any():
-        raise ValueError("at least one starting weight must not be 0")
-    spreads = pool.feature_spreads()
-    axes = {int(axis): Direction(pool.features[:, axis], pool.offsets) for axis in np.flatnonzero(spreads)}
+def optimise(pool: Pool, start: np.ndarray, bounds: Bounds, options: Options) -> Optimum:
+    """The best weights found. They are `start`, within the bounds and normalised, unless others beat it."""
+    climber = _Climber(pool, bounds, options.random_directions)
+    start = bounds.clip(start)
 
-    before = _point(pool, start)
-    best = _climb(pool, before, axes, spreads)
-    bleu_by_start = [best.bleu]
-    rng = np.random.default_rng(seed)
-    for _ in range(restarts if axes else 0):
+    def climb(number: int) -> tuple[np.ndarray, float]:
+        # Each start has random numbers of its own, so the number of threads changes nothing.
+        chance = np.random.default_rng([options.seed, number])
+        return climber.climb(climber.random_weights(start, chance) if number else start, chance)
+
+    starts = 1 + (options.restarts if climber.axes else 0)
+    with ThreadPoolExecutor(options.threads) as threads:
+        reached = list(tracked(threads.map(climb, range(starts)), "starts", starts))
+    return Optimum(*max(reached, key=lambda end: end[1]), [quality for _, quality in reached])
+
+
+class _Climber:
+    def __init__(self, pool: Pool, bounds: Bounds, random_directions: int) -> None:
+        self._pool, self._bounds, self._random_directions = pool, bounds, random_directions
+        self._spreads = pool.lists.spreads()
+        self._free = (self._spreads > 0) & (bounds.lower < bounds.upper)
         # Dividing by the spread gives every feature the same say, whatever its scale.
-        weights = rng.uniform(-1, 1, len(spreads)) / np.where(spreads > 0, spreads, np.inf)
-        reached = _climb(pool, _point(pool, weights), axes, spreads)
-        bleu_by_start.append(reached.bleu)
-        if reached.bleu > best.bleu:
-            best = reached
-    return Tuned(best.weights, before.bleu, best.bleu, tuple(bleu_by_start))
+        self._units = np.divide(1, self._spreads, out=np.zeros(len(self._spreads)), where=self._free)
+        columns = pool.lists.features.T
+        self.axes = {int(axis): Direction(columns[axis], pool.lists.offsets) for axis in np.flatnonzero(self._free)}
 
+    def random_weights(self, start: np.ndarray, chance: np.random.Generator) -> np.ndarray:
+        drawn = self._bounds.draw(chance, self._units * self._size(start) / len(self.axes))
+        return np.where(self._free, drawn, start)
 
-def _climb(pool: Pool, point: _Point, axes: dict[int, Direction], spreads: np.ndarray) -> _Point:
-    """Move to the best interval of each axis in turn, until none gains."""
-    untried = list(axes)
-    while untried:
-        axis = untried.pop(0)
-        unit = (np.abs(point.weights) @ spreads or 1.0) / spreads[axis]
-        thresholds, bleus = error_surface(pool, point.scores, axes[axis])
-        step, bleu = best_step(thresholds / unit, bleus)
-        if bleu < point.bleu + MINIMUM_GAIN:
-            continue
-        weights = point.weights.copy()
-        weights[axis] += step * unit
-        # Rounding can break a tie otherwise than the envelope did, so only a real reranking counts.
-        moved = _point(pool, weights)
-        if moved.bleu > point.bleu:
-            point = moved
-            untried = [other for other in axes if other > axis] + [other for other in axes if other < axis]
-    return point
+    def climb(self, weights: np.ndarray, chance: np.random.Generator) -> tuple[np.ndarray, float]:
+        """Move to the best interval of each direction in turn, until none gains."""
+        first = point = self._point(weights)
+        while self.axes:
+            point = on_axes = self._climb_axes(point)
+            for _ in range(self._random_directions):
+                vector = chance.uniform(-1, 1, len(weights)) * self._units
+                point = self._move(point, vector, Direction(self._pool.lists.scores(vector), self._pool.lists.offsets))
+            if point is on_axes:
+                break
+        # Scores were updated move by move. What counts is what reranking with the weights gives.
+        last = self._point(point.weights)
+        best = last if last.quality > first.quality else first
+        return best.weights, best.quality
 
+    def _climb_axes(self, point: _Point) -> _Point:
+        untried = list(self.axes)
+        while untried:
+            axis = untried.pop(0)
+            moved = self._move(point, np.eye(len(point.weights))[axis], self.axes[axis])
+            if moved is not point:
+                point = moved
+                untried = sorted(self.axes.keys() - {axis}, key=lambda other: (other < axis, other))
+        return point
 
-def _point(pool: Pool, weights: np.ndarray) -> _Point:
-    weights = weights / np.abs(weights).sum()
-    scores, winners = rerank(pool.features, pool.offsets, weights)
-    return _Point(weights, scores, bleu_from_statistics(pool.statistics[winners].sum(axis=0)))
+    def _move(self, point: _Point, vector: np.ndarray, direction: Direction) -> _Point:
+        """`point` itself, if no step gains."""
+        unit = self._size(point.weights) / self._size(vector)
+        thresholds, qualities = error_surface(self._pool, point.scores, direction)
+        if qualities.max() < point.quality + MINIMUM_GAIN:
+            return point
+        step, quality = best_step(thresholds / unit, qualities, *self._bounds.steps(point.weights, vector * unit))
+        if quality < point.quality + MINIMUM_GAIN:
+            return point
+        scores = point.scores + step * unit * direction.slopes
+        # Rounding can break a tie otherwise than the envelope did.
+        moved = _Point(point.weights + step * unit * vector, scores, self._pool.quality(scores))
+        return moved if moved.quality > point.quality else point
+
+    def _size(self, weights: np.ndarray) -> float:
+        """About how far these weights set one sentence's candidates apart."""
+        return float((np.abs(weights) * self._spreads).sum()) or 1.0
+
+    def _point(self, weights: np.ndarray) -> _Point:
+        weights = self._bounds.normalised(self._bounds.clip(weights))
+        scores = self._pool.lists.scores(weights)
+        return _Point(weights, scores, self._pool.quality(scores))

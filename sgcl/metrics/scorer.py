@@ -5,6 +5,7 @@ from itertools import groupby, zip_longest
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
 
 from sgcl.languages import is_chinese, lacks_word_breaks
 
@@ -61,17 +62,24 @@ class Scorer:
 
     def statistics(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
         """BLEU's sufficient statistics, as integers of shape [hypotheses, STATISTIC_COUNT]."""
-        _check_aligned(hypotheses, references)
-        metric = self.bleu_metric
-        rows = np.empty((len(hypotheses), STATISTIC_COUNT), dtype=np.int64)
-        # The candidates of a k-best list share their references, whose n-grams are counted once.
-        # sacreBLEU has no public call for that, which is one reason why its version is pinned.
-        for shared, indices in groupby(range(len(rows)), key=references.__getitem__):
-            ngrams = metric._extract_reference_info([metric._preprocess_segment(text) for text in shared])
-            for index in indices:
-                tokens = metric._preprocess_segment(hypotheses[index])
-                rows[index] = metric._compute_segment_statistics(tokens, ngrams)
-        return rows
+        return sentence_statistics(self.bleu_metric, hypotheses, references).reshape(-1, STATISTIC_COUNT).astype(int)
+
+
+def sentence_statistics(metric: Metric, hypotheses: Sequence[str], references: References) -> np.ndarray:
+    """A row of sacreBLEU's sufficient statistics for each hypothesis."""
+    _check_aligned(hypotheses, references)
+    rows = []
+    # The candidates of a k-best list share their references, whose n-grams are counted once.
+    # sacreBLEU has no public call for that, which is one reason why its version is pinned.
+    for shared, indices in groupby(range(len(hypotheses)), key=references.__getitem__):
+        prepared = metric._extract_reference_info([metric._preprocess_segment(text) for text in shared])
+        texts = [hypotheses[index] for index in indices]
+        # A phrase-based decoder reaches one text by many derivations.
+        distinct = {
+            text: metric._compute_segment_statistics(metric._preprocess_segment(text), prepared) for text in set(texts)
+        }
+        rows += map(distinct.__getitem__, texts)
+    return np.array(rows, dtype=np.float64)
 
 
 def _check_aligned(hypotheses: Sequence[str], references: References) -> None:

@@ -14,6 +14,9 @@ class Device(NamedTuple):
         """Source tokens in a batch of greedy decoding with one model."""
         return 16_000 if self.gpus else 3_000
 
+    def beam_tokens(self, beam: int, models: int) -> int:
+        return self.decoding_tokens * 4 // (beam * models + 3)
+
     def require_gpus(self, usable: int) -> None:
         if usable < self.gpus:
             raise UserError(

@@ -36,13 +36,14 @@ def beam_search(models: list[FairseqEncoderDecoderModel], beam: int) -> Search:
     generator = SequenceGenerator(models, dictionary, beam, max_len_a=LENGTH_FACTOR, max_len_b=LENGTH_MARGIN)
 
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
-        found = generator.generate(models, {"net_input": _encoder_input(models[0], sources)})
-        return [
-            [[dictionary[token] for token in candidate["tokens"].tolist()[:-1]] for candidate in candidates]
-            for candidates in found
-        ]
+        found = generator.generate(models, {"net_input": encoder_input(models[0], sources)})
+        return [[subwords_of(dictionary, candidate) for candidate in candidates] for candidates in found]
 
     return search
+
+
+def subwords_of(dictionary: Dictionary, candidate: dict[str, torch.Tensor]) -> Subwords:
+    return [dictionary[token] for token in candidate["tokens"].tolist()[:-1]]
 
 
 def greedy_search(model: FairseqEncoderDecoderModel) -> Search:
@@ -52,7 +53,7 @@ def greedy_search(model: FairseqEncoderDecoderModel) -> Search:
 
     @torch.no_grad()
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
-        inputs = _encoder_input(model, sources)
+        inputs = encoder_input(model, sources)
         encoded, longest = model.encoder(**inputs), max(map(longest_output, sources))
         tokens = inputs["src_tokens"].new_full((len(sources), longest + 2), end)
         rows = torch.arange(len(sources), device=tokens.device)
@@ -80,13 +81,12 @@ def greedy_search(model: FairseqEncoderDecoderModel) -> Search:
 def candidates_of(sources: list[str], checkpoints: Sequence[Path], beam: int, device: Device) -> list[list[str]]:
     """Each source's finished beam under the ensemble of `checkpoints`, the best first."""
     search = beam_search(load_models(checkpoints, device), beam)
-    batch_tokens = device.decoding_tokens * 4 // (beam * len(checkpoints) + 3)
-    return translate(search, sources, batch_tokens, Progress("sentences", len(sources)))
+    return translate(search, sources, device.beam_tokens(beam, len(checkpoints)), Progress("sentences", len(sources)))
 
 
 @torch.no_grad()
 def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], targets: list[str]) -> np.ndarray:
-    """The natural logarithm of each target's probability, its end included; 0 for an empty source."""
+    """The natural logarithm of each target's probability, its end included; 0 if both sides are empty."""
     parts = [
         (number, source_part.split(), target_part.split())
         for number, (source, target) in enumerate(zip(sources, targets, strict=True))
@@ -96,7 +96,7 @@ def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], tar
 
     def losses_of(batch: list[int]) -> np.ndarray:
         _, batch_sources, batch_targets = zip(*(parts[index] for index in batch), strict=True)
-        inputs = _encoder_input(model, batch_sources)
+        inputs = encoder_input(model, batch_sources)
         device = inputs["src_tokens"].device
         gold = _padded(dictionary, batch_targets).to(device)
         previous = _padded(dictionary, batch_targets, move_eos_to_beginning=True).to(device)
@@ -115,12 +115,16 @@ def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], tar
     return totals
 
 
+def token_ids(dictionary: Dictionary, sentence: Subwords) -> list[int]:
+    return [*map(dictionary.index, sentence), dictionary.eos()]
+
+
 def _padded(dictionary: Dictionary, sentences: Sequence[Subwords], **layout: bool) -> torch.Tensor:
-    encoded = [torch.tensor([*map(dictionary.index, sentence), dictionary.eos()]) for sentence in sentences]
+    encoded = [torch.tensor(token_ids(dictionary, sentence)) for sentence in sentences]
     return data_utils.collate_tokens(encoded, dictionary.pad(), dictionary.eos(), **layout)
 
 
-def _encoder_input(model: FairseqEncoderDecoderModel, sources: Sequence[Subwords]) -> dict[str, torch.Tensor]:
+def encoder_input(model: FairseqEncoderDecoderModel, sources: Sequence[Subwords]) -> dict[str, torch.Tensor]:
     inputs = {
         "src_tokens": _padded(model.encoder.dictionary, sources, left_pad=True),
         "src_lengths": torch.tensor([len(source) + 1 for source in sources]),

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Row = dict[str, Any]
-# A gain of more BLEU than this in the last fifth of the steps means that training had not levelled off.
+# A gain of more than this in the last fifth of the steps means that training had not levelled off.
 _NOTABLE_GAIN = 0.3
 
 
 @dataclass
 class History:
+    metric: str = "bleu"
+    """The validations' column, from 0 to 100."""
     log: list[Row] = field(default_factory=list)
     validations: list[Row] = field(default_factory=list)
     tokens: int = 0
@@ -30,16 +32,16 @@ class History:
         )
 
     def best_steps(self, count: int) -> list[int]:
-        """The validated steps with the best BLEU. Of equals the later is the better trained."""
-        ranked = sorted(self.validations, key=lambda row: (row["bleu"], row["step"]), reverse=True)
+        """The validated steps with the best score. Of equals the later is the better trained."""
+        ranked = sorted(self.validations, key=lambda row: (row[self.metric], row["step"]), reverse=True)
         return [row["step"] for row in ranked[:count]]
 
     def validations_since_best(self) -> int:
-        scores = [row["bleu"] for row in self.validations]
+        scores = [row[self.metric] for row in self.validations]
         # A model that has not yet scored at all has not stopped improving.
         return len(scores) - 1 - scores.index(max(scores)) if any(scores) else 0
 
     def still_improving(self) -> bool:
         late = 0.8 * self.validations[-1]["step"]
-        before = max((row["bleu"] for row in self.validations if row["step"] <= late), default=0.0)
-        return max(row["bleu"] for row in self.validations) > before + _NOTABLE_GAIN
+        before = max((row[self.metric] for row in self.validations if row["step"] <= late), default=0.0)
+        return max(row[self.metric] for row in self.validations) > before + _NOTABLE_GAIN

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from fairseq.models import FairseqEncoderDecoderModel
 from omegaconf import DictConfig
 
 from sgcl.config.training import Model, Training
@@ -18,7 +20,7 @@ from sgcl.errors import UserError
 from sgcl.nmt import checkpoints
 from sgcl.nmt.batches import BatchStream, Position
 from sgcl.nmt.devices import Device
-from sgcl.nmt.fairseq_engine import greedy_search
+from sgcl.nmt.fairseq_engine import greedy_search, log_probabilities
 from sgcl.nmt.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
 from sgcl.nmt.history import History
 from sgcl.nmt.searching import is_out_of_memory, translate
@@ -52,7 +54,8 @@ class Job:
     """Its shares have been turned into steps."""
     seed: int
     schedule: Schedule
-    judge: Judge
+    judge: Judge | list[str]
+    """For a language model, which translates nothing: the validation set's targets, as subwords."""
     device: Device
     checkpoint_minutes: float
 
@@ -73,7 +76,7 @@ class _Run:
         self._trainer = build_trainer(config)
         self._dataset = self._trainer.task.dataset("train")
         self._writes = self._trainer.is_data_parallel_master
-        self._history = History()
+        self._history = History("likelihood" if isinstance(job.judge, list) else "bleu")
         self._enter_phase(self._resume())
         self._saved_best = self._history.best_steps(self._settings.keep_best)
         self._saved_at = time.monotonic()
@@ -96,13 +99,15 @@ class _Run:
                 self._enter_phase(Position(self._schedule.current.phase))
             if self._writes:
                 self._save(validates)
-            bleu = "".join(f", validation BLEU {row['bleu']:.1f}" for row in self._history.validations[-1:])
-            progress.advance(note=f"phase {self._schedule.current.phase}{bleu}")
+            metric = self._history.metric
+            score = "".join(f", validation {metric} {row[metric]:.1f}" for row in self._history.validations[-1:])
+            progress.advance(note=f"phase {self._schedule.current.phase}{score.replace('bleu', 'BLEU')}")
         self._schedule.end_phase(self._step, reason)
         return self._record(reason)
 
     def recovery(self, pairs: np.ndarray) -> tuple[float, float]:
         """The schedule's probe."""
+        assert not isinstance(self._job.judge, list)
         dictionary = self._dataset.src_dict
         sources = [" ".join(dictionary[token] for token in self._dataset.src[pair].tolist()[:-1]) for pair in pairs]
         return self._job.judge.recovery(pairs, self._translate(sources))
@@ -154,9 +159,18 @@ class _Run:
     def _collate(self, batch: np.ndarray) -> dict[str, Any]:
         return self._dataset.collater([self._dataset[index] for index in batch])
 
+    def _copy_of_model(self) -> FairseqEncoderDecoderModel:
+        """Decoding switches a model's mode."""
+        return copy.deepcopy(self._trainer.get_model()).eval()
+
+    def _likelihood(self, targets: list[str]) -> float:
+        """100 divided by the perplexity."""
+        model = self._copy_of_model()
+        totals = shared_out(lambda share: log_probabilities(model, [""] * len(share), list(share)).tolist(), targets)
+        return round(100 * math.exp(sum(totals) / sum(len(target.split()) + 1 for target in targets)), 4)
+
     def _translate(self, sources: list[str]) -> list[str]:
-        # Decoding switches a model's mode, so it gets a copy.
-        search = greedy_search(copy.deepcopy(self._trainer.get_model()).eval())
+        search = greedy_search(self._copy_of_model())
 
         def best(share: Sequence[str]) -> list[str]:
             return [candidates[0] for candidates in translate(search, share, self._job.device.decoding_tokens)]
@@ -165,8 +179,12 @@ class _Run:
 
     def _validate(self) -> None:
         judge = self._job.judge
-        bleu = judge.validation_bleu(self._translate(judge.validation_sources))
-        self._history.validations.append({"step": self._step, "phase": self._schedule.current.phase, "bleu": bleu})
+        if isinstance(judge, list):
+            score = self._likelihood(judge)
+        else:
+            score = judge.validation_bleu(self._translate(judge.validation_sources))
+        row = {"step": self._step, "phase": self._schedule.current.phase, self._history.metric: score}
+        self._history.validations.append(row)
 
     def _save(self, validated: bool) -> None:
         folder, now = self._job.folder, time.monotonic()

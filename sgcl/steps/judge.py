@@ -39,3 +39,9 @@ class TextJudge:
 
     def _bleu(self, hypotheses: list[str], references: list[tuple[str, ...]]) -> float:
         return round(Scorer(self._language, self._text.lowercase).bleu(hypotheses, references), 4)
+
+
+def judge_for(valid: Path, recovered: Path | None, language: str, text: Text) -> TextJudge | list[str]:
+    """Pairs without any source are a language model's, which is judged by the likelihood of their targets."""
+    judge = TextJudge(valid, recovered, language, text)
+    return judge if any(judge.validation_sources) else [pair.target for pair in read_pairs(valid)]

@@ -8,8 +8,8 @@ from pathlib import Path
 _FINISHED = "The step has finished.\n"
 
 
-class _Formatter(logging.Formatter):
-    def __init__(self, prefix: str) -> None:
+class LevelFormatter(logging.Formatter):
+    def __init__(self, prefix: str = "") -> None:
         super().__init__()
         self._prefix = prefix
 
@@ -26,9 +26,9 @@ def label(log: Path) -> str:
 def log_to(path: Path, capture_output: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = logging.FileHandler(path, encoding="utf-8")
-    file.setFormatter(_Formatter(""))
+    file.setFormatter(LevelFormatter())
     terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
-    terminal.setFormatter(_Formatter(f"[{label(path)}] "))
+    terminal.setFormatter(LevelFormatter(f"[{label(path)}] "))
     logger = logging.getLogger("sgcl")
     logger.handlers, logger.propagate = [file, terminal], False
     logger.setLevel(logging.INFO)

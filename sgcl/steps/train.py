@@ -17,7 +17,7 @@ from sgcl.errors import UserError
 from sgcl.nmt import checkpoints
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training import Job, train
-from sgcl.steps.judge import TextJudge
+from sgcl.steps.judge import judge_for
 from sgcl.steps.training_folder import RECORD, digest, file_blocks, folder_for, text_without_line_numbers
 from sgcl.tables import write_table
 
@@ -26,7 +26,6 @@ _TABLES = {
     "phases": [field.name for field in fields(Phase)],
     "checks": [field.name for field in fields(Check)],
     "log": ["step", "phase", "learning_rate", "loss", "tokens"],
-    "validations": ["step", "phase", "bleu"],
 }
 
 
@@ -78,7 +77,7 @@ def main(
         log.info("already trained in %s", folder)
     else:
         schedule = schedule_for(pace, membership, seed)
-        judge = TextJudge(valid, recovered, language, text)
+        judge = judge_for(valid, recovered, language, text)
         job = Job(
             data,
             folder,
@@ -105,15 +104,12 @@ def _read_subsets(table: Path, lines: np.ndarray) -> np.ndarray:
 
 
 def _write_record(finished: dict[str, Any], path: Path) -> None:
-    best = max(row["bleu"] for row in finished["validations"])
-    log.info(
-        "%d steps, ended by: %s. Best greedy validation BLEU %.2f",
-        finished["steps"],
-        finished["ended_by"],
-        best,
-    )
+    *_, metric = validation_columns = list(finished["validations"][0])
+    best = max(row[metric] for row in finished["validations"])
+    score = "BLEU" if metric == "bleu" else metric
+    log.info(f"{finished['steps']} steps, ended by: {finished['ended_by']}. Best validation {score} {best:.2f}")
     if finished["still_improving"]:
-        log.warning("validation BLEU was still rising at the end; more `training.steps` would give a better model")
-    for name, columns in _TABLES.items():
+        log.warning(f"validation {score} was still rising at the end; more `training.steps` would give a better model")
+    for name, columns in (_TABLES | {"validations": validation_columns}).items():
         write_table(path.with_name(f"{name}.tsv"), columns, finished.pop(name))
     write_json(path, finished)

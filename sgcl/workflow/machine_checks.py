@@ -100,7 +100,8 @@ def _results_bytes(plan: Plan) -> float:
     )
     # The best weights lie in two places. Three checkpoints with Adam's state and five more weights come on top.
     training = 4 * parameters(experiment) * (2 * experiment.training.keep_best + 3 * 3 + 5)
-    of_seed = _CORPUS_COPIES_OF_SEED * text + len(experiment.trained_systems) * training
+    trainings = len(experiment.trained_systems) + len(experiment.feature_models)
+    of_seed = _CORPUS_COPIES_OF_SEED * text + trainings * training
     return _CORPUS_COPIES * text + len(experiment.seeds) * of_seed
 
 

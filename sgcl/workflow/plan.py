@@ -13,7 +13,8 @@ from sgcl.atomic import write_lines
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, HELD_OUT, Sources
 from sgcl.config.experiment import Experiment
-from sgcl.workflow.parameters import Unrecorded
+from sgcl.steps.decoder_parts import DecoderParts
+from sgcl.workflow.parameters import Unrecorded, recorded
 
 
 class Plan(BaseModel):
@@ -109,7 +110,9 @@ class Plan(BaseModel):
             **{key: getattr(experiment, key).changed() for key in ("text", "cleaning", "bpe", "model")},
             "training": experiment.training.with_shares_in_steps().changed(),
         }
-        if system != "vanilla":
+        if system == "language_model":
+            basis["mert"] = {"monolingual": self.monolingual_content}
+        if system in self.curricula:
             pace = experiment.curriculum.pace(system, experiment.training.steps)
             basis["recovery"] = {key: value for key, value in experiment.recovery.changed().items() if key != "shards"}
             basis["curriculum"] = {"subsets": experiment.curriculum.subsets, **pace.changed()}
@@ -117,6 +120,34 @@ class Plan(BaseModel):
 
     def basis_json(self, system: str) -> Unrecorded:
         return Unrecorded(json.dumps(self.basis(system)))
+
+    @property
+    def monolingual_content(self) -> list[str]:
+        mert = self.experiment.mert
+        return [f"{self.checksums[file][:16]} in {mert.encoding}" for file in mert.monolingual]
+
+    @property
+    def mert_content(self) -> str:
+        """What decides the tuning, beside its input files."""
+        mert = self.experiment.mert
+        programs = {name: self.checksums[program] for name, program in mert.own_features.items()}
+        return recorded(mert.model_copy(update={"own_features": programs}), without=["monolingual", "encoding"])
+
+    @property
+    def decoder_models(self) -> list[str]:
+        return [*self.experiment.mert.forward_systems(self.experiment.trained_systems), *self.experiment.feature_models]
+
+    def decoder_parts(self, seed: str) -> Unrecorded:
+        experiment, mert = self.experiment, self.experiment.mert
+        parts = DecoderParts(
+            checkpoints={name: Path(f"models/{name}/seed-{seed}/weights/average.pt") for name in self.decoder_models},
+            lexicon=Path("features/lexical") if "lexical" in mert.features else None,
+            features=mert.built_in_features(experiment.trained_systems),
+            settings=mert,
+            language=experiment.data.target,
+            text=experiment.text,
+        )
+        return Unrecorded(parts.model_dump_json())
 
     def download_content(self, name: str) -> list[str]:
         data = self.experiment.data

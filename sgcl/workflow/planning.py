@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from sgcl.config.data import DOWNLOAD, HELD_OUT
+from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
 from sgcl.config.loading import load_experiment
 from sgcl.errors import UserError
@@ -24,10 +24,9 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
         log.info(f"The test set '{HELD_OUT}' stays, so that nothing is retrained. `data.hold_out.test: 0` ends it.")
         experiment = load_experiment(files, [*overrides, ("data.hold_out.test", earlier)])
     _check_against_libraries(experiment)
-    locations = {location for corpus in experiment.data.corpora.values() for location in corpus.locations}
-    local_files = sorted(location for location in locations if not location.startswith(DOWNLOAD))
+    files = sorted({path for _, path in experiment.local_files})
     cache = experiment.machine.cache_folder
-    return Plan(experiment=experiment, checksums={file: checksum(Path(file), cache) for file in local_files})
+    return Plan(experiment=experiment, checksums={str(file): checksum(file, cache) for file in files})
 
 
 def _check_against_libraries(experiment: Experiment) -> None:

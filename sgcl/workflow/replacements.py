@@ -9,8 +9,8 @@ from sgcl.workflow.plan import Plan
 
 def outdated_trainings(plan: Plan) -> dict[str, str]:
     """For each outdated `training.json`, by its path in the results folder, a sentence on what changed."""
-    outdated = {}
-    for system, seed in product(plan.experiment.trained_systems, plan.experiment.seeds):
+    experiment, outdated = plan.experiment, {}
+    for system, seed in product([*experiment.trained_systems, *experiment.feature_models], experiment.seeds):
         name = f"models/{system}/seed-{seed}/training.json"
         if not (plan.folder / name).exists():
             continue

@@ -1,6 +1,7 @@
 """Memory (MB) and time (minutes) that rules ask a cluster for at their first attempt. They are generous."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from sgcl.config.experiment import Experiment
@@ -19,6 +20,11 @@ def text_minutes(wildcards: Any, input: Any, threads: int) -> int:
     return int(20 + input.size_mb / 10 / threads + input.size_mb / 100)
 
 
+def monolingual_minutes(experiment: Experiment) -> int:
+    # Allows for compressed text, in one process.
+    return 30 + sum(Path(file).stat().st_size for file in experiment.mert.monolingual) // 3_000_000
+
+
 def parameters(experiment: Experiment) -> int:
     """Roughly, and rather too many."""
     model = experiment.model
@@ -28,6 +34,11 @@ def parameters(experiment: Experiment) -> int:
 
 def model_memory(experiment: Experiment, copies: int) -> int:
     return _TORCH_MB + copies * 4 * parameters(experiment) // 2**20
+
+
+def decoder_memory(experiment: Experiment) -> int:
+    """The search with all its models, and the pool of candidates beside it."""
+    return 3000 + model_memory(experiment, copies=4 + 2 * len(experiment.systems) + 2 * len(experiment.feature_models))
 
 
 def training_memory(experiment: Experiment) -> int:

@@ -13,10 +13,10 @@ ATTEMPTS = 3
 
 
 def checkpoint_steps(folder: Path) -> dict[Path, int]:
-    """The step that each of a system's trainings would go on from. Other settings have other subfolders."""
+    """The step, or MERT's round, that each subfolder would go on from. Other settings have other subfolders."""
     steps: dict[Path, int] = {}
-    for path in folder.glob("*/resume-*.pt"):
-        steps[path.parent] = max(steps.get(path.parent, 0), int(path.stem.removeprefix("resume-")))
+    for path in [*folder.glob("*/resume-*.pt"), *folder.glob("*/round-*.nbest")]:
+        steps[path.parent] = max(steps.get(path.parent, 0), int(path.stem.partition("-")[2]))
     return steps
 
 
@@ -38,7 +38,7 @@ class Attempts:
             return False, "failed with an error that another attempt would meet too"
         if step := self._newer_step():
             self.fruitless = 0
-            return True, f"was stopped, and goes on from step {step:,} in a new job"
+            return True, f"was stopped, and goes on from checkpoint {step:,} in a new job"
         if preempted:
             return True, "was preempted, and is submitted again"
         self.fruitless += 1
@@ -81,6 +81,8 @@ class Resubmission:
 
 
 def _checkpoints_of(job: Any) -> Path | None:
-    if not job.rule.name.startswith("train_"):
-        return None
-    return Path("checkpoints") / job.wildcards.system / f"seed-{job.wildcards.seed}"
+    if job.rule.name == "tune_weights":
+        return Path(f"checkpoints/mert/seed-{job.wildcards.seed}")
+    if job.rule.name.startswith("train_"):
+        return Path(f"checkpoints/{job.wildcards.system}/seed-{job.wildcards.seed}")
+    return None

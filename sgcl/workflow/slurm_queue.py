@@ -17,7 +17,7 @@ def queued_jobs(results: Path) -> dict[str, str]:
     try:
         return _ask_for_jobs(results, seconds=3)
     except UserError as error:
-        log.warning("warning: cannot tell whether SLURM still holds jobs of an earlier run: %s", error)
+        log.warning("cannot tell whether SLURM still holds jobs of an earlier run: %s", error)
         return {}
 
 

@@ -16,9 +16,9 @@ from tests.running import SGCL, TINY, command, settings, sgcl, table, wait_for
 
 SITE = {"slurm_account": "translation", "slurm_partition": "cpu", "gpu_partition": "gpu", "gpu_model": "standin"}
 SMALL = TINY | {"data.synthetic": "{train: 100, valid: 4, test: 4}"}
-ON_GPUS = {"train_vanilla", "train_curriculum", "decode_shard", "translate_set", "list_candidates", "score_candidates"}
+ON_GPUS = {"train_vanilla", "train_curriculum", "decode_shard", "translate_set", "tune_weights", "translate_tuned"}
 ON_CPUS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "convert_guide"}
-ON_CPUS |= {"score_recovery", "split_corpus", "tune_weights"}
+ON_CPUS |= {"score_recovery", "split_corpus", "learn_lexicon"}
 
 
 def jobs_of(folder):
@@ -97,7 +97,8 @@ def test_the_demo_survives_a_cancel_a_preemption_and_a_time_limit(tmp_path, prof
         # The partition `cpu` allows less than the profile.
         assert "00:00:00" < job["TimeLimit"] <= ("01:30:00" if gpus else "01:00:00"), job
         if gpus:
-            assert starts[job["JobId"]] == 1 and len(devices[job["JobId"]].split(",")) == gpus
+            searches = len(table(results / "mert/seed-1/rounds.tsv")) if job["rule"] == "tune_weights" else 1
+            assert starts[job["JobId"]] == searches and len(devices[job["JobId"]].split(",")) == gpus
 
 
 def test_a_queued_job_keeps_its_settings_and_keeps_a_second_driver_out(tmp_path, profile, stand_in):

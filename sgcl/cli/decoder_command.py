@@ -1,0 +1,81 @@
+"""The user's own decoder, as `sgcl mert --decoder` calls it in each round."""
+
+import hashlib
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.cli.list_options import lists_from
+from sgcl.corpus.reading import read_lines
+from sgcl.errors import UserError
+from sgcl.mert import Lists, read_weights
+from sgcl.mert.round_files import decoded_once
+from sgcl.mert.weight_files import weight_lines
+
+
+class DecoderCommand:
+    def __init__(self, arguments: Namespace, sentence_count: int) -> None:
+        """Decodes the first round with the --init file as it is: only the lists tell which features there are."""
+        if "{weights}" not in arguments.decoder:
+            raise UserError("--decoder: put {weights} where the command takes the file of weights")
+        self._arguments, self._sentence_count = arguments, sentence_count
+        work = arguments.work or arguments.out.with_name(f"{arguments.out.name}.rounds")
+        self._folder = work.absolute() / hashlib.sha256(arguments.decoder.encode()).hexdigest()[:8]
+        self.seconds = 0.0
+        self._init_lines = list(read_lines(arguments.init))
+        self._first, added = self._decode(self._init_lines, 1)
+        self.start = read_weights(arguments.init, self._first.labels, added)
+        self._own = len(self.start) - added
+        self.added_labels = self._first.labels[self._own :]
+
+    def __call__(self, weights: np.ndarray, number: int) -> Lists:
+        if number == 1:
+            return self._first
+        lines = weight_lines(self._first.labels[: self._own], weights[: self._own])
+        return self._decode(_in_form_of(self._init_lines, lines), number)[0]
+
+    def clean_up(self) -> None:
+        """A later run may have another model behind the same command."""
+        if not self._arguments.work:
+            shutil.rmtree(self._folder)
+            if not any(self._folder.parent.iterdir()):
+                self._folder.parent.rmdir()
+
+    def _decode(self, lines: list[str], number: int) -> tuple[Lists, int]:
+        path = decoded_once(self._folder, number, lines, lambda weights, output: self._run(weights, output, number))
+        try:
+            return lists_from([path], self._arguments, self._sentence_count)
+        except UserError:
+            # The lists stay to be looked at, and a mended decoder is asked again.
+            path.with_name(f"weights-{number}.txt").unlink()
+            raise
+
+    def _run(self, weights: Path, output: Path, number: int) -> None:
+        values = {"weights": weights, "nbest": output, "round": number}
+        template = self._arguments.decoder
+        command = re.sub(r"\{(weights|nbest|round)\}", lambda found: shlex.quote(str(values[found[1]])), template)
+        started = time.perf_counter()
+        with output.open("wb") as file:
+            status = subprocess.call(command, shell=True, stdout=sys.stderr if "{nbest}" in template else file)
+        self.seconds += time.perf_counter() - started
+        if status:
+            raise UserError(f"the decoder ended with status {status} in round {number}. Run this again to go on there.")
+
+
+def _in_form_of(first: list[str], lines: list[str]) -> list[str]:
+    """New weights in the form in which the decoder took its first: a whole moses.ini, named lines, or a row."""
+    weights = [line for line in lines if line != "[weight]"]
+    if not any("=" in line for line in first):
+        return [" ".join(word for line in weights for word in line.split() if not word.endswith("="))]
+    tuned = {line.partition("=")[0].lower() for line in weights}
+    lowered = [line.lower() for line in first]
+    start = lowered.index("[weight]") + 1 if "[weight]" in lowered else 0
+    others = [line for line in first[start:] if line.partition("=")[0].lower() not in tuned]
+    return [*first[:start], *weights, *others]

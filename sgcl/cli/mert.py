@@ -1,0 +1,139 @@
+"""`sgcl mert`: tune the weights of k-best lists, alone or around a decoder."""
+
+import json
+import math
+import statistics
+import time
+from argparse import Namespace
+from typing import Any
+
+from sgcl.cli.decoder_command import DecoderCommand
+from sgcl.cli.list_options import lists_from
+from sgcl.corpus.reading import read_lines
+from sgcl.errors import UserError
+from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weights
+from sgcl.mert.fields import finite, read_columns
+
+References = list[tuple[str, ...]]
+
+
+def main(arguments: Namespace) -> int:
+    _check_combination(arguments)
+    options = _options(arguments)
+    started = time.perf_counter()
+    references = _references(arguments)
+    if arguments.decoder:
+        assert references
+        report, seconds = _tune_around_decoder(arguments, references, options)
+    else:
+        report, seconds = _tune_on_lists(arguments, references, options)
+    report["seconds"] = {"read": time.perf_counter() - started - sum(seconds.values()), **seconds}
+    print(json.dumps(report, indent=2) if arguments.json else _in_words(report, arguments))
+    return 0
+
+
+def _tune_on_lists(arguments: Namespace, references: References | None, options: Options) -> tuple[dict, dict]:
+    lists, added = lists_from(arguments.nbest, arguments, len(references) if references else None)
+    start = read_weights(arguments.init, lists.labels, added) if arguments.init else None
+    sign, scores = -1 if arguments.lower_is_better else 1, None
+    if arguments.scores:
+        rows = read_columns(arguments.scores, len(lists.texts), arguments.encoding)
+        if len(rows[0]) > 1:
+            raise UserError(f"{arguments.scores[0]}, line 1: expected one score on each line")
+        scores = [sign * score for [score] in rows]
+    tuned = tune(lists, references, start, options, scores)
+    write_weights(arguments.out, lists.labels, tuned.weights)
+    report = {
+        "bleu_before": tuned.bleu_before,
+        "bleu_after": tuned.bleu_after,
+        "metric": "scores" if scores else options.metric,
+        "score_before": sign * tuned.score_before,
+        "score_after": sign * tuned.score_after,
+        "score_by_start": [sign * score for score in tuned.score_by_start],
+        "features": lists.names,
+        "weights": tuned.weights.tolist(),
+    }
+    return report, {"optimise": tuned.seconds_optimising}
+
+
+def _tune_around_decoder(arguments: Namespace, references: References, options: Options) -> tuple[dict, dict]:
+    decoder = DecoderCommand(arguments, len(references))
+    looped = tune_with_decoder(decoder, references, decoder.start, options, arguments.rounds, decoder.added_labels)
+    first, best, lists = looped.rounds[0], looped.best, looped.pool.lists
+    write_weights(arguments.out, lists.labels, best.weights)
+    decoder.clean_up()
+    report = {
+        "bleu_before": first.bleu,
+        "bleu_after": best.bleu,
+        "metric": options.metric,
+        "score_before": first.reached,
+        "score_after": best.reached,
+        "score_by_start": best.score_by_start,
+        "features": lists.names,
+        "weights": best.weights.tolist(),
+        "best_round": best.number,
+        "ended_by": looped.ended_by,
+        "rounds": [{**round_.summary(), "weights": round_.weights.tolist()} for round_ in looped.rounds],
+    }
+    return report, {"optimise": looped.seconds_optimising, "decode": decoder.seconds}
+
+
+def _check_combination(arguments: Namespace) -> None:
+    if bool(arguments.nbest) == bool(arguments.decoder):
+        raise UserError("give either --nbest or --decoder")
+    if not (arguments.ref or arguments.scores):
+        raise UserError("give --ref, or --scores with a score for each candidate")
+    if arguments.lower_is_better and not arguments.scores:
+        raise UserError("--lower-is-better goes with --scores")
+    if arguments.decoder and (arguments.scores or arguments.feature):
+        raise UserError("--scores and --feature belong to fixed lists. Let the decoder write the feature instead.")
+    if arguments.decoder and not arguments.init:
+        raise UserError("--decoder needs --init, with the weights for its first round")
+    inputs = [*arguments.nbest, *arguments.ref, *arguments.scores]
+    if arguments.out.is_dir() or arguments.out.resolve() in [path.resolve() for path in inputs]:
+        raise UserError(f"--out {arguments.out}: this is a folder, or one of the inputs")
+
+
+def _options(arguments: Namespace) -> Options:
+    fixed, bounds = {}, {}
+    for assignment in arguments.fix:
+        name, _, value = assignment.partition("=")
+        fixed[name] = finite(value, f"--fix {name}") if value else None
+    for assignment in arguments.bound:
+        name, _, ends = assignment.partition("=")
+        if ends.count(":") != 1:
+            raise UserError(f"--bound {assignment}: write NAME=LOW:HIGH. Either end may be left out, as in lm=0:")
+        low, high = (
+            open_end if end in ("", str(open_end)) else finite(end, f"--bound {name}")
+            for end, open_end in zip(ends.split(":"), (-math.inf, math.inf), strict=True)
+        )
+        bounds[name] = low, high
+    same = ("metric", "tokenize", "lowercase", "restarts", "random_directions", "seed", "threads")
+    return Options(
+        language=arguments.lang, fixed=fixed, bounds=bounds, **{name: getattr(arguments, name) for name in same}
+    )
+
+
+def _references(arguments: Namespace) -> References | None:
+    streams = [list(read_lines(path, arguments.encoding)) for path in arguments.ref]
+    for path, stream in zip(arguments.ref, streams, strict=True):
+        if not stream:
+            raise UserError(f"{path} is empty")
+        if len(stream) != len(streams[0]):
+            raise UserError(f"{path} has {len(stream):,} lines, but {arguments.ref[0]} has {len(streams[0]):,}")
+    return list(zip(*streams, strict=True)) or None
+
+
+def _in_words(report: dict[str, Any], arguments: Namespace) -> str:
+    lines = []
+    if report["bleu_after"] is not None:
+        lines.append(f"BLEU: {report['bleu_before']:.2f} -> {report['bleu_after']:.2f}")
+    if report["metric"] != "bleu":
+        lines.append(f"{report['metric']}: {report['score_before']:.4f} -> {report['score_after']:.4f}")
+    if "rounds" in report:
+        lines.append(f"The best of {len(report['rounds'])} rounds was round {report['best_round']}.")
+    if len(ends := report["score_by_start"]) > 1:
+        lines.append(
+            f"{len(ends)} starts reached {min(ends):.2f} to {max(ends):.2f}, median {statistics.median(ends):.2f}."
+        )
+    return "\n".join([*lines, f"Weights: {arguments.out}"])

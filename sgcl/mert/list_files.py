@@ -1,0 +1,152 @@
+"""K-best lists as files: Moses' format with its dialects, and the output of `fairseq-generate`."""
+
+import math
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sgcl.atomic import write_lines
+from sgcl.errors import UserError
+from sgcl.mert.fields import finite, is_label, labelled_values, numbered_lines
+from sgcl.mert.lists import Lists
+from sgcl.mert.weight_files import labelled
+
+_MOSES_LINE = re.compile(r"\d+ ?\|\|\|")
+_FAIRSEQ_LINE = re.compile(r"([SHDP])-(\d+)(?: |$)(.*)")
+_NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
+_FEATURES = re.compile(rf"(?: (?:[^ =]+[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
+_ALIGNMENT = re.compile(r"\d+-\d+(?: \d+-\d+)*")
+Lines = Iterable[tuple[int, str]]
+
+
+class _Candidate(NamedTuple):
+    line: int
+    sentence: int
+    text: str
+    labels: list[str]
+    values: list[float]
+
+
+def read_lists(
+    paths: str | Path | Sequence[str | Path], sentence_count: int | None = None, encoding: str = "utf-8"
+) -> Lists:
+    """Several files are pooled. `sentence_count` is that of the references, if there are any."""
+    sentences, texts, values = array("q"), [], array("d")
+    labels: list[str] = []
+    first_seen: dict[int, str] = {}
+    for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
+        candidate = None
+        for candidate in _candidates(path, encoding):
+            if candidate.labels != labels:
+                if labels:
+                    raise UserError(
+                        f"{path}, line {candidate.line}: the features change from {_described(labels)} "
+                        f"to {_described(candidate.labels)}. Sparse features are not supported."
+                    )
+                labels = candidate.labels
+            if candidate.sentence not in first_seen:
+                first_seen[candidate.sentence] = f"{path}, line {candidate.line}"
+                _check_has_reference(candidate.sentence, sentence_count, first_seen)
+            sentences.append(candidate.sentence)
+            texts.append(candidate.text)
+            values.extend(candidate.values)
+        if candidate is None:
+            raise UserError(f"{path}: no line is `id ||| text ||| features`, or a hypothesis of fairseq-generate")
+    _check_complete(first_seen, sentence_count)
+    return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
+
+
+def write_lists(path: Path, lists: Lists, weights: np.ndarray) -> None:
+    rows = zip(lists.sentences, lists.texts, lists.features, lists.scores(weights), strict=True)
+    write_lines(
+        path,
+        (
+            f"{sentence} ||| {text} ||| {' '.join(labelled(lists.labels, values))} ||| {total:.6g}"
+            for sentence, text, values, total in rows
+        ),
+    )
+
+
+def _candidates(path: Path, encoding: str) -> Iterator[_Candidate]:
+    lines = numbered_lines(path, encoding)
+    # A title or fairseq's log may come first.
+    for first in lines:
+        if _MOSES_LINE.match(first[1]):
+            return _moses_candidates(path, first, lines)
+        if _FAIRSEQ_LINE.match(first[1]):
+            return _fairseq_candidates(path, chain([first], lines))
+    return iter(())
+
+
+def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterator[_Candidate]:
+    """Fields are counted from the right, since the text may hold `|||`. The first line shows how many there are."""
+    fields = [field.strip() for field in first[1].split("|||")]
+    spaced = {n: " ".join(["", *field.replace("=", "= ").split()]) for n, field in enumerate(fields) if n > 1}
+    numeric = {n: field.split() for n, field in spaced.items() if _FEATURES.fullmatch(field)}
+    if not numeric:
+        raise UserError(f"{path}, line {first[0]}: no field after the text holds features")
+    named = [n for n, words in numeric.items() if is_label(words[0])]
+    position = named[-1] if named else max(numeric, key=lambda n: len(numeric[n]))
+    # Marian puts word alignments between text and features.
+    skipped = int(position > 2 and bool(_ALIGNMENT.fullmatch(fields[position - 1])))
+    after_text = len(fields) - position + skipped
+    for number, line in chain([first], rest):
+        place = f"{path}, line {number}"
+        head, *tail = line.rsplit("|||", after_text)
+        sentence, separator, text = head.partition("|||")
+        if not (separator and sentence.strip().isdecimal()):
+            raise UserError(
+                f"{place}: expected a sentence number, a text and {after_text} more field(s), parted by |||"
+            )
+        yield _Candidate(number, int(sentence), text.strip(), *labelled_values(tail[skipped], place))
+
+
+def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Candidate]:
+    """H has a hypothesis with its score per token, D its detokenized text, and P each token's score; all in base 2."""
+    candidate = None
+    for number, line in lines:
+        if not (match := _FAIRSEQ_LINE.match(line)) or match[1] == "S":
+            continue
+        place, (score, _, text) = f"{path}, line {number}", match[3].partition(" ")
+        if match[1] == "H":
+            if candidate:
+                yield candidate
+            candidate = _Candidate(number, int(match[2]), text, ["PerWord0"], [finite(score, place) * math.log(2)])
+        elif not candidate or candidate.sentence != int(match[2]):
+            raise UserError(f"{place}: no H-{match[2]} line comes before this one")
+        elif match[1] == "D":
+            candidate = candidate._replace(text=text)
+        else:
+            candidate.labels.append("Total0")
+            candidate.values.append(sum(finite(word, place) for word in match[3].split()) * math.log(2))
+    if candidate:
+        yield candidate
+
+
+def _check_has_reference(sentence: int, count: int | None, first_seen: dict[int, str]) -> None:
+    if count is not None and sentence >= count:
+        raise UserError(
+            f"{first_seen[sentence]}: sentence {sentence} has no reference: the references have only {count:,} lines, "
+            "and sentences count from 0"
+        )
+
+
+def _check_complete(first_seen: dict[int, str], count: int | None) -> None:
+    for expected, sentence in enumerate(sorted(first_seen)):
+        if sentence != expected:
+            raise UserError(f"{first_seen[sentence]}: this is sentence {sentence}, but sentence {expected} is missing")
+    if count is not None and len(first_seen) < count:
+        raise UserError(
+            f"{first_seen[sentence]}: sentence {sentence} is the last, but the references have {count:,} lines, "
+            f"so sentence {sentence + 1} is missing"
+        )
+
+
+def _described(labels: list[str]) -> str:
+    names = " ".join(dict.fromkeys(labels)).strip()
+    return f"{len(labels)} ({names})" if names else str(len(labels))

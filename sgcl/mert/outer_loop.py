@@ -1,0 +1,157 @@
+"""Decode, add the new candidates to the pool, optimise, and repeat."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sgcl.errors import UserError
+from sgcl.mert.bounds import Bounds
+from sgcl.mert.judging import Judge
+from sgcl.mert.lists import Lists
+from sgcl.mert.optimiser import Optimum, optimise
+from sgcl.mert.options import Options
+from sgcl.mert.pool import Pool
+from sgcl.mert.tuning import rerank, warn_of_poor_weights
+
+log = logging.getLogger(__name__)
+SETTLED = 1e-5
+# Neural scores differ in their last digits from one batch to another.
+_SAME_FEATURE = 1e-3
+
+
+@dataclass(frozen=True)
+class Round:
+    """Scores are in the metric that is tuned for."""
+
+    number: int
+    weights: np.ndarray
+    predicted: float | None
+    """On the pool that the weights were tuned on."""
+    reached: float
+    """By decoding with them."""
+    bleu: float
+    translations: list[str]
+    pool_size: int
+    oracle: float
+    score_by_start: list[float]
+
+    def summary(self) -> dict[str, float | None]:
+        scores = {"predicted": self.predicted, "reached": self.reached, "oracle": self.oracle}
+        return {"round": self.number, "pool_size": self.pool_size, **scores}
+
+
+@dataclass(frozen=True)
+class Looped:
+    rounds: list[Round]
+    best: Round
+    ended_by: str
+    """`pool`, `weights` or `rounds`."""
+    pool: Pool
+    seconds_optimising: float
+
+
+def tune_with_decoder(
+    decode: Callable[[np.ndarray, int], Lists],
+    references: Sequence[str | Sequence[str]],
+    start: ArrayLike,
+    options: Options = Options(),  # noqa: B008
+    rounds: int = 25,
+    rescoring: Collection[str] = (),
+) -> Looped:
+    """`decode` gets the weights and the round's number from 1. `rescoring` names features that its search ignores."""
+    if rounds < 1:
+        raise UserError("rounds must be at least 1")
+    judge, weights = Judge(references, options), np.asarray(start, np.float64)
+    history: list[Round] = []
+    qualities: list[float] = []
+    pool = optimum = None
+    seconds = 0.0
+    while True:
+        number = len(history) + 1
+        decoded = judge.pool(decode(weights, number))
+        pool = _merged(pool, decoded) if pool else decoded
+        qualities.append(decoded.quality(decoded.lists.scores(weights)))
+        history.append(_describe(number, weights, optimum, decoded, pool, judge))
+        log.info(
+            f"round {number}: {options.metric.upper()} {history[-1].reached:.2f}, pool of {len(pool.lists.texts):,}"
+        )
+        if number > 1 and history[-1].pool_size == history[-2].pool_size:
+            ended_by = "pool"
+            break
+        if number == rounds:
+            ended_by = "rounds"
+            break
+        started = time.perf_counter()
+        optimum = _optimise(pool, weights, options, rescoring)
+        seconds += time.perf_counter() - started
+        if np.abs(_unit(optimum.weights) - _unit(weights)).max() < SETTLED:
+            ended_by = "weights"
+            break
+        weights = optimum.weights
+    best = history[int(np.argmax(qualities))]
+    warn_of_poor_weights(pool.lists, best.weights, best.bleu)
+    return Looped(history, best, ended_by, pool, seconds)
+
+
+def _optimise(pool: Pool, start: np.ndarray, options: Options, rescoring: Collection[str]) -> Optimum:
+    bounds = Bounds.of(pool.lists, start, options)
+    if not rescoring:
+        return optimise(pool, start, bounds, options)
+    # The search sees only the steering features, so these must rank well alone. Tuned together with the others,
+    # a model's total can hand its whole part to its per-word score, and leave the search to the word count.
+    rescores = np.isin(np.arange(len(start)), [column for name in rescoring for column in pool.lists.columns(name)])
+    steering = optimise(pool, start, bounds.fixing(rescores, np.zeros(len(start))), options)
+    both = optimise(
+        pool, np.where(rescores, start, steering.weights), bounds.fixing(~rescores, steering.weights), options
+    )
+    best = both if both.quality > steering.quality else steering
+    return best._replace(weights=bounds.normalised(best.weights))
+
+
+def _describe(
+    number: int, weights: np.ndarray, optimum: Optimum | None, decoded: Pool, pool: Pool, judge: Judge
+) -> Round:
+    translations = rerank(decoded.lists, weights)
+    return Round(
+        number=number,
+        weights=weights,
+        predicted=judge.reported(optimum.quality) if optimum else None,
+        reached=judge.reported(decoded.quality(decoded.lists.scores(weights))),
+        bleu=judge.bleu(translations),
+        translations=translations,
+        pool_size=len(pool.lists.texts),
+        oracle=judge.reported(pool.oracle(pool.lists.winners(weights))),
+        score_by_start=list(map(judge.reported, optimum.quality_by_start)) if optimum else [],
+    )
+
+
+def _merged(pool: Pool, decoded: Pool) -> Pool:
+    """A candidate is known if its sentence has one with the same text and features."""
+    old, new = pool.lists, decoded.lists
+    if new.labels != old.labels:
+        raise UserError(f"the decoder's features changed from {' '.join(old.names)} to {' '.join(new.names)}")
+    rows_of_text = defaultdict(list)
+    for row, key in enumerate(zip(old.sentences.tolist(), old.texts, strict=True)):
+        rows_of_text[key].append(row)
+    tolerance = _SAME_FEATURE * old.spreads()
+    added = [
+        row
+        for row, key in enumerate(zip(new.sentences.tolist(), new.texts, strict=True))
+        if not (np.abs(old.features[rows_of_text.get(key, [])] - new.features[row]) <= tolerance).all(axis=1).any()
+    ]
+    lists = Lists(
+        np.concatenate([old.sentences, new.sentences[added]]),
+        [*old.texts, *(new.texts[row] for row in added)],
+        np.vstack([old.features, new.features[added]]),
+        old.labels,
+    )
+    return Pool(lists, lists.in_row_order(np.vstack([pool.statistics, decoded.statistics[added]])), pool.formula)
+
+
+def _unit(weights: np.ndarray) -> np.ndarray:
+    return weights / (np.abs(weights).sum() or 1.0)

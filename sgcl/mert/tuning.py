@@ -1,0 +1,87 @@
+"""Tuning on fixed k-best lists, and reranking them."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sgcl.errors import UserError
+from sgcl.mert.bounds import Bounds
+from sgcl.mert.judging import Judge
+from sgcl.mert.lists import Lists
+from sgcl.mert.objective import RATIO
+from sgcl.mert.optimiser import optimise
+from sgcl.mert.options import Options
+from sgcl.mert.pool import Pool
+
+log = logging.getLogger(__name__)
+_COLLAPSED_SHARE = 0.95
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A score is in the metric that was tuned for. BLEU is None without references."""
+
+    weights: np.ndarray
+    score_before: float
+    score_after: float
+    score_by_start: list[float]
+    bleu_before: float | None
+    bleu_after: float | None
+    seconds_optimising: float
+
+
+def rerank(lists: Lists, weights: ArrayLike) -> list[str]:
+    """The best candidate of each sentence, the first one on ties."""
+    return [lists.texts[row] for row in lists.winners(weights)]
+
+
+def tune(
+    lists: Lists,
+    references: Sequence[str | Sequence[str]] | None,
+    start: ArrayLike | None = None,
+    options: Options = Options(),  # noqa: B008
+    scores: ArrayLike | None = None,
+) -> Tuned:
+    """With `scores`, one for each candidate as it was given, their mean is maximised in place of the metric."""
+    start = np.ones(len(lists.labels)) if start is None else np.asarray(start, np.float64)
+    before = lists.scores(start)
+    bounds = Bounds.of(lists, start, options)
+    judge = None if references is None else Judge(references, options)
+    if scores is not None:
+        pool = Pool(lists, np.column_stack([lists.in_row_order(scores), np.ones(len(before))]), RATIO)
+    elif judge:
+        pool = judge.pool(lists)
+    else:
+        raise UserError("tuning needs references, or a score for each candidate")
+    reported = judge.reported if judge and scores is None else float
+    started = time.perf_counter()
+    optimum = optimise(pool, start, bounds, options)
+    seconds = time.perf_counter() - started
+    bleu_before, bleu_after = (judge.bleu(rerank(lists, one)) if judge else None for one in (start, optimum.weights))
+    warn_of_poor_weights(lists, optimum.weights, bleu_after)
+    by_start = list(map(reported, optimum.quality_by_start))
+    return Tuned(
+        optimum.weights,
+        reported(pool.quality(before)),
+        reported(optimum.quality),
+        by_start,
+        bleu_before,
+        bleu_after,
+        seconds,
+    )
+
+
+def warn_of_poor_weights(lists: Lists, weights: np.ndarray, bleu: float | None) -> None:
+    spreads = lists.spreads()
+    say = np.abs(weights) * spreads
+    if np.count_nonzero(spreads) > 1 and say.max() > _COLLAPSED_SHARE * say.sum():
+        log.warning(
+            f"the weights have collapsed onto the feature '{lists.names[say.argmax()]}', which makes "
+            f"{say.max() / say.sum():.0%} of the differences between candidates"
+        )
+    if bleu == 0:
+        log.warning("BLEU is 0 with the best weights. Do the references belong to these lists, and in their form?")

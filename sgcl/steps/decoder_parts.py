@@ -1,0 +1,18 @@
+"""What the log-linear decoder is made of, as both interpreters are told it."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from sgcl.config.mert import Feature, Mert
+from sgcl.config.text import Text
+
+
+class DecoderParts(BaseModel):
+    checkpoints: dict[str, Path]
+    """By the model's name, the forward systems first."""
+    lexicon: Path | None
+    features: list[Feature]
+    settings: Mert
+    language: str
+    text: Text

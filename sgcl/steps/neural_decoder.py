@@ -1,0 +1,66 @@
+"""The log-linear decoder, as the outer loop calls it. The search runs in the model environment, which lacks numba."""
+
+import json
+import logging
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.mert import label_of
+from sgcl.corpus.pairs import read_pairs, read_rows
+from sgcl.errors import UserError
+from sgcl.mert import Lists
+from sgcl.mert.fields import finite
+from sgcl.steps.decoder_parts import DecoderParts
+from sgcl.steps.logs import label, last_words, messages
+
+log = logging.getLogger(__name__)
+
+
+class NeuralDecoder:
+    def __init__(self, parts: DecoderParts, machine: str, gpus: int, threads: int, search_log: Path) -> None:
+        self._parts, self._log = parts, search_log
+        self._command = [sys.executable, "-m", "sgcl.steps.launch", machine, "search_candidates", "--log", search_log]
+        self._command += ["--parts", parts.model_dump_json(), "--gpus", str(gpus), "--threads", str(threads)]
+        self._built_in = [feature.label for feature in parts.features]
+        self.labels = [*self._built_in, *map(label_of, parts.settings.own_features)]
+
+    def decode(self, subwords: Path, corpus: Path, weights: np.ndarray) -> Lists:
+        """`subwords` and `corpus` are one set, after BPE and as it was read."""
+        by_label = json.dumps(dict(zip(self.labels, weights.tolist(), strict=True)))
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "candidates")
+            self._search(["--corpus", subwords, "--weights", by_label, "--output", output])
+            sentences, texts, values = zip(*map(json.loads, read_rows(output)), strict=True)
+        lists = Lists(sentences, texts, values, self._built_in)
+        sources = [pair.source for pair in read_pairs(corpus)]
+        rows = [f"{sources[sentence]}\t{text}\n" for sentence, text in zip(lists.sentences, lists.texts, strict=True)]
+        for name, program in self._parts.settings.own_features.items():
+            lists.add_feature(label_of(name), own_feature(name, program, rows))
+        return lists
+
+    def _search(self, options: list[str | Path]) -> None:
+        self._log.unlink(missing_ok=True)
+        with subprocess.Popen([*self._command, *options], stderr=subprocess.PIPE, encoding="utf-8") as search:
+            for line in search.stderr or ():
+                if not (message := line.removeprefix(f"[{label(self._log)}] ").rstrip()).startswith("error: "):
+                    log.info("%s", message)
+        if errors := messages(self._log, "error"):
+            raise UserError(errors[-1])
+        if search.returncode:
+            # Not as an error: on a cluster, another attempt with more memory may succeed.
+            sys.exit(f"the search failed: {last_words(self._log)}")
+
+
+def own_feature(name: str, program: str, rows: list[str]) -> list[float]:
+    place = f"mert.own_features.{name}: {program}"
+    done = subprocess.run([program], input="".join(rows).encode(), stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise UserError(f"{place} ended with status {done.returncode}. Its messages are in this step's log.")
+    lines = done.stdout.decode(errors="replace").splitlines()
+    if len(lines) != len(rows):
+        raise UserError(f"{place} printed {len(lines):,} lines for {len(rows):,} candidates")
+    return [finite(line, f"{place}, line {number} of its output") for number, line in enumerate(lines, 1)]

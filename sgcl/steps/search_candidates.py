@@ -1,0 +1,32 @@
+"""Decode one set under MERT's weights, into a JSON line for each candidate: its sentence, text and features."""
+
+import json
+from pathlib import Path
+
+from sgcl.atomic import write_lines
+from sgcl.corpus.pairs import read_pairs
+from sgcl.corpus.subwords import plain_text_writer
+from sgcl.nmt.devices import Device
+from sgcl.nmt.features import FeatureSet
+from sgcl.nmt.searching import Subwords, translate
+from sgcl.progress import Progress
+from sgcl.steps.decoder_parts import DecoderParts
+
+
+def main(corpus: Path, parts: DecoderParts, weights: str, gpus: int, threads: int, output: Path) -> None:
+    """`weights` is a JSON object, by the features' labels."""
+    device, beam = Device(gpus, threads), parts.settings.candidates
+    features = FeatureSet(parts.checkpoints, parts.lexicon, device)
+    by_feature = {feature: json.loads(weights)[feature.label] for feature in parts.features}
+
+    def search(batch: list[Subwords]) -> list[list[Subwords]]:
+        return [[subwords for subwords, _ in found] for found in features.search(by_feature, beam, batch)]
+
+    sources = [pair.source for pair in read_pairs(corpus)]
+    batch_tokens = device.beam_tokens(beam, len(parts.checkpoints))
+    lists = translate(search, sources, batch_tokens, Progress("sentences", len(sources)))
+    rows = [(sentence, candidate) for sentence, found in enumerate(lists) for candidate in dict.fromkeys(found)]
+    values = features.values(parts.features, [sources[sentence] for sentence, _ in rows], [text for _, text in rows])
+    plain = plain_text_writer(parts.language, parts.text)
+    records = zip(rows, values.round(5).tolist(), strict=True)
+    write_lines(output, (json.dumps([sentence, plain(candidate), row]) for (sentence, candidate), row in records))

@@ -1,0 +1,122 @@
+"""Lists and weights as decoders and people write them."""
+
+import gzip
+import math
+
+import numpy as np
+import pytest
+
+from sgcl.errors import UserError
+from sgcl.mert import Lists, read_lists, read_weights, write_weights
+from sgcl.mert.list_files import write_lists
+
+LABELS = ["LM0", "TM0", "TM0"]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="file"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("line", "labels"),
+    [
+        ("0 ||| {} ||| LM0= -1 TM0= 2 3e-1 ||| -4", LABELS),
+        ("0 ||| {} ||| LM0=-1 TM0=2 0.3 ||| -4 ||| 0-0 1-1 ||| 0=0", LABELS),
+        ("0||| {}  ||| lm: -1 tm: 2 .3 ||| -4", ["lm", "tm", "tm"]),
+        ("0 ||| {} ||| -1 2 0.3", ["", "", ""]),
+        ("0\t|||\t{}\t|||\t-1\t2\t0.3\t|||\t-4", ["", "", ""]),
+    ],
+    ids=["Moses", "more fields", "old Moses", "Z-MERT", "tabs"],
+)
+@pytest.mark.parametrize("texts", [["a b", "", "x ||| y", "|||", "12"], ["x ||| 7", "12"], ["", "a"]])
+def test_each_dialect_keeps_text_as_text(saved, line, labels, texts):
+    lists = read_lists(saved("".join(f"{line.format(text)}\n" for text in texts)))
+    assert (lists.texts, lists.labels) == (texts, labels)
+    assert lists.features.tolist() == [[-1, 2, 0.3]] * len(texts)
+
+
+def test_line_ends_a_mark_a_title_empty_rows_and_compression_change_nothing(saved):
+    rows = ["0 ||| a\u2028b ||| F0= 1 ||| 1", "1 ||| ü ||| F0= 2 ||| 2"]
+    for content in ["\ufeff" + "\r\n".join(rows), "My lists\n\n" + "\n\n".join(rows) + "\n\n"]:
+        for path in (saved(content), saved(gzip.compress(content.encode()), "lists.gz")):
+            lists = read_lists(path)
+            assert lists.texts == ["a b", "ü"] and lists.features.tolist() == [[1], [2]]
+
+
+def test_several_lists_are_pooled_by_sentence(saved):
+    paths = [saved(f"1 ||| {name}1 ||| 1\n0 ||| {name}0 ||| 2\n", name) for name in "ab"]
+    assert read_lists(paths).texts == ["a0", "b0", "a1", "b1"]
+
+
+def test_fairseqs_scores_become_natural_logarithms(saved):
+    output = (
+        "2024-01-01 | INFO | fairseq_cli.generate | loading\n"
+        "S-1\tzwei\nT-1\ttwo\nH-1\t-1.0\ttw@@ o\nD-1\t-1.0\ttwo\nP-1\t-0.5 -2.0 -0.5\n"
+        "S-0\teins\nH-0\t-2.0\t\nD-0\t-2.0\t\nP-0\t-2.0\nGenerate test with beam=1: BLEU4 = 0.00\n"
+    )
+    lists = read_lists(saved(output))
+    assert (lists.texts, lists.labels) == (["", "two"], ["PerWord0", "Total0"])
+    assert lists.features == pytest.approx(math.log(2) * np.array([[-2, -2], [-1, -3]]))
+
+
+@pytest.mark.parametrize(
+    ("rest", "references", "complaint"),
+    [
+        ("2 ||| b ||| F0= 1 2 ||| 0", None, "line 2: this is sentence 2, but sentence 1 is missing"),
+        ("1 ||| b ||| F0= 1 ||| 0", 2, r"line 2: the features change from 2 \(F0\) to 1"),
+        ("1 ||| b ||| F0= 1 nan ||| 0", 2, "line 2: 'nan' is not a finite number"),
+        ("1 ||| b ||| F0= 1 2,5 ||| 0", 2, "line 2: '2,5' is not a finite number"),
+        ("1 ||| b ||| F0= 1 2 ||| 0", 1, "line 2: sentence 1 has no reference"),
+        ("1 ||| b ||| F0= 1 2 ||| 0", 3, "line 2: sentence 1 is the last, but the references have 3 lines"),
+        ("1 ||| b ||| F0= 1", 2, "line 2: expected a sentence number"),
+    ],
+)
+def test_a_fault_is_refused_with_file_and_line(saved, rest, references, complaint):
+    with pytest.raises(UserError, match=f"lists.txt, {complaint}"):
+        read_lists(saved(f"0 ||| a ||| F0= 1 2 ||| 0\n{rest}\n", "lists.txt"), references)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.5 -1 2\n",
+        "0.5\r\n-1\r\n2",
+        "0.5 -1 2\n0 0 0\n1 1 1\n",
+        "\ufeffTM0= -1 2\n\nlm0=0.5 # mine\n",
+        "[feature]\nKENLM name=LM0 order=3\n\n[weight]\nUnknownWordPenalty0= 1\nLM0= 0.5\nTM0= -1 2\n[distortion-limit]\n6",
+    ],
+    ids=["a row", "a column", "with ranges", "named", "moses.ini"],
+)
+def test_each_format_of_weights(saved, text):
+    assert read_weights(saved(text), LABELS).tolist() == [0.5, -1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("1 2", "line 1: 2 weights, but the lists have 3"),
+        ("LM= 1\nTM0= 1 1", "line 1: the lists have no feature 'LM'. Did you mean 'LM0'"),
+        ("LM0= 1\nTM0= 1", r"1 weight\(s\) for 'TM0', but the lists have 2"),
+        ("1 inf 1", "line 1: 'inf' is not a finite number"),
+        ("", "holds no weights"),
+    ],
+)
+def test_weights_that_do_not_fit_are_refused(saved, text, complaint):
+    with pytest.raises(UserError, match=complaint):
+        read_weights(saved(text), LABELS)
+
+
+@pytest.mark.parametrize("labels", [LABELS, ["", "", ""]])
+def test_what_is_written_reads_back_exactly(tmp_path, labels):
+    weights = np.array([1 / 3, -1e-17, 2e9])
+    write_weights(tmp_path / "weights", labels, weights)
+    assert read_weights(tmp_path / "weights", labels).tolist() == weights.tolist()
+    lists = Lists([0, 0, 1], ["a ||| b", "", "&amp; NA"], np.random.default_rng(0).normal(size=(3, 3)), labels)
+    write_lists(tmp_path / "lists", lists, weights)
+    again = read_lists(tmp_path / "lists")
+    assert (again.texts, again.labels, again.features.tolist()) == (lists.texts, labels, lists.features.tolist())
