@@ -88,7 +88,7 @@ def test_a_fault_is_refused_with_file_and_line(saved, rest, references, complain
         "0.5\r\n-1\r\n2",
         "0.5 -1 2\n0 0 0\n1 1 1\n",
         "\ufeffTM0= -1 2\n\nlm0=0.5 # mine\n",
-        "[feature]\nKENLM name=LM0 order=3\n\n[weight]\nUnknownWordPenalty0= 1\nLM0= 0.5\nTM0= -1 2\n[distortion-limit]\n6",
+        "[feature]\nKENLM name=LM0 order=3\n\n[weight]\nUnknownWordPenalty0= 1\nLM0= 0.5\nTM0= -1 2\n[stack]\n6",
     ],
     ids=["a row", "a column", "with ranges", "named", "moses.ini"],
 )

@@ -19,7 +19,7 @@ def _as_list(value: Any) -> Any:
 OneOrMore = BeforeValidator(_as_list)
 
 
-def _text_encoding(name: str) -> str:
+def text_encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, ValueError):
@@ -29,7 +29,7 @@ def _text_encoding(name: str) -> str:
     return name
 
 
-Encoding = Annotated[str, AfterValidator(_text_encoding)]
+Encoding = Annotated[str, AfterValidator(text_encoding)]
 
 
 def refusal(key: str, reason: str) -> PydanticCustomError:

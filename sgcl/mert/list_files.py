@@ -19,7 +19,7 @@ from sgcl.mert.weight_files import labelled
 _MOSES_LINE = re.compile(r"\d+ ?\|\|\|")
 _FAIRSEQ_LINE = re.compile(r"([SHDP])-(\d+)(?: |$)(.*)")
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
-_FEATURES = re.compile(rf"(?: (?:[^ =]+[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
+_FEATURES = re.compile(rf"(?: (?:[^\d =][^ =]*[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
 _ALIGNMENT = re.compile(r"\d+-\d+(?: \d+-\d+)*")
 Lines = Iterable[tuple[int, str]]
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sgcl.config.corpus import Corpus
+from sgcl.config.section import text_encoding
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.jsonl import read_jsonl
@@ -45,6 +46,10 @@ def read_corpus(corpus: Corpus, source_language: str, target_language: str) -> I
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """The single-spaced lines of one text file, which may be compressed."""
+    try:
+        text_encoding(encoding)
+    except ValueError as error:
+        raise UserError(str(error)) from None
     with ExitStack() as open_archives:
         yield from map(single_spaced, decoded_lines(locate_file(path, open_archives), encoding))
 
