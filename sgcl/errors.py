@@ -11,6 +11,7 @@ class UserError(Exception):
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message: the nearest choice, or else all of them."""
     choices = list(choices)
-    if nearest := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f" Did you mean '{nearest[0]}'?"
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
+        return f" Did you mean '{by_lower_case[nearest[0]]}'?"
     return f" Choose from: {', '.join(choices)}." if choices else ""

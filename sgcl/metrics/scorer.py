@@ -68,7 +68,7 @@ class Scorer:
 def sentence_statistics(metric: Metric, hypotheses: Sequence[str], references: References) -> np.ndarray:
     """A row of sacreBLEU's sufficient statistics for each hypothesis."""
     _check_aligned(hypotheses, references)
-    rows = []
+    rows: list[list[float]] = []
     # The candidates of a k-best list share their references, whose n-grams are counted once.
     # sacreBLEU has no public call for that, which is one reason why its version is pinned.
     for shared, indices in groupby(range(len(hypotheses)), key=references.__getitem__):

@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 class NeuralDecoder:
     def __init__(self, parts: DecoderParts, machine: str, gpus: int, threads: int, search_log: Path) -> None:
         self._parts, self._log = parts, search_log
-        self._command = [sys.executable, "-m", "sgcl.steps.launch", machine, "search_candidates", "--log", search_log]
+        self._command = [sys.executable, "-m", "sgcl.steps.launch", machine, "search_candidates"]
+        self._command += ["--log", str(search_log)]
         self._command += ["--parts", parts.model_dump_json(), "--gpus", str(gpus), "--threads", str(threads)]
         self._built_in = [feature.label for feature in parts.features]
         self.labels = [*self._built_in, *map(label_of, parts.settings.own_features)]
