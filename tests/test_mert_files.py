@@ -30,8 +30,11 @@ def saved(tmp_path):
         ("0||| {}  ||| lm: -1 tm: 2 .3 ||| -4", ["lm", "tm", "tm"]),
         ("0 ||| {} ||| -1 2 0.3", ["", "", ""]),
         ("0\t|||\t{}\t|||\t-1\t2\t0.3\t|||\t-4", ["", "", ""]),
+        ("0 ||| {} ||| 0-0 1-1 ||| WordScores= -1 -2 ||| LM0= -1 TM0= 2 0.3 ||| -4", LABELS),
+        ("0 ||| {} ||| 0.9,0.1 1e-05,1 ||| LM0= -1 TM0= 2 0.3 ||| -4", LABELS),
+        ("0 ||| {} ||| 5gram= -1 TM0= 2 0.3 ||| -4", ["5gram", "TM0", "TM0"]),
     ],
-    ids=["Moses", "more fields", "old Moses", "Z-MERT", "tabs"],
+    ids=["Moses", "more fields", "old Moses", "Z-MERT", "tabs", "word scores", "soft alignment", "odd label"],
 )
 @pytest.mark.parametrize("texts", [["a b", "", "x ||| y", "|||", "12"], ["x ||| 7", "12"], ["", "a"]])
 def test_each_dialect_keeps_text_as_text(saved, line, labels, texts):
@@ -79,6 +82,22 @@ def test_fairseqs_scores_become_natural_logarithms(saved):
 def test_a_fault_is_refused_with_file_and_line(saved, rest, references, complaint):
     with pytest.raises(UserError, match=f"lists.txt, {complaint}"):
         read_lists(saved(f"0 ||| a ||| F0= 1 2 ||| 0\n{rest}\n", "lists.txt"), references)
+
+
+@pytest.mark.parametrize(
+    ("first", "complaint"),
+    [
+        ("0 ||| a ||| F0= 1 2,5 ||| 0", "'2,5' is not a finite number"),
+        ("0 ||| a ||| F0= 1 -Infinity ||| 0", "'-Infinity' is not a finite number"),
+        ("0 ||| a ||| 1 None ||| 0", "'None' is not a finite number"),
+        ("0 ||| a ||| F0= ||| 0", "the features have no values"),
+        ("-1 ||| a ||| F0= 1 2 ||| 0", "expected a sentence number"),
+        (f"{10**20} ||| a ||| F0= 1 2 ||| 0", "expected a sentence number"),
+    ],
+)
+def test_a_damaged_first_line_passes_neither_for_text_nor_for_a_title(saved, first, complaint):
+    with pytest.raises(UserError, match=f"line 1: {complaint}"):
+        read_lists(saved(f"{first}\n0 ||| b ||| F0= 1 2 ||| 0\n"))
 
 
 @pytest.mark.parametrize(

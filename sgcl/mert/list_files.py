@@ -16,11 +16,14 @@ from sgcl.mert.fields import finite, is_label, labelled_values, numbered_lines
 from sgcl.mert.lists import Lists
 from sgcl.mert.weight_files import labelled
 
-_MOSES_LINE = re.compile(r"\d+ ?\|\|\|")
+# The second form is a candidate with a damaged id, which must not pass for a title.
+_MOSES_LINE = re.compile(r"\d+ ?\|\|\||.*\|\|\|.*\|\|\|.* -?[\d.]+$")
 _FAIRSEQ_LINE = re.compile(r"([SHDP])-(\d+)(?: |$)(.*)")
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
-_FEATURES = re.compile(rf"(?: (?:[^\d =][^ =]*[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
-_ALIGNMENT = re.compile(r"\d+-\d+(?: \d+-\d+)*")
+_FEATURES = re.compile(rf"(?: (?:(?:\d+[a-z]|[^\d =])[^ =]*[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
+_PART_OF_FEATURES = re.compile(rf"(?:^| ){_NUMBER}(?:[ ,]|$)|\w=", re.IGNORECASE)
+# What Marian may put between text and features: hard or soft word alignments, and each word's score.
+_MARIAN_EXTRA = re.compile(rf"\d+-\d+(?: \d+-\d+)*|{_NUMBER},{_NUMBER}(?:[ ,]{_NUMBER})*|WordScores=.*")
 Lines = Iterable[tuple[int, str]]
 
 
@@ -76,34 +79,47 @@ def _candidates(path: Path, encoding: str) -> Iterator[_Candidate]:
     lines = numbered_lines(path, encoding)
     # A title or fairseq's log may come first.
     for first in lines:
-        if _MOSES_LINE.match(first[1]):
-            return _moses_candidates(path, first, lines)
         if _FAIRSEQ_LINE.match(first[1]):
             return _fairseq_candidates(path, chain([first], lines))
+        if _MOSES_LINE.match(first[1]):
+            return _moses_candidates(path, first, lines)
     return iter(())
 
 
 def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterator[_Candidate]:
     """Fields are counted from the right, since the text may hold `|||`. The first line shows how many there are."""
-    fields = [field.strip() for field in first[1].split("|||")]
-    spaced = {n: " ".join(["", *field.replace("=", "= ").split()]) for n, field in enumerate(fields) if n > 1}
-    numeric = {n: field.split() for n, field in spaced.items() if _FEATURES.fullmatch(field)}
-    if not numeric:
-        raise UserError(f"{path}, line {first[0]}: no field after the text holds features")
-    named = [n for n, words in numeric.items() if is_label(words[0])]
-    position = named[-1] if named else max(numeric, key=lambda n: len(numeric[n]))
-    # Marian puts word alignments between text and features.
-    skipped = int(position > 2 and bool(_ALIGNMENT.fullmatch(fields[position - 1])))
-    after_text = len(fields) - position + skipped
+    after_text, skipped = _layout(first[1], f"{path}, line {first[0]}")
     for number, line in chain([first], rest):
         place = f"{path}, line {number}"
         head, *tail = line.rsplit("|||", after_text)
         sentence, separator, text = head.partition("|||")
-        if not (separator and sentence.strip().isdecimal()):
+        if not (separator and sentence.strip().isdecimal() and len(sentence) < 19):
             raise UserError(
                 f"{place}: expected a sentence number, a text and {after_text} more field(s), parted by |||"
             )
-        yield _Candidate(number, int(sentence), text.strip(), *labelled_values(tail[skipped], place))
+        labels, values = labelled_values(tail[skipped], place)
+        if not values:
+            raise UserError(f"{place}: the features have no values")
+        yield _Candidate(number, int(sentence), text.strip(), labels, values)
+
+
+def _layout(line: str, place: str) -> tuple[int, int]:
+    """How many fields follow the text, and how many of these come before the features."""
+    fields = [field.strip() for field in line.split("|||")]
+    spaced = {n: " ".join(["", *field.replace("=", "= ").split()]) for n, field in enumerate(fields) if n > 1}
+    numeric = {n: field.split() for n, field in spaced.items() if _FEATURES.fullmatch(field)}
+    if not numeric:
+        raise UserError(f"{place}: no field after the text holds features")
+    named = [n for n, words in numeric.items() if is_label(words[0]) and not _MARIAN_EXTRA.fullmatch(fields[n])]
+    plain = [n for n, words in numeric.items() if not is_label(words[0])]
+    position = named[-1] if named else max(plain or numeric, key=lambda n: len(numeric[n]))
+    # A lone number after what looks like features is their total. They are damaged, and must not pass for text.
+    if position > 2 and len(numeric[position]) == 1 and _PART_OF_FEATURES.search(fields[position - 1]):
+        position -= 1
+    end_of_text = position
+    while end_of_text > 2 and _MARIAN_EXTRA.fullmatch(fields[end_of_text - 1]):
+        end_of_text -= 1
+    return len(fields) - end_of_text, position - end_of_text
 
 
 def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Candidate]:
