@@ -89,7 +89,8 @@ def test_a_column_and_scores_come_from_other_files(tmp_path):
     given = ["--nbest", "lists", "--feature", "Mine0=column"]
     options = ["--scores", "errors", "--lower-is-better", "--out", "weights"]
     (tmp_path / "init").write_text("F0= 1\n")
-    assert "scores: 3.0000 -> 1.5000" in sgcl("mert", *given, *options, "--init", "init", cwd=tmp_path)
+    printed = sgcl("mert", *given, *options, "--init", "init", cwd=tmp_path)
+    assert "scores: 3.0000 -> 1.5000" in printed and "starts reached 1.5000 to" in printed
     assert output_of("rerank", *given, "--weights", "weights", cwd=tmp_path) == "a\nd\n"
     (tmp_path / "column").write_text("0\n1\n1\n")
     assert "column: 3 rows, but there are 4 candidates" in sgcl("mert", *given, *options, cwd=tmp_path, status=2)

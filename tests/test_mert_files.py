@@ -8,6 +8,7 @@ import pytest
 
 from sgcl.errors import UserError
 from sgcl.mert import Lists, read_lists, read_weights, write_weights
+from sgcl.mert.fields import read_columns
 from sgcl.mert.list_files import write_lists
 
 LABELS = ["LM0", "TM0", "TM0"]
@@ -139,3 +140,22 @@ def test_what_is_written_reads_back_exactly(tmp_path, labels):
     write_lists(tmp_path / "lists", lists, weights)
     again = read_lists(tmp_path / "lists")
     assert (again.texts, again.labels, again.features.tolist()) == (lists.texts, labels, lists.features.tolist())
+
+
+@pytest.mark.parametrize("above", ["", "comet\n", "\ufeffScores of run 2\r\n\r\nscore:\r\n", "# mine\n"])
+def test_a_column_may_have_a_title_and_a_header(saved, above):
+    assert read_columns([saved(f"{above}1\n\n-2\n")] * 2, 4) == [[1], [-2], [1], [-2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("nan\n1\n", "1 rows, but there are 2 candidates. .*line 1 was taken for a header: 'nan'"),
+        ("1\nN/A\n2\n", "line 2: 'N/A' is not a finite number"),
+        ("score\n0,5\n1\n", "line 2: '0,5' is not a finite number"),
+        ("id score\n0 1\n1 1\n", r"line 2: expected 1 number\(s\), but found 2"),
+    ],
+)
+def test_a_bad_row_of_a_column_is_not_lost_as_a_header(saved, text, complaint):
+    with pytest.raises(UserError, match=complaint):
+        read_columns([saved(text)], 2, width=1)

@@ -37,9 +37,7 @@ def _tune_on_lists(arguments: Namespace, references: References | None, options:
     start = read_weights(arguments.init, lists.labels, added) if arguments.init else None
     sign, scores = -1 if arguments.lower_is_better else 1, None
     if arguments.scores:
-        rows = read_columns(arguments.scores, len(lists.texts), arguments.encoding)
-        if len(rows[0]) > 1:
-            raise UserError(f"{arguments.scores[0]}, line 1: expected one score on each line")
+        rows = read_columns(arguments.scores, len(lists.texts), arguments.encoding, width=1)
         scores = [sign * score for [score] in rows]
     tuned = tune(lists, references, start, options, scores)
     write_weights(arguments.out, lists.labels, tuned.weights)
@@ -133,7 +131,7 @@ def _in_words(report: dict[str, Any], arguments: Namespace) -> str:
     if "rounds" in report:
         lines.append(f"The best of {len(report['rounds'])} rounds was round {report['best_round']}.")
     if len(ends := report["score_by_start"]) > 1:
-        lines.append(
-            f"{len(ends)} starts reached {min(ends):.2f} to {max(ends):.2f}, median {statistics.median(ends):.2f}."
-        )
+        digits = 2 if report["metric"] == "bleu" else 4
+        low, high, median = (f"{pick(ends):.{digits}f}" for pick in (min, max, statistics.median))
+        lines.append(f"{len(ends)} starts reached {low} to {high}, median {median}.")
     return "\n".join([*lines, f"Weights: {arguments.out}"])

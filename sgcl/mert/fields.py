@@ -39,16 +39,30 @@ def labelled_values(field: str, place: str) -> tuple[list[str], list[float]]:
     return labels, values
 
 
-def read_columns(paths: list[Path], candidates: int, encoding: str = "utf-8") -> list[list[float]]:
-    """Files that together have a row of numbers for each candidate."""
+def read_columns(paths: list[Path], candidates: int, encoding: str = "utf-8", width: int = 0) -> list[list[float]]:
+    """Files that together have a row of numbers for each candidate. `width` is by default that of the first row."""
     rows: list[list[float]] = []
+    header = ""
     for path in paths:
+        earlier = len(rows)
         for number, line in numbered_lines(path, encoding):
-            rows.append(labelled_values(line, f"{path}, line {number}")[1])
-            if len(rows[-1]) != len(rows[0]) or not rows[0]:
-                raise UserError(
-                    f"{path}, line {number}: {len(rows[-1])} numbers, where the first row has {len(rows[0])}"
-                )
+            place = f"{path}, line {number}"
+            # Safe, because a row that is mistaken for a header is missed in the count below.
+            if len(rows) == earlier and _is_header(line):
+                header = f". {place} was taken for a header: '{line[:40]}'"
+                continue
+            rows.append(labelled_values(line, place)[1])
+            width = width or len(rows[0])
+            if len(rows[-1]) != width:
+                raise UserError(f"{place}: expected {width} number(s), but found {len(rows[-1])}")
     if len(rows) != candidates:
-        raise UserError(f"{', '.join(map(str, paths))}: {len(rows):,} rows, but there are {candidates:,} candidates")
+        names = ", ".join(map(str, paths))
+        raise UserError(f"{names}: {len(rows):,} rows, but there are {candidates:,} candidates{header}")
     return rows
+
+
+def _is_header(line: str) -> bool:
+    try:
+        return not labelled_values(line, "")[1]
+    except UserError:
+        return line[0] not in "+-.0123456789"
