@@ -153,6 +153,16 @@ def test_a_slip_is_named_and_nothing_is_written(space, tmp_path, options, compla
     assert not (tmp_path / "weights").exists()
 
 
+@pytest.mark.parametrize(
+    ("option", "complaint"), [("--init=mine", "would lose its other sections"), ("--feature=F=mine", "of the inputs")]
+)
+def test_the_weights_replace_no_input(space, tmp_path, option, complaint):
+    (tmp_path / "mine").write_text(text := "[stack]\n6\n[weight]\n1 0 0\n")
+    words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "mine", option]
+    assert complaint in sgcl(*words, cwd=tmp_path, status=2)
+    assert (tmp_path / "mine").read_text() == text
+
+
 def test_the_commands_import_neither_torch_nor_snakemake():
     code = "import sys, sgcl.cli.mert, sgcl.cli.rerank; print({'torch', 'fairseq', 'snakemake'} & set(sys.modules))"
     assert command(sys.executable, "-c", code) == "set()\n"

@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import os
 
 import numpy as np
 import pytest
@@ -159,3 +160,16 @@ def test_a_column_may_have_a_title_and_a_header(saved, above):
 def test_a_bad_row_of_a_column_is_not_lost_as_a_header(saved, text, complaint):
     with pytest.raises(UserError, match=complaint):
         read_columns([saved(text)], 2, width=1)
+
+
+def test_weights_are_written_only_where_they_can_be_read_back(saved, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path in (tmp_path, tmp_path / "pipe", tmp_path / "weights.gz", saved("") / "weights"):
+        with pytest.raises(UserError, match=path.name):
+            write_weights(path, ["F0"], [1])
+    for weights in ([1, 2], [math.nan]):
+        with pytest.raises(UserError, match="expected 1 finite"):
+            write_weights(tmp_path / "weights", ["F0"], weights)
+    (tmp_path / "link").symlink_to("file")
+    write_weights(tmp_path / "link", [""], [1])
+    assert (tmp_path / "pipe").is_fifo() and (tmp_path / "file").read_text() == "1.0\n"

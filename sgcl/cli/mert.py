@@ -5,6 +5,7 @@ import math
 import statistics
 import time
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from sgcl.cli.decoder_command import DecoderCommand
@@ -13,12 +14,14 @@ from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
 from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weights
 from sgcl.mert.fields import finite, read_columns
+from sgcl.mert.weight_files import check_writable, is_configuration
 
 References = list[tuple[str, ...]]
 
 
 def main(arguments: Namespace) -> int:
     _check_combination(arguments)
+    _check_output(arguments)
     options = _options(arguments)
     started = time.perf_counter()
     references = _references(arguments)
@@ -87,9 +90,16 @@ def _check_combination(arguments: Namespace) -> None:
         raise UserError("--scores and --feature belong to fixed lists. Let the decoder write the feature instead.")
     if arguments.decoder and not arguments.init:
         raise UserError("--decoder needs --init, with the weights for its first round")
-    inputs = [*arguments.nbest, *arguments.ref, *arguments.scores]
-    if arguments.out.is_dir() or arguments.out.resolve() in [path.resolve() for path in inputs]:
-        raise UserError(f"--out {arguments.out}: this is a folder, or one of the inputs")
+
+
+def _check_output(arguments: Namespace) -> None:
+    out, init = arguments.out, arguments.init
+    check_writable(out)
+    columns = [Path(assignment.partition("=")[2]).expanduser() for assignment in arguments.feature]
+    if out.resolve() in [path.resolve() for path in (*arguments.nbest, *arguments.ref, *arguments.scores, *columns)]:
+        raise UserError(f"--out {out}: this is one of the inputs")
+    if init and init.resolve() == out.resolve() and is_configuration(init):
+        raise UserError(f"--out {out}: only weights are written, so this file would lose its other sections")
 
 
 def _options(arguments: Namespace) -> Options:
