@@ -11,6 +11,7 @@ from sgcl.errors import UserError
 from sgcl.mert import Lists, read_lists, read_weights, write_weights
 from sgcl.mert.fields import read_columns
 from sgcl.mert.list_files import write_lists
+from sgcl.mert.weight_files import in_form_of
 
 LABELS = ["LM0", "TM0", "TM0"]
 
@@ -173,3 +174,19 @@ def test_weights_are_written_only_where_they_can_be_read_back(saved, tmp_path):
     (tmp_path / "link").symlink_to("file")
     write_weights(tmp_path / "link", [""], [1])
     assert (tmp_path / "pipe").is_fifo() and (tmp_path / "file").read_text() == "1.0\n"
+
+
+@pytest.mark.parametrize(
+    ("form", "labels"),
+    [
+        ("# rate=1\n{0} {1} {2}", LABELS),
+        ("{0}\n{1}\n{2}", LABELS),
+        ("{0} {1} {2}\n0 0 0\n1 1 1", LABELS),
+        ("tm0: {1} {2} lm0: {0}", LABELS),
+        ("A= {0}\nB= {1} {2}", ["", "", ""]),
+        ("[feature]\nKENLM name=LM0\n[weight] # mine\nUnknown0= 1\nTM0= {1} {2}\n\nLM0= {0}\n[stack]\n6", LABELS),
+    ],
+)
+def test_a_decoder_gets_new_weights_in_the_form_of_its_first(form, labels):
+    lines = in_form_of(form.format(7, 8, 9).split("\n"), labels, [0.5, -1, 2])
+    assert "\n".join(lines) == form.format(0.5, -1.0, 2.0)

@@ -17,7 +17,7 @@ from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
 from sgcl.mert import Lists, read_weights
 from sgcl.mert.round_files import decoded_once
-from sgcl.mert.weight_files import weight_lines
+from sgcl.mert.weight_files import in_form_of
 
 
 class DecoderCommand:
@@ -38,8 +38,8 @@ class DecoderCommand:
     def __call__(self, weights: np.ndarray, number: int) -> Lists:
         if number == 1:
             return self._first
-        lines = weight_lines(self._first.labels[: self._own], weights[: self._own])
-        return self._decode(_in_form_of(self._init_lines, lines), number)[0]
+        lines = in_form_of(self._init_lines, self._first.labels[: self._own], weights[: self._own])
+        return self._decode(lines, number)[0]
 
     def clean_up(self) -> None:
         """A later run may have another model behind the same command."""
@@ -67,15 +67,3 @@ class DecoderCommand:
         self.seconds += time.perf_counter() - started
         if status:
             raise UserError(f"the decoder ended with status {status} in round {number}. Run this again to go on there.")
-
-
-def _in_form_of(first: list[str], lines: list[str]) -> list[str]:
-    """New weights in the form in which the decoder took its first: a whole moses.ini, named lines, or a row."""
-    weights = [line for line in lines if line != "[weight]"]
-    if not any("=" in line for line in first):
-        return [" ".join(word for line in weights for word in line.split() if not word.endswith("="))]
-    tuned = {line.partition("=")[0].lower() for line in weights}
-    lowered = [line.lower() for line in first]
-    start = lowered.index("[weight]") + 1 if "[weight]" in lowered else 0
-    others = [line for line in first[start:] if line.partition("=")[0].lower() not in tuned]
-    return [*first[:start], *weights, *others]

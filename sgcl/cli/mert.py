@@ -98,7 +98,7 @@ def _check_output(arguments: Namespace) -> None:
     columns = [Path(assignment.partition("=")[2]).expanduser() for assignment in arguments.feature]
     if out.resolve() in [path.resolve() for path in (*arguments.nbest, *arguments.ref, *arguments.scores, *columns)]:
         raise UserError(f"--out {out}: this is one of the inputs")
-    if init and init.resolve() == out.resolve() and is_configuration(init):
+    if init and init.resolve() == out.resolve() and is_configuration(read_lines(init)):
         raise UserError(f"--out {out}: only weights are written, so this file would lose its other sections")
 
 

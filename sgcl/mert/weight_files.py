@@ -2,8 +2,9 @@
 
 import logging
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import numpy as np
 from sgcl.atomic import write_lines
 from sgcl.corpus.reading.files import COMPRESSION_SUFFIXES
 from sgcl.errors import UserError, suggestion
-from sgcl.mert.fields import labelled_values, numbered_lines
+from sgcl.mert.fields import is_label, labelled_values, numbered_lines
 
 log = logging.getLogger(__name__)
 
@@ -47,10 +48,35 @@ def write_weights(path: str | Path, labels: Sequence[str], weights: Iterable[flo
     write_lines(Path(path).resolve(), weight_lines(labels, values))
 
 
-def is_configuration(path: Path) -> bool:
-    """Whether the file has sections beside its weights, as a whole moses.ini does."""
-    lines = (_uncommented(line).lower() for _, line in numbered_lines(path))
-    return any(line.startswith("[") and line != "[weight]" for line in lines)
+def in_form_of(lines: Sequence[str], labels: Sequence[str], weights: Iterable[float]) -> list[str]:
+    """The lines of a file that `read_weights` accepts, with `weights` in the places that it reads them from."""
+    rows = {n: re.findall(r"[^\s=]*=|[^\s=]+", line) for n, line in _lines_with_weights(enumerate(lines))}
+    by_name = all(labels) and any(is_label(word) for words in rows.values() for word in words)
+    waiting = defaultdict(list)
+    for label, weight in zip(labels, weights, strict=True):
+        waiting[label.lower() if by_name else ""].append(repr(float(weight)))
+    for words in rows.values():
+        name = ""
+        for position, word in enumerate(words):
+            if is_label(word):
+                name = word[:-1].lower() if by_name else ""
+            elif waiting[name]:
+                words[position] = waiting[name].pop(0)
+    return [" ".join(rows[n]) if n in rows else line for n, line in enumerate(lines)]
+
+
+def is_configuration(lines: Iterable[str]) -> bool:
+    """Whether there are sections beside the weights, as in a whole moses.ini."""
+    return any(line.startswith("[") and line.lower() != "[weight]" for line in map(_uncommented, lines))
+
+
+def _lines_with_weights(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    section = "[weight]"
+    for number, line in lines:
+        if (content := _uncommented(line)).startswith("["):
+            section = content.lower()
+        elif content and section == "[weight]":
+            yield number, content
 
 
 def _uncommented(line: str) -> str:
@@ -59,20 +85,16 @@ def _uncommented(line: str) -> str:
 
 def read_weights(path: str | Path, labels: Sequence[str], optional: int = 0) -> np.ndarray:
     """A weight for each of `labels`. The last `optional` ones are 0 if the file lacks them."""
-    rows, section, sections = [], "[weight]", set()
-    lines = [(number, _uncommented(line)) for number, line in numbered_lines(Path(path))]
-    for number, line in lines:
-        if line.startswith("["):
-            sections.add(section := line.lower())
-        elif line and section == "[weight]":
-            place = f"{path}, line {number}"
-            rows.append((place, *labelled_values(line, place)))
+    lines, rows = list(numbered_lines(Path(path))), []
+    for number, line in _lines_with_weights(lines):
+        place = f"{path}, line {number}"
+        rows.append((place, *labelled_values(line, place)))
     if not rows:
         raise UserError(f"{path}: holds no weights, as a row of numbers or under [weight]")
     required = len(labels) - optional
     is_named = any(any(names) for _, names, _ in rows)
     if is_named and all(labels):
-        return _by_name(path, rows, labels, required, is_whole=len(sections) > 1)
+        return _by_name(path, rows, labels, required, is_whole=is_configuration(line for _, line in lines))
     # Minimum and maximum only tell Moses where to draw its random starts.
     has_ranges = not is_named and len(rows) == 3 and all(required <= len(values) for _, _, values in rows)
     weights = [value for _, _, values in rows[: 1 if has_ranges else None] for value in values]
