@@ -121,6 +121,13 @@ def test_a_round_that_decodes_worse_is_not_the_result(space):
     assert looped.rounds[1].predicted > looped.rounds[0].reached and looped.best.weights.tolist() == [1, 0, 0]
 
 
+@pytest.mark.parametrize("options", [Options(fixed={"2": 2.0, "1": 0.0}), Options(bounds={"1": (0.5, 1)})])
+def test_a_start_outside_the_bounds_is_not_the_result(options):
+    lists = Lists([0, 0], ["a b c d", "a b c x"], [[0, 1], [1, 0]])
+    best = tune_with_decoder(lambda *_: lists, ["a b c d"], [0, 1], options).best
+    assert best.weights.tolist() == [0, 2] if options.fixed else best.weights[0] >= 0.5
+
+
 def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does(space, tmp_path):
     (tmp_path / "decode.py").write_text(DECODER)
     decoder = f"{shlex.quote(sys.executable)} decode.py space {{weights}} {{round}}"
@@ -144,6 +151,7 @@ def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does
         ("--ref ref --metric blue", "Did you mean 'bleu'"),
         ("--ref ref --fix lm", "no feature 'lm'"),
         ("--ref ref --encoding utf-9", "unknown encoding"),
+        ("--ref ref --rounds 0", "--rounds must be at least 1"),
         ("--ref missing", "missing"),
         ("", "give --ref, or --scores"),
     ],

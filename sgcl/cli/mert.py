@@ -88,6 +88,8 @@ def _check_combination(arguments: Namespace) -> None:
         raise UserError("--lower-is-better goes with --scores")
     if arguments.decoder and (arguments.scores or arguments.feature):
         raise UserError("--scores and --feature belong to fixed lists. Let the decoder write the feature instead.")
+    if arguments.rounds < 1:
+        raise UserError("--rounds must be at least 1")
     if arguments.decoder and not arguments.init:
         raise UserError("--decoder needs --init, with the weights for its first round")
 

@@ -75,7 +75,10 @@ def tune_with_decoder(
         number = len(history) + 1
         decoded = judge.pool(decode(weights, number))
         pool = _merged(pool, decoded) if pool else decoded
-        qualities.append(decoded.quality(decoded.lists.scores(weights)))
+        quality = decoded.quality(decoded.lists.scores(weights))
+        # The start may break a fixed weight or a bound. It then only fills the pool.
+        allowed = number > 1 or np.array_equal(Bounds.of(pool.lists, weights, options).clip(weights), weights)
+        qualities.append(quality if allowed else -np.inf)
         history.append(_describe(number, weights, optimum, decoded, pool, judge))
         log.info(
             f"round {number}: {options.metric.upper()} {history[-1].reached:.2f}, pool of {len(pool.lists.texts):,}"
@@ -89,7 +92,7 @@ def tune_with_decoder(
         started = time.perf_counter()
         optimum = _optimise(pool, weights, options, rescoring)
         seconds += time.perf_counter() - started
-        if np.abs(_unit(optimum.weights) - _unit(weights)).max() < SETTLED:
+        if allowed and np.abs(_unit(optimum.weights) - _unit(weights)).max() < SETTLED:
             ended_by = "weights"
             break
         weights = optimum.weights
