@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
+from sgcl.errors import UserError
 from sgcl.mert import Lists, Options, read_lists, rerank, tune, tune_with_decoder
 from sgcl.mert.list_files import write_lists
 from tests.running import SGCL, command, sgcl
@@ -169,6 +170,21 @@ def test_the_weights_replace_no_input(space, tmp_path, option, complaint):
     words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "mine", option]
     assert complaint in sgcl(*words, cwd=tmp_path, status=2)
     assert (tmp_path / "mine").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda lists: tune(lists, "ab"), "references are a list"),
+        (lambda lists: tune(lists, ["a"], scores=[1, 2]), "2 sentences, but references for 1"),
+        (lambda lists: tune(lists, None, scores=[[1, 2], [3, 4]]), "one score for each"),
+        (lambda _: Lists([0, 0], ["a", "b"], [[1, 2], [1]]), "equally long"),
+        (lambda _: read_lists([]), "no file"),
+    ],
+)
+def test_a_slip_in_python_is_named(call, complaint):
+    with pytest.raises(UserError, match=complaint):
+        call(Lists([0, 1], ["a", "b"], [[1], [2]]))
 
 
 def test_the_commands_import_neither_torch_nor_snakemake():

@@ -18,6 +18,8 @@ from sgcl.progress import Progress
 class Judge:
     def __init__(self, references: Sequence[str | Sequence[str]], options: Options) -> None:
         """`references` has one text or several for each sentence."""
+        if isinstance(references, str):
+            raise UserError("references are a list with a text, or several, for each sentence")
         self._references: References = [(texts,) if isinstance(texts, str) else tuple(texts) for texts in references]
         self._options = options
         tokenizer = options.tokenize or tokenizer_name(options.language)
@@ -29,9 +31,12 @@ class Judge:
         }[options.metric]
         self._is_ter = options.metric == "ter"
 
-    def pool(self, lists: Lists) -> Pool:
+    def check_count(self, lists: Lists) -> None:
         if len(self._references) != lists.sentence_count or not all(self._references):
             raise UserError(f"{lists.sentence_count:,} sentences, but references for {len(self._references):,}")
+
+    def pool(self, lists: Lists) -> Pool:
+        self.check_count(lists)
 
         def statistics_of(rows: list[int]) -> np.ndarray:
             texts, references = [lists.texts[row] for row in rows], [self._references[s] for s in lists.sentences[rows]]

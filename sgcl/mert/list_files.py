@@ -60,6 +60,8 @@ def read_lists(
             values.extend(candidate.values)
         if candidate is None:
             raise UserError(f"{path}: no line is `id ||| text ||| features`, or a hypothesis of fairseq-generate")
+    if not texts:
+        raise UserError("no file of lists was given")
     _check_complete(first_seen, sentence_count)
     return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
 

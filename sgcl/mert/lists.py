@@ -19,7 +19,10 @@ class Lists:
     def __init__(
         self, sentences: ArrayLike, texts: Sequence[str], features: ArrayLike, labels: Sequence[str] = ()
     ) -> None:
-        sentences, features = np.asarray(sentences, np.int64), np.asarray(features, np.float64)
+        try:
+            sentences, features = np.asarray(sentences, np.int64), np.asarray(features, np.float64)
+        except ValueError:
+            raise UserError("sentences and features must be numbers, and the rows of features equally long") from None
         # Compiled loops check no bounds.
         if features.ndim != 2 or not features.size or not len(sentences) == len(texts) == len(features):
             raise UserError("each candidate needs a sentence number, a text and a row of features")

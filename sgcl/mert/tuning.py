@@ -52,6 +52,10 @@ def tune(
     bounds = Bounds.of(lists, start, options)
     judge = None if references is None else Judge(references, options)
     if scores is not None:
+        if np.size(scores) != len(before):
+            raise UserError(f"expected one score for each of {len(before):,} candidates, but got {np.size(scores):,}")
+        if judge:
+            judge.check_count(lists)
         pool = Pool(lists, np.column_stack([lists.in_row_order(scores), np.ones(len(before))]), RATIO)
     elif judge:
         pool = judge.pool(lists)
