@@ -187,6 +187,19 @@ def test_a_slip_in_python_is_named(call, complaint):
         call(Lists([0, 1], ["a", "b"], [[1], [2]]))
 
 
+def test_an_empty_line_after_the_references_is_named(space, tmp_path):
+    (tmp_path / "ref").write_text("a\n" * 40 + "\n")
+    words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "weights"]
+    assert "ref, line 41: an empty line" in sgcl(*words, cwd=tmp_path, status=2)
+
+
+def test_translations_are_scored_from_a_pipe(tmp_path):
+    (tmp_path / "ref").write_text("a b\nc\n")
+    assert (
+        output_of("score", "--hyp", "/dev/stdin", "--ref", tmp_path / "ref", input="a b\nx\n") == "100.0000\n0.0000\n"
+    )
+
+
 def test_the_commands_import_neither_torch_nor_snakemake():
     code = "import sys, sgcl.cli.mert, sgcl.cli.rerank; print({'torch', 'fairseq', 'snakemake'} & set(sys.modules))"
     assert command(sys.executable, "-c", code) == "set()\n"

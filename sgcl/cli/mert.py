@@ -1,6 +1,7 @@
 """`sgcl mert`: tune the weights of k-best lists, alone or around a decoder."""
 
 import json
+import logging
 import math
 import statistics
 import time
@@ -16,6 +17,7 @@ from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weig
 from sgcl.mert.fields import finite, read_columns
 from sgcl.mert.weight_files import check_writable, is_configuration
 
+log = logging.getLogger(__name__)
 References = list[tuple[str, ...]]
 
 
@@ -126,6 +128,9 @@ def _options(arguments: Namespace) -> Options:
 
 def _references(arguments: Namespace) -> References | None:
     streams = [list(read_lines(path, arguments.encoding)) for path in arguments.ref]
+    for path, stream in zip(arguments.ref, streams, strict=True):
+        if "" in stream:
+            log.warning(f"{path}, line {stream.index('') + 1}: an empty line counts as a sentence's reference")
     for path, stream in zip(arguments.ref, streams, strict=True):
         if not stream:
             raise UserError(f"{path} is empty")
