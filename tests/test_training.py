@@ -170,6 +170,22 @@ def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train
     assert records(tmp_path) == records(folder)
 
 
+def test_checkpoints_that_cannot_be_used_stop_the_training_and_all_stay(dynamic, train, tmp_path):
+    folder = shutil.copytree(dynamic[0], tmp_path / "moved")
+    [kept] = (folder / "checkpoints").iterdir()
+    (kept / "finished.json").unlink()
+    names = set(kept.iterdir())
+    older, newest = sorted(kept.glob("resume-*.pt"))
+    newest.unlink()
+    newest.mkdir()
+    assert "Is a directory" in train(folder, DYNAMIC, status=1)[1]
+    newest.rmdir()
+    for path in (older, newest):
+        path.write_bytes(bytes(100))
+    assert "all checkpoints to go on from are damaged" in train(folder, DYNAMIC, status=1)[1]
+    assert set(kept.iterdir()) == names
+
+
 def test_a_finished_training_is_recognised_and_outlives_a_new_one(dynamic, train, tmp_path):
     folder = shutil.copytree(dynamic[0], tmp_path / "moved")
     shutil.rmtree(folder / "weights")

@@ -4,6 +4,7 @@
 `early-P.pt` those at P% of the budget.
 """
 
+import io
 import logging
 import shutil
 import zipfile
@@ -45,12 +46,14 @@ def prune(folder: Path, needed_steps: set[int]) -> None:
 
 def newest_intact(folder: Path) -> Path | None:
     """The checkpoint to resume from. Damaged newer ones are set aside."""
-    for path in _resume_checkpoints(folder):
-        if _is_intact(path):
-            return path
+    paths = _resume_checkpoints(folder)
+    intact = next(filter(_is_intact, paths), None)
+    if not intact and len(paths) > 1:
+        raise UserError(f"all checkpoints to go on from are damaged. Restore one, or remove {folder} to train again.")
+    for path in paths[: paths.index(intact) if intact else None]:
         log.warning("%s is damaged, so training goes on from an earlier point", path)
         path.replace(path.with_suffix(".damaged"))
-    return None
+    return intact
 
 
 def export(folder: Path, best_steps: list[int], data: Path, target: Path) -> None:
@@ -99,9 +102,11 @@ def _resume_checkpoints(folder: Path) -> list[Path]:
 
 
 def _is_intact(path: Path) -> bool:
-    # torch loads a file with a zeroed block without complaint; the zip's checksums tell.
+    """torch loads a file with a zeroed block without complaint; the zip's checksums tell."""
+    # Read first: zipfile would pass off a failing file system as a damaged file.
+    content = io.BytesIO(path.read_bytes() if path.exists() else b"")
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(content) as archive:
             return archive.testzip() is None
-    except (zipfile.BadZipFile, OSError):
+    except (zipfile.BadZipFile, EOFError, ValueError, RuntimeError):
         return False
