@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from sgcl import locks
 from sgcl.errors import UserError
 from sgcl.nmt.searching import translate
 
@@ -54,7 +55,8 @@ def start_job(tmp_path):
     jobs = []
 
     def start(gpus):
-        words = [sys.executable, "-m", "sgcl.steps.launch", machine, "train", "--log", "job.log", "--gpus", str(gpus)]
+        words = [sys.executable, "-m", "sgcl.steps.launch", machine, "train", "--gpus", str(gpus)]
+        words += ["--log", f"job-{len(jobs)}.log"]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("SLURM")}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         jobs.append(subprocess.Popen(words, cwd=tmp_path, env=variables | {"CUDA_VISIBLE_DEVICES": "2,5,7"}, **pipes))
@@ -66,12 +68,13 @@ def start_job(tmp_path):
         job.communicate()
 
 
-def test_jobs_at_once_get_different_gpus_and_a_killed_one_frees_its_own(start_job):
+def test_jobs_at_once_get_different_gpus_and_a_killed_one_frees_its_own(start_job, tmp_path):
     first = start_job(2)
     assert first.stdout.readline() == "2,5\n"
     assert start_job(1).stdout.readline() == "7\n"
     third = start_job(2)
     assert "waiting for 2 GPU(s)" in third.stdout.readline()
+    assert "job-2" in locks.running(tmp_path)
     first.kill()
     assert third.stdout.readline() == "2,5\n"
     assert "4 needed, but 3 visible" in start_job(4).stdout.readline()

@@ -5,22 +5,25 @@ import os
 import sys
 from pathlib import Path
 
+from sgcl import locks
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
 from sgcl.gpus import reserve_gpus
 from sgcl.model_environment import interpreter_for, process_variables
-from sgcl.steps.logs import log_to
+from sgcl.steps.logs import label, log_to
 
 
 def launch(machine: Machine, words: list[str]) -> None:
     def option(name: str, default: str) -> str:
         return words[words.index(name) + 1] if name in words else default
 
-    log_to(Path(option("--log", os.devnull)), capture_output=False)
+    log_to(log := Path(option("--log", os.devnull)), capture_output=False)
     try:
         python = interpreter_for(machine)
         variables = process_variables(machine.cache_folder)
         if gpus := int(option("--gpus", "0")):
+            # A job that waits for a GPU is alive too. The step takes this lock again.
+            locks.claim(Path(), label(log))
             variables["CUDA_VISIBLE_DEVICES"] = ",".join(reserve_gpus(gpus, machine.cache_folder))
     except UserError as error:
         logging.getLogger("sgcl").error("%s", error)

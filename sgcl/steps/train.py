@@ -78,18 +78,10 @@ def main(
     else:
         schedule = schedule_for(pace, membership, seed)
         judge = judge_for(valid, recovered, language, text)
-        job = Job(
-            data,
-            folder,
-            model,
-            training,
-            seed,
-            schedule,
-            judge,
-            Device(gpus, threads),
-            checkpoint_minutes,
-        )
-        write_json(folder / RECORD, train(job, workers or max(1, gpus)))
+        workers = workers or max(1, gpus)
+        device = Device(gpus, threads=max(1, threads // workers))
+        job = Job(data, folder, model, training, seed, schedule, judge, device, checkpoint_minutes)
+        write_json(folder / RECORD, train(job, workers))
     finished = json.loads((folder / RECORD).read_text())
     with written_aside(weights) as target:
         checkpoints.export(folder, finished["best_steps"], data, target)
