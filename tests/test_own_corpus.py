@@ -103,6 +103,26 @@ def test_a_move_a_touch_and_a_rebuilt_environment_rerun_nothing_but_a_changed_co
     assert {"read_corpus", "train_vanilla", "train_curriculum"} <= planned()
 
 
+def test_a_changed_corpus_retrains_after_a_copy_that_loses_the_file_times(moved):
+    write_corpus(moved, [("The dog has number O.", PAIRS[0][1]), *PAIRS[1:]])
+    run(moved, "data", changes=TEST_SET)
+    for name in ("models", "benchmarks/train"):
+        for path in (moved / "results/mein-Versuch" / name).rglob("*"):
+            os.utime(path)
+    assert planned_rules(run(moved, "vanilla", "--dry-run", changes=TEST_SET)) == {"train_vanilla", "vanilla"}
+
+
+def test_the_only_copy_of_a_model_is_never_replaced(moved):
+    shutil.rmtree(moved / "results/mein-Versuch/checkpoints")
+    assert "the only copy" in run(moved, "vanilla", changes=TEST_SET | {"training.learning_rate": 0.001}, status=2)
+    assert (moved / "results/mein-Versuch/models/vanilla/seed-1/weights/best-1.pt").exists()
+
+
+def test_a_run_from_another_folder_does_not_start_anew(moved):
+    output = sgcl("run", moved / "mein Versuch.yaml", *settings(SMALL), cwd=moved.parent, status=2)
+    assert f"has results in {moved / 'results'}" in output and not (moved.parent / "results").exists()
+
+
 def test_adding_a_system_trains_only_that_one(moved):
     output = run(moved, "summary.tsv", "--dry-run", changes=TEST_SET | {"systems": "[fixed, dynamic, mert]"})
     trained = [line for line in output.splitlines() if "output: models/" in line]

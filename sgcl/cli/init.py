@@ -7,7 +7,7 @@ from sgcl.atomic import write_lines
 from sgcl.errors import UserError
 
 _TEMPLATE = """\
-# Paths are relative to this file. Results go to results/<this file's name>/.
+# Paths are relative to this file. Results go to results/<this file's name>/ in the folder that you run it from.
 extends: multi30k-cpu   # a small model for the CPU; `low-resource` suits 100k-1M pairs on one GPU
 
 data:

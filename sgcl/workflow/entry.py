@@ -15,6 +15,7 @@ from sgcl.gpus import visible_gpus
 from sgcl.workflow.graph import accept_targets_from_here, rerun_doubtful_jobs
 from sgcl.workflow.plan import Plan
 from sgcl.workflow.planning import make_plan
+from sgcl.workflow.replacements import outdated_trainings
 
 # The config key by which `sgcl run` and queued jobs name a frozen plan.
 FROZEN = "frozen_plan"
@@ -50,7 +51,7 @@ def enter(workflow: Any) -> Plan:
             settings.configfiles, settings.config_args = [], [frozen_argument(plan)]
             _count_gpus(workflow, plan)
             accept_targets_from_here(workflow, plan.folder)
-            rerun_doubtful_jobs(workflow)
+            rerun_doubtful_jobs(workflow, outdated_trainings(plan))
     return plan
 
 

@@ -1,5 +1,6 @@
 """Two corrections to the graph that Snakemake builds. It has no hook for them, and builds it after the Snakefile."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +27,16 @@ def accept_targets_from_here(workflow: Any, results: Path) -> None:
     workflow._prepare_dag = prepare_with_these_targets
 
 
-def rerun_doubtful_jobs(workflow: Any) -> None:
+def rerun_doubtful_jobs(workflow: Any, outdated: Collection[str]) -> None:
     """Or else Snakemake calls old results current. Finished trainings are still recognised."""
     build_dag = workflow._build_dag
 
     def is_doubtful(job: Any) -> bool:
         # Results that moved without `.snakemake` may have been made under any settings.
         if not workflow.persistence.has_metadata(job):
+            return True
+        # A copy without file times can make a model look newer than a corpus that was changed after it.
+        if any(str(output) in outdated for output in job.output):
             return True
         # A job that fails is recorded under its new settings, and its deleted outputs pass for unneeded ones.
         return not all(Path(output).exists() for output in job.output) and not has_finished(Path(job.log[0]))

@@ -16,7 +16,7 @@ from sgcl.workflow.entry import FROZEN, frozen_argument, stopping_on_user_error
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
 from sgcl.workflow.plan import Plan
 from sgcl.workflow.provenance import store_provenance
-from sgcl.workflow.replacements import outdated_trainings
+from sgcl.workflow.replacements import replacement_notices
 from sgcl.workflow.slurm_driver import prepare_submission, uses_slurm
 from sgcl.workflow.slurm_queue import forget_job_name
 
@@ -28,6 +28,7 @@ def on_start(plan: Plan, workflow: Any) -> None:
     with stopping_on_user_error(cleanup=workflow.persistence.cleanup_locks):
         if not _started_by_sgcl(workflow):
             take_over(plan.folder)
+        notices = replacement_notices(plan, {str(output) for job in pending for output in job.output})
         if workflow.local_exec and any(job.resources.get("gpu") for job in pending if _is_model_job(job)):
             trains = any(job.rule.name.startswith("train_") for job in pending)
             _require_usable_gpus(plan, plan.experiment.machine.gpus if trains else 1)
@@ -36,10 +37,8 @@ def on_start(plan: Plan, workflow: Any) -> None:
         if not workflow.local_exec and any(map(_is_model_job, pending)):
             _hand_jobs_their_interpreter(plan, workflow)
         store_provenance(plan)
-    outputs = {str(output) for job in pending for output in job.output}
-    for record, notice in outdated_trainings(plan).items():
-        if record in outputs:
-            print(f"notice: {notice}", file=sys.stderr, flush=True)
+    for notice in notices:
+        print(f"notice: {notice}", file=sys.stderr, flush=True)
 
 
 def on_success(plan: Plan, workflow: Any) -> None:

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
     experiment = load_experiment(files, overrides)
     folder = Path(experiment.results) / experiment.name
+    if "results" not in dict(overrides):
+        _refuse_second_start(folder, beside_file=Path(files[-1]).absolute().parent / "results" / experiment.name)
     earlier = stored_provenance(folder).get("held_out_test_pairs")
     if earlier and experiment.data.test and experiment.data.hold_out.test is None:
         # Giving these pairs back would change the training corpus.
@@ -27,6 +29,15 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
     files = sorted({path for _, path in experiment.local_files})
     cache = experiment.machine.cache_folder
     return Plan(experiment=experiment, checksums={str(file): checksum(file, cache) for file in files})
+
+
+def _refuse_second_start(folder: Path, beside_file: Path) -> None:
+    """The default results folder follows the current one, and a run from elsewhere would train everything again."""
+    if folder.parent == Path.cwd() / "results" and not stored_provenance(folder) and stored_provenance(beside_file):
+        raise UserError(
+            f"this experiment has results in {beside_file.parent}. To go on with them, run it from that folder's "
+            "parent or name them with --results. To start anew here, give `--results results`."
+        )
 
 
 def _check_against_libraries(experiment: Experiment) -> None:
