@@ -134,6 +134,7 @@ def test_the_mirror_comes_first_and_is_used_in_place(server, address, cache, tmp
         (mirror / folder / NAME).write_bytes(content)
     (mirror / "a" / "circle").symlink_to(mirror)
     assert fetch([address], cache, mirror) == mirror / "b/c" / NAME
+    assert fetch([address], cache, None).resolve() == mirror / "b/c" / NAME
     assert server.requests == []
     with pytest.raises(UserError, match="not a folder"):
         fetch([address], cache, mirror / "absent")

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML, YAMLError
 
 from sgcl import bundle
+from sgcl.atomic import write_lines
 from sgcl.errors import UserError, suggestion
 from sgcl.workflow.slurm_site import Site, read_site
+
+_LATEST = ".snakemake/profile.txt"
 
 
 class Profile(NamedTuple):
@@ -35,6 +38,19 @@ def find_profile(name: str) -> Profile:
     most_threads = options.get("max-threads") or options.get("cores")
     return Profile(
         folder, options.get("executor") or "local", site, most_threads if type(most_threads) is int else None
+    )
+
+
+def remember_profile(results: Path, profile: Profile) -> None:
+    """For the command that `sgcl status` suggests, which must not start a cluster's job on the login node."""
+    write_lines(
+        results / _LATEST, [profile.folder.name if profile.folder.parent == bundle.PROFILES else str(profile.folder)]
+    )
+
+
+def latest_profile(results: Path) -> str:
+    return (
+        (results / _LATEST).read_text(encoding="utf-8").removesuffix("\n") if (results / _LATEST).exists() else "local"
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.cli.experiment_options import plan_from
-from sgcl.cli.profiles import find_profile
+from sgcl.cli.profiles import find_profile, remember_profile
 from sgcl.errors import UserError, suggestion
 from sgcl.workflow.closing import closing_words
 from sgcl.workflow.driver import remove_stale_snakemake_locks, take_over
@@ -32,7 +32,6 @@ def main(arguments: Namespace) -> int:
     options = ["--dry-run"] * arguments.dry_run + arguments.snakemake_options
     profile = find_profile(arguments.profile)
     command = [
-        *(sys.executable, "-m", "snakemake", *targets),
         *("--snakefile", str(bundle.SNAKEFILE), "--config", frozen_argument(plan)),
         *("--profile", str(profile.folder), "--rerun-incomplete"),
         *_core_options(arguments.cores, on_cluster=profile.executor != "local"),
@@ -40,7 +39,7 @@ def main(arguments: Namespace) -> int:
     may_submit = profile.executor != "local" or any(option.startswith(_EXECUTOR_OPTIONS) for option in options)
     variables = {**os.environ, **({} if may_submit else variables_without_slurm())}
     if _LOOKING_OPTIONS.intersection(options):
-        status = _run_snakemake([*command, *options], plan.folder, variables, locks=[])
+        status = _run_snakemake(targets, [*command, *options], plan.folder, variables, locks=[])
         for notice in outdated_trainings(plan).values():
             print(f"notice: {notice}", file=sys.stderr)
         return status
@@ -49,9 +48,17 @@ def main(arguments: Namespace) -> int:
         cluster_nodes()
     lock = take_over(plan.folder)
     remove_stale_snakemake_locks(plan.folder)
-    status = _run_snakemake([*command, "--quiet", "rules", "host", *options], plan.folder, variables, [lock])
+    remember_profile(plan.folder, profile)
+    command += ["--quiet", "rules", "host"]
+    with_summary = not targets or bool({"all", "evaluate", "summary.tsv"} & {*targets})
+    test_sets = [f"corpus/{name}.pairs" for name in plan.experiment.data.test]
+    # A cluster's profile keeps going after a failure, so a faulty test set would not stop the trainings.
+    reads_first = profile.executor != "local" and with_summary and test_sets
+    if reads_first and (status := _run_snakemake(test_sets, command, plan.folder, variables, [lock])):
+        return status
+    status = _run_snakemake(targets, [*command, *options], plan.folder, variables, [lock])
     if status == 0:
-        print(closing_words(plan, with_summary=not targets or bool({"all", "evaluate", "summary.tsv"} & {*targets})))
+        print(closing_words(plan, with_summary))
     return status
 
 
@@ -72,7 +79,10 @@ def _core_options(requested: int | None, on_cluster: bool) -> list[str]:
     return ["--local-cores", cores] if requested else []
 
 
-def _run_snakemake(command: list[str], results: Path, variables: dict[str, str], locks: list[int]) -> int:
+def _run_snakemake(
+    targets: list[str], options: list[str], results: Path, variables: dict[str, str], locks: list[int]
+) -> int:
+    command = [sys.executable, "-m", "snakemake", *targets, *options]
     # Snakemake shares the lock, so that it counts as running even if this process is killed.
     with subprocess.Popen(command, cwd=results, env=variables, pass_fds=locks) as snakemake:
         # Ctrl-C reaches Snakemake too, which needs time to cancel its jobs.

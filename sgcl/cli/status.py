@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from sgcl import locks
 from sgcl.cli.experiment_options import plan_from
+from sgcl.cli.profiles import latest_profile
 from sgcl.workflow.driver import DRIVER
 from sgcl.workflow.job_states import JobState, job_states
 from sgcl.workflow.slurm_queue import queued_jobs
@@ -22,7 +23,8 @@ def main(arguments: Namespace) -> int:
         name = f"{job.name.split()[0]} ({len(alike) + 1} jobs)" if alike else job.name
         if job.state == "failed":
             print(f"  {job.state:8} {name}")
-            for line in [*job.detail.splitlines(), f"Rerun it with: {_rerun_command(arguments, job.output)}"]:
+            rerun = _rerun_command(arguments, job.output, latest_profile(plan.folder))
+            for line in [*job.detail.splitlines(), f"Rerun it with: {rerun}"]:
                 print(f"{'':13}{line.strip()}")
         else:
             print(f"  {job.state:8} {name:32} {job.detail}".rstrip())
@@ -33,8 +35,8 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _rerun_command(arguments: Namespace, output: str) -> str:
-    words = ["sgcl", "run", arguments.experiment, output]
+def _rerun_command(arguments: Namespace, output: str, profile: str) -> str:
+    words = ["sgcl", "run", arguments.experiment, output, *["--profile", profile] * (profile != "local")]
     for option in ("results", "mirror"):
         if value := getattr(arguments, option):
             words += [f"--{option}", value]

@@ -68,6 +68,7 @@ def fetch_any(alternatives: Sequence[RemoteFile], cache: Path, mirror: Path | No
     for remote, path in _local_candidates(alternatives, cache, mirror):
         try:
             if _is_verified(remote, path, cache):
+                _link_into_cache(path, remote.place_in(cache))
                 return path
             problems.append(f"{path} has the right name but the wrong checksum")
         except OSError as error:
@@ -93,6 +94,15 @@ def _local_candidates(
         subfolders[:] = sorted(name for name in subfolders if Path(folder, name).resolve() not in visited)
         yield from ((remote, Path(folder, remote.name)) for remote in alternatives if remote.name in names)
     yield from ((remote, remote.place_in(cache)) for remote in alternatives if remote.place_in(cache).is_file())
+
+
+def _link_into_cache(path: Path, place: Path) -> None:
+    """So that a job finds a mirror's file even if only `fetch` was told of the mirror."""
+    with suppress(OSError):
+        if not place.exists():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.unlink(missing_ok=True)
+            place.symlink_to(path.absolute())
 
 
 def _is_verified(remote: RemoteFile, path: Path, cache: Path) -> bool:

@@ -140,6 +140,16 @@ def test_a_failure_that_repeats_without_progress_stops(tmp_path, profile):
     assert "failed 3 times in a row without a new checkpoint" in output
     memory = [int(job["MinMemoryNode"].removesuffix("M")) for job in jobs_of(tmp_path)]
     assert len(memory) == 3 and memory[0] < memory[1] < memory[2]
+    assert re.search("Rerun it with: .* --profile /", sgcl("status", "demo", *options, cwd=tmp_path))
+
+
+def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, profile):
+    for name, text in {"a": "one\ntwo\n", "b": "eins\nzwei\n", "short": "eins\n"}.items():
+        (tmp_path / name).write_text(text)
+    data = "{source: en, target: de, train: {source: a, target: b}, test: {news: {source: a, target: short}}}"
+    (tmp_path / "mine.yaml").write_text(f"extends: demo\ndata: {data}\n")
+    assert "error in read news" in sgcl("run", "mine.yaml", "--profile", profile({}), cwd=tmp_path, status=1)
+    assert [job["wildcards"] for job in jobs_of(tmp_path)] == ["news"]
 
 
 def test_a_wrong_site_is_named_by_doctor_and_refused_before_any_job(tmp_path, profile, stand_in):
