@@ -49,6 +49,11 @@ def load(tmp_path):
         (DATA + "  test: {valid: {source: train.en, target: train.de}}", "line 5: data.test.valid: this name is taken"),
         (DATA.replace("train.de", "trian.de"), "trian.de. Did you mean 'train.de'?"),
         (DATA.replace("train.de", "download:x"), "`data.downloads` has no 'x'"),
+        (DATA.replace("train.de", "train.en"), "line 4: data.train.0.target: is the same file as the source"),
+        (DATA.replace("en\n  target: de", "de\n  target: en"), "line 4: data.train.0: by their names the sides are"),
+        (DATA + "training: {warmup: 4.000}", "line 5: 4.000 may mean 4 or 4000"),
+        (DATA + "results: $NO_SUCH_VARIABLE/runs", "line 5: results: $NO_SUCH_VARIABLE is not defined"),
+        (DATA + "machine: {cache: ~nobody_here/sgcl}", "machine.cache: ~nobody_here is not defined"),
         (DATA + "seeds: 1\nseeds: 2", "line 6: not valid YAML"),
         (DATA + "\tseeds: 1", "line 5: not valid YAML"),
         (
@@ -75,6 +80,14 @@ def test_settings_are_read_as_people_type_them(load):
     assert (experiment.data.source, experiment.data.target) == ("en", "no")
     assert experiment.training.learning_rate == 0.0005 and experiment.training.with_shares_in_steps().warmup == 200
     assert (experiment.seeds, experiment.systems) == ([3], ["vanilla", "fixed"])
+
+
+def test_an_override_merges_as_a_file_does_and_paths_may_hold_variables(load, monkeypatch, tmp_path):
+    monkeypatch.setenv("SCRATCH", str(tmp_path / "fast"))
+    text = DATA + "extends: multi30k-cpu\nresults: ${SCRATCH}/runs\nmachine:\n"
+    experiment = load(text, [("model", {"layers": 3}), ("machine.gpus", 1)])
+    assert (experiment.model.layers, experiment.model.width, experiment.machine.gpus) == (3, 128, 1)
+    assert experiment.results == str(tmp_path / "fast/runs")
 
 
 def test_extends_replaces_data_and_name_and_merges_the_rest(load, tmp_path):

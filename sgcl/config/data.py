@@ -91,11 +91,21 @@ class Data(Section):
         for key, corpus in self.corpora.items():
             if key.startswith("train") and len(corpus.target) > 1:
                 raise refusal(f"{key}.target", "a training corpus has one target; list several corpora instead")
+            if corpus.source in corpus.target:
+                raise refusal(f"{key}.target", "is the same file as the source")
+            if self._has_swapped_names(corpus):
+                raise refusal(key, f"by their names the sides are swapped: `data.source` is '{self.source}'")
             for location in corpus.locations:
                 name = location.removeprefix(DOWNLOAD)
                 if name != location and name not in self.downloads:
                     raise refusal(key, f"`data.downloads` has no '{name}'.{suggestion(name, self.downloads)}")
         return self
+
+    def _has_swapped_names(self, corpus: Corpus) -> bool:
+        """What is left when only the language codes are turned round."""
+        files = [corpus.source, corpus.target[0]] if corpus.source else []
+        named = [{*Path(file).name.lower().split(".")[1:]} & {self.source, self.target} for file in files]
+        return self.source != self.target and named == [{self.target}, {self.source}]
 
 
 class Sources(Section):

@@ -1,6 +1,8 @@
 """An experiment as it was typed: a file, the files that it extends, and overrides on top."""
 
 import copy
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ from sgcl.config.data import DOWNLOAD
 from sgcl.errors import UserError, suggestion
 
 LARGEST_FILE = 1 << 20
+_DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Layer:
 def find_experiment(name: str, folder: Path) -> Path:
     """The file that `name` means: a path from `folder`, or else a preset."""
     presets = bundle.presets()
-    path = folder / Path(name).expanduser()
+    path = folder / os.path.expanduser(name)
     if path.is_file():
         return path.absolute()
     if name in presets:
@@ -50,6 +53,10 @@ def find_experiment(name: str, folder: Path) -> Path:
 def parse_yaml(text: str, origin: str) -> Any:
     # ruamel reads YAML 1.2, in which `5e-4` is a number and the language `no` is a word.
     try:
+        for token in YAML().scan(text):
+            if getattr(token, "plain", False) and _DOTTED_THOUSANDS.fullmatch(token.value):
+                whole, place = token.value.partition(".")[0], f"{origin}, line {token.start_mark.line + 1}"
+                raise UserError(f"{place}: {token.value} may mean {whole} or {whole}000. Write one of these.")
         return YAML().load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -118,8 +125,13 @@ def _override(settings: dict[str, Any], dotted_key: str, value: Any) -> None:
     *parents, last = dotted_key.split(".")
     try:
         for key in parents:
-            node = node[int(key)] if isinstance(node, list) else node.setdefault(key, {})
-        node[int(last) if isinstance(node, list) else last] = value
+            if isinstance(node, dict) and node.get(key) is None:
+                node[key] = {}
+            node = node[int(key) if isinstance(node, list) else key]
+        if isinstance(node, dict) and isinstance(value, dict) and dotted_key.partition(".")[0] != "data":
+            _merge(node, {last: value})
+        else:
+            node[int(last) if isinstance(node, list) else last] = value
     except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise UserError(f"cannot set {dotted_key}: no such place. Items of a list count from 0.") from error
 
@@ -146,7 +158,7 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
         if isinstance(value, list):
             return [anchored(item) for item in value]
         if isinstance(value, str | int) and not str(value).startswith(DOWNLOAD):
-            return str(folder / Path(str(value)).expanduser())
+            return str(folder / os.path.expanduser(os.path.expandvars(str(value))))
         return value
 
     for container, key in _path_slots(settings):

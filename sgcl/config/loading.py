@@ -1,6 +1,7 @@
 """From an experiment file to checked settings, or to a message that names the file, line and key at fault."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,9 @@ def _missing_files(experiment: Experiment) -> list[Problem]:
         for key, path in experiment.local_files
         if not path.is_file()
     ]
+    for key, folder in {"results": experiment.results, "machine.cache": experiment.machine.cache}.items():
+        if unset := re.search(r"(?<=/)(\$\{?\w+\}?|~\w+)", str(folder)):
+            problems.append((key, f"{unset[0]} is not defined here"))
     if experiment.mirror and not Path(experiment.mirror).is_dir():
         problems.append(("mirror", f"there is no folder {experiment.mirror}"))
     interpreter = experiment.machine.interpreter
