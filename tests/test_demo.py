@@ -135,6 +135,23 @@ def test_mert_goes_on_from_its_last_whole_round(demo, moved):
         assert (moved / "mert/seed-1" / name).read_text() == (demo / "mert/seed-1" / name).read_text()
 
 
+def test_mert_falls_back_on_a_single_system_that_it_cannot_beat(moved):
+    perfect = "".join(f"{pair.target}\n" for pair in read_pairs(moved / "corpus/valid.pairs"))
+    (moved / "translations/fixed/seed-1/valid.txt").write_text(perfect)
+    assert "no weights beat 'fixed'" in rerun(moved, "mert", *settings({"mert.rounds": 2, "mert.candidates": 2}))
+    for name in ("valid.txt", "synthetic.txt"):
+        tuned, single = ((moved / f"translations/{system}/seed-1/{name}").read_text() for system in ("mert", "fixed"))
+        assert tuned == single
+
+
+def test_saturated_recovery_is_among_the_notices(moved):
+    scores = moved / "recovery/seed-1/scores.tsv"
+    rows = [f"{row['line']}\t{100 * (int(row['line']) % 2)}\n" for row in table(scores)]
+    scores.write_text("".join(["line\tscore\n", *rows]))
+    assert "reproduces 50% of the training pairs" in rerun(moved, "split").partition("Notices:")[2]
+    assert "recovery is saturated" in (moved / "notices.txt").read_text()
+
+
 def test_forced_and_greedy_decoding_agree_with_fairseqs_generator(demo, model_python):
     script = Path(__file__).parent / "model_scripts" / "check_engines.py"
     output = model_python(script, demo / "models/vanilla/seed-1/weights", demo / "bpe/valid.pairs")

@@ -28,6 +28,7 @@ mert:
 """
 # Separate vocabularies show any mix-up of the two sides. The last set has sentences in parts.
 OPTIONS = settings(TINY | {"bpe.vocabulary": "separate", "training.steps": 60, "cleaning.max_subwords": 14})
+OPTIONS += settings({"text.lowercase": "true"})
 
 
 def program(path, code):
@@ -91,6 +92,15 @@ def test_the_feature_models_train_on_the_right_text(results):
     assert set(sentences(language, "source")) == {""}
     first, last = (float(row["likelihood"]) for row in table(results / "models/language_model/seed-1/validations.tsv"))
     assert 0 < first < last < 100
+
+
+def test_lower_cased_training_is_scored_without_regard_to_case(results):
+    def has_capitals(name):
+        return (text := (results / name).read_text()) != text.lower()
+
+    assert has_capitals("corpus/train.pairs") and not has_capitals("bpe/train.pairs")
+    for row in table(results / "summary.tsv"):
+        assert row["signature"].count("case:lc") == 2 and not has_capitals(row["translation"])
 
 
 def test_only_what_a_change_touches_is_rerun(results, tmp_path):

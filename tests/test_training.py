@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.nmt.history import History
 from tests.running import settings, sgcl, table
 
 SPY = Path(__file__).parent / "model_scripts" / "spy_on_trainer.py"
@@ -224,6 +225,13 @@ def test_patience_stops_the_vanilla_and_sets_the_budget_of_the_others(train, tmp
     fifth = len(notes) // 5
     assert len(followed) == len(notes)
     assert phases(tmp_path / "fixed") == [(1, fifth), (fifth + 1, 2 * fifth), (2 * fifth + 1, len(notes))]
+
+
+@pytest.mark.parametrize(("last", "is_rising"), [(25.0, True), (20.0, False), (10.0, False)])
+def test_a_training_that_ends_still_improving_is_recognised(last, is_rising):
+    scores = [5.0, 15.0, 20.0, 19.0, last]
+    history = History(validations=[{"step": 10 * n, "phase": 1, "bleu": bleu} for n, bleu in enumerate(scores, 1)])
+    assert history.still_improving() == is_rising
 
 
 def test_binarized_files_are_those_of_fairseq_preprocess(corpus, model_python, tmp_path):

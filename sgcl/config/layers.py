@@ -41,13 +41,17 @@ class Layer:
 def find_experiment(name: str, folder: Path) -> Path:
     """The file that `name` means: a path from `folder`, or else a preset."""
     presets = bundle.presets()
-    path = folder / os.path.expanduser(name)
+    path = folder / _expanded(name)
     if path.is_file():
         return path.absolute()
     if name in presets:
         return presets[name]
     neighbours = [str(Path(name).with_name(file.name)) for file in path.parent.glob("*.y*ml")]
     raise UserError(f"'{name}' is neither a file nor a preset.{suggestion(name, [*presets, *neighbours])}")
+
+
+def _expanded(path: str) -> str:
+    return os.path.expanduser(os.path.expandvars(path))  # noqa: PTH111 (pathlib's raises for an unknown user)
 
 
 def parse_yaml(text: str, origin: str) -> Any:
@@ -158,7 +162,7 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
         if isinstance(value, list):
             return [anchored(item) for item in value]
         if isinstance(value, str | int) and not str(value).startswith(DOWNLOAD):
-            return str(folder / os.path.expanduser(os.path.expandvars(str(value))))
+            return str(folder / _expanded(str(value)))
         return value
 
     for container, key in _path_slots(settings):
