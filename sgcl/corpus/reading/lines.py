@@ -21,8 +21,8 @@ def decoded_blocks(file: InputFile, encoding: str) -> Iterator[str]:
                 line += error.object[: error.start].decode(encoding, "replace").count("\n")
             raise file.error(
                 line,
-                f"the text is not valid {encoding}. Set `encoding`, or --encoding, to the one that the file was saved in, "
-                "such as cp1252, gb18030 or utf-16.",
+                f"the text is not valid {encoding}. Set `encoding`, or --encoding, to the one that "
+                "the file was saved in, such as cp1252, gb18030 or utf-16.",
             ) from None
         line += text.count("\n")
         yield text
