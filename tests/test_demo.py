@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+import sacrebleu
 
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import read_lists, write_weights
@@ -150,6 +152,26 @@ def test_saturated_recovery_is_among_the_notices(moved):
     scores.write_text("".join(["line\tscore\n", *rows]))
     assert "reproduces 50% of the training pairs" in rerun(moved, "split").partition("Notices:")[2]
     assert "recovery is saturated" in (moved / "notices.txt").read_text()
+
+
+def test_sgcl_mert_reads_what_fairseq_generate_prints(demo, model_python, tmp_path):
+    weights, pairs = demo / "models/vanilla/seed-1/weights", list(read_pairs(demo / "bpe/valid.pairs"))[:20]
+    for side in ("source", "target"):
+        shutil.copy(weights / f"dict.{side}.txt", tmp_path)
+        (tmp_path / f"test.source-target.{side}").write_text("".join(f"{getattr(one, side)}\n" for one in pairs))
+    (tmp_path / "ref").write_text("".join(f"{pair.target.replace('@@ ', '')}\n" for pair in pairs))
+    flags = ["-s", "source", "-t", "target", "--dataset-impl", "raw", "--nbest", 5, "--path", weights / "best-1.pt"]
+    printed = model_python("-m", "fairseq_cli.generate", ".", *flags, "--remove-bpe", cwd=tmp_path)
+    (tmp_path / "lists").write_text(printed)
+    (tmp_path / "init").write_text("PerWord0= 1\nTotal0= 0\n")
+    options = "--nbest lists --ref ref --init init --tokenize none --word-count --out tuned"
+    before, after = map(
+        float, re.search(r"BLEU: (\S+) -> (\S+)", sgcl("mert", *options.split(), cwd=tmp_path)).groups()
+    )
+    firsts = dict(reversed(re.findall(r"^D-(\d+)\t\S+\t(.*)", printed, re.MULTILINE)))
+    references = [(tmp_path / "ref").read_text().splitlines()]
+    expected = sacrebleu.corpus_bleu([firsts[str(number)] for number in range(20)], references, tokenize="none")
+    assert after >= before == round(expected.score, 2) > 15
 
 
 def test_forced_and_greedy_decoding_agree_with_fairseqs_generator(demo, model_python):
