@@ -25,6 +25,7 @@ from sgcl.model_environment import interpreter_for, process_variables
 
 PROJECTED_PAIRS = 20_000_000
 SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
+OFFSETS = {"source": 0, "target": 40}
 BUILD_BATCHES = """
 import numpy as np
 from sgcl.config.training import Training
@@ -48,11 +49,19 @@ def word(rank: int) -> str:
     return SYLLABLES[syllable] + (word(rank - 1) if rank else "")
 
 
+def draw_lengths(chance: np.random.Generator, pairs: int) -> np.ndarray:
+    return chance.integers(4, 21, pairs)
+
+
+def draw_ranks(chance: np.random.Generator, tokens: int, offset: int) -> np.ndarray:
+    return chance.zipf(1.35, tokens) % 10**9 + offset
+
+
 def write_corpus(folder: Path, pairs: int) -> None:
     chance = np.random.default_rng(1)
-    lengths = chance.integers(4, 21, pairs)
-    for side, offset in (("source", 0), ("target", 40)):
-        ranks, tokens = np.unique(chance.zipf(1.35, lengths.sum()) % 10**9 + offset, return_inverse=True)
+    lengths = draw_lengths(chance, pairs)
+    for side, offset in OFFSETS.items():
+        ranks, tokens = np.unique(draw_ranks(chance, lengths.sum(), offset), return_inverse=True)
         words = np.array([word(int(rank)) for rank in ranks], dtype=object)[tokens]
         sentences = zip(np.cumsum(lengths).tolist(), lengths.tolist(), strict=True)
         write_lines(folder / side, (" ".join(words[end - length : end]) + "." for end, length in sentences))
