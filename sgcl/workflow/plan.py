@@ -1,6 +1,5 @@
 """An experiment as the rules see it."""
 
-import hashlib
 import json
 import shlex
 import sys
@@ -14,6 +13,7 @@ from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, HELD_OUT, Sources
 from sgcl.config.experiment import Experiment
 from sgcl.steps.decoder_parts import DecoderParts
+from sgcl.steps.training_folder import digest
 from sgcl.workflow.parameters import Unrecorded, recorded
 
 
@@ -25,7 +25,7 @@ class Plan(BaseModel):
     def freeze(self) -> Path:
         """Store the plan for jobs that start later, which must not see an edit made meanwhile."""
         text = self.model_dump_json()
-        path = self.folder / ".snakemake" / "plans" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.json"
+        path = self.folder / ".snakemake" / "plans" / f"{digest([text.encode()])}.json"
         if not path.exists():
             write_lines(path, [text])
         return path
@@ -103,7 +103,7 @@ class Plan(BaseModel):
         deciding = {"train", "valid", *experiment.cleaning.drop_overlap} & self.corpora.keys()
         basis = {
             "data": {
-                **{name: hashlib.sha256(self.content(name).encode()).hexdigest()[:8] for name in sorted(deciding)},
+                **{name: digest([self.content(name).encode()])[:8] for name in sorted(deciding)},
                 "hold_out": {**self.held_out, "seed": data.hold_out.seed} if self.held_out else {},
                 "synthetic": data.synthetic.changed() if data.synthetic else {},
             },
