@@ -68,7 +68,7 @@ def _matrix(means: pd.DataFrame) -> Chart:
     axes.pcolormesh(np.abs(values), cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1)
     for below, left in np.argwhere(~np.isnan(values)):
         colour = "white" if abs(value := values[below, left]) > 0.75 else "black"
-        axes.text(left + 0.5, below + 0.5, f"{value:.2f}", color=colour, size=7, ha="center", va="center")
+        axes.text(left + 0.5, below + 0.5, f"{value:z.2f}", color=colour, size=7, ha="center", va="center")
     middles = np.arange(len(values)) + 0.5
     slant: dict = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if len(names) > 4 else {}
     axes.set_xticks(middles, names[:-1], **slant)
