@@ -31,7 +31,7 @@ lint: .venv/installed
 
 test: setup lint
 	tests/install_browser.sh
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Needs root on Debian. Installs SLURM, and runs a one-node cluster for as long as the tests take.
 test-slurm: setup

@@ -1,3 +1,6 @@
+import socket
+import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,10 +9,17 @@ from hypothesis import settings
 
 from sgcl.config.machine import Machine
 from sgcl.model_environment import interpreter_for, process_variables
-from tests.running import ROOT, SNAKEMAKE, command
+from tests.running import ROOT, SNAKEMAKE, WARM_PYTHON, command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+SLOW_FILES = [f"test_{name}" for name in ("demo", "training", "interruptions", "systems", "own_corpus", "presets")]
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: SLOW_FILES.index(item.path.stem) if item.path.stem in SLOW_FILES else len(SLOW_FILES))
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +31,27 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def model_python():
+def warm_python():
+    """Lets `WARM_PYTHON` be called."""
+    variables = process_variables(Machine().cache_folder) | {"OMP_NUM_THREADS": "1"}
+    # A socket's path may have only about 100 bytes, which pytest's folders can exceed.
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WARM_PYTHON_SOCKET", address := f"{folder}/socket")
+        with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            words = [interpreter_for(Machine()), WARM_PYTHON.with_name("server.py")]
+            server = subprocess.Popen(words, stdin=listener, env=variables)
+        yield
+        server.kill()
+        server.wait()
+
+
+@pytest.fixture(scope="session")
+def model_python(warm_python):
     """Runs a command line of the model environment's Python."""
-    python, variables = interpreter_for(Machine()), process_variables(Machine().cache_folder)
+    variables = process_variables(Machine().cache_folder)
 
     def run(*words, env=None, **options):
-        return command(python, *words, env=variables | (env or {}), **options)
+        return command(WARM_PYTHON, *words, env=variables | (env or {}), **options)
 
     return run
 

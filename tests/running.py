@@ -10,6 +10,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 SGCL = Path(sys.executable).with_name("sgcl")
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
+WARM_PYTHON = ROOT / "tests/warm_python/client.py"
+# Model steps then start at once. It needs the fixture `warm_python`.
+WARM = {"machine.interpreter": WARM_PYTHON}
 
 # Enough of a model to pass through every step.
 TINY = {

@@ -12,7 +12,7 @@ import sacrebleu
 
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import read_lists, write_weights
-from tests.running import ROOT, SNAKEMAKE, command, planned_rules, settings, sgcl, table
+from tests.running import ROOT, SNAKEMAKE, WARM, command, planned_rules, settings, sgcl, table
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
@@ -26,7 +26,7 @@ SUBWORDS |= {"score_text", "split_ranking"}
 
 
 @pytest.fixture(scope="module")
-def run(finished_demo, tmp_path_factory):
+def run(finished_demo, tmp_path_factory, warm_python):
     results, output = finished_demo
     return shutil.copytree(results, tmp_path_factory.mktemp("demo") / "results" / "demo"), output
 
@@ -42,7 +42,7 @@ def moved(demo, tmp_path):
 
 
 def rerun(folder, *words, **options):
-    return sgcl("run", "demo", "--results", folder.parent, *words, **options)
+    return sgcl("run", "demo", "--results", folder.parent, *settings(WARM), *words, **options)
 
 
 def modification_times(folder):

@@ -15,7 +15,7 @@ from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
 from sgcl.mert import read_lists
 from sgcl.steps.neural_decoder import own_feature
-from tests.running import ROOT, TINY, planned_rules, settings, sgcl, table
+from tests.running import ROOT, TINY, WARM, planned_rules, settings, sgcl, table
 
 EXPERIMENT = """
 extends: demo
@@ -28,7 +28,7 @@ mert:
 """
 # Separate vocabularies show any mix-up of the two sides. The last set has sentences in parts.
 OPTIONS = settings(TINY | {"bpe.vocabulary": "separate", "training.steps": 60, "cleaning.max_subwords": 14})
-OPTIONS += settings({"text.lowercase": "true"})
+OPTIONS += settings(WARM | {"text.lowercase": "true"})
 
 
 def program(path, code):
@@ -38,7 +38,7 @@ def program(path, code):
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def results(tmp_path_factory, warm_python):
     folder = tmp_path_factory.mktemp("features")
     (folder / "all.yaml").write_text(EXPERIMENT)
     program(folder / "gap.py", "for row in sys.stdin: a, b = row[:-1].split('\\t'); print(len(b) - len(a))")

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from sgcl.corpus.pairs import read_pairs
-from tests.running import TINY, planned_rules, settings, sgcl, table
+from tests.running import TINY, WARM, planned_rules, settings, sgcl, table
 
 AWKWARD = ["@@", "a@@ b", "x ||| y", "R&amp;D", "<unk> </s>", 'said "no', "NA", "null", "=1+1", "$(id) {name}"]
 INNER_BREAKS = ["one\rtwo", "one\u2028two", "one\x85two", "one\x0ctwo", "one\ttwo"]
@@ -41,7 +41,7 @@ def run(folder, *words, changes=(), **options):
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
+def finished(tmp_path_factory, warm_python):
     """The vanilla is trained before the test set `news` is added."""
     folder = tmp_path_factory.mktemp("own") / "мой 语料 {x} 'a'"
     folder.mkdir()
@@ -50,7 +50,7 @@ def finished(tmp_path_factory):
         (folder / name).write_text("".join(f"{line}\n" for line in NEWS))
     sgcl("init", "mein Versuch.yaml", cwd=folder)
     run(folder, "vanilla", "--cores", 1)
-    return folder, run(folder, "summary.tsv", "--cores", 1, changes=TEST_SET)
+    return folder, run(folder, "summary.tsv", "--cores", 1, changes=TEST_SET | WARM)
 
 
 @pytest.fixture

@@ -5,11 +5,9 @@ import json
 import pytest
 
 from sgcl import bundle
-from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
-from sgcl.model_environment import interpreter_for
 from tests.loopback import serve
-from tests.running import TINY, planned_rules, settings, sgcl, table
+from tests.running import TINY, WARM, planned_rules, settings, sgcl, table
 from tests.test_reading_archives import pack
 
 PART = 20
@@ -45,8 +43,7 @@ def run(preset, archives, tmp_path):
             file = f"{name}.zip" if kind == "zip" else f"{name}.tgz"
             pack(tmp_path / file, content, kind)
             downloads[f"data.downloads.{name}"] = json.dumps(server.address(file))
-        machine = {"machine.cache": tmp_path / "cache", "machine.interpreter": interpreter_for(Machine())}
-        options = settings(TINY | downloads | machine)
+        options = settings(TINY | WARM | downloads | {"machine.cache": tmp_path / "cache"})
         sgcl("run", preset, "fetch", "--cores", 1, *options, cwd=tmp_path)
         assert len(server.requests) == len(archives)
     # The server is gone, as the network is for a compute job.
@@ -67,7 +64,7 @@ def check(folder, training, test_sets):
     assert [row["last_step"] for row in table(folder / "models/fixed/seed-1/phases.tsv")] == ["3", "6", "9", "30"]
 
 
-def test_wmt14_en_de(shared_data, tmp_path):
+def test_wmt14_en_de(shared_data, tmp_path, warm_python):
     pairs, first, second = (short_pairs(shared_data, f"newstest{year}", "en", "de") for year in (2012, 2014, 2016))
     training, valid = pairs[: 3 * PART], pairs[-4:]
     test_sets = {"newstest2014": first[:4], "newstest2016": second[:5]}
@@ -91,7 +88,7 @@ def test_wmt14_en_de(shared_data, tmp_path):
     assert (folder / "binarized/dict.source.txt").read_bytes() == (folder / "binarized/dict.target.txt").read_bytes()
 
 
-def test_wmt17_zh_en(shared_data, tmp_path):
+def test_wmt17_zh_en(shared_data, tmp_path, warm_python):
     pairs, test = (short_pairs(shared_data, name, "zh", "en") for name in ("newsdev2017", "newstest2017"))
     layout = {
         "news-commentary": [("training/news-commentary-v12.zh-en.zh", "training/news-commentary-v12.zh-en.en")],

@@ -12,7 +12,7 @@ from sgcl import bundle
 from sgcl.config.loading import load_experiment
 from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
-from tests.running import TINY, planned_rules, settings, sgcl, table
+from tests.running import TINY, WARM, planned_rules, settings, sgcl, table
 
 
 def loaded(tmp_path, text, base="demo"):
@@ -129,12 +129,12 @@ also_rank:
 
 
 def run(folder, *words, **options):
-    tiny = settings(TINY | {"training.learning_rate": 0.03})
+    tiny = settings(TINY | WARM | {"training.learning_rate": 0.03})
     return sgcl("run", "mine.yaml", *words, "--cores", 1, *tiny, cwd=folder, **options)
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def results(tmp_path_factory, warm_python):
     """The first seed's vanilla then comes back as a user's own model."""
     folder = tmp_path_factory.mktemp("systems")
     results = folder / "results/mine"
