@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 # The Python packages and the model environment.
 setup: .venv/installed
-	$(BIN)/python -c "from sgcl.model_environment import Machine, interpreter_for; interpreter_for(Machine())"
+	$(BIN)/python -c "from sgcl.runtime.model_environment import Machine, interpreter_for; interpreter_for(Machine())"
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgcl needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -4,10 +4,12 @@
 #
 # Without a config file, this runs the demo. All paths in the rules are relative to results/<name>/.
 
-from sgcl.workflow import hooks, resources as needs, slurm_site
+from sgcl.workflow import hooks
+from sgcl.plan import resources as needs
+from sgcl.workflow.slurm import site as slurm_site
 from sgcl.workflow.entry import enter, stopping_on_user_error
-from sgcl.workflow.ordering import RECOVERY, subsets_table
-from sgcl.workflow.parameters import Unrecorded, any_of, recorded
+from sgcl.plan.ordering import RECOVERY, subsets_table
+from sgcl.plan.parameters import Unrecorded, any_of, recorded
 
 slurm_site.ignore_login_gpus(workflow)
 plan = enter(workflow)

@@ -21,8 +21,8 @@ from typing import NamedTuple
 
 import psutil
 
-from sgcl import locks
-from sgcl.steps.logs import has_finished
+from sgcl.runtime import locks
+from sgcl.runtime.logs import has_finished
 from sgcl.workflow.driver import DRIVER
 
 POLL_SECONDS = 0.02

@@ -16,13 +16,13 @@ from tabulate import tabulate
 
 from sgcl.cli.experiment_options import plan_from
 from sgcl.cli.main import add_experiment
+from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.mert import COUNTS
 from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.mert import Lists, Options, read_lists, rerank
 from sgcl.mert.judging import Judge
-from sgcl.steps.decoder_parts import DecoderParts
-from sgcl.steps.neural_decoder import NeuralDecoder
-from sgcl.steps.tune_weights import ensemble_weights
+from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.steps.mert.tune_weights import ensemble_weights
 
 TRIALS = 1000
 

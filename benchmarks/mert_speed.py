@@ -14,10 +14,10 @@ import numpy as np
 from scale import measure
 from tabulate import tabulate
 
-from sgcl.atomic import write_lines
 from sgcl.corpus.reading import read_lines
 from sgcl.mert import Lists, read_lists
 from sgcl.mert.list_files import write_lists
+from sgcl.runtime.atomic import write_lines
 
 SENTENCES, FEATURES = 2000, 15
 

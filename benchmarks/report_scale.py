@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl import bundle
-from sgcl.workflow.planning import make_plan
+from sgcl.plan.planning import make_plan
 
 # All line numbers have eight digits, so that rows have one width and numpy can write them.
 FIRST_LINE, BLOCK = 10_000_000, 500_000
@@ -57,7 +57,7 @@ def main():
         folder = shutil.copytree(arguments.demo, Path(results) / "demo")
         inflate(folder, arguments.pairs, arguments.characters)
         plan = make_plan([bundle.presets()["demo"]], [("results", results)]).freeze()
-        step = ["write_report", "--log", "logs/report.log", "--plan", plan, "--whole", "true"]
+        step = ["evaluation.write_report", "--log", "logs/report.log", "--plan", plan, "--whole", "true"]
         subprocess.run([sys.executable, "-m", "sgcl.steps", *step], cwd=folder, check=True)
         used, page = resource.getrusage(resource.RUSAGE_CHILDREN), folder / "report.html"
         assert f"Of the {arguments.pairs:,} training pairs" in page.read_text(encoding="utf-8")

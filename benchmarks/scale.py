@@ -14,10 +14,10 @@ import numpy as np
 from speed.measuring import Cost, measure
 from tabulate import tabulate
 
-from sgcl.atomic import write_lines
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs, write_pairs
-from sgcl.model_environment import interpreter_for, process_variables
+from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.model_environment import interpreter_for, process_variables
 
 PROJECTED_PAIRS = 20_000_000
 SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
@@ -25,7 +25,7 @@ OFFSETS = {"source": 0, "target": 40}
 BUILD_BATCHES = """
 import numpy as np
 from sgcl.config.training import Training
-from sgcl.nmt.batches import BatchStream, Position
+from sgcl.nmt.training.batches import BatchStream, Position
 from fairseq.data.data_utils import load_indexed_dataset
 sides = [load_indexed_dataset(f"binarized/train.source-target.{side}") for side in ("source", "target")]
 sizes = tuple(side.sizes for side in sides)
@@ -70,20 +70,20 @@ def run_steps(folder: Path, threads: int) -> dict[str, Cost]:
     sources = {"source": "en", "target": "de", "corpora": corpora, "downloads": {}, "cache": ".", "mirror": None}
     shared = f"--threads {threads} --settings"
     steps = {
-        "read_corpus": f"--sources {json.dumps(sources).replace(' ', '')} --output raw.pairs --origins origins.tsv",
-        "clean_corpus": f"{shared} {{}} --corpus raw.pairs --held-out --protected --languages en de --text {{}}"
+        "text.read_corpus": f"--sources {json.dumps(sources).replace(' ', '')} --output raw.pairs --origins origins.tsv",
+        "text.clean_corpus": f"{shared} {{}} --corpus raw.pairs --held-out --protected --languages en de --text {{}}"
         " --output words.pairs --counts drops.json",
-        "learn_bpe": f'{shared} {{"merges":32000}} --corpus words.pairs --source-codes codes --target-codes codes',
-        "segment_corpus": f"{shared} {{}} --corpus words.pairs --codes codes codes --counts drops.json"
+        "text.learn_bpe": f'{shared} {{"merges":32000}} --corpus words.pairs --source-codes codes --target-codes codes',
+        "text.segment_corpus": f"{shared} {{}} --corpus words.pairs --codes codes codes --counts drops.json"
         " --output bpe.pairs --table cleaning.tsv",
-        "binarize": f"{shared} {{}} --corpus bpe.pairs --output binarized",
-        "score_recovery": f"{shared} {{}} --shards decoded.pairs --corpus raw.pairs --binarized binarized"
+        "text.binarize": f"{shared} {{}} --corpus bpe.pairs --output binarized",
+        "ranking.score_recovery": f"{shared} {{}} --shards decoded.pairs --corpus raw.pairs --binarized binarized"
         " --language de --text {} --scores scores.tsv --translations recovered.pairs",
-        "split": "--scores scores.tsv --count 4 --seed 1 --output subsets.tsv",
+        "ranking.split": "--scores scores.tsv --count 4 --seed 1 --output subsets.tsv",
     }
     costs = {}
     for step, options in steps.items():
-        if step == "score_recovery":
+        if step == "ranking.score_recovery":
             write_translations(folder)
         command = [sys.executable, "-m", "sgcl.steps", step, "--log", f"logs/{step}.log", *options.split()]
         costs[step] = measure(command, folder)

@@ -19,7 +19,7 @@ rule learn_bpe:
     params:
         settings=recorded(experiment.bpe),
     shell:
-        "{STEP} learn_bpe --log {log:q}"
+        "{STEP} text.learn_bpe --log {log:q}"
         " --corpus {input.corpus:q}"
         " --settings {params.settings:q}"
         " --threads {threads:q}"
@@ -47,7 +47,7 @@ rule segment_corpus:
     params:
         settings=recorded(experiment.cleaning, only=["max_subwords", "max_subword_ratio"]),
     shell:
-        "{STEP} segment_corpus --log {log:q}"
+        "{STEP} text.segment_corpus --log {log:q}"
         " --corpus {input.corpus:q}"
         " --codes {input.codes:q}"
         " --counts {input.counts:q}"
@@ -78,7 +78,7 @@ rule segment_set:
     params:
         longest=experiment.cleaning.max_subwords,
     shell:
-        "{STEP} segment_set --log {log:q}"
+        "{STEP} text.segment_set --log {log:q}"
         " --corpus {input.corpus:q}"
         " --codes {input.codes:q}"
         " --longest {params.longest:q}"
@@ -102,7 +102,7 @@ rule binarize:
     params:
         settings=recorded(experiment.bpe, only=["vocabulary"]),
     shell:
-        "{STEP} binarize --log {log:q}"
+        "{STEP} text.binarize --log {log:q}"
         " --corpus {input.corpus:q}"
         " --settings {params.settings:q}"
         " --threads {threads:q}"
@@ -127,7 +127,7 @@ rule report_overlap:
         mem_mb=needs.text_memory,
         runtime=needs.text_minutes,
     shell:
-        "{STEP} report_overlap --log {log:q}"
+        "{STEP} text.report_overlap --log {log:q}"
         " --corpus {input.corpus:q}"
         " --binarized {input.binarized:q}"
         " --sets {input.sets:q}"

@@ -1,6 +1,6 @@
 # What the systems and rankings amount to: comparison.tsv, cost.tsv, agreement.tsv and noise.tsv.
 
-from sgcl.workflow.bills import bills_of, records_in
+from sgcl.plan.costs import bills_of, records_in
 
 BILLS = bills_of(plan)
 
@@ -21,7 +21,7 @@ rule compare_seeds:
         mem_mb=1000,
         runtime=30,
     shell:
-        "{STEP} compare_seeds --log {log:q} --summary {input.summary:q} --output {output.output:q}"
+        "{STEP} evaluation.compare_seeds --log {log:q} --summary {input.summary:q} --output {output.output:q}"
 
 
 rule count_costs:
@@ -44,7 +44,7 @@ rule count_costs:
     params:
         bills=Unrecorded(BILLS.model_dump_json()),
     shell:
-        "{STEP} count_costs --log {log:q} --bills {params.bills:q} --output {output.output:q}"
+        "{STEP} evaluation.count_costs --log {log:q} --bills {params.bills:q} --output {output.output:q}"
 
 
 rule compare_rankings:
@@ -63,7 +63,7 @@ rule compare_rankings:
         mem_mb=6000,
         runtime=120,
     shell:
-        "{STEP} compare_rankings --log {log:q}"
+        "{STEP} evaluation.compare_rankings --log {log:q}"
         " --binarized {input.binarized:q}"
         " --rankings {input.rankings:q}"
         " --output {output.output:q}"
@@ -86,7 +86,7 @@ rule find_noise:
         mem_mb=4000,
         runtime=120,
     shell:
-        "{STEP} find_noise --log {log:q}"
+        "{STEP} evaluation.find_noise --log {log:q}"
         " --binarized {input.binarized:q}"
         " --misaligned {input.misaligned:q}"
         " --rankings {input.rankings:q}"

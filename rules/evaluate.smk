@@ -27,7 +27,7 @@ rule translate_set:
         text=recorded(experiment.text),
         settings=recorded(experiment.evaluation),
     shell:
-        "{MODEL_STEP} translate_set --log {log:q}"
+        "{MODEL_STEP} evaluation.translate_set --log {log:q}"
         " --corpus {input.corpus:q}"
         " --weights {input.weights:q}"
         " --language {params.language:q}"
@@ -66,7 +66,7 @@ rule summarize:
         language=experiment.data.target,
         lowercase=experiment.text.lowercase,
     shell:
-        "{STEP} summarize --log {log:q}"
+        "{STEP} evaluation.summarize --log {log:q}"
         " --sets {input.sets:q}"
         " --seeds {params.seeds:q}"
         " --systems {params.systems:q}"

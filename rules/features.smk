@@ -16,7 +16,7 @@ rule learn_lexicon:
         mem_mb=6000,
         runtime=120,
     shell:
-        "{STEP} learn_lexicon --log {log:q} --data {input.data:q} --output {output.output:q}"
+        "{STEP} mert.learn_lexicon --log {log:q} --data {input.data:q} --output {output.output:q}"
 
 
 rule reverse_corpus:
@@ -41,7 +41,7 @@ rule reverse_corpus:
         text=recorded(experiment.text),
         longest=experiment.cleaning.max_subwords,
     shell:
-        "{STEP} reverse_corpus --log {log:q}"
+        "{STEP} mert.reverse_corpus --log {log:q}"
         " --data {input.data:q}"
         " --valid {input.valid:q}"
         " --codes {input.codes:q}"
@@ -78,7 +78,7 @@ rule language_model_corpus:
         text=recorded(experiment.text),
         longest=experiment.cleaning.max_subwords,
     shell:
-        "{STEP} language_model_corpus --log {log:q}"
+        "{STEP} mert.language_model_corpus --log {log:q}"
         " --data {input.data:q}"
         " --valid {input.valid:q}"
         " --protected {input.protected:q}"

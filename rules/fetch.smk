@@ -22,7 +22,7 @@ rule build_environment:
         mem_mb=2000,
         runtime=30,
     shell:
-        "{STEP} build_environment --log {log:q}" " --machine {plan.machine_json:q}" " --output {output.output:q}"
+        "{STEP} training.build_environment --log {log:q}" " --machine {plan.machine_json:q}" " --output {output.output:q}"
 
 
 rule download_file:
@@ -44,7 +44,7 @@ rule download_file:
         content=lambda wildcards: plan.download_content(wildcards.name),
         sources=lambda wildcards: plan.download_sources(wildcards.name),
     shell:
-        "{STEP} download --log {log:q}"
+        "{STEP} text.download --log {log:q}"
         " --name {wildcards.name:q}"
         " --sources {params.sources:q}"
         " --output {output.output:q}"

@@ -23,7 +23,7 @@ rule copy_early_weights:
         mem_mb=1000,
         runtime=30,
     shell:
-        "{STEP} copy_early_weights --log {log:q}"
+        "{STEP} ranking.copy_early_weights --log {log:q}"
         " --record {input.record:q}"
         " --weights {input.weights:q}"
         " --percentage {wildcards.percentage:q}"
@@ -76,7 +76,7 @@ rule segment_for_guide:
         language=experiment.data.source,
         text=lambda wildcards: recorded(ordering.text(wildcards.guide)),
     shell:
-        "{STEP} segment_for_guide --log {log:q}"
+        "{STEP} ranking.segment_for_guide --log {log:q}"
         " --corpus {input.corpus:q}"
         " --binarized {input.binarized:q}"
         " --guide {params.guide:q}"
@@ -113,7 +113,7 @@ rule decode_with_guide:
         model=lambda wildcards: ordering.model(wildcards.guide, wildcards.scope),
         engine=lambda wildcards: ordering.engine(wildcards.guide),
     shell:
-        "{MODEL_STEP} decode_shard --log {log:q}"
+        "{MODEL_STEP} ranking.decode_shard --log {log:q}"
         " --corpus {input.corpus:q}"
         " --model {params.model:q}"
         " --engine {params.engine:q}"
@@ -146,7 +146,7 @@ rule read_translations:
         content=lambda wildcards: ordering.guide_content(wildcards.guide),
         guide=lambda wildcards: Unrecorded(recorded(experiment.guides[wildcards.guide])),
     shell:
-        "{STEP} read_translations --log {log:q}"
+        "{STEP} ranking.read_translations --log {log:q}"
         " --corpus {input.corpus:q}"
         " --binarized {input.binarized:q}"
         " --guide {params.guide:q}"

@@ -35,7 +35,7 @@ rule tune_weights:
         systems=experiment.combined_systems,
         parts=lambda wildcards: plan.decoder_parts(wildcards.seed),
     shell:
-        "{STEP} tune_weights --log {log:q}"
+        "{STEP} mert.tune_weights --log {log:q}"
         " --corpus {input.corpus:q}"
         " --subwords {input.subwords:q}"
         " --systems {params.systems:q}"
@@ -79,7 +79,7 @@ rule translate_tuned:
         systems=experiment.combined_systems,
         parts=lambda wildcards: plan.decoder_parts(wildcards.seed),
     shell:
-        "{STEP} translate_tuned --log {log:q}"
+        "{STEP} mert.translate_tuned --log {log:q}"
         " --corpus {input.corpus:q}"
         " --subwords {input.subwords:q}"
         " --record {input.record:q}"

@@ -27,7 +27,7 @@ rule misalign:
     params:
         settings=recorded(experiment.noise),
     shell:
-        "{STEP} misalign --log {log:q}"
+        "{STEP} text.misalign --log {log:q}"
         " --corpus {input.corpus:q}"
         " --settings {params.settings:q}"
         " --output {output.output:q}"

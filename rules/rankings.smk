@@ -42,7 +42,7 @@ rule score_text:
     params:
         ranking=lambda wildcards: recorded(ordering.scorings[wildcards.scoring]),
     shell:
-        "{STEP} score_text --log {log:q}"
+        "{STEP} ranking.score_text --log {log:q}"
         " --binarized {input.binarized:q}"
         " --ranking {params.ranking:q}"
         " --output {output.output:q}"
@@ -69,7 +69,7 @@ rule score_loss:
         runtime=needs.training_minutes(experiment),
         gpu=DECODING_GPUS,
     shell:
-        "{MODEL_STEP} score_loss --log {log:q}"
+        "{MODEL_STEP} ranking.score_loss --log {log:q}"
         " --binarized {input.binarized:q}"
         " --weights {input.weights:q}"
         " --gpus {DECODING_GPUS:q}"
@@ -93,7 +93,7 @@ rule score_at_random:
         mem_mb=2000,
         runtime=30,
     shell:
-        "{STEP} score_at_random --log {log:q}"
+        "{STEP} ranking.score_at_random --log {log:q}"
         " --binarized {input.binarized:q}"
         " --seed {wildcards.seed:q}"
         " --output {output.output:q}"
@@ -121,7 +121,7 @@ rule read_scores:
         content=lambda wildcards: ordering.file_content(ordering.scorings[wildcards.scoring]),
         ranking=lambda wildcards: Unrecorded(recorded(ordering.scorings[wildcards.scoring])),
     shell:
-        "{STEP} read_scores --log {log:q}"
+        "{STEP} ranking.read_scores --log {log:q}"
         " --corpus {input.corpus:q}"
         " --binarized {input.binarized:q}"
         " --ranking {params.ranking:q}"
@@ -149,7 +149,7 @@ rule split_ranking:
         subsets=lambda wildcards: ordering.rankings[wildcards.ranking].subsets or experiment.curriculum.subsets,
         ranking=lambda wildcards: Unrecorded(recorded(ordering.rankings[wildcards.ranking])),
     shell:
-        "{STEP} split --log {log:q}"
+        "{STEP} ranking.split --log {log:q}"
         " --scores {input.scores:q}"
         " --count {params.subsets:q}"
         " --ranking {params.ranking:q}"

@@ -23,7 +23,7 @@ rule read_corpus:
         content=lambda wildcards: plan.content(wildcards.set),
         sources=lambda wildcards: plan.sources(wildcards.set),
     shell:
-        "{STEP} read_corpus --log {log:q}"
+        "{STEP} text.read_corpus --log {log:q}"
         " --sources {params.sources:q}"
         " --output {output.output:q}"
         " --origins {output.origins:q}"
@@ -49,7 +49,7 @@ rule hold_out:
     params:
         draw=lambda wildcards: {"size": plan.held_out[wildcards.set], "seed": experiment.data.hold_out.seed},
     shell:
-        "{STEP} hold_out --log {log:q}"
+        "{STEP} text.hold_out --log {log:q}"
         " --corpus {input.corpus:q}"
         " --taken {input.taken:q}"
         " --size {params.draw[size]:q}"

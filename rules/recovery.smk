@@ -21,7 +21,7 @@ rule convert_guide:
         mem_mb=needs.model_memory(experiment, copies=4),
         runtime=30,
     shell:
-        "{MODEL_STEP} convert_guide --log {log:q}" " --weights {input.weights:q}" " --output {output.output:q}"
+        "{MODEL_STEP} ranking.convert_guide --log {log:q}" " --weights {input.weights:q}" " --output {output.output:q}"
 
 
 rule decode_shard:
@@ -48,7 +48,7 @@ rule decode_shard:
     params:
         engine=experiment.recovery.engine,
     shell:
-        "{MODEL_STEP} decode_shard --log {log:q}"
+        "{MODEL_STEP} ranking.decode_shard --log {log:q}"
         " --corpus {input.corpus:q}"
         " --model {input.model:q}"
         " --engine {params.engine:q}"
@@ -82,7 +82,7 @@ rule score_recovery:
         text=recorded(experiment.text),
         settings=recorded(experiment.recovery, only=["metric", "smoothing"]),
     shell:
-        "{STEP} score_recovery --log {log:q}"
+        "{STEP} ranking.score_recovery --log {log:q}"
         " --shards {input.shards:q}"
         " --corpus {input.corpus:q}"
         " --binarized {input.binarized:q}"
@@ -112,7 +112,7 @@ rule split_corpus:
     params:
         subsets=experiment.curriculum.subsets,
     shell:
-        "{STEP} split --log {log:q}"
+        "{STEP} ranking.split --log {log:q}"
         " --scores {input.scores:q}"
         " --count {params.subsets:q}"
         " --seed {wildcards.seed:q}"

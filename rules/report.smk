@@ -23,7 +23,7 @@ rule write_report:
     params:
         plan=lambda wildcards: Unrecorded(plan.freeze()),
     shell:
-        "{STEP} write_report --log {log:q} --plan {params.plan:q} --whole true"
+        "{STEP} evaluation.write_report --log {log:q} --plan {params.plan:q} --whole true"
 
 
 rule report:
@@ -37,4 +37,4 @@ rule report:
         plan=lambda wildcards: Unrecorded(plan.freeze()),
     # Without outputs this runs each time. The step returns at once unless more has finished.
     shell:
-        "{STEP} write_report --log {log:q} --plan {params.plan:q}"
+        "{STEP} evaluation.write_report --log {log:q} --plan {params.plan:q}"

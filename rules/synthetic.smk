@@ -20,7 +20,7 @@ rule generate_synthetic:
     params:
         settings=recorded(experiment.data.synthetic),
     shell:
-        "{STEP} generate_synthetic --log {log:q}"
+        "{STEP} text.generate_synthetic --log {log:q}"
         " --settings {params.settings:q}"
         " --train {output.train:q}"
         " --valid {output.valid:q}"

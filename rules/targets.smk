@@ -21,7 +21,7 @@ rule fetch:
     localrule: True
     # Without outputs this runs each time, and so restores an environment that the cache has lost.
     shell:
-        "{STEP} build_environment --log {log:q} --machine {plan.machine_json:q} --output {input.environment:q}"
+        "{STEP} training.build_environment --log {log:q} --machine {plan.machine_json:q} --output {input.environment:q}"
 
 
 rule tokenize:

@@ -23,7 +23,7 @@ rule clean_corpus:
         text=recorded(experiment.text),
         settings=recorded(experiment.cleaning, without=["drop_overlap", "max_subwords", "max_subword_ratio"]),
     shell:
-        "{STEP} clean_corpus --log {log:q}"
+        "{STEP} text.clean_corpus --log {log:q}"
         " --corpus {input.corpus:q}"
         " --held-out {input.held_out:q}"
         " --protected {input.protected:q}"
@@ -56,7 +56,7 @@ rule tokenize_set:
         language=experiment.data.source,
         text=recorded(experiment.text),
     shell:
-        "{STEP} tokenize_set --log {log:q}"
+        "{STEP} text.tokenize_set --log {log:q}"
         " --corpus {input.corpus:q}"
         " --language {params.language:q}"
         " --text {params.text:q}"

@@ -35,7 +35,7 @@ rule train_vanilla:
         training=recorded(experiment.training.with_shares_in_steps()),
         basis=lambda wildcards: plan.basis_json(wildcards.system),
     shell:
-        "{MODEL_STEP} train --log {log:q}"
+        "{MODEL_STEP} training.train --log {log:q}"
         " --data {input.data:q}"
         " --valid {input.valid:q}"
         " --language {params.language:q}"
@@ -85,7 +85,7 @@ rule train_curriculum:
         basis=lambda wildcards: plan.basis_json(wildcards.system),
         pace=lambda wildcards: recorded(experiment.pace_of(wildcards.system)),
     shell:
-        "{MODEL_STEP} train --log {log:q}"
+        "{MODEL_STEP} training.train --log {log:q}"
         " --data {input.data:q}"
         " --valid {input.valid:q}"
         " --language {params.language:q}"

@@ -8,7 +8,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from sgcl.config.machine import Machine
-from sgcl.model_environment import interpreter_for, process_variables
+from sgcl.runtime.model_environment import interpreter_for, process_variables
 from tests.running import ROOT, SNAKEMAKE, WARM_PYTHON, command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -4,12 +4,13 @@ import random
 
 import numpy as np
 
-from sgcl.atomic import write_json, write_lines
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
-from sgcl.steps import compare_rankings, split
-from sgcl.tables import write_table
-from sgcl.workflow.planning import make_plan
+from sgcl.plan.planning import make_plan
+from sgcl.runtime.atomic import write_json, write_lines
+from sgcl.runtime.tables import write_table
+from sgcl.steps.evaluation import compare_rankings
+from sgcl.steps.ranking import split
 from tests.running import sgcl
 
 MARKUP = r"""</td></table><script>document.title = "ran"</script><img src=x> &amp; {{ 7 * 7 }} \input{x} 5% $_#"""

@@ -15,8 +15,8 @@ from pathlib import Path
 from benchmarks.speed import decoding, experiment, overhead, scoring, text, training
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row
-from sgcl.atomic import write_json, write_lines
 from sgcl.errors import UserError
+from sgcl.runtime.atomic import write_json, write_lines
 
 FORMAT = 1
 # Each stage's function and its rounds, in the order in which they run.

@@ -14,12 +14,12 @@ from typing import Any
 
 from benchmarks.speed.comparing import BASELINE, WITH_ALLOCATOR
 from benchmarks.speed.measuring import Cost, measure
-from sgcl.atomic import write_json, write_lines
 from sgcl.config.experiment import Experiment
 from sgcl.config.loading import load_experiment
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
-from sgcl.model_environment import interpreter_for, process_variables
+from sgcl.runtime.atomic import write_json, write_lines
+from sgcl.runtime.model_environment import interpreter_for, process_variables
 
 PRESET = "multi30k-cpu"
 RECIPE, PROBE = Path(__file__).with_name("recipe"), Path(__file__).with_name("probe.py")

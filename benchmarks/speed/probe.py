@@ -18,7 +18,7 @@ import torch
 
 _, _, module, *words = sys.argv
 if module == "sgcl.steps":
-    from sgcl.nmt.fairseq_trainer import RestartingTrainer as Trainer
+    from sgcl.nmt.training.fairseq_trainer import RestartingTrainer as Trainer
 else:
     from fairseq.trainer import Trainer
 

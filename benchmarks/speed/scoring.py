@@ -9,11 +9,11 @@ from benchmarks.speed.bench import RECIPE, Bench, emptied
 from benchmarks.speed.comparing import BASELINE, OURS, Row, compared, in_turn
 from benchmarks.speed.corpus import distinct_pairs
 from benchmarks.speed.measuring import measure
-from sgcl.atomic import write_lines
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import Pair, read_rows, write_pairs
 from sgcl.corpus.subwords import plain_text_writer
 from sgcl.corpus.tokenizing import tokenizer
+from sgcl.runtime.atomic import write_lines
 
 PAIRS = 100_000
 _WRONG_WORDS = 0.3
@@ -30,7 +30,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     write_lines(folder / "translations", map(plain_text_writer("de", Text()), translations))
     options = "--log log --shards decoded --corpus corpus --binarized . --language de --text {} --settings {}"
     options += f" --threads {bench.cores} --scores scores --translations recovered"
-    step = [sys.executable, "-m", "sgcl.steps", "score_recovery", *options.split()]
+    step = [sys.executable, "-m", "sgcl.steps", "ranking.score_recovery", *options.split()]
     loop = [sys.executable, str(RECIPE / "score.py"), "../translations", "../references"]
     by_hand = emptied(folder / "by-hand")
     runs = in_turn({OURS: lambda: measure(step, folder), BASELINE: lambda: measure(loop, by_hand)}, repeats)

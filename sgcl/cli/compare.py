@@ -14,7 +14,7 @@ from sgcl.errors import UserError
 from sgcl.languages import UNSPACED_SCRIPTS
 from sgcl.metrics.scorer import Scorer, tokenizer_name
 from sgcl.metrics.significance import paired_bootstrap, sign_test
-from sgcl.tables import shown_p_value
+from sgcl.runtime.tables import shown_p_value
 
 log = logging.getLogger(__name__)
 _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")

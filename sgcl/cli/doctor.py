@@ -8,7 +8,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError
 from sgcl.workflow.findings import Finding
 from sgcl.workflow.machine_checks import core_finding, disk_findings, interpreter_findings
-from sgcl.workflow.slurm_checks import account_finding, checkpoint_finding, cluster_nodes, site_findings
+from sgcl.workflow.slurm.checks import account_finding, checkpoint_finding, cluster_nodes, site_findings
 
 
 def main(arguments: Namespace) -> int:

@@ -6,8 +6,8 @@ from typing import Any
 
 from sgcl.config.layers import find_experiment, parse_yaml
 from sgcl.errors import UserError
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.planning import make_plan
+from sgcl.plan.plan import Plan
+from sgcl.plan.planning import make_plan
 
 
 def plan_from(arguments: Namespace) -> Plan:

@@ -18,8 +18,8 @@ from sgcl.config.loading import describe
 from sgcl.config.machine import Machine
 from sgcl.config.section import Section
 from sgcl.errors import UserError, suggestion
+from sgcl.plan import provenance
 from sgcl.using.model_folder import CARD
-from sgcl.workflow import provenance
 
 log = logging.getLogger(__name__)
 SomeSection = TypeVar("SomeSection", bound=Section)

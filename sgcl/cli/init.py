@@ -3,8 +3,8 @@
 import shlex
 from argparse import Namespace
 
-from sgcl.atomic import write_lines
 from sgcl.errors import UserError
+from sgcl.runtime.atomic import write_lines
 
 _TEMPLATE = """\
 # Paths are relative to this file. Results go to results/<this file's name>/ in the folder that you run it from.

@@ -11,8 +11,8 @@ from sgcl import bundle
 from sgcl.cli.mert_arguments import add_mert_options, add_rerank_options
 from sgcl.cli.using_arguments import add_compare_options, add_export_options, add_translate_options
 from sgcl.errors import UserError
-from sgcl.steps.logs import LevelFormatter
-from sgcl.workflow.slurm_commands import is_configured, variables_without_slurm
+from sgcl.runtime.logs import LevelFormatter
+from sgcl.workflow.slurm.commands import is_configured, variables_without_slurm
 
 
 def add_experiment(parser: argparse.ArgumentParser, default: str | None = None) -> None:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML, YAMLError
 
 from sgcl import bundle
-from sgcl.atomic import write_lines
 from sgcl.errors import UserError, suggestion
-from sgcl.workflow.slurm_site import Site, read_site
+from sgcl.runtime.atomic import write_lines
+from sgcl.workflow.slurm.site import Site, read_site
 
 _LATEST = ".snakemake/profile.txt"
 

@@ -11,16 +11,16 @@ from sgcl import bundle
 from sgcl.cli.experiment_options import plan_from
 from sgcl.cli.profiles import find_profile, remember_profile
 from sgcl.errors import UserError, suggestion
+from sgcl.plan.plan import Plan
+from sgcl.plan.provenance import stored_provenance
+from sgcl.plan.replacements import outdated_trainings
 from sgcl.workflow.closing import closing_words
 from sgcl.workflow.driver import remove_stale_snakemake_locks, take_over
 from sgcl.workflow.entry import frozen_argument
 from sgcl.workflow.graph import within
 from sgcl.workflow.machine_checks import usable_cores
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.provenance import stored_provenance
-from sgcl.workflow.replacements import outdated_trainings
-from sgcl.workflow.slurm_checks import cluster_nodes
-from sgcl.workflow.slurm_commands import variables_without_slurm
+from sgcl.workflow.slurm.checks import cluster_nodes
+from sgcl.workflow.slurm.commands import variables_without_slurm
 
 # With these Snakemake only describes the workflow.
 _LOOKING_OPTIONS = {"-n", "--dry-run", "--dryrun", "--lint", "--dag", "--rulegraph", "--summary", "--list-rules"}
@@ -70,7 +70,16 @@ def _write_report(plan: Plan) -> int:
     """Without Snakemake and its locks, so that it works beside a run of weeks."""
     if not stored_provenance(plan.folder):
         raise UserError(f"{plan.folder} holds no results yet. Run the experiment, or name its folder with --results.")
-    step = [sys.executable, "-m", "sgcl.steps", "write_report", "--log", _REPORT_LOG, "--plan", str(plan.freeze())]
+    step = [
+        sys.executable,
+        "-m",
+        "sgcl.steps",
+        "evaluation.write_report",
+        "--log",
+        _REPORT_LOG,
+        "--plan",
+        str(plan.freeze()),
+    ]
     (plan.folder / _REPORT_LOG).unlink(missing_ok=True)
     if subprocess.call(step, cwd=plan.folder):
         print(f"error: no report was written. Log: {plan.folder / _REPORT_LOG}", file=sys.stderr)

@@ -4,12 +4,12 @@ import shlex
 from argparse import Namespace
 from collections import defaultdict
 
-from sgcl import locks
 from sgcl.cli.experiment_options import plan_from
 from sgcl.cli.profiles import latest_profile
+from sgcl.runtime import locks
 from sgcl.workflow.driver import DRIVER
 from sgcl.workflow.job_states import JobState, job_states
-from sgcl.workflow.slurm_queue import queued_jobs
+from sgcl.workflow.slurm.queue import queued_jobs
 
 
 def main(arguments: Namespace) -> int:

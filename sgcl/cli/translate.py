@@ -14,7 +14,7 @@ from sgcl.corpus.reading import lines_of
 from sgcl.corpus.reading.accents import warning_of_split_accents
 from sgcl.corpus.reading.files import InputFile
 from sgcl.errors import UserError
-from sgcl.progress import Progress
+from sgcl.runtime.progress import Progress
 from sgcl.using.engine import Engine, Translate, started_engine
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.model_folder import exported_translator, read_card

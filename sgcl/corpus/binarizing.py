@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.atomic import write_lines
 from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
 from sgcl.corpus.subwords import CONTROL_SYMBOLS
 from sgcl.corpus.vocabulary import count_tokens
-from sgcl.parallel import map_chunks
-from sgcl.progress import tracked
+from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
 
 _END, _UNKNOWN = map(CONTROL_SYMBOLS.index, ("</s>", "<unk>"))
 _MAGIC, _HEADER = b"MMIDIDX\0\0", struct.Struct("<QBQ")

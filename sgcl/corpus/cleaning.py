@@ -13,7 +13,7 @@ from sgcl.corpus.pairs import Pair, format_pair, parse_pair
 from sgcl.corpus.tokenizing import tokenizer
 from sgcl.errors import UserError
 from sgcl.languages import lacks_word_breaks
-from sgcl.parallel import map_chunks
+from sgcl.runtime.parallel import map_chunks
 
 WORD_RULES = (
     *("held_out", "shares_held_out", "overlap", "empty", "copies", "addresses"),

@@ -17,7 +17,7 @@ from tenacity import Retrying, retry_if_exception, stop_before_delay, wait_expon
 
 from sgcl.config.corpus import Address
 from sgcl.errors import UserError
-from sgcl.progress import Progress
+from sgcl.runtime.progress import Progress
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 5

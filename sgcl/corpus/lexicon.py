@@ -6,7 +6,7 @@ Each sentence's end symbol plays the empty word.
 import numpy as np
 from scipy import sparse
 
-from sgcl.progress import tracked
+from sgcl.runtime.progress import tracked
 
 ITERATIONS = 5
 # Leaves each subword at most 10,000 translations, and most a few hundred.

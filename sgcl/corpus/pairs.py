@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sgcl.atomic import write_lines
+from sgcl.runtime.atomic import write_lines
 
 
 class Pair(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from sgcl.config.text import PART_BREAK, Text
 from sgcl.corpus.tokenizing import detokenizer
 from sgcl.errors import UserError
-from sgcl.progress import tracked
+from sgcl.runtime.progress import tracked
 
 MARKER = "@@"
 CONTROL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")

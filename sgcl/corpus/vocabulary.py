@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
-from sgcl.parallel import map_chunks
-from sgcl.progress import tracked
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
 
 SideCounts = tuple[Counter[str], Counter[str]]
 

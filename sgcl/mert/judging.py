@@ -11,8 +11,8 @@ from sgcl.mert.lists import Lists
 from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
 from sgcl.metrics.scorer import References, reference_streams, sentence_statistics, tokenizer_name
-from sgcl.parallel import map_chunks
-from sgcl.progress import Progress
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import Progress
 
 
 class Judge:

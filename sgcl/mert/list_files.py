@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgcl.atomic import write_lines
 from sgcl.errors import UserError
 from sgcl.mert.fields import finite, is_label, labelled_values, numbered_lines
 from sgcl.mert.lists import Lists
 from sgcl.mert.weight_files import labelled
+from sgcl.runtime.atomic import write_lines
 
 # The second form is a candidate with a damaged id, which must not pass for a title.
 _MOSES_LINE = re.compile(r"\d+ ?\|\|\||.*\|\|\|.*\|\|\|.* -?[\d.]+$")

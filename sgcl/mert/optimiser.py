@@ -9,7 +9,7 @@ from sgcl.mert.bounds import Bounds
 from sgcl.mert.line_search import Direction, best_step, error_surface
 from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
-from sgcl.progress import tracked
+from sgcl.runtime.progress import tracked
 
 # A gain that is smaller than this is rounding.
 MINIMUM_GAIN = 1e-9

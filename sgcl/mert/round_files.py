@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from sgcl.atomic import write_lines, written_aside
+from sgcl.runtime.atomic import write_lines, written_aside
 
 log = logging.getLogger(__name__)
 

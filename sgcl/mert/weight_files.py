@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.atomic import write_lines
 from sgcl.corpus.reading.files import COMPRESSION_SUFFIXES
 from sgcl.errors import UserError, suggestion
 from sgcl.mert.fields import is_label, labelled_values, numbered_lines
+from sgcl.runtime.atomic import write_lines
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ def abilities() -> dict[str, Any]:
     import ctranslate2
     import torch
 
-    importlib.import_module("sgcl.steps.train")
+    importlib.import_module("sgcl.steps.training.train")
     gpus, fault = [], ""
     try:
         torch.cuda.init()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sgcl.atomic import write_lines
 from sgcl.report import drawing
 from sgcl.report.answer import answer
 from sgcl.report.parts import Chart, Table, counted, listed
@@ -25,6 +24,7 @@ from sgcl.report.sections import (
     training,
 )
 from sgcl.report.table_files import write_latex, write_tsv
+from sgcl.runtime.atomic import write_lines
 
 _SECTIONS = (scores, paper, recovery, agreement, pairs, training, sentences, mert, cleaning, cost, settings)
 

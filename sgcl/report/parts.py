@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from sgcl.tables import shown_p_value
+from sgcl.runtime.tables import shown_p_value
 
 # Formats that Python lacks.
 P_VALUE, SECONDS = "p", "h:mm:ss"

@@ -12,7 +12,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
-from sgcl.workflow.runs import Run
+from sgcl.results.layout import Run
 
 _NAMES = dict.fromkeys(["system", "test_set", "set", "ranking", "first", "second", "corpus", "feature"], str)
 

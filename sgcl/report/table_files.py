@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from sgcl.atomic import write_lines
 from sgcl.report.parts import P_VALUE, Column, Table
-from sgcl.tables import write_table
+from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.tables import write_table
 
 _FORMULA = re.compile(r"\s*[=+@-]")
 _LATEX = str.maketrans(

@@ -15,9 +15,9 @@ from typing import Any, get_origin
 
 from pydantic import BaseModel, TypeAdapter
 
-from sgcl import locks
 from sgcl.errors import UserError
-from sgcl.steps.logs import label, log_to, mark_finished
+from sgcl.runtime import locks
+from sgcl.runtime.logs import label, log_to, mark_finished
 
 log = logging.getLogger("sgcl")
 

@@ -5,13 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from sgcl import locks
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
-from sgcl.gpus import reserve_gpus
-from sgcl.model_environment import interpreter_for, process_variables
 from sgcl.nmt.devices import BFLOAT16_VARIABLE
-from sgcl.steps.logs import label, log_to
+from sgcl.runtime import locks
+from sgcl.runtime.gpus import reserve_gpus
+from sgcl.runtime.logs import label, log_to
+from sgcl.runtime.model_environment import interpreter_for, process_variables
 
 
 def launch(machine: Machine, words: list[str]) -> None:

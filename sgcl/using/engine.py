@@ -12,9 +12,9 @@ from typing import Any
 
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
-from sgcl.gpus import reserve_gpus, visible_gpus
-from sgcl.model_environment import interpreter_for, is_built, process_variables
-from sgcl.steps.logs import last_words
+from sgcl.runtime.gpus import reserve_gpus, visible_gpus
+from sgcl.runtime.logs import last_words
+from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
 from sgcl.using.text_form import TextForm
 
 log = logging.getLogger(__name__)

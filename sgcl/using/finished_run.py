@@ -10,13 +10,13 @@ from sgcl.config.mert import FEATURE_MODELS
 from sgcl.config.text import Cleaning
 from sgcl.corpus.pairs import format_pair, read_pairs
 from sgcl.errors import UserError, suggestion
-from sgcl.steps.training_folder import IDENTITY, digest, validation_curve
-from sgcl.tables import read_table
+from sgcl.plan.plan import Plan
+from sgcl.plan.provenance import stored_provenance
+from sgcl.results.layout import Run
+from sgcl.results.training_folder import IDENTITY, digest, validation_curve
+from sgcl.runtime.tables import read_table
 from sgcl.using.engine import Engine, Translate
 from sgcl.using.text_form import TextForm
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.provenance import stored_provenance
-from sgcl.workflow.runs import Run
 
 log = logging.getLogger(__name__)
 
@@ -108,9 +108,9 @@ class FinishedRun:
 
     def _tuned_translator(self, which: Run, weights: dict[str, float], engine: Engine) -> Translate:
         # These bring in numba, which no other system needs.
+        from sgcl.config.decoder_parts import DecoderParts
         from sgcl.mert import rerank
-        from sgcl.steps.decoder_parts import DecoderParts
-        from sgcl.steps.neural_decoder import as_lists
+        from sgcl.mert.neural_decoder import as_lists
 
         parts = DecoderParts.model_validate_json(str(self.plan.decoder_parts(str(which.seed))))
         if set(parts.labels) != set(weights):

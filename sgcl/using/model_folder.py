@@ -8,16 +8,16 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from sgcl.atomic import write_json, written_aside
 from sgcl.config.evaluation import Beam
 from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
 from sgcl.metrics.scorer import Scorer
+from sgcl.results.layout import Run
+from sgcl.runtime.atomic import write_json, written_aside
+from sgcl.runtime.checksums import sha256_of
 from sgcl.using.engine import Engine, Translate
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.text_form import SOURCE_CODES, TARGET_CODES, TextForm
-from sgcl.workflow.checksums import sha256_of
-from sgcl.workflow.runs import Run
 
 FORMAT = 1
 CARD = "model.json"

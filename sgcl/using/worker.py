@@ -10,13 +10,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from sgcl.config.decoder_parts import DecoderParts
 from sgcl.errors import UserError
-from sgcl.nmt import ct2_engine
+from sgcl.nmt.decoding import ct2_engine
+from sgcl.nmt.decoding.searching import Search, translate
 from sgcl.nmt.devices import Device
-from sgcl.nmt.searching import Search, translate
-from sgcl.progress import Progress
-from sgcl.steps.decoder_parts import DecoderParts
-from sgcl.steps.logs import log_to
+from sgcl.runtime.logs import log_to
+from sgcl.runtime.progress import Progress
 
 
 class _Worker:
@@ -32,14 +32,14 @@ class _Worker:
         self._use(ct2_engine.beam_search(Path(folder), self._device, beam), beam, models=1)
 
     def load_checkpoints(self, checkpoints: list[str], beam: int) -> None:
-        from sgcl.nmt.fairseq_engine import load_models
-        from sgcl.nmt.lean_search import ensemble_search
+        from sgcl.nmt.decoding.fairseq_engine import load_models
+        from sgcl.nmt.fast.search import ensemble_search
 
         models = load_models(list(map(Path, checkpoints)), self._device)
         self._use(ensemble_search(models, beam), beam, len(models))
 
     def load_tuned(self, parts: str, weights: dict[str, float]) -> None:
-        from sgcl.steps.search_candidates import candidate_search
+        from sgcl.steps.mert.search_candidates import candidate_search
 
         self._search = candidate_search(DecoderParts.model_validate_json(parts), weights, self._device)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from sgcl.tables import read_table, shown_p_value
-from sgcl.workflow.plan import Plan
+from sgcl.plan.plan import Plan
+from sgcl.runtime.tables import read_table, shown_p_value
 
 NOTICES = "notices.txt"
 _HEADINGS = {

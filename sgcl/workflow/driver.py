@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from sgcl import locks
 from sgcl.errors import UserError
-from sgcl.workflow.slurm_queue import queued_jobs
+from sgcl.runtime import locks
+from sgcl.workflow.slurm.queue import queued_jobs
 
 DRIVER = "driver"
 

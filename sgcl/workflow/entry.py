@@ -11,11 +11,11 @@ from typing import Any
 
 from sgcl import bundle
 from sgcl.errors import UserError
-from sgcl.gpus import visible_gpus
+from sgcl.plan.plan import Plan
+from sgcl.plan.planning import make_plan
+from sgcl.plan.replacements import outdated_trainings
+from sgcl.runtime.gpus import visible_gpus
 from sgcl.workflow.graph import accept_targets_from_here, rerun_doubtful_jobs
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.planning import make_plan
-from sgcl.workflow.replacements import outdated_trainings
 
 # The config key by which `sgcl run` and queued jobs name a frozen plan.
 FROZEN = "frozen_plan"

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from sgcl.steps.logs import has_finished
+from sgcl.runtime.logs import has_finished
 
 
 def within(folder: Path, target: str, here: Path) -> str:

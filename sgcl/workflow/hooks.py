@@ -5,20 +5,20 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sgcl.atomic import write_lines
 from sgcl.errors import UserError
-from sgcl.gpus import require_visible_gpus
-from sgcl.model_environment import interpreter_for
-from sgcl.steps.logs import label, last_words, messages
+from sgcl.plan.plan import Plan
+from sgcl.plan.provenance import store_provenance
+from sgcl.plan.replacements import replacement_notices
+from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.gpus import require_visible_gpus
+from sgcl.runtime.logs import label, last_words, messages
+from sgcl.runtime.model_environment import interpreter_for
 from sgcl.workflow.closing import NOTICES, closing_words
 from sgcl.workflow.driver import take_over
 from sgcl.workflow.entry import FROZEN, frozen_argument, stopping_on_user_error
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.provenance import store_provenance
-from sgcl.workflow.replacements import replacement_notices
-from sgcl.workflow.slurm_driver import prepare_submission, uses_slurm
-from sgcl.workflow.slurm_queue import forget_job_name
+from sgcl.workflow.slurm.driver import prepare_submission, uses_slurm
+from sgcl.workflow.slurm.queue import forget_job_name
 
 ENVIRONMENT = "fetched/environment.txt"
 _SNAKEMAKES_JOBS_A_SECOND = 100
@@ -102,7 +102,7 @@ def _rebuild_environment(plan: Plan, failed_job: Any) -> None:
 
 def _interpreter(plan: Plan) -> Path:
     # Building takes a while, which the user should hear of.
-    logger = logging.getLogger("sgcl.model_environment")
+    logger = logging.getLogger("sgcl.runtime.model_environment")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
     return interpreter_for(plan.experiment.machine)

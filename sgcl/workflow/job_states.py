@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, DAGSettings, OutputSettings, ResourceSettings
 
-from sgcl import bundle, locks
-from sgcl.steps.logs import has_finished, label, last_words, latest_progress
+from sgcl import bundle
+from sgcl.plan.plan import Plan
+from sgcl.plan.replacements import outdated_trainings
+from sgcl.runtime import locks
+from sgcl.runtime.logs import has_finished, label, last_words, latest_progress
 from sgcl.workflow.entry import FROZEN
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.replacements import outdated_trainings
 
 
 class JobState(NamedTuple):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
-from sgcl.locks import try_lock
-from sgcl.model_environment import interpreter_for, is_built, process_variables
+from sgcl.plan.plan import Plan
+from sgcl.plan.resources import parameters
+from sgcl.runtime.locks import try_lock
+from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
 from sgcl.workflow.findings import Finding
-from sgcl.workflow.plan import Plan
-from sgcl.workflow.resources import parameters
 
 _ENVIRONMENT_BYTES = {"cpu": 3e9, "cuda": 12e9}
 # Raw, tokenized, segmented and binarized text; and for each seed the decoded text and its scored translations.

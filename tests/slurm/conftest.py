@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from sgcl import bundle
 from sgcl.config.machine import Machine
-from sgcl.model_environment import interpreter_for
+from sgcl.runtime.model_environment import interpreter_for
 
 HERE = Path(__file__).parent
 

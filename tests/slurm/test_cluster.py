@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from sgcl import locks
-from sgcl.workflow.resubmission import checkpoint_steps
+from sgcl.runtime import locks
+from sgcl.workflow.slurm.resubmission import checkpoint_steps
 from tests.running import SGCL, TINY, command, settings, sgcl, table, wait_for
 
 SITE = {"slurm_account": "translation", "slurm_partition": "cpu", "gpu_partition": "gpu", "gpu_model": "standin"}

@@ -9,7 +9,7 @@ from sgcl.report import drawing
 from sgcl.report.parts import Chart, Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import draw
-from sgcl.workflow.runs import Run
+from sgcl.results.layout import Run
 
 _SAMPLE, _LENGTH_GROUPS = 200_000, 25
 _AGREEMENT_COLUMNS = [

@@ -10,7 +10,7 @@ from sgcl.metrics.recovery import recovery_scorer
 from sgcl.report.parts import Column, Section, Span, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped
-from sgcl.workflow.runs import Run
+from sgcl.results.layout import Run
 
 _EACH_WAY, _CHARACTERS = 4, 500
 # Without spaces between words, each character stands for itself.

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sgcl.report import drawing
 from sgcl.report.parts import Chart, Column, Section, Table
 from sgcl.report.results import Results
-from sgcl.workflow.runs import Run
+from sgcl.results.layout import Run
 
 Curve = tuple[pd.Series | list, pd.Series | list]
 # Beyond this, phases are the small stages of a competence schedule.

@@ -1,0 +1,1 @@
+"""Translating and scoring with fairseq and CTranslate2."""

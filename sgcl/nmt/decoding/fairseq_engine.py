@@ -1,0 +1,99 @@
+"""Beam search and forced decoding with fairseq."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from fairseq import checkpoint_utils, utils
+from fairseq.data import Dictionary, data_utils
+from fairseq.models import FairseqEncoderDecoderModel
+from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
+
+from sgcl.config.text import PART_BREAK
+from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches
+from sgcl.nmt.devices import Device
+from sgcl.runtime.progress import Progress
+
+# Forced decoding holds a score for every word of the vocabulary at each of these.
+_SCORED_TOKENS = 3000
+
+
+def load_models(checkpoints: Sequence[Path], device: Device) -> list[FairseqEncoderDecoderModel]:
+    """The dictionaries lie beside the checkpoints."""
+    device.prepare_torch()
+    models, config, _ = checkpoint_utils.load_model_ensemble_and_task(
+        [str(checkpoint) for checkpoint in checkpoints], arg_overrides={"data": str(checkpoints[0].parent)}
+    )
+    for model in models:
+        model.prepare_for_inference_(config)
+    return [model.cuda() if device.gpus else model for model in models]
+
+
+def beam_search(ensemble: EnsembleModel, beam: int) -> Search:
+    """Candidates are ranked by log-probability per token."""
+    dictionary = ensemble.single_model.decoder.dictionary
+    generator = SequenceGenerator(ensemble, dictionary, beam, max_len_a=LENGTH_FACTOR, max_len_b=LENGTH_MARGIN)
+
+    def search(sources: list[Subwords]) -> list[list[Subwords]]:
+        found = generator.generate([], {"net_input": encoder_input(ensemble.single_model, sources)})
+        return [[subwords_of(dictionary, candidate) for candidate in candidates] for candidates in found]
+
+    return search
+
+
+def plain_greedy_search(checkpoint: Path, device: Device) -> Search:
+    """fairseq's own code from end to end, for any architecture."""
+    return beam_search(EnsembleModel(load_models([checkpoint], device)), beam=1)
+
+
+def subwords_of(dictionary: Dictionary, candidate: dict[str, torch.Tensor]) -> Subwords:
+    return [dictionary[token] for token in candidate["tokens"].tolist()[:-1]]
+
+
+@torch.no_grad()
+def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], targets: list[str]) -> np.ndarray:
+    """The natural logarithm of each target's probability, its end included; 0 if both sides are empty."""
+    parts = [
+        (number, source_part.split(), target_part.split())
+        for number, (source, target) in enumerate(zip(sources, targets, strict=True))
+        for source_part, target_part in zip(source.split(PART_BREAK), target.split(PART_BREAK), strict=True)
+    ]
+    dictionary = model.decoder.dictionary
+
+    def losses_of(batch: list[int]) -> np.ndarray:
+        _, batch_sources, batch_targets = zip(*(parts[index] for index in batch), strict=True)
+        inputs = encoder_input(model, batch_sources)
+        device = inputs["src_tokens"].device
+        gold = _padded(dictionary, batch_targets).to(device)
+        previous = _padded(dictionary, batch_targets, move_eos_to_beginning=True).to(device)
+        logits, _ = model(**inputs, prev_output_tokens=previous)
+        losses = torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), gold.flatten(), ignore_index=dictionary.pad(), reduction="none"
+        )
+        return losses.view_as(gold).sum(dim=1).cpu().numpy()
+
+    totals = np.zeros(len(sources))
+    progress = Progress("candidates", len(parts))
+    lengths = [max(len(source), len(target)) for _, source, target in parts]
+    for batch, losses in in_batches(losses_of, lengths, _SCORED_TOKENS):
+        np.subtract.at(totals, [parts[index][0] for index in batch], losses)
+        progress.advance(len(batch))
+    return totals
+
+
+def token_ids(dictionary: Dictionary, sentence: Subwords) -> list[int]:
+    return [*map(dictionary.index, sentence), dictionary.eos()]
+
+
+def _padded(dictionary: Dictionary, sentences: Sequence[Subwords], **layout: bool) -> torch.Tensor:
+    encoded = [torch.tensor(token_ids(dictionary, sentence)) for sentence in sentences]
+    return data_utils.collate_tokens(encoded, dictionary.pad(), dictionary.eos(), **layout)
+
+
+def encoder_input(model: FairseqEncoderDecoderModel, sources: Sequence[Subwords]) -> dict[str, torch.Tensor]:
+    inputs = {
+        "src_tokens": _padded(model.encoder.dictionary, sources, left_pad=True),
+        "src_lengths": torch.tensor([len(source) + 1 for source in sources]),
+    }
+    return utils.move_to_cuda(inputs) if next(model.parameters()).is_cuda else inputs

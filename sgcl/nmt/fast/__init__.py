@@ -1,0 +1,1 @@
+"""Faster forms of what fairseq computes. Each is tested against fairseq's own."""

@@ -1,0 +1,98 @@
+"""fairseq's label-smoothed loss, with a weight for each pair, and on the CPU without a table of all scores.
+
+There, tensors with a score for every token and every word outgrow the cache, and take a third of a small model's step.
+"""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+import torch
+from fairseq.criterions import label_smoothed_cross_entropy
+from fairseq.models.transformer import TransformerModel
+from torch import Tensor
+
+from sgcl.nmt.fast.transformer import decoder_states
+
+_TOKENS_AT_ONCE, _WORDS_AT_ONCE = 1024, 456
+# Beyond these, float32 would lose a sum of exponentials.
+_SAFE_SUMS = 1e-25, 1e25
+
+
+class _LogNormalisers(torch.autograd.Function):
+    """`(states @ words.T).logsumexp(1) @ weights`. The gradients are taken along, tile by tile."""
+
+    @staticmethod
+    def forward(context: Any, states: Tensor, words: Tensor, weights: Tensor, precision: torch.dtype) -> Tensor:
+        by_states, by_words, sums = torch.zeros_like(states), torch.zeros_like(words), []
+        tiles = words.to(precision).split(_WORDS_AT_ONCE)
+        for start in range(0, len(states), _TOKENS_AT_ONCE):
+            rows = slice(start, start + _TOKENS_AT_ONCE)
+            # Powers of two are quicker than those of e.
+            block, block_sums, powers = (states[rows] * math.log2(math.e)).to(precision), 0, []
+            for tile in tiles:
+                powers.append((block @ tile.T).exp2_())
+                block_sums = block_sums + powers[-1].sum(dim=1).float()
+                _add_product(by_states[rows], powers[-1], tile)
+            factors = (weights[rows] / block_sums)[:, None]
+            by_states[rows] *= factors
+            scaled = (states[rows] * factors).to(precision)
+            for power, by_tile in zip(powers, by_words.split(_WORDS_AT_ONCE), strict=True):
+                _add_product(by_tile, power.T, scaled)
+            sums.append(block_sums)
+        context.save_for_backward(by_states, by_words)
+        all_sums = torch.cat(sums)
+        if not all_sums.equal(all_sums.clamp(*_SAFE_SUMS)):
+            raise OverflowError
+        return all_sums.log() @ weights
+
+    @staticmethod
+    def backward(context: Any, factor: Tensor) -> tuple[Tensor | None, ...]:
+        return *(factor * gradient for gradient in context.saved_tensors), None, None
+
+
+def _add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
+    if left.dtype == total.dtype:
+        total.addmm_(left, right)
+    else:
+        total.add_(left @ right)
+
+
+def summed_scores(
+    states: Tensor, words: Tensor, targets: Tensor, weights: Tensor, precision: torch.dtype = torch.float32
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Weighted sums over the tokens: of the log-normaliser, the right word's score, and all words' scores."""
+    # Half-precision gradients need the loss scale, which is not known before the backward pass.
+    if not states.is_cuda:
+        with suppress(OverflowError):
+            normalisers, weighted = _LogNormalisers.apply(states, words, weights, precision), states * weights[:, None]
+            right_words = (weighted * torch.nn.functional.embedding(targets, words)).sum()
+            return normalisers, right_words, (weighted.sum(dim=0) * words.sum(dim=0)).sum()
+    # From one table, so that their gradients largely cancel before they reach half precision.
+    scores = (states @ words.T).float()
+    parts = torch.stack([scores.logsumexp(dim=1), scores.gather(1, targets[:, None])[:, 0], scores.sum(dim=1)])
+    return tuple((parts * weights).sum(dim=1))
+
+
+# Checkpoints store this name, and fairseq resumes only under the same.
+class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoothedCrossEntropyCriterion):
+    bfloat16 = False
+    """For matrix products on the CPU. Weights, their gradients and the states between blocks stay float32."""
+
+    def forward(
+        self, model: TransformerModel, sample: dict[str, Any], reduce: bool = True
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        inputs, target = sample["net_input"], sample["target"]
+        places = (target != self.padding_idx).flatten().nonzero()[:, 0]
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+            states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
+        states = states.flatten(0, 1).index_select(0, places).float()
+        weights = sample["weights"][places // target.shape[1]]
+        words = model.decoder.output_projection.weight
+        precision = torch.bfloat16 if self.bfloat16 else torch.float32
+        normalisers, right_words, all_words = summed_scores(states, words, target.flatten()[places], weights, precision)
+        share = self.eps / (len(words) - 1)
+        loss = normalisers - (1 - self.eps - share) * right_words - share * all_words
+        tokens = sample["ntokens"]
+        logged = {"loss": loss.data, "nll_loss": (normalisers - right_words).data, "nsentences": len(target)}
+        return loss, tokens, logged | {"ntokens": tokens, "sample_size": tokens}

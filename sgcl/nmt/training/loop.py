@@ -1,0 +1,205 @@
+"""The one training loop. A schedule tells it which pairs are open and when the warm-up restarts."""
+
+import logging
+import time
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from omegaconf import DictConfig
+
+from sgcl.config.guides import EARLY_PERCENTAGES
+from sgcl.config.training import Model, Training
+from sgcl.curriculum.schedules import Schedule
+from sgcl.errors import UserError
+from sgcl.nmt.decoding.searching import is_out_of_memory
+from sgcl.nmt.devices import Device
+from sgcl.nmt.training import checkpoints
+from sgcl.nmt.training.batches import BatchStream, Position
+from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
+from sgcl.nmt.training.history import History
+from sgcl.nmt.training.probe import Judge, ModelProbe
+from sgcl.nmt.training.tensorboard import Events
+from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.nmt.training.workers import from_first_worker, run_on_workers
+from sgcl.runtime.progress import Progress
+
+log = logging.getLogger(__name__)
+FORMAT = 1
+_LOG_ROWS = 500
+_OVERFLOWS_IN_A_ROW = 20
+
+
+@dataclass
+class Job:
+    data: Path
+    folder: Path
+    model: Model
+    settings: Training
+    """Its shares have been turned into steps."""
+    seed: int
+    schedule: Schedule
+    judge: Judge | list[str]
+    """For a language model, which translates nothing: the validation set's targets, as subwords."""
+    device: Device
+    checkpoint_minutes: float
+
+    def __call__(self, config: DictConfig) -> dict[str, Any]:
+        return _Run(self, config).train()
+
+
+def train(job: Job, workers: int) -> dict[str, Any]:
+    """Train to the end, from the folder's last checkpoint if it has one. Returns the training's record."""
+    job.device.prepare_torch()
+    cuda = job.device.gpus > 0
+    return run_on_workers(job, fairseq_config(job.data, job.folder, job.model, job.settings, job.seed, workers, cuda))
+
+
+class _Run:
+    def __init__(self, job: Job, config: DictConfig) -> None:
+        self._job, self._settings, self._schedule = job, job.settings, job.schedule
+        self._trainer = build_trainer(config)
+        self._trainer.get_criterion().bfloat16 = job.device.training_precision == "bfloat16"
+        self._pairs = TrainingPairs(job.data)
+        self._writes = self._trainer.is_data_parallel_master
+        self._history = History("likelihood" if isinstance(job.judge, list) else "bleu")
+        position = self._resume()
+        self._saved_best = self._history.best_steps(self._settings.keep_best)
+        self._saved_at, self._device_time_saved = time.monotonic(), job.device.clock()
+        self._probe = ModelProbe(
+            self._trainer, self._pairs, job.judge, self._history, job.device, job.settings.tokens_per_step
+        )
+        if not self._step:
+            self._schedule.begin(self._probe)
+        self._enter_phase(position)
+        self._events = Events(job.folder) if self._writes else None
+
+    @property
+    def _step(self) -> int:
+        return self._trainer.get_num_updates()
+
+    def train(self) -> dict[str, Any]:
+        progress = Progress("steps", self._settings.steps, self._step)
+        while not (reason := self._reason_to_stop()):
+            self._update()
+            last = self._step == self._settings.steps
+            validates = last or self._step % self._settings.validate_every == 0
+            if validates:
+                self._validate()
+            if not last and self._schedule.after_step(self._step, self._probe):
+                ended = self._schedule.phases[-2]
+                log.info("phase %d ended at step %d by: %s", ended.phase, self._step, ended.ended_by)
+                self._enter_phase(Position(self._schedule.current.phase))
+            if self._events:
+                self._events.catch_up(self._history, self._schedule.phases)
+                self._save(validates)
+            metric = self._history.metric
+            score = "".join(f", validation {metric} {row[metric]:.1f}" for row in self._history.validations[-1:])
+            progress.advance(note=f"phase {self._schedule.current.phase}{score.replace('bleu', 'BLEU')}")
+        self._schedule.end_phase(self._step, reason)
+        if self._events:
+            self._events.close()
+        return self._record(reason)
+
+    def _reason_to_stop(self) -> str | None:
+        if self._step >= self._settings.steps:
+            return "budget"
+        patience = self._settings.patience
+        return "patience" if patience and self._history.validations_since_best() >= patience else None
+
+    def _enter_phase(self, position: Position) -> None:
+        sizes = self._pairs.source.sizes, self._pairs.target.sizes
+        self._batches = BatchStream(sizes, self._schedule.open_pairs(), self._settings, self._job.seed, position)
+        self._trainer.warm_up_from(self._schedule.first_step_of_warmup)
+
+    def _update(self) -> None:
+        batches = self._batches.next_step()
+        learning_rate = self._trainer.get_lr()
+        self._history.unlogged_losses.append(self._train_on(batches))
+        self._history.tokens += sum(int(self._pairs.target.sizes[batch].sum()) for batch in batches)
+        phase = self._schedule.current
+        if self._step % max(1, self._settings.steps // _LOG_ROWS) == 0 or self._step == phase.first_step:
+            self._history.write_log_row(self._step, phase.phase, learning_rate)
+
+    def _train_on(self, batches: list[np.ndarray]) -> float:
+        """One update. Returns the loss, in bits per token."""
+        rank, workers = self._trainer.data_parallel_rank, self._trainer.data_parallel_world_size
+        samples = [self._pairs.sample(batch, self._schedule.weights(batch)) for batch in batches[rank::workers]]
+        if not samples:
+            # A worker without a batch must still take part in the exchange of gradients.
+            self._trainer.reset_dummy_batch(self._pairs.sample(batches[0]))
+            samples = [{}]
+        try:
+            # Mixed precision skips an update that overflows, and lowers its scale for the next try.
+            for _ in range(_OVERFLOWS_IN_A_ROW):
+                if outcome := self._trainer.train_step(samples, raise_oom=True):
+                    return float(outcome["loss"])
+        except DivergenceError:
+            pass
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            raise UserError("training ran out of memory. Lower `training.batch_tokens`.") from error
+        raise UserError(
+            f"training diverged at step {self._step + 1}: the gradients are not finite. "
+            "Lower `training.learning_rate`, or lengthen `training.warmup`."
+        )
+
+    def _validate(self) -> None:
+        phase, metric = self._schedule.current.phase, self._history.metric
+        self._history.validations.append({"step": self._step, "phase": phase, metric: self._probe.validate()})
+
+    def _save(self, validated: bool) -> None:
+        folder, now = self._job.folder, time.monotonic()
+        for percentage in EARLY_PERCENTAGES:
+            if self._step == max(1, round(self._settings.steps * percentage / 100)):
+                checkpoints.save_weights(self._trainer, folder / f"early-{percentage}.pt")
+        if not validated and now - self._saved_at < 60 * self._job.checkpoint_minutes:
+            return
+        best = self._history.best_steps(self._settings.keep_best)
+        if self._step in best:
+            checkpoints.save_weights(self._trainer, checkpoints.weights_of_step(folder, self._step))
+        device_time = self._job.device.clock()
+        self._history.seconds += now - self._saved_at
+        self._history.device_seconds += device_time - self._device_time_saved
+        state = {
+            "format": FORMAT,
+            "position": asdict(self._batches.position),
+            "schedule": self._schedule.state(),
+            "history": asdict(self._history),
+        }
+        checkpoints.save_for_resuming(self._trainer, folder, state)
+        # The older checkpoint, should it be needed, counts on the weights that were best then.
+        checkpoints.prune(folder, {*best, *self._saved_best})
+        self._saved_best, self._saved_at, self._device_time_saved = best, now, device_time
+
+    def _resume(self) -> Position:
+        path = from_first_worker(checkpoints.newest_intact(self._job.folder) if self._writes else None)
+        if path is None:
+            return Position()
+        state = self._trainer.load_checkpoint(str(path))["sgcl"]
+        self._schedule.restore(state["schedule"])
+        # Older checkpoints know the time by the wall clock alone.
+        self._history = History(**{"device_seconds": state["history"]["seconds"]} | state["history"])
+        log.info("going on from step %d", self._step)
+        return Position(**state["position"])
+
+    def _record(self, reason: str) -> dict[str, Any]:
+        history = self._history
+        return {
+            "format": FORMAT,
+            "steps": self._step,
+            "ended_by": reason,
+            "best_steps": history.best_steps(self._settings.keep_best),
+            "still_improving": reason == "budget" and history.still_improving(),
+            "target_tokens": history.tokens,
+            "seconds": round(history.seconds, 1),
+            "device_seconds": round(history.device_seconds, 1),
+            "precision": self._job.device.training_precision,
+            "versions": {name: version(name) for name in ("fairseq", "torch", "numpy")},
+            "log": history.log,
+            "validations": history.validations,
+            **self._schedule.tables(),
+        }

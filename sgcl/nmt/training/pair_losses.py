@@ -1,0 +1,43 @@
+"""How unlikely a model finds the targets of training pairs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from fairseq.models.transformer import TransformerModel
+from fairseq.utils import move_to_cuda
+
+from sgcl.nmt.fast.transformer import decoder_states
+from sgcl.nmt.training.batches import batches_by_length
+from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.nmt.training.workers import shared_out
+from sgcl.runtime.progress import tracked
+
+# Each of them holds a score for every word of the vocabulary.
+_TOKENS_AT_ONCE = {"cpu": 1000, "cuda": 4000}
+
+
+@torch.no_grad()
+def pair_losses(model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarray) -> np.ndarray:
+    """Minus the natural logarithm of each target's probability."""
+    device = next(model.parameters()).device.type
+    sizes = corpus.source.sizes[pairs], corpus.target.sizes[pairs]
+    batches = batches_by_length(np.arange(len(pairs)), sizes, _TOKENS_AT_ONCE[device])
+
+    def losses_of(batch: np.ndarray) -> np.ndarray:
+        sample = corpus.sample(pairs[batch])
+        sample = move_to_cuda(sample) if device == "cuda" else sample
+        inputs, target = sample["net_input"], sample["target"]
+        states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
+        logits = model.decoder.output_projection(states).flatten(0, 1)
+        losses = torch.nn.functional.cross_entropy(
+            logits, target.flatten(), ignore_index=model.decoder.padding_idx, reduction="none"
+        )
+        return losses.view_as(target).sum(dim=1).cpu().numpy()
+
+    def work(share: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return list(map(losses_of, tracked(share, "batches scored", len(share))))
+
+    losses = np.empty(len(pairs), np.float32)
+    losses[np.concatenate(batches)] = np.concatenate(shared_out(work, batches))
+    return losses

@@ -1,0 +1,1 @@
+"""From settings to jobs, their resources and their costs."""

@@ -1,0 +1,1 @@
+"""Translating the test sets, the tables of results, and the report."""

@@ -1,0 +1,35 @@
+"""How far the rankings of each seed agree with one another."""
+
+from itertools import combinations, groupby
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import rankdata
+
+from sgcl.curriculum.ranking_tables import read_ranking
+from sgcl.runtime.tables import write_table
+
+COLUMNS = ["seed", "first", "second", "rank_correlation", "same_subset"]
+
+
+def main(binarized: Path, rankings: list[Path], output: Path) -> None:
+    """The rankings of a seed stand together."""
+    lines, rows = np.load(binarized / "lines.npy"), []
+    for seed, tables in groupby(rankings, lambda table: table.parent.name.removeprefix("seed-")):
+        places, subsets = {}, {}
+        for table in tables:
+            ease, subsets[table.parts[-3]] = read_ranking(table, lines)
+            places[table.parts[-3]] = (rankdata(ease) - (len(ease) + 1) / 2).astype(np.float32)
+        for first, second in combinations(places, 2):
+            comparable = subsets[first].max() == subsets[second].max()
+            same = round((subsets[first] == subsets[second]).mean(), 4) if comparable else None
+            cells = seed, first, second, _correlation(places[first], places[second]), same
+            rows.append(dict(zip(COLUMNS, cells, strict=True)))
+    write_table(output, COLUMNS, rows)
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float | None:
+    """Of centred ranks, and so Spearman's."""
+    first, second = first.astype(np.float64), second.astype(np.float64)
+    spread = np.linalg.norm(first) * np.linalg.norm(second)
+    return round(first @ second / spread, 4) if spread else None

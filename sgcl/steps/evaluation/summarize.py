@@ -1,0 +1,37 @@
+"""Score every system on some sets, and test it against the vanilla of its seed."""
+
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+
+from sgcl.corpus.pairs import read_pairs
+from sgcl.metrics.scorer import Scorer
+from sgcl.metrics.summary import read_translations, scores_of
+from sgcl.runtime.atomic import written_aside
+
+
+def main(
+    sets: list[Path],
+    seeds: list[int],
+    systems: list[str],
+    translations: list[Path],
+    language: str,
+    lowercase: bool,
+    output: Path,
+) -> None:
+    """The vanilla comes first among the `systems`. Others may lack the `translations` of some seeds."""
+    scorer = Scorer(language, lowercase)
+    rows = []
+    for corpus, seed, system in product(sets, seeds, systems):
+        if (path := output.parent / f"translations/{system}/seed-{seed}/{corpus.stem}.txt") not in translations:
+            continue
+        references = [pair.references for pair in read_pairs(corpus)]
+        hypotheses = read_translations(path, len(references))
+        if system == "vanilla":
+            baseline = hypotheses
+        scores = scores_of(scorer, hypotheses, None if system == "vanilla" else baseline, references)
+        translation = path.relative_to(output.parent)
+        rows.append({"system": system, "seed": seed, "test_set": corpus.stem, **scores, "translation": translation})
+    with written_aside(output) as aside:
+        pd.DataFrame(rows).to_csv(aside, sep="\t", index=False, float_format="%.5g")

@@ -1,0 +1,1 @@
+"""MERT's features, its tuning, and the translations under the tuned weights."""

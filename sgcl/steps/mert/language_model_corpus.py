@@ -1,0 +1,50 @@
+"""The language model's text, as pairs with an empty source: the training targets, and any monolingual text."""
+
+import logging
+from itertools import chain
+from pathlib import Path
+
+from sgcl.config.mert import Mert
+from sgcl.config.text import Text
+from sgcl.corpus.binarizing import binarize_without_sources
+from sgcl.corpus.overlap import Sentences, wording
+from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.corpus.reading import read_lines
+from sgcl.corpus.subwords import segmenter
+from sgcl.corpus.tokenizing import tokenizer
+from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
+
+log = logging.getLogger(__name__)
+
+
+def main(
+    data: Path,
+    valid: Path,
+    protected: list[Path],
+    codes: Path,
+    settings: Mert,
+    language: str,
+    text: Text,
+    longest: int,
+    threads: int,
+    binarized: Path,
+    output: Path,
+) -> None:
+    tokenize, segment = tokenizer(language, text), segmenter(codes)
+    write_pairs(
+        output, (Pair(one.line, "", " ".join(segment(tokenize(one.target))[:longest])) for one in read_pairs(valid))
+    )
+    # A model that has read the validation set's references would get far too much weight.
+    references = Sentences(pair for path in [valid, *protected] for pair in read_pairs(path)).targets
+
+    def usable(lines: list[str]) -> list[str]:
+        segmented = (segment(tokenize(line)) for line in lines if wording(line) not in references)
+        return [" ".join(subwords) for subwords in segmented if 0 < len(subwords) <= longest]
+
+    lines = chain.from_iterable(read_lines(Path(file), settings.encoding) for file in settings.monolingual)
+    with written_aside(binarized) as folder:
+        folder.mkdir()
+        added = binarize_without_sources(data, map_chunks(usable, tracked(lines, "lines", None), threads), folder)
+    log.info(f"{added:,} monolingual sentences join the training targets")

@@ -1,0 +1,24 @@
+"""The training and validation pairs with their sides swapped, for the reverse model."""
+
+from pathlib import Path
+
+from sgcl.config.text import Text
+from sgcl.corpus.binarizing import copy_swapped
+from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.corpus.subwords import in_parts, segmenter
+from sgcl.corpus.tokenizing import tokenizer
+from sgcl.runtime.atomic import written_aside
+
+
+def main(
+    data: Path, valid: Path, codes: Path, language: str, text: Text, longest: int, binarized: Path, output: Path
+) -> None:
+    """`codes` and `language` are the target's."""
+    tokenize, segment = tokenizer(language, text), segmenter(codes)
+    swapped = (
+        Pair(one.line, in_parts(segment(tokenize(one.target)), longest), one.source) for one in read_pairs(valid)
+    )
+    write_pairs(output, swapped)
+    with written_aside(binarized) as folder:
+        folder.mkdir()
+        copy_swapped(data, folder)

@@ -1,0 +1,36 @@
+"""Decode a test set, once, with the tuned weights."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.decoder_parts import DecoderParts
+from sgcl.corpus.pairs import read_rows
+from sgcl.mert import rerank
+from sgcl.mert.list_files import write_lists
+from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.runtime.atomic import write_lines
+
+
+def main(
+    corpus: Path,
+    subwords: Path,
+    record: Path,
+    systems: list[str],
+    translations: list[Path],
+    parts: DecoderParts,
+    machine: str,
+    gpus: int,
+    threads: int,
+    search_log: Path,
+    lists: Path,
+    output: Path,
+) -> None:
+    tuned = json.loads(record.read_text(encoding="utf-8"))
+    decoder = NeuralDecoder(parts, machine, gpus, threads, search_log)
+    weights = np.array([tuned["weights"][label] for label in decoder.labels])
+    found = decoder.decode(subwords, corpus, weights)
+    write_lists(lists, found, weights)
+    single = translations[systems.index(tuned["best_single_system"])]
+    write_lines(output, read_rows(single) if tuned["falls_back"] else rerank(found, weights))

@@ -1,0 +1,128 @@
+"""MERT's outer loop on the validation set, starting from the best single system."""
+
+import json
+import logging
+import math
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.mert import COUNTS, label_of
+from sgcl.corpus.pairs import read_pairs, read_rows
+from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
+from sgcl.mert.list_files import write_lists
+from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.mert.outer_loop import Looped
+from sgcl.mert.round_files import decoded_once
+from sgcl.mert.surface import along_each_axis
+from sgcl.mert.weight_files import weight_lines
+from sgcl.metrics.scorer import Scorer
+from sgcl.results.training_folder import digest, file_blocks
+from sgcl.runtime.atomic import write_json, write_lines
+from sgcl.runtime.tables import write_table
+
+log = logging.getLogger(__name__)
+
+
+def main(
+    corpus: Path,
+    subwords: Path,
+    systems: list[str],
+    translations: list[Path],
+    parts: DecoderParts,
+    seed: int,
+    checkpoint_root: Path,
+    machine: str,
+    gpus: int,
+    threads: int,
+    search_log: Path,
+    record: Path,
+    output: Path,
+) -> None:
+    """The tables and lists go beside `record`. `output` takes the translations of the validation set."""
+    references = [pair.references for pair in read_pairs(corpus)]
+    scorer = Scorer(parts.language, parts.text.lowercase)
+    by_system = {system: list(read_rows(path)) for system, path in zip(systems, translations, strict=True)}
+    singles = {system: scorer.bleu(lines, references) for system, lines in by_system.items()}
+    decoder = NeuralDecoder(parts, machine, gpus, threads, search_log)
+    folder = checkpoint_root / _identity(parts, [corpus, subwords])
+
+    def decode(weights: np.ndarray, number: int) -> Lists:
+        def write(_: Path, path: Path) -> None:
+            write_lists(path, decoder.decode(subwords, corpus, weights), weights)
+
+        return read_lists(decoded_once(folder, number, weight_lines(decoder.labels, weights), write))
+
+    first = max(parts.settings.forward_systems(systems), key=singles.__getitem__)
+    steering = [feature.label for feature in parts.features if feature.steers]
+    rescoring = [label for label in decoder.labels if label not in steering]
+    start = ensemble_weights(decoder.labels, [first])
+    looped = tune_with_decoder(
+        decode, references, start, _options(parts, seed, threads), parts.settings.rounds, rescoring
+    )
+    best = max(singles, key=singles.__getitem__)
+    log.info("validation BLEU: %s %.2f, tuned %.2f", best, singles[best], looped.best.bleu)
+    # The decoder has averaged checkpoints, so the system as it is evaluated may still be ahead.
+    falls_back = looped.best.bleu < singles[best]
+    if falls_back:
+        log.warning(f"no weights beat '{best}' on validation, so `mert` repeats that system's translations")
+    write_lines(output, by_system[best] if falls_back else looped.best.translations)
+    _write_rounds(record.parent, looped)
+    outcome = {
+        "format": 1,
+        "weights": dict(zip(decoder.labels, looped.best.weights.tolist(), strict=True)),
+        "best_round": looped.best.number,
+        "ended_by": looped.ended_by,
+        "best_single_system": best,
+        "bleu_of_best_single_system": singles[best],
+        "bleu_before": looped.rounds[0].bleu,
+        "bleu_after": looped.best.bleu,
+        "bleu_by_start": looped.best.score_by_start,
+        "falls_back": falls_back,
+    }
+    write_json(record, outcome)
+
+
+def ensemble_weights(labels: list[str], systems: list[str]) -> np.ndarray:
+    """As fairseq decodes: the total steers the search, and the score per subword picks from the finished beam."""
+    weights = {label_of(system): 0.001 for system in systems} | {label_of(system, True): 1.0 for system in systems}
+    vector = np.array([weights.get(label, 0.0) for label in labels])
+    return vector / vector.sum()
+
+
+def _options(parts: DecoderParts, seed: int, threads: int) -> Options:
+    models = [feature.label for feature in parts.features if feature.steers and feature.name not in COUNTS]
+    return Options(
+        language=parts.language,
+        lowercase=parts.text.lowercase,
+        restarts=parts.settings.restarts,
+        random_directions=parts.settings.random_directions,
+        # A negative weight would make the search seek what its model finds least likely.
+        bounds=dict.fromkeys(models, (0.0, math.inf)),
+        seed=seed,
+        threads=threads,
+    )
+
+
+def _identity(parts: DecoderParts, sets: list[Path]) -> str:
+    """All that decides a round's lists, beside its weights."""
+    programs = map(Path, parts.settings.own_features.values())
+    files = [
+        *sets,
+        *parts.checkpoints.values(),
+        *programs,
+        *sorted(parts.lexicon.glob("*.npy") if parts.lexicon else ()),
+    ]
+    settings = [parts.settings.candidates, parts.language, parts.text.changed()]
+    return digest([json.dumps([digest(file_blocks(files)), settings], sort_keys=True).encode()])
+
+
+def _write_rounds(folder: Path, looped: Looped) -> None:
+    pool, weights = looped.pool, looped.best.weights
+    rows = [one.summary() | dict(zip(pool.lists.names, one.weights.tolist(), strict=True)) for one in looped.rounds]
+    write_table(folder / "rounds.tsv", list(rows[0]), rows)
+    columns = ["feature", "weight", "bleu"]
+    points = (dict(zip(columns, point, strict=True)) for point in along_each_axis(pool, weights))
+    write_table(folder / "surface.tsv", columns, points)
+    write_lists(folder / "pool.nbest", pool.lists, weights)

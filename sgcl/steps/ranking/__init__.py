@@ -1,0 +1,1 @@
+"""From a guide or another criterion to subsets, from easy to hard."""

@@ -1,0 +1,43 @@
+"""Take each training pair's score from the user's file."""
+
+import math
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.rankings import Ranking
+from sgcl.corpus.companions import lines_for_kept_pairs, texts_of
+from sgcl.curriculum.ranking_tables import write_scores
+from sgcl.errors import UserError
+
+_LONGEST_HEADING = 5
+_NUMBER = re.compile(r"""["']?[-+−]?([.,]?\d|nan\b|inf\b)""", re.IGNORECASE)
+
+
+def main(corpus: Path, binarized: Path, ranking: Ranking, output: Path) -> None:
+    path, lines = Path(str(ranking.file)), np.load(binarized / "lines.npy")
+    found = lines_for_kept_pairs(path, ranking.encoding, corpus, lines, _heading(path, ranking.encoding))
+    write_scores(output, lines, np.fromiter((_score(path, *line) for line in found), np.float64))
+
+
+def _heading(path: Path, encoding: str) -> int:
+    """The lines up to the last title before the first number. An empty line may stand for an empty pair."""
+    heading = 0
+    for number, text in enumerate(islice(texts_of(path, encoding), _LONGEST_HEADING), 1):
+        if _NUMBER.match(text):
+            break
+        heading = number if text else heading
+    return heading
+
+
+def _score(path: Path, number: int, text: str) -> float:
+    try:
+        score = float(text.strip("\"'").replace("−", "-"))
+    except ValueError:
+        score = math.nan
+    if not math.isfinite(score):
+        hint = " Give one column, with a point for decimals." if re.search(r"[,; ]", text) else ""
+        raise UserError(f"{path}, line {number}: {text[:40]!r} is not a finite number.{hint}")
+    return score

@@ -1,0 +1,17 @@
+"""Score each training pair by a guide's loss per token."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.curriculum.ranking_tables import write_scores
+from sgcl.nmt.decoding.fairseq_engine import load_models
+from sgcl.nmt.devices import Device
+from sgcl.nmt.training.pair_losses import pair_losses
+from sgcl.nmt.training.training_pairs import TrainingPairs
+
+
+def main(binarized: Path, weights: Path, gpus: int, threads: int, output: Path) -> None:
+    [model] = load_models([weights / "best-1.pt"], Device(gpus, threads))
+    lines, pairs = np.load(binarized / "lines.npy"), TrainingPairs(binarized)
+    write_scores(output, lines, (pair_losses(model, pairs, np.arange(len(lines))) / pairs.target.sizes).round(4))

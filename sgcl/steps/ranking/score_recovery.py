@@ -1,0 +1,72 @@
+"""Score a guide's translation of each training pair against the reference as it was read."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain, zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.curriculum import Scoring
+from sgcl.config.text import Text
+from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows, single_spaced
+from sgcl.corpus.subwords import plain_text_writer
+from sgcl.errors import UserError
+from sgcl.metrics.recovery import recovery_scorer
+from sgcl.runtime.atomic import text_output
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
+
+
+def main(
+    shards: list[Path],
+    corpus: Path,
+    binarized: Path,
+    language: str,
+    text: Text,
+    settings: Scoring,
+    threads: int,
+    scores: Path,
+    translations: Path,
+) -> None:
+    writers: dict[str, Callable[[str], str]] = {"subwords": plain_text_writer(language, text), "pieces": _joined}
+    plain = writers.get(settings.written, str)
+    recovery = recovery_scorer(settings.metric, language, text.lowercase, settings.smoothing)
+
+    def score(rows: list[tuple[str, str]]) -> tuple[str, str]:
+        score_rows, translation_rows = [], []
+        for decoded, original in rows:
+            pair, hypothesis = parse_pair(original), plain(parse_pair(decoded).target)
+            score_rows.append(f"{pair.line}\t{recovery(hypothesis, pair.target):.4f}\n")
+            translation_rows.append(format_pair(Pair(pair.line, pair.source, hypothesis, (pair.target,))) + "\n")
+        return "".join(score_rows), "".join(translation_rows)
+
+    lines = np.load(binarized / "lines.npy")
+    rows = tracked(_matched_by_line(shards, corpus, lines), "pairs", len(lines))
+    with text_output(scores) as score_file, text_output(translations) as translation_file:
+        score_file.write("line\tscore\n")
+        for score_rows, translation_rows in map_chunks(score, rows, threads):
+            score_file.write(score_rows)
+            translation_file.write(translation_rows)
+
+
+def _joined(pieces: str) -> str:
+    """SentencePiece marks the start of a word."""
+    return single_spaced(pieces.replace(" ", "").replace("\u2581", " "))
+
+
+def _matched_by_line(shards: list[Path], corpus: Path, lines: np.ndarray) -> Iterator[tuple[str, str]]:
+    """Each decoded row with its row of the corpus. Every kept pair must have exactly one, in order."""
+    decoded = chain.from_iterable(((shard, row) for row in read_rows(shard)) for shard in shards)
+    originals = read_rows(corpus)
+    previous_shard = shards[0]
+    for line, found in zip_longest(lines, decoded):
+        shard, row = found or (shards[-1], "")
+        start = f"{line}\t"
+        if not row.startswith(start) or row.count("\t") != 2:
+            suspects = " and ".join(dict.fromkeys(map(str, (previous_shard, shard))))
+            raise UserError(
+                f"the translations leave the order of the corpus at its line {line or lines[-1]}. "
+                f"Delete {suspects} and run again."
+            )
+        previous_shard = shard
+        yield row, next(original for original in originals if original.startswith(start))

@@ -1,0 +1,27 @@
+"""Score each training pair by a criterion that needs no translation model."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.rankings import Ranking
+from sgcl.corpus.binarizing import read_side, read_symbols
+from sgcl.corpus.subwords import MARKER
+from sgcl.curriculum.criteria import TEXT_CRITERIA, Sentences
+from sgcl.curriculum.ranking_tables import write_scores
+from sgcl.errors import UserError
+
+
+def main(binarized: Path, ranking: Ranking, output: Path) -> None:
+    lines = np.load(binarized / "lines.npy")
+    if len(lines) < 2:
+        raise UserError("a single training pair cannot be ranked")
+    side = ranking.side if ranking.criterion == "cross-entropy" else "source"
+    sides = ["source", "target"] if side == "both" else [side]
+    scores = np.sum([TEXT_CRITERIA[ranking.criterion](_sentences(binarized, side)) for side in sides], axis=0)
+    write_scores(output, lines, scores.round(4))
+
+
+def _sentences(binarized: Path, side: str) -> Sentences:
+    ends_word = np.array([not symbol.endswith(MARKER) for symbol in read_symbols(binarized, side)])
+    return Sentences(*read_side(binarized, side), ends_word)

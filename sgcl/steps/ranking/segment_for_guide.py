@@ -1,0 +1,48 @@
+"""Cut the kept training sources into the subwords of the user's own model."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.guides import Guide
+from sgcl.config.text import LONGEST_INPUT, Text
+from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows
+from sgcl.corpus.subwords import in_parts, segmenter
+from sgcl.corpus.tokenizing import tokenizer
+from sgcl.errors import UserError
+from sgcl.runtime.atomic import text_output
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
+
+
+def main(corpus: Path, binarized: Path, guide: Guide, language: str, text: Text, threads: int, output: Path) -> None:
+    segment = _by_pieces(guide.sentencepiece) if guide.sentencepiece else _by_codes(str(guide.codes), language, text)
+
+    def segmented(rows: list[str]) -> str:
+        pairs = (Pair(pair.line, in_parts(segment(pair.source), LONGEST_INPUT), "") for pair in map(parse_pair, rows))
+        return "".join(format_pair(pair) + "\n" for pair in pairs)
+
+    lines, rows = np.load(binarized / "lines.npy"), read_rows(corpus)
+    kept = (next(row for row in rows if row.startswith(start)) for start in map("{}\t".format, lines))
+    with text_output(output) as file:
+        file.writelines(map_chunks(segmented, tracked(kept, "pairs", len(lines)), threads))
+
+
+def _by_pieces(model: str) -> Callable[[str], list[str]]:
+    from sentencepiece import SentencePieceProcessor
+
+    try:
+        processor = SentencePieceProcessor(model_file=model)
+    except (OSError, RuntimeError) as error:
+        raise UserError(f"{model} is not a SentencePiece model ({error})") from error
+    return lambda sentence: processor.encode(sentence, out_type=str)
+
+
+def _by_codes(codes: str, language: str, text: Text) -> Callable[[str], list[str]]:
+    try:
+        segment = segmenter(Path(codes))
+    except (SystemExit, ValueError) as error:
+        raise UserError(f"{codes} is not a file of subword-nmt codes, in UTF-8 with two symbols on a line") from error
+    tokenize = tokenizer(language, text)
+    return lambda sentence: segment(tokenize(sentence))

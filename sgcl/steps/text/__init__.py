@@ -1,0 +1,1 @@
+"""From raw files to the binarized corpus."""

@@ -1,0 +1,46 @@
+"""Apply BPE to the training pairs, drop those that are then too long or too uneven, and count all drops."""
+
+import json
+import logging
+from collections import Counter
+from pathlib import Path
+
+from sgcl.config.text import Cleaning
+from sgcl.corpus.cleaning import SUBWORD_RULES, broken_by_subwords, require_pairs
+from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
+from sgcl.corpus.subwords import segmenter
+from sgcl.runtime.atomic import text_output
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
+from sgcl.runtime.tables import write_table
+
+log = logging.getLogger(__name__)
+
+
+def main(
+    corpus: Path, codes: list[Path], counts: Path, settings: Cleaning, threads: int, output: Path, table: Path
+) -> None:
+    segment_source, segment_target = map(segmenter, codes)
+
+    def segment(rows: list[str]) -> tuple[str, list[str]]:
+        kept, broken_rules = [], []
+        for pair in map(parse_pair, rows):
+            source, target = segment_source(pair.source), segment_target(pair.target)
+            if rule := broken_by_subwords((len(source), len(target)), settings):
+                broken_rules.append(rule)
+            else:
+                kept.append(format_pair(Pair(pair.line, " ".join(source), " ".join(target))) + "\n")
+        return "".join(kept), broken_rules
+
+    earlier = json.loads(counts.read_text())
+    read, drops = earlier["read"], Counter(earlier["drops"] | dict.fromkeys(SUBWORD_RULES, 0))
+    with text_output(output) as file:
+        for kept, broken_rules in map_chunks(segment, tracked(read_rows(corpus), "pairs", count_rows(corpus)), threads):
+            file.write(kept)
+            drops.update(broken_rules)
+    require_pairs(read, drops)
+    rows = {"read": read, **drops, "kept": read - drops.total()}
+    write_table(table, ["step", "pairs"], ({"step": step, "pairs": pairs} for step, pairs in rows.items()))
+    if drops.total() - drops["held_out"] > read / 4:
+        rule, pairs = drops.most_common(1)[0]
+        log.warning(f"cleaning kept {rows['kept']:,} of {read:,} pairs; `{rule}` dropped {pairs:,}. See {table}.")

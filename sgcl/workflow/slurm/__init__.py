@@ -1,0 +1,1 @@
+"""Running the jobs on a SLURM cluster."""

@@ -1,0 +1,116 @@
+"""Prints, as JSON, how far each part of the trainer's fast path lies from fairseq's own."""
+
+import copy
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from fairseq.modules import FairseqDropout
+from fairseq.optim.adam import Adam
+
+from sgcl.config.training import Model, Training
+from sgcl.nmt.fast.adam import FusedAdam
+from sgcl.nmt.fast.loss import summed_scores
+from sgcl.nmt.fast.transformer import _dropped
+from sgcl.nmt.training import checkpoints
+from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.training.pair_losses import pair_losses
+from sgcl.nmt.training.training_pairs import TrainingPairs
+
+data, answers = Path(sys.argv[1]), {}
+pairs = TrainingPairs(data)
+everything = np.arange(len(pairs.source.sizes))
+
+
+def flat(tensors):
+    return torch.cat([tensor.flatten() for tensor in tensors])
+
+
+def error(ours, theirs):
+    return float((ours - theirs).abs().max() / theirs.abs().max())
+
+
+def gradient(loss, model):
+    return flat(torch.autograd.grad(loss / 3, model.parameters()))
+
+
+for pre_norm in (False, True):
+    shape = Model(layers=2, width=32, feed_forward=48, heads=2, dropout=0, pre_norm=pre_norm)
+    training = Training(label_smoothing=0.2).with_shares_in_steps()
+    trainer = build_trainer(fairseq_config(data, Path(), shape, training, seed=1, workers=1, cuda=False))
+    trainer.task.load_dataset("train")
+    dataset, model = trainer.task.dataset("train"), trainer.model
+    plain = LabelSmoothedCrossEntropyCriterion(trainer.task, False, 0.2)
+    theirs = dataset.collater([dataset[index] for index in everything])
+    ours = pairs.sample(theirs["id"].numpy())
+    loss, _, logged = trainer.criterion(model, ours)
+    plain_loss, _, plain_logged = plain(model, theirs)
+    weights = np.array([0.2, 1.0, 0.0, 0.7])
+    weighted = trainer.criterion(model, pairs.sample(everything[:4], weights))[0]
+    one_by_one = sum(weight * plain(model, dataset.collater([dataset[n]]))[0] for n, weight in enumerate(weights))
+    trainer.criterion.bfloat16 = True
+    rounded, plain_gradient = trainer.criterion(model, ours)[0], gradient(plain_loss, model)
+    answers["pre_norm" if pre_norm else "post_norm"] = {
+        "ours": {key: float(value) for key, value in logged.items()},
+        "fairseq": {key: float(value) for key, value in plain_logged.items()},
+        "gradient_error": error(gradient(loss, model), plain_gradient),
+        "bfloat16_error": error(gradient(rounded, model), plain_gradient),
+        "weighted_error": error(gradient(weighted, model), gradient(one_by_one, model)),
+    }
+
+some = everything[::-9].copy()
+alone = torch.stack([plain(model, dataset.collater([dataset[index]]))[2]["nll_loss"] for index in some])
+answers["pair_loss_error"] = error(torch.from_numpy(pair_losses(model, pairs, some)), alone)
+answers["same_batch"] = ours["target"].equal(theirs["target"]) and all(
+    ours["net_input"][key].tolist() == value.tolist() for key, value in theirs["net_input"].items()
+)
+
+answers["normaliser_errors"] = []
+torch.manual_seed(0)
+# At the larger scale, the exponentials overflow.
+for scale in (1, 40):
+    states, words = (scale * torch.randn(1500, 8)).requires_grad_(), torch.randn(1000, 8, requires_grad=True)
+    weights, targets = torch.rand(1500), torch.randint(1000, [1500])
+    scores = states @ words.T
+    plain_parts = scores.logsumexp(1), scores[range(1500), targets], scores.sum(1)
+    for found, part in zip(summed_scores(states, words, targets, weights), plain_parts, strict=True):
+        sums = found, part @ weights
+        gradients = (flat(torch.autograd.grad(total, [states, words], retain_graph=True)) for total in sums)
+        answers["normaliser_errors"] += [error(*sums), error(*gradients)]
+
+start = [torch.randn(5, 7), torch.randn(3)]
+moves = []
+for kind in (FusedAdam, Adam):
+    torch.manual_seed(0)
+    parameters = [torch.nn.Parameter(tensor) for tensor in copy.deepcopy(start)]
+    optimizer = kind(parameters, lr=0.01, betas=(0.9, 0.98), eps=1e-3, weight_decay=0.1)
+    for _ in range(20):
+        for parameter in parameters:
+            parameter.grad = 0.01 * torch.randn_like(parameter)
+        optimizer.step()
+    moves.append(flat(parameters) - flat(start))
+answers["adam_error"] = error(*moves)
+
+# A GPU's loss scaling, here on the CPU. The scale doubles at each step.
+torch.cuda.amp.GradScaler = lambda **options: torch.amp.GradScaler("cpu", **options | {"growth_interval": 1})
+training, trained = Training(warmup=1).with_shares_in_steps(), []
+with tempfile.TemporaryDirectory() as folder:
+    for scaled in (False, True):
+        config = fairseq_config(data, Path(folder), shape, training, seed=1, workers=1, cuda=False)
+        config.common.amp = scaled
+        trainer = build_trainer(config)
+        for _ in range(3):
+            trainer.train_step([pairs.sample(everything[:20])])
+        trained.append(flat(state["exp_avg"] for state in trainer.optimizer.optimizer.state.values()))
+    checkpoints.save_for_resuming(trainer, Path(folder), {})
+    resumed = build_trainer(config)
+    resumed.load_checkpoint(f"{folder}/resume-3.pt")
+answers["loss_scaling"] = {"error": error(*trained), "resumed_scale": resumed.optimizer.scaler.get_scale()}
+
+dropped = _dropped(FairseqDropout(0.3), torch.ones(999, 333))
+answers["dropout"] = {"share": float((dropped == 0).float().mean()), "mean": float(dropped.mean())}
+print(json.dumps(answers))

@@ -1,0 +1,68 @@
+"""Runs a step, and notes in the file $SPY what fairseq's Trainer is handed at each update.
+
+$FAULT, such as `update:7`, kills the process inside that call: the 7th update, `save` of a checkpoint, or `check`.
+`full-disk:3` makes the third save fail instead.
+"""
+
+import hashlib
+import json
+import os
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+
+import torch
+from fairseq.trainer import Trainer
+
+from sgcl.nmt.training.validators import TextJudge
+from sgcl.steps.__main__ import run
+
+calls = Counter()
+train_step, save, recovery = Trainer.train_step, torch.save, TextJudge.recovery
+
+
+def is_due(kind):
+    calls[kind] += 1
+    return os.environ.get("FAULT") == f"{kind}:{calls[kind]}"
+
+
+def spied_train_step(self, samples, **options):
+    rate = self.optimizer.param_groups[0]["lr"]
+    outcome = train_step(self, samples, **options)
+    if is_due("update"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    weights = b"".join(parameter.detach().numpy().tobytes() for parameter in self.get_model().parameters())
+    note = {
+        "step": self.get_num_updates(),
+        "worker": self.data_parallel_rank,
+        "batches": [sample["id"].tolist() for sample in samples if sample],
+        "pair_weights": [weight for sample in samples if sample for weight in sample["weights"].tolist()],
+        "learning_rate": rate,
+        "adam_steps": int(next(iter(self.optimizer.optimizer.state.values()))["step"]),
+        "weights": hashlib.sha256(weights).hexdigest(),
+    }
+    with Path(os.environ["SPY"]).open("a") as file:
+        file.write(json.dumps(note) + "\n")
+    return outcome
+
+
+def spied_save(checkpoint, file):
+    save(checkpoint, file)
+    if is_due("save"):
+        file.truncate(file.tell() // 2)
+        os.kill(os.getpid(), signal.SIGKILL)
+    if is_due("full-disk"):
+        raise OSError(28, "No space left on device")
+
+
+def spied_recovery(self, *arguments):
+    if is_due("check"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return recovery(self, *arguments)
+
+
+Trainer.train_step, torch.save, TextJudge.recovery = spied_train_step, spied_save, spied_recovery
+
+if __name__ == "__main__":
+    sys.exit(run(sys.argv[1:]))

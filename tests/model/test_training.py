@@ -1,0 +1,380 @@
+"""The real trainer on a tiny corpus, watched from inside fairseq's `Trainer`."""
+
+import json
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.nmt.devices import BFLOAT16_VARIABLE
+from sgcl.nmt.training.history import History
+from tests.running import settings, sgcl, table
+
+SPY = Path(__file__).parent / "scripts" / "spy_on_trainer.py"
+PAIRS, PEAK, WARMUP, STEPS = 120, 0.01, 4, 70
+MODEL = {"layers": 1, "width": 32, "feed_forward": 32, "heads": 2, "dropout": 0.1, "pre_norm": True}
+TRAINING = {
+    "steps": STEPS,
+    "tokens_per_step": 480,
+    "batch_tokens": 160,
+    "learning_rate": PEAK,
+    "warmup": WARMUP,
+    "validate_every": 10,
+    "keep_best": 2,
+}
+# Winning takes two checks in a row, so it can happen at step 20 of a phase at the earliest.
+DYNAMIC = {"dynamic": {"sample": 12, "first_check": 16, "check_every": 4, "wins": 2, "cap": 24}}
+RANKS = np.random.RandomState(0).permutation(PAIRS)
+SUBSETS = RANKS // 40 + 1
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """The vanilla's translations are empty for subset 1, which any model beats, and perfect for the others."""
+    results = tmp_path_factory.mktemp("corpus")
+    sizes = {"data.synthetic": f"{{train: {PAIRS}, valid: 8, test: 4}}", "bpe.merges": 300}
+    sgcl("run", "demo", "data", "--results", results, *settings(sizes))
+    folder = results / "demo"
+    pairs = list(zip(read_pairs(folder / "corpus/train.pairs"), SUBSETS, strict=True))
+    rows = "".join(f"{pair.line}\t{rank}\t{subset}\n" for (pair, subset), rank in zip(pairs, RANKS, strict=True))
+    (folder / "subsets.tsv").write_text(f"line\tscore\tsubset\n{rows}")
+    write_pairs(
+        folder / "recovered.pairs",
+        (Pair(pair.line, pair.source, "" if subset == 1 else pair.target, (pair.target,)) for pair, subset in pairs),
+    )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def train(corpus, model_python):
+    def run(folder, pace, training=None, fault="", workers=1, vanilla_record=None, **options):
+        """Returns the spy's notes of this call, and what the step printed."""
+        folder.mkdir(exist_ok=True)
+        notes = folder / "notes.jsonl"
+        notes.write_text("")
+        given = {
+            "log": "logs/train.log",
+            "data": corpus / "binarized",
+            "valid": corpus / "bpe/valid.pairs",
+            "language": "syntgt",
+            "text": "{}",
+            "model": json.dumps(MODEL),
+            "training": json.dumps(TRAINING | (training or {})),
+            "seed": 1,
+            "checkpoint-root": "checkpoints",
+            "checkpoint-minutes": 10,
+            "gpus": 0,
+            "threads": 1,
+            "workers": workers,
+            "weights": "weights",
+            "record": "training.json",
+        }
+        if pace:
+            given |= {"pace": json.dumps(pace), "subsets": corpus / "subsets.tsv"}
+            given |= {"recovered": corpus / "recovered.pairs"}
+        if vanilla_record:
+            given["vanilla-record"] = vanilla_record
+        given |= options.pop("more", {})
+        words = [f"--{name}={value}" for name, value in given.items() if value is not None]
+        variables = {"SPY": str(notes), "FAULT": fault} | options.pop("env", {})
+        output = model_python(SPY, "training.train", *words, cwd=folder, env=variables, **options)
+        return [json.loads(line) for line in notes.read_text().splitlines()], output
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def dynamic(train, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dynamic")
+    return folder, train(folder, DYNAMIC)[0]
+
+
+def phases(folder):
+    return [(int(row["first_step"]), int(row["last_step"])) for row in table(folder / "phases.tsv")]
+
+
+def records(folder):
+    return {name: table(folder / f"{name}.tsv") for name in ("phases", "checks", "log", "validations")}
+
+
+def test_each_phase_passes_over_exactly_its_open_pairs(dynamic):
+    folder, notes = dynamic
+    assert [note["step"] for note in notes] == list(range(1, STEPS + 1))
+    for phase, (first, last) in enumerate(phases(folder), 1):
+        open_pairs = np.flatnonzero(phase >= SUBSETS).tolist()
+        seen = [pair for note in notes[first - 1 : last] for batch in note["batches"] for pair in batch]
+        size = len(open_pairs)
+        passes = [seen[start : start + size] for start in range(0, len(seen) - size + 1, size)]
+        assert len(passes) >= 2 and passes[0] != passes[1]
+        assert all(sorted(one_pass) == open_pairs for one_pass in passes)
+        assert set(seen) == set(open_pairs)
+    assert [int(row["pairs_open"]) for row in table(folder / "phases.tsv")] == [40, 80, 120]
+
+
+def test_the_warm_up_restarts_in_each_phase_and_adam_goes_on(dynamic):
+    folder, notes = dynamic
+    curve = [
+        PEAK * min(step / WARMUP, math.sqrt(WARMUP / step))
+        for first, last in phases(folder)
+        for step in range(1, last - first + 2)
+    ]
+    assert [note["learning_rate"] for note in notes] == pytest.approx(curve)
+    assert [float(row["learning_rate"]) for row in table(folder / "log.tsv")] == pytest.approx(curve)
+    assert notes[-1]["adam_steps"] == STEPS
+
+
+def test_the_dynamic_schedule_moves_on_by_winning_and_by_its_cap(dynamic):
+    folder, _ = dynamic
+    assert [row["ended_by"] for row in table(folder / "phases.tsv")] == ["won", "cap", "budget"]
+    first, second = ([row for row in table(folder / "checks.tsv") if row["phase"] == phase] for phase in "12")
+    assert all(float(row["model_recovery"]) > float(row["vanilla_recovery"]) == 0 for row in first[-2:])
+    assert [float(row["vanilla_recovery"]) for row in second] == [100, 100, 100]
+
+
+def test_checks_and_validations_leave_the_course_of_training_unchanged(dynamic, train, tmp_path):
+    folder, notes = dynamic
+    lengths = [last - first + 1 for first, last in phases(folder)[:-1]]
+    unchecked, _ = train(tmp_path, {"fixed": lengths}, {"validate_every": STEPS})
+    assert unchecked == notes
+    assert [row["ended_by"] for row in table(tmp_path / "phases.tsv")] == ["length", "length", "budget"]
+
+
+def seen_in_phases(folder, notes):
+    return [
+        {pair for note in notes[first - 1 : last] for batch in note["batches"] for pair in batch}
+        for first, last in phases(folder)
+    ]
+
+
+def easiest(count):
+    return set(np.flatnonzero(count > RANKS).tolist())
+
+
+def one_warm_up(steps):
+    return pytest.approx([PEAK * min(step / WARMUP, math.sqrt(WARMUP / step)) for step in range(1, steps + 1)])
+
+
+def test_one_pass_by_uncertainty_sees_each_subset_alone_and_its_checks_change_nothing(dynamic, train, tmp_path):
+    pace = {"uncertainty": {"sample": 12, "patience": 2, "cap": 24}, "one_pass": True, "restarts": False}
+    before, _ = train(tmp_path, pace, fault="update:13", status=-9)
+    notes = before[:10] + train(tmp_path, pace)[0]
+    assert before[10:] == notes[10:12]
+    assert seen_in_phases(tmp_path, notes) == [easiest(40), easiest(80) - easiest(40), easiest(120) - easiest(80)]
+    assert [note["learning_rate"] for note in notes] == one_warm_up(STEPS)
+    checks, (_, last) = table(tmp_path / "checks.tsv"), phases(tmp_path)[0]
+    assert len(checks) >= 6 and all(float(row["uncertainty"]) > 0 for row in checks)
+    shared = min(last, phases(dynamic[0])[0][1])
+    assert shared > int(checks[0]["step"]) and notes[:shared] == dynamic[1][:shared]
+
+
+@pytest.fixture
+def vanilla_record(tmp_path):
+    (tmp_path / "vanilla").mkdir()
+    (tmp_path / "vanilla/validations.tsv").write_text("step\tphase\tbleu\n20\t1\t2\n40\t1\t9\n70\t1\t10\n")
+    (tmp_path / "vanilla/training.json").write_text(json.dumps({"steps": STEPS}))
+    return tmp_path / "vanilla/training.json"
+
+
+def test_competence_by_time_draws_from_just_the_easiest_share(train, tmp_path, vanilla_record):
+    notes, _ = train(tmp_path, {"competence_time": {}}, vanilla_record=vanilla_record)
+    pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
+    seen = seen_in_phases(tmp_path, notes)
+    assert all(found <= easiest(pool) for found, pool in zip(seen, pools, strict=True)) and seen[-1] == easiest(120)
+    assert pools[0] < 60 and phases(tmp_path)[-1] == (41, STEPS)
+    # After step 10 of 40, c is a half.
+    assert pools[[first for first, _ in phases(tmp_path)].index(11)] == 60
+    assert [note["learning_rate"] for note in notes] == one_warm_up(STEPS)
+
+
+def test_competence_by_norm_weighs_each_pair_by_its_rank_also_after_a_kill(train, tmp_path):
+    pace = {"competence_norm": {"growth": 0.5, "cap": 40}}
+    before, _ = train(tmp_path, pace, fault="update:29", status=-9)
+    notes = before[:20] + train(tmp_path, pace)[0]
+    assert before[20:] == notes[20:28]
+    pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
+    assert len(pools) > 3 and pools[-1] == PAIRS
+    for (first, last), pool in zip(phases(tmp_path), pools, strict=True):
+        for note in notes[first - 1 : last]:
+            ranks = RANKS[np.concatenate(note["batches"])]
+            assert ranks.max() < pool
+            assert note["pair_weights"] == pytest.approx(((ranks + 1) / pool) ** (0.5 * (pool < PAIRS)))
+
+
+def test_loss_decline_ranks_anew_as_bleu_rises_on_two_workers_and_after_a_kill(
+    train, tmp_path, vanilla_record, model_python
+):
+    pace = {"competence_bleu": {"goal": 0.1, "cap": 60}, "loss_decline": {"subsets": 4, "least_interval": 1}}
+    options = {"vanilla_record": vanilla_record, "more": {"subsets": None, "recovered": None}, "workers": 2}
+    before, _ = train(tmp_path, pace, fault="update:45", status=None, **options)
+    after, _ = train(tmp_path, pace, **options)
+    by_step = {}
+    for note in before + after:
+        assert by_step.setdefault(note["step"], {}).setdefault(note["worker"], note) == note
+    assert after[0]["step"] == 41
+    notes = [{"batches": both[0]["batches"] + both[1]["batches"]} for _, both in sorted(by_step.items())]
+    seen = seen_in_phases(tmp_path, notes)
+    assert list(map(len, seen)) == [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
+    assert len(seen) > 2 and len(seen[-1]) == PAIRS
+    [checkpoint] = tmp_path.rglob(f"resume-{STEPS}.pt")
+    code = """import json, sys, torch
+order = torch.load(sys.argv[1])["extra_state"]["sgcl"]["schedule"]["order"]
+print(json.dumps([order["scored_at"], order["ranks"].argsort().tolist()]))"""
+    scored_at, order = json.loads(model_python("-c", code, checkpoint).splitlines()[-1])
+    assert scored_at == phases(tmp_path)[-3][1] and seen[-2] == set(order[: len(seen[-2])])
+
+
+def test_the_filter_never_shows_the_hardest_tenth(train, tmp_path):
+    notes, _ = train(tmp_path, {"filter": {}}, {"steps": 10})
+    assert seen_in_phases(tmp_path, notes) == [easiest(108)]
+
+
+def test_restarts_alone_show_all_pairs_in_each_phase(train, tmp_path):
+    notes, _ = train(tmp_path, {"fixed": [10, 10]}, {"steps": 30}, more={"subsets": None, "recovered": None})
+    assert seen_in_phases(tmp_path, notes) == [easiest(120)] * 3
+    assert all([note["learning_rate"] for note in notes[at : at + 10]] == one_warm_up(10) for at in (0, 10, 20))
+
+
+def test_the_best_checkpoints_are_kept_and_the_others_pruned(dynamic):
+    folder, _ = dynamic
+    bleu = {int(row["step"]): float(row["bleu"]) for row in table(folder / "validations.tsv")}
+    best = json.loads((folder / "training.json").read_text())["best_steps"]
+    assert [bleu[step] for step in best] == sorted(bleu.values(), reverse=True)[:2]
+    [kept] = (folder / "checkpoints").iterdir()
+    for rank, step in enumerate(best, 1):
+        assert (folder / f"weights/best-{rank}.pt").read_bytes() == (kept / f"step-{step}.pt").read_bytes()
+    assert len(list(kept.glob("step-*.pt"))) <= 3 and len(list(kept.glob("resume-*.pt"))) == 2
+
+
+def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train, tmp_path):
+    folder, notes = dynamic
+    second_phase = phases(folder)[1][0]
+    after_every_step = {"checkpoint-minutes": 1e-9}
+    train(tmp_path, DYNAMIC, fault="check:1", status=-9)
+    resumed, _ = train(tmp_path, DYNAMIC, fault=f"update:{second_phase - 10}", status=-9, more=after_every_step)
+    assert (resumed[0]["step"], resumed[-1]["step"]) == (11, second_phase - 1)
+    resumed, _ = train(tmp_path, DYNAMIC, fault="save:4", status=-9, more=after_every_step)
+    assert resumed[0]["step"] == second_phase
+    _, output = train(tmp_path, DYNAMIC, fault="full-disk:3", status=1)
+    assert "No space left on device" in output and "Earlier checkpoints are kept" in output
+
+    older, newest = sorted(tmp_path.glob("checkpoints/*/resume-*.pt"), key=lambda path: int(path.stem[7:]))
+    with newest.open("r+b") as file:
+        file.seek(newest.stat().st_size // 2)
+        file.write(bytes(4096))
+    resumed, output = train(tmp_path, DYNAMIC)
+    assert f"{newest.name} is damaged" in output
+    assert resumed == notes[int(older.stem[7:]) :]
+    assert records(tmp_path) == records(folder)
+    events = EventAccumulator(str(newest.parent)).Reload()
+    for tag, name, column in (("train/loss", "log", "loss"), ("valid/bleu", "validations", "bleu")):
+        rows = table(folder / f"{name}.tsv")
+        assert [event.step for event in events.Scalars(tag)] == [int(row["step"]) for row in rows]
+        assert [event.value for event in events.Scalars(tag)] == pytest.approx([float(row[column]) for row in rows])
+
+
+def test_bfloat16_follows_float32_and_resumes_exactly(dynamic, train, tmp_path):
+    if "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this processor has no bfloat16 instructions")
+    options = {"env": {BFLOAT16_VARIABLE: "1"}}
+    before, _ = train(tmp_path, DYNAMIC, fault="update:29", status=-9, **options)
+    after, _ = train(tmp_path, DYNAMIC, **options)
+    assert before[20:] == after[:8]
+    folders = tmp_path, dynamic[0]
+    precisions = [json.loads((folder / "training.json").read_text())["precision"] for folder in folders]
+    assert precisions == ["bfloat16", "float32"]
+    rounded, plain = ([float(row["loss"]) for row in table(folder / "log.tsv")[:20]] for folder in folders)
+    assert rounded != plain and rounded == pytest.approx(plain, rel=0.01)
+
+
+def test_checkpoints_that_cannot_be_used_stop_the_training_and_all_stay(dynamic, train, tmp_path):
+    folder = shutil.copytree(dynamic[0], tmp_path / "moved")
+    [kept] = (folder / "checkpoints").iterdir()
+    (kept / "finished.json").unlink()
+    names = set(kept.iterdir())
+    older, newest = sorted(kept.glob("resume-*.pt"))
+    newest.unlink()
+    newest.mkdir()
+    assert "Is a directory" in train(folder, DYNAMIC, status=1)[1]
+    newest.rmdir()
+    for path in (older, newest):
+        path.write_bytes(bytes(100))
+    assert "all checkpoints to go on from are damaged" in train(folder, DYNAMIC, status=1)[1]
+    assert set(kept.iterdir()) == names
+
+
+def test_a_finished_training_is_recognised_and_outlives_a_new_one(dynamic, train, tmp_path):
+    folder = shutil.copytree(dynamic[0], tmp_path / "moved")
+    shutil.rmtree(folder / "weights")
+    assert train(folder, DYNAMIC)[0] == []
+    [old] = (folder / "checkpoints").iterdir()
+    assert (folder / "weights/best-1.pt").exists()
+
+    _, output = train(folder, DYNAMIC, {"learning_rate": 1e30}, status=1)
+    assert "training.learning_rate (0.01 -> 1e+30)" in output and old.name in output
+    assert "training diverged at step" in output
+    assert (old / "finished.json").exists()
+
+
+def test_two_workers_share_each_step_and_agree_on_the_phases(dynamic, train, tmp_path):
+    _, alone = dynamic
+    train(tmp_path, DYNAMIC, workers=2, fault="update:35", status=None)
+    notes, _ = train(tmp_path, DYNAMIC, workers=2)
+    first, second = ([note for note in notes if note["worker"] == worker] for worker in (0, 1))
+    assert first[0]["step"] == 31 and first[-1]["step"] == STEPS
+    assert [row["ended_by"] for row in table(tmp_path / "phases.tsv")] == ["won", "cap", "budget"]
+    assert phases(tmp_path) == phases(dynamic[0])
+    for mine, theirs, single in zip(first, second, alone[30:], strict=True):
+        assert (mine["weights"], mine["learning_rate"]) == (theirs["weights"], theirs["learning_rate"])
+        assert sorted(mine["batches"] + theirs["batches"]) == sorted(single["batches"])
+
+
+def test_patience_stops_the_vanilla_and_sets_the_budget_of_the_others(train, tmp_path):
+    impatient = {"steps": 2000, "validate_every": 5, "patience": 2}
+    notes, _ = train(tmp_path / "vanilla", None, impatient)
+    scores = [float(row["bleu"]) for row in table(tmp_path / "vanilla/validations.tsv")]
+    assert len(notes) < 2000 and scores.index(max(scores)) == len(scores) - 3
+    assert table(tmp_path / "vanilla/phases.tsv")[0]["ended_by"] == "patience"
+
+    record = tmp_path / "vanilla/training.json"
+    followed, _ = train(tmp_path / "fixed", {"fixed": [400, 400]}, impatient, vanilla_record=record)
+    fifth = len(notes) // 5
+    assert len(followed) == len(notes)
+    assert phases(tmp_path / "fixed") == [(1, fifth), (fifth + 1, 2 * fifth), (2 * fifth + 1, len(notes))]
+
+
+@pytest.mark.parametrize(("last", "is_rising"), [(25.0, True), (20.0, False), (10.0, False)])
+def test_a_training_that_ends_still_improving_is_recognised(last, is_rising):
+    scores = [5.0, 15.0, 20.0, 19.0, last]
+    history = History(validations=[{"step": 10 * n, "phase": 1, "bleu": bleu} for n, bleu in enumerate(scores, 1)])
+    assert history.still_improving() == is_rising
+
+
+def test_binarized_files_are_those_of_fairseq_preprocess(corpus, model_python, tmp_path):
+    pairs = list(read_pairs(corpus / "bpe/train.pairs"))
+    for side in ("source", "target"):
+        (tmp_path / f"train.{side}").write_text("".join(f"{getattr(pair, side)}\n" for pair in pairs))
+    flags = ["-s", "source", "-t", "target", "--trainpref", "train", "--destdir", "out", "--joined-dictionary"]
+    model_python("-m", "fairseq_cli.preprocess", *flags, cwd=tmp_path)
+    theirs = [path for path in (tmp_path / "out").iterdir() if path.suffix != ".log"]
+    assert len(theirs) == 6
+    for path in theirs:
+        assert path.read_bytes() == (corpus / "binarized" / path.name).read_bytes(), path.name
+
+
+def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
+    output = model_python(SPY.with_name("compare_with_fairseq.py"), corpus / "binarized")
+    answers = json.loads(output.splitlines()[-1])
+    assert answers["same_batch"] and answers["pair_loss_error"] < 1e-5
+    for loss in (answers["pre_norm"], answers["post_norm"]):
+        assert loss["ours"] == pytest.approx(loss["fairseq"], rel=1e-5)
+        # More than one block.
+        assert loss["ours"]["ntokens"] > 1024
+        assert loss["gradient_error"] < 1e-4 and loss["weighted_error"] < 1e-4
+        assert 1e-4 < loss["bfloat16_error"] < 0.03
+    assert max(answers["normaliser_errors"]) < 1e-4 and answers["adam_error"] < 1e-4
+    assert answers["loss_scaling"] == pytest.approx({"error": 0, "resumed_scale": 128 * 2**3}, abs=1e-5)
+    assert answers["dropout"] == pytest.approx({"share": 0.3, "mean": 1}, abs=0.005)

@@ -1,0 +1,205 @@
+"""`sgcl mert` and `sgcl rerank` as users call them, and the outer loop."""
+
+import json
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import sacrebleu
+
+from sgcl.errors import UserError
+from sgcl.mert import Lists, Options, read_lists, rerank, tune, tune_with_decoder
+from sgcl.mert.list_files import write_lists
+from tests.running import SGCL, command, sgcl
+from tests.unit.test_mert import random_lists
+
+# Searches a fixed space of candidates, and shows only each sentence's two best.
+DECODER = """
+import sys
+from pathlib import Path
+space, weights, number = sys.argv[1:]
+if Path(f"fail-{number}").exists():
+    sys.exit(3)
+with open("calls", "a") as calls:
+    calls.write(number)
+weights = [float(word) for word in Path(weights).read_text().split()]
+lists = {}
+for line in Path(space).read_text().splitlines():
+    sentence, _, values, _ = line.split("|||")
+    lists.setdefault(sentence, []).append((-sum(w * float(v) for w, v in zip(weights, values.split())), line))
+for candidates in lists.values():
+    print(*(line for _, line in sorted(candidates)[:2]), sep="\\n")
+"""
+
+
+def output_of(*words, **options):
+    done = subprocess.run([SGCL, *map(str, words)], capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def space(tmp_path):
+    """The second feature tells good candidates, and the first is noise."""
+    rng = np.random.default_rng(0)
+    lists, references = random_lists(rng, sentences=40, most_candidates=30)
+    lists.features[:, 1] += [len(text.split()) - 2 * text.count("x") for text in lists.texts]
+    write_lists(tmp_path / "space", lists, np.ones(3))
+    (tmp_path / "ref").write_text("".join(f"{line}\n" for line in references))
+    (tmp_path / "init").write_text("1 0 0\n")
+    return read_lists(tmp_path / "space"), references
+
+
+def decoder_of(lists):
+    def decode(weights, _):
+        scores = lists.scores(weights)
+        bounds = zip(lists.offsets, lists.offsets[1:], strict=False)
+        rows = np.concatenate([first + np.argsort(-scores[first:end])[:2] for first, end in bounds])
+        return Lists(lists.sentences[rows], [lists.texts[row] for row in rows], lists.features[rows])
+
+    return decode
+
+
+@pytest.mark.parametrize(
+    ("folder", "lists", "references", "tuning", "reading"),
+    [
+        ("moses-regression", "nbest.1.gz", "reference", "--init INIT --tokenize none", ""),
+        ("moses-old", "NBEST", "REF.*", "--init init.opt --tokenize none --fix w --bound lm=0:", ""),
+        ("zmert", "cand_database.txt", "ref.*", "--tokenize none --random-directions 2 --threads 2", ""),
+        ("marian", "nbest.expected", "ref.de", "", "--remove-bpe --detokenize --lang de --word-count"),
+    ],
+)
+def test_the_saved_weights_give_the_reported_bleu(shared_data, tmp_path, folder, lists, references, tuning, reading):
+    folder, weights = shared_data / "mert" / folder, tmp_path / "weights"
+    references, given = sorted(folder.glob(references)), ["--nbest", lists, *reading.split()]
+    options = [word for path in references for word in ("--ref", path)] + tuning.split()
+    report = json.loads(output_of("mert", *given, *options, "--out", weights, "--json", cwd=folder))
+    chosen = output_of("rerank", *given, "--weights", weights, cwd=folder).splitlines()
+    streams = [path.read_text(encoding="utf-8").splitlines() for path in references]
+    bleu = sacrebleu.corpus_bleu(chosen, streams, tokenize="none" if "none" in tuning else "13a", force=True)
+    assert report["bleu_before"] < report["bleu_after"] == bleu.score
+    assert list(report["seconds"]) == ["read", "optimise"] and not any("@@" in line for line in chosen)
+
+
+def test_a_column_and_scores_come_from_other_files(tmp_path):
+    (tmp_path / "lists").write_text("1 ||| c ||| F0= 0\n1 ||| d ||| F0= -1\n0 ||| a ||| F0= 0\n0 ||| b ||| F0= -1\n")
+    (tmp_path / "column").write_text("0\n1\n1\n0\n")
+    (tmp_path / "errors").write_text("4\n1\n2\n3\n")
+    given = ["--nbest", "lists", "--feature", "Mine0=column"]
+    options = ["--scores", "errors", "--lower-is-better", "--out", "weights"]
+    (tmp_path / "init").write_text("F0= 1\n")
+    printed = sgcl("mert", *given, *options, "--init", "init", cwd=tmp_path)
+    assert "scores: 3.0000 -> 1.5000" in printed and "starts reached 1.5000 to" in printed
+    assert output_of("rerank", *given, "--weights", "weights", cwd=tmp_path) == "a\nd\n"
+    (tmp_path / "column").write_text("0\n1\n1\n")
+    assert "column: 3 rows, but there are 4 candidates" in sgcl("mert", *given, *options, cwd=tmp_path, status=2)
+
+
+def test_the_loop_reaches_what_tuning_on_the_whole_space_does(space):
+    lists, references = space
+    looped = tune_with_decoder(decoder_of(lists), references, [1, 0, 0])
+    for one in looped.rounds:
+        assert one.reached == pytest.approx(sacrebleu.corpus_bleu(rerank(lists, one.weights), [references]).score)
+    assert looped.ended_by in ("pool", "weights") and len(looped.rounds) > 2
+    assert looped.best.reached == max(one.reached for one in looped.rounds) > looped.rounds[0].reached + 10
+    assert looped.best.reached == pytest.approx(tune(lists, references, [1, 0, 0]).bleu_after, abs=0.5)
+    assert len(set(zip(looped.pool.lists.texts, looped.pool.lists.features[:, 0], strict=True))) == len(
+        looped.pool.lists.texts
+    )
+    assert tune_with_decoder(decoder_of(lists), references, [1, 0, 0], rounds=2).ended_by == "rounds"
+
+
+def test_a_round_that_decodes_worse_is_not_the_result(space):
+    lists, references = space
+
+    def decode(weights, number):
+        found = decoder_of(lists)(weights, number)
+        return found if number == 1 else Lists(found.sentences, ["x"] * len(found.texts), found.features)
+
+    looped = tune_with_decoder(decode, references, [1, 0, 0], Options(restarts=0), rounds=2)
+    assert looped.rounds[1].predicted > looped.rounds[0].reached and looped.best.weights.tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("options", [Options(fixed={"2": 2.0, "1": 0.0}), Options(bounds={"1": (0.5, 1)})])
+def test_a_start_outside_the_bounds_is_not_the_result(options):
+    lists = Lists([0, 0], ["a b c d", "a b c x"], [[0, 1], [1, 0]])
+    best = tune_with_decoder(lambda *_: lists, ["a b c d"], [0, 1], options).best
+    assert best.weights.tolist() == [0, 2] if options.fixed else best.weights[0] >= 0.5
+
+
+def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does(space, tmp_path):
+    (tmp_path / "decode.py").write_text(DECODER)
+    decoder = f"{shlex.quote(sys.executable)} decode.py space {{weights}} {{round}}"
+    words = ["mert", "--decoder", decoder, "--ref", "ref", "--init", "init", "--out", "my weights; $x", "--json"]
+    (tmp_path / "fail-3").touch()
+    assert "status 3 in round 3" in sgcl(*words, cwd=tmp_path, status=2)
+    (tmp_path / "fail-3").unlink()
+    report = json.loads(output_of(*words, cwd=tmp_path))
+    looped = tune_with_decoder(decoder_of(space[0]), space[1], [1, 0, 0])
+    assert (tmp_path / "calls").read_text() == "".join(str(one.number) for one in looped.rounds)
+    assert report["bleu_after"] == looped.best.bleu
+    assert [float(word) for word in (tmp_path / "my weights; $x").read_text().split()] == report["weights"]
+    assert not list(tmp_path.glob("*.rounds"))
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ("--ref init", "space, line"),
+        ("--ref ref --ref init", "init has 1 lines, but ref has 40"),
+        ("--ref ref --metric blue", "Did you mean 'bleu'"),
+        ("--ref ref --fix lm", "no feature 'lm'"),
+        ("--ref ref --encoding utf-9", "unknown encoding"),
+        ("--ref ref --rounds 0", "--rounds must be at least 1"),
+        ("--ref missing", "missing"),
+        ("", "give --ref, or --scores"),
+    ],
+)
+def test_a_slip_is_named_and_nothing_is_written(space, tmp_path, options, complaint):
+    assert complaint in sgcl("mert", "--nbest", "space", "--out", "weights", *options.split(), cwd=tmp_path, status=2)
+    assert not (tmp_path / "weights").exists()
+
+
+@pytest.mark.parametrize(
+    ("option", "complaint"), [("--init=mine", "would lose its other sections"), ("--feature=F=mine", "of the inputs")]
+)
+def test_the_weights_replace_no_input(space, tmp_path, option, complaint):
+    (tmp_path / "mine").write_text(text := "[stack]\n6\n[weight]\n1 0 0\n")
+    words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "mine", option]
+    assert complaint in sgcl(*words, cwd=tmp_path, status=2)
+    assert (tmp_path / "mine").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda lists: tune(lists, "ab"), "references are a list"),
+        (lambda lists: tune(lists, ["a"], scores=[1, 2]), "2 sentences, but references for 1"),
+        (lambda lists: tune(lists, None, scores=[[1, 2], [3, 4]]), "one score for each"),
+        (lambda _: Lists([0, 0], ["a", "b"], [[1, 2], [1]]), "equally long"),
+        (lambda _: read_lists([]), "no file"),
+    ],
+)
+def test_a_slip_in_python_is_named(call, complaint):
+    with pytest.raises(UserError, match=complaint):
+        call(Lists([0, 1], ["a", "b"], [[1], [2]]))
+
+
+def test_an_empty_line_after_the_references_is_named(space, tmp_path):
+    (tmp_path / "ref").write_text("a\n" * 40 + "\n")
+    words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "weights"]
+    assert "ref, line 41: an empty line" in sgcl(*words, cwd=tmp_path, status=2)
+
+
+def test_translations_are_scored_from_a_pipe(tmp_path):
+    (tmp_path / "ref").write_text("a b\nc\n")
+    assert (
+        output_of("score", "--hyp", "/dev/stdin", "--ref", tmp_path / "ref", input="a b\nx\n") == "100.0000\n0.0000\n"
+    )
+
+
+def test_the_commands_import_neither_torch_nor_snakemake():
+    code = "import sys, sgcl.cli.mert, sgcl.cli.rerank; print({'torch', 'fairseq', 'snakemake'} & set(sys.modules))"
+    assert command(sys.executable, "-c", code) == "set()\n"

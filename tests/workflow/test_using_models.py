@@ -1,0 +1,205 @@
+"""`sgcl translate` and `sgcl export` on the finished demo."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import sacrebleu
+
+from sgcl.cli.translate import CHUNK_CHARACTERS, CHUNK_LINES, in_chunks
+from sgcl.corpus.pairs import read_pairs
+from sgcl.errors import UserError
+from sgcl.results.layout import Run
+from sgcl.using.finished_run import FinishedRun
+from sgcl.using.model_folder import read_card
+from tests.running import SGCL, sgcl, table
+
+SINGLE_SYSTEMS = ["vanilla", "fixed", "dynamic"]
+
+
+@pytest.fixture
+def demo(finished_demo, tmp_path):
+    return shutil.copytree(finished_demo[0], tmp_path / "results" / "demo")
+
+
+@pytest.fixture(scope="module")
+def exported(finished_demo, tmp_path_factory):
+    """The folder, moved away from results that are then deleted, and what the command said."""
+    place = tmp_path_factory.mktemp("export")
+    results = shutil.copytree(finished_demo[0], place / "results" / "demo")
+    output = sgcl("export", "demo", "--format", "model", cwd=place)
+    [folder] = (results / "exports").iterdir()
+    folder = folder.rename(place / "my model")
+    shutil.rmtree(results)
+    return folder, output
+
+
+def translated(text, *words, **options):
+    done = subprocess.run([SGCL, "translate", *words], input=text.encode(), capture_output=True, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    *lines, rest = done.stdout.decode().split("\n")
+    assert not rest
+    return lines
+
+
+def pairs_of_test_set(demo):
+    return list(read_pairs(demo / "corpus/synthetic.pairs"))
+
+
+def workflow_lines(demo, system):
+    return (demo / f"translations/{system}/seed-1/synthetic.txt").read_text().splitlines()
+
+
+def snapshot(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+def edit_json(path, change):
+    record = json.loads(path.read_text())
+    change(record)
+    path.write_text(json.dumps(record))
+
+
+def test_a_system_translates_as_in_the_workflow_whatever_its_file_says_now(demo, tmp_path):
+    edited = "name: demo\ndata: {source: zh, target: ja, train: {file: gone.tsv}}\nevaluation: {beam: 1}\n"
+    (tmp_path / "edited.yaml").write_text(f"{edited}text: {{lowercase: true}}\n")
+    before = snapshot(demo)
+    text = "\ufeff" + "\r\n".join(pair.source for pair in pairs_of_test_set(demo))
+    assert translated(text, "edited.yaml", "--system", "fixed", cwd=tmp_path) == workflow_lines(demo, "fixed")
+    assert snapshot(demo) == before
+
+
+def test_mert_translates_as_in_the_workflow_and_as_its_fallback(demo):
+    text = "".join(f"{pair.source}\n" for pair in pairs_of_test_set(demo)[:40])
+    record = demo / "mert/seed-1/weights.json"
+    assert not json.loads(record.read_text())["falls_back"]
+    lines = translated(f"{text}\n", "demo", "--results", demo.parent, "--system", "mert", "--seed", "1")
+    assert lines == [*workflow_lines(demo, "mert")[:40], ""]
+    edit_json(record, lambda tuned: tuned.update(falls_back=True, best_single_system="dynamic"))
+    assert translated(text, demo, "--system", "mert") == workflow_lines(demo, "dynamic")[:40]
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_an_exported_folder_scores_what_it_states_and_keeps_every_line(exported, finished_demo, tmp_path):
+    folder, demo = shutil.copytree(exported[0], tmp_path / "elsewhere"), finished_demo[0]
+    (folder / "fairseq/model.pt").write_bytes(pickle.dumps(Trap(tmp_path / "unpickled")))
+    pairs = pairs_of_test_set(demo)
+    sources = [pair.source for pair in pairs]
+    first_chunk = [*sources, *[""] * (CHUNK_LINES - len(pairs))]
+    odd = [" ".join(sources), " \t", sources[0].replace(" ", "\r\u2028", 1), "</s> <pad> 猫 @@", "", sources[0]]
+    lines = translated("".join(f"{line}\n" for line in [*first_chunk, *odd]), folder)
+    assert [bool(line) for line in lines] == [bool(line.strip()) for line in [*first_chunk, *odd]]
+    long, _, with_breaks, _, _, last = lines[CHUNK_LINES:]
+    assert with_breaks == last == lines[0]
+    assert len(odd[0].split()) > 1024 and len(long) > 3 * max(map(len, lines[:CHUNK_LINES]))
+    assert not (tmp_path / "unpickled").exists()
+
+    bleu = sacrebleu.corpus_bleu(lines[: len(pairs)], [[pair.target for pair in pairs]]).score
+    card = json.loads((folder / "model.json").read_text())
+    assert card["scores"]["synthetic"]["bleu"] == round(bleu, 2) > 25
+    assert f"{bleu:.2f}" in exported[1]
+    on_validation = {row["system"]: float(row["bleu"]) for row in table(demo / "validation.tsv")}
+    assert card["system"] == max(SINGLE_SYSTEMS, key=on_validation.get)
+
+
+def test_the_fairseq_form_is_the_same_model_under_fairseq_s_own_command(exported, finished_demo, model_python):
+    folder = exported[0]
+    subwords = [pair.source for pair in read_pairs(finished_demo[0] / "bpe/synthetic.pairs")][:20]
+    options = ["fairseq", "--path", "fairseq/model.pt", "-s", "source", "-t", "target", "--beam", 5]
+    how = {"input": "\n".join(subwords), "cwd": folder, "env": {"OMP_NUM_THREADS": "1"}}
+    printed = model_python("-m", "fairseq_cli.interactive", *options, "--buffer-size", 20, "--batch-size", 20, **how)
+    theirs = [row.split("\t")[2].split() for row in printed.splitlines() if row.startswith("H-")]
+    script = (
+        "import json, sys; sys.modules['torch'] = None; import ctranslate2;"
+        "found = ctranslate2.Translator('ctranslate2').translate_batch([*map(str.split, sys.stdin)], beam_size=5);"
+        "print(json.dumps([one.hypotheses[0] for one in found]))"
+    )
+    converted = json.loads(model_python("-c", script, **how))
+    # The two searches end their beams by slightly different rules.
+    assert sum(one == other for one, other in zip(theirs, converted, strict=True)) >= 17
+
+
+def test_a_damaged_or_later_export_is_refused(exported, tmp_path):
+    folder = shutil.copytree(exported[0], tmp_path / "copy")
+    assert "holds one model" in sgcl("translate", folder, "--seed", 7, status=2, input="")
+    os.truncate(folder / "bpe/codes.source.txt", 200)
+    with pytest.raises(UserError, match=r"codes\.source\.txt is missing, or not as it was exported"):
+        read_card(folder)
+    edit_json(folder / "model.json", lambda card: card.pop("text"))
+    with pytest.raises(UserError, match=r"model\.json: text: Field required"):
+        read_card(folder)
+    edit_json(folder / "model.json", lambda card: card.update(format=2))
+    with pytest.raises(UserError, match="Upgrade sgcl"):
+        read_card(folder)
+
+
+def test_a_model_keeps_its_text_settings_and_refuses_another_run_s_codes(demo):
+    vanilla = Run("vanilla", 1)
+    edit_json(demo / "provenance.json", lambda run: run["settings"]["text"].update(lowercase=True))
+    assert not FinishedRun(demo).text_form(vanilla).text.lowercase
+    codes = demo / "bpe/codes.source.txt"
+    codes.write_text("".join(codes.read_text().splitlines(keepends=True)[:300]))
+    assert "BPE codes there may not be its own" in sgcl("translate", demo, status=2, input="a\n")
+    shutil.rmtree(demo / "checkpoints")
+    with pytest.raises(UserError, match="may not be its own"):
+        FinishedRun(demo).text_form(vanilla)
+
+
+def test_the_choice_goes_by_validation_among_what_is_finished(demo):
+    scores = {"vanilla": 1, "fixed": 2, "dynamic": 3, "mert": 4}
+    (demo / "validation.tsv").write_text("system\tseed\tbleu\n" + "".join(f"{a}\t1\t{b}\n" for a, b in scores.items()))
+    run = FinishedRun(demo)
+    assert run.choose(None, None) == ("dynamic", 1)
+    shutil.copytree(demo / "models/fixed", demo / "models/guide-small")
+    (demo / "models/dynamic/seed-1/training.json").unlink()
+    assert run.choose(None, 1) == ("fixed", 1)
+    (demo / "models/vanilla/seed-1/validations.tsv").write_text("step\tphase\tbleu\n1\t1\t100\n")
+    os.utime(demo / "validation.tsv", (0, 0))
+    assert run.choose(None, None) == ("vanilla", 1)
+    for absent in ("dynamic", "guide-small"):
+        with pytest.raises(UserError, match=f"no finished system '{absent}'"):
+            run.choose(absent, None)
+    with pytest.raises(UserError, match="finished for seed 1, but not for seed 2"):
+        run.choose("fixed", 2)
+
+
+def test_the_curriculum_is_exported_without_replacing_the_user_s_files(demo, tmp_path):
+    ranking = table(demo / "rankings/recovery/seed-1/subsets.tsv")
+    sgcl("export", "demo", "--format", "tsv", "--out", "scored.tsv", cwd=tmp_path)
+    assert [{key: row[key] for key in ranking[0]} for row in table(tmp_path / "scored.tsv")] == ranking
+    sgcl("export", demo, "--format", "filtered", "--drop", "25%", "--out", tmp_path / "kept")
+    kept = [row["target"] for row in table(tmp_path / "scored.tsv") if row["subset"] != "4"]
+    assert (tmp_path / "kept/train.syntgt").read_text().splitlines() == kept
+    assert "exists already" in sgcl("export", demo, "--format", "subsets", "--out", tmp_path / "kept", status=2)
+    assert "not compressed" in sgcl("export", demo, "--format", "tsv", "--out", tmp_path / "a.tsv.gz", status=2)
+    output = sgcl("export", demo, "--format", "tsv", "--out", "-", "--set", "seeds=2", cwd=tmp_path, status=2)
+    assert "--set seeds has no effect" in output and "name of a new file" in output
+
+
+def test_a_system_names_its_ranking(demo):
+    edit_json(demo / "provenance.json", lambda run: run["settings"]["systems"].append("hardest-first"))
+    run = FinishedRun(demo)
+    with pytest.raises(UserError, match="no ranking for 'hardest-first' and seed 1"):
+        run.ranking("hardest-first", 1)
+    shutil.copytree(demo / "rankings/recovery", demo / "rankings/recovery-reversed")
+    names = [run.ranking(system, 1).parts[-3] for system in (None, "dynamic", "hardest-first", "recovery-reversed")]
+    assert names == ["recovery", "recovery", "recovery-reversed", "recovery-reversed"]
+
+
+def test_input_is_taken_in_bounded_chunks():
+    lines = iter(["a"] * (CHUNK_LINES + 1) + ["b" * CHUNK_CHARACTERS, "c", "d"])
+    chunks = in_chunks(lines)
+    assert [len(next(chunks)), len(next(chunks))] == [CHUNK_LINES, 2]
+    assert next(lines) == "c"
+    assert list(chunks) == [["d"]]
