@@ -1,6 +1,7 @@
 # WMT17 Chinese to English as in Zhou et al. 2021. Model, training and schedules are those of English to German.
 extends: wmt14-en-de
 name: wmt17-zh-en
+# datum2017 comes segmented. For a new training add `remove_chinese_spaces: true`, so that Jieba cuts all parts alike.
 text: {normalize_punctuation: false, split_hyphens: false}
 # The paper keeps 20M of 25M pairs by the rules of Hassan et al. 2018. These come near them: see docs/presets.md.
 cleaning:

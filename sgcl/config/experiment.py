@@ -148,10 +148,23 @@ class Experiment(Section):
 
         return given | {"guides": {name: completed(guide) for name, guide in given["guides"].items()}}
 
+    # Runs before `_guides_inherit`, since pydantic takes these in reverse order.
+    @model_validator(mode="before")
+    @classmethod
+    def _sentencepiece_is_reversible(cls, given: Any) -> Any:
+        bpe = given.get("bpe") if isinstance(given, dict) else None
+        if isinstance(bpe, dict) and bpe.get("model") == "sentencepiece":
+            text = given.get("text") or {}
+            if isinstance(text, dict):
+                return given | {"text": {"reversible": True} | text}
+        return given
+
     @model_validator(mode="after")
     def _sections_agree(self) -> "Experiment":
         if len(set(self.seeds)) < len(self.seeds):
             raise refusal("seeds", "a seed is listed twice")
+        if self.bpe.model == "sentencepiece" and not self.text.reversible:
+            raise refusal("text.reversible", "cannot be false with `bpe.model: sentencepiece`, which reads raw text")
         sets = ["valid", *self.data.test_sets]
         for name in self.cleaning.drop_overlap:
             if name not in sets:

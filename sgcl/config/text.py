@@ -22,6 +22,10 @@ class Text(Section):
     """Moses' punctuation normalisation, before tokenizing."""
     split_hyphens: bool = False
     """Split hyphenated words, as Moses' aggressive mode does."""
+    reversible: bool = False
+    """Record where there was no space, so that translations are joined without guessing. Best for any new model."""
+    remove_chinese_spaces: bool = False
+    """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
 
 
 class Cleaning(Section):
@@ -62,3 +66,9 @@ class Bpe(Section):
     """Merge operations: for both languages together if joint, else for each."""
     vocabulary: Literal["joint", "separate"] = "joint"
     """`joint` also shares the embeddings of both languages. Use `separate` for different scripts."""
+    model: Literal["subword-nmt", "sentencepiece"] = "subword-nmt"
+    """`sentencepiece` learns from raw text, spells unseen characters in bytes, and turns on `text.reversible`."""
+
+    def file_name(self, side: str) -> str:
+        """That of the source's or the target's subword model."""
+        return f"codes.{side}.txt" if self.model == "subword-nmt" else f"sentencepiece.{side}.model"

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sgcl.config.text import Bpe, Text
+from sgcl.corpus.markers import CONTROL_SYMBOLS
 from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
-from sgcl.corpus.subwords import CONTROL_SYMBOLS
-from sgcl.corpus.vocabulary import count_tokens
+from sgcl.corpus.unknown_subwords import fallback_symbols
+from sgcl.corpus.vocabulary import SideCounts, count_tokens
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
@@ -37,6 +39,19 @@ def _token_type(symbol_count: int) -> np.dtype:
 
 def read_symbols(folder: Path, side: str) -> list[str]:
     return [*CONTROL_SYMBOLS, *(row.rpartition(" ")[0] for row in read_rows(_dictionary(folder, side)))]
+
+
+def read_dictionary(path: Path) -> frozenset[str]:
+    """The subwords of a file such as `dict.source.txt`."""
+    return frozenset(row.rpartition(" ")[0] for row in read_rows(path))
+
+
+def count_symbols(pairs: Path, text: Text, settings: Bpe, processes: int) -> SideCounts:
+    """The entries of the source's and the target's dictionary, from the segmented training pairs."""
+    sides = count_tokens(pairs, settings.vocabulary == "joint", processes)
+    for counts in sides:
+        counts.update(dict.fromkeys(fallback_symbols(counts, text, settings), 0))
+    return sides
 
 
 def read_side(folder: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
@@ -82,9 +97,9 @@ class _Side:
             offsets.tofile(file)
 
 
-def binarize(pairs: Path, folder: Path, joint: bool, processes: int) -> None:
+def binarize(pairs: Path, folder: Path, text: Text, settings: Bpe, processes: int) -> None:
     """Fill `folder`. `lines.npy` gives the input line of each of its pairs."""
-    for side, counts in zip(("source", "target"), count_tokens(pairs, joint, processes), strict=True):
+    for side, counts in zip(("source", "target"), count_symbols(pairs, text, settings, processes), strict=True):
         _write_dictionary(_dictionary(folder, side), counts)
     source, target = _Side(folder, "source"), _Side(folder, "target")
 

@@ -7,9 +7,15 @@ import functools
 import re
 
 from sacremoses import MosesDetokenizer, MosesTokenizer
+from sacremoses.corpus import NonbreakingPrefixes
 from sacremoses.util import is_cjk
 
 _REMEMBERED = 100_000
+
+
+def has_rules(code: str) -> bool:
+    """Moses treats all other languages alike."""
+    return code in NonbreakingPrefixes().available_langs or code in ("cz", "ja", "ko", "cjk")
 
 
 class Tokenizer(MosesTokenizer):
@@ -17,8 +23,7 @@ class Tokenizer(MosesTokenizer):
         super().__init__(language)
         self._split_hyphens = split_hyphens
         self._lower, self._alphabetic = frozenset(self.IsLower), frozenset(self.IsAlpha)
-        # A set of characters with any from beyond the first plane is searched one range at a time.
-        plain = re.escape("".join(sorted({letter for letter in self.IsAlnum if letter <= "\uffff"})))
+        plain = re.escape(self._plain_characters())
         # Neighbouring words with punctuation stay together, since a rule that matches in one may use up the space.
         self._punctuated = re.compile(rf"(?<![^ ])(?:[{plain}]*[^{plain} ][^ ]*(?: |$))+")
         self._in_context = functools.lru_cache(_REMEMBERED)(self._tokenize_in_context)
@@ -35,6 +40,11 @@ class Tokenizer(MosesTokenizer):
 
     def isanyalpha(self, text: str) -> bool:
         return not self._alphabetic.isdisjoint(text)
+
+    def _plain_characters(self) -> str:
+        """A word of only these is never cut."""
+        # A set of characters with any from beyond the first plane is searched one range at a time.
+        return "".join(sorted({letter for letter in self.IsAlnum if letter <= "\uffff"}))
 
     def _tokenize_match(self, match: re.Match[str]) -> str:
         start, end = match.span()

@@ -1,66 +1,88 @@
 """Raw text to words, and back. sacremoses and Jieba are slow to import, so each waits until it is needed."""
 
-import logging
-import re
+import math
 from collections.abc import Callable
 
+import regex
+
 from sgcl.config.text import Text
-from sgcl.languages import is_chinese, lacks_word_breaks, primary_code
+from sgcl.corpus import chinese
+from sgcl.corpus.long_runs import in_short_runs
+from sgcl.corpus.markers import SPACE, escaped, joined
+from sgcl.corpus.text_revisions import LATEST_REVISION, LanguageRules, language_rules
+from sgcl.languages import UNSPACED_SCRIPTS
 
-# Jieba's and Moses' time grows with the square of an unbroken run, so a longer one is cut first.
-_OVERLONG_RUN = re.compile(r"\S{1000}(?=\S)")
-_CHINESE_CHARACTER = "\u2018-\u201d\u2026\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff"
-_NOT_CHINESE_WORD = rf"[^\W{_CHINESE_CHARACTER}]"
-_SPACE_TO_DROP = re.compile(rf"(?<!{_NOT_CHINESE_WORD}) | (?!{_NOT_CHINESE_WORD})")
+_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
+# No segmenter is at hand for these scripts.
+_UNSEGMENTED = regex.compile(rf"[[{UNSPACED_SCRIPTS}]--\p{{Han}}]", regex.V1)
+_CHARACTERS_PER_UNSEGMENTED_WORD = 3
 
 
-def tokenizer(language: str, settings: Text) -> Callable[[str], str]:
+def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[str], str]:
     """A function from a raw sentence to its words, with single spaces between them."""
-    split = _word_splitter(language, settings)
-    # Moses' normaliser would turn Chinese punctuation into Western, which the references do not use.
-    spaced = not (is_chinese(language) or lacks_word_breaks(language))
-    normalizer = None
-    if settings.normalize_punctuation and spaced:
-        from sacremoses import MosesPunctNormalizer
-
-        normalizer = MosesPunctNormalizer(primary_code(language))
+    rules = language_rules(language, revision)
+    split, normalize = _word_splitter(rules, settings), _normalizer(rules, settings)
 
     def tokenize(sentence: str) -> str:
-        if len(sentence) > 1000:
-            sentence = _OVERLONG_RUN.sub(r"\g<0> ", sentence)
-        words = " ".join(split(normalizer.normalize(sentence) if normalizer else sentence))
+        if settings.remove_chinese_spaces and rules.chinese:
+            sentence = chinese.without_spaces(sentence)
+        if not settings.reversible:
+            sentence = in_short_runs(sentence)
+        words = " ".join(split(normalize(sentence)))
         # Moses needs the capitals to tell abbreviations from full stops.
-        return words.lower() if settings.lowercase else words
+        return rules.lower(words) if settings.lowercase else words
 
     return tokenize
 
 
-def detokenizer(language: str, settings: Text) -> Callable[[list[str]], str]:
-    if not settings.tokenize or lacks_word_breaks(language):
+def detokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[list[str]], str]:
+    if settings.reversible:
+        return lambda words: joined(" ".join(words), settings.tokenize)
+    rules = language_rules(language, revision)
+    if not settings.tokenize or rules.unspaced:
         return " ".join
-    if is_chinese(language):
-        return lambda words: _SPACE_TO_DROP.sub("", " ".join(words))
+    if rules.chinese:
+        return chinese.join_words
     from sgcl.corpus.moses import Detokenizer
 
-    return Detokenizer(primary_code(language)).sentence
+    return Detokenizer(rules.code).sentence
 
 
-def _word_splitter(language: str, settings: Text) -> Callable[[str], list[str]]:
-    if not settings.tokenize or lacks_word_breaks(language):
+def count_reversible_words(words: str) -> int:
+    """A recorded space is no word, and a phrase in Thai or Japanese is several."""
+    if words.isascii() or not _UNSPACED.search(words):
+        return len(words.split()) - words.count(SPACE)
+    return sum(
+        math.ceil(len(word) / _CHARACTERS_PER_UNSEGMENTED_WORD) if _UNSEGMENTED.search(word) else word != SPACE
+        for word in words.split()
+    )
+
+
+def _normalizer(rules: LanguageRules, settings: Text) -> Callable[[str], str]:
+    # Moses' normaliser would turn Chinese punctuation into Western, which the references do not use.
+    if not settings.normalize_punctuation or rules.chinese or rules.unspaced:
+        return str
+    from sacremoses import MosesPunctNormalizer
+
+    normalize = MosesPunctNormalizer(rules.code).normalize
+    if settings.reversible:
+        return lambda sentence: sentence if _UNSPACED.search(sentence) else normalize(sentence)
+    return normalize
+
+
+def _word_splitter(rules: LanguageRules, settings: Text) -> Callable[[str], list[str]]:
+    if not settings.tokenize:
+        return (lambda sentence: escaped(sentence).split()) if settings.reversible else str.split
+    if rules.chinese:
+        chinese.load_jieba()  # Before the workers are forked, so that they share its dictionary.
+    if settings.reversible:
+        from sgcl.corpus.reversible import ReversibleTokenizer
+
+        return ReversibleTokenizer(rules.code, settings.split_hyphens, rules.chinese).words
+    if rules.unspaced:
         return str.split
-    if is_chinese(language):
-        return _jieba_splitter()
+    if rules.chinese:
+        return chinese.jieba_words
     from sgcl.corpus.moses import Tokenizer
 
-    return Tokenizer(primary_code(language), settings.split_hyphens).words
-
-
-def _jieba_splitter() -> Callable[[str], list[str]]:
-    import jieba
-
-    jieba.setLogLevel(logging.WARNING)
-    segmenter = jieba.Tokenizer()
-    # `initialize` would share a cache file in /tmp with every other user, and is no quicker.
-    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
-    segmenter.initialized = True
-    return lambda text: [word for word in segmenter.cut(text) if word != " "]
+    return Tokenizer(rules.code, settings.split_hyphens).words

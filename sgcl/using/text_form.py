@@ -23,8 +23,8 @@ class TextForm(BaseModel):
 
     def encoder(self, folder: Path) -> Callable[[str], str]:
         """What the steps `tokenize_set` and `segment_set` do to a source."""
-        tokenize, segment = tokenizer(self.source, self.text), segmenter(folder / SOURCE_CODES)
-        return lambda sentence: in_parts(segment(tokenize(sentence)), self.max_subwords)
+        tokenize, segment = tokenizer(self.source, self.text), segmenter(folder / SOURCE_CODES, self.text)
+        return lambda sentence: in_parts(segment(tokenize(sentence)), self.max_subwords, self.text)
 
     def decoder(self) -> Callable[[str], str]:
         return plain_text_writer(self.target, self.text)

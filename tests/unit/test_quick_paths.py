@@ -14,7 +14,7 @@ from subword_nmt.learn_bpe import learn_bpe
 
 from sgcl.corpus.moses import Detokenizer, Tokenizer
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subwords import learn_codes
+from sgcl.corpus.subword_nmt_model import learn_codes
 from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
 from sgcl.metrics.scorer import bleu_metric

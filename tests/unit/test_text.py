@@ -12,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcl.config.text import PART_BREAK, Text
+from sgcl.corpus.markers import CONTROL_SYMBOLS
 from sgcl.corpus.misalignment import find_slip
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subwords import CONTROL_SYMBOLS, in_parts, join_subwords, learn_codes, segmenter
+from sgcl.corpus.subword_nmt_model import learn_codes, segmenter
+from sgcl.corpus.subwords import in_parts, join_subwords
 from sgcl.corpus.tokenizing import detokenizer, tokenizer
 from sgcl.nmt.decoding.searching import translate
 from sgcl.runtime.parallel import map_chunks
@@ -88,12 +90,15 @@ def test_each_source_gets_one_translation_in_order_however_long(sentences, longe
         assert all(0 < len(source) <= longest for source in sources)
         return [[source] for source in sources]
 
-    found = translate(copying_search, [in_parts(sentence, longest) for sentence in sentences], batch_tokens=20)
+    found = translate(copying_search, [in_parts(sentence, longest, Text()) for sentence in sentences], batch_tokens=20)
     assert [candidate.split() for [candidate] in found] == sentences
 
 
 def test_a_long_sentence_is_cut_at_a_full_stop_or_else_between_words():
-    assert in_parts(["a", ".", "b", "c", "d@@", "e@@", "f", "g"], 4).split(PART_BREAK) == ["a .", "b c", "d@@ e@@ f g"]
+    parts = in_parts(["a", ".", "b", "c", "d@@", "e@@", "f", "g"], 4, Text())
+    assert parts.split(PART_BREAK) == ["a .", "b c", "d@@ e@@ f g"]
+    parts = in_parts(["a", "￭.", "b", "好@@", "。@@", "好@@", "c"], 4, Text(reversible=True))
+    assert parts.split(PART_BREAK) == ["a ￭.", "b 好@@ 。@@", "好@@ c"]
 
 
 def test_the_parallel_map_keeps_the_order_and_reads_little_ahead():

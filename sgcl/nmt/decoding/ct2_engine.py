@@ -1,7 +1,9 @@
 """Decoding with CTranslate2."""
 
+import json
 from pathlib import Path
 
+from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
 
@@ -26,11 +28,23 @@ def beam_search(folder: Path, device: Device, beam: int, int8: bool = False) -> 
         compute_type="int8" if int8 else "float32",
         intra_threads=device.threads,
     )
+    dictionary = _source_dictionary(folder)
 
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
         results = translator.translate_batch(
-            sources, beam_size=beam, max_input_length=0, max_decoding_length=max(map(longest_output, sources))
+            [as_model_reads(source, dictionary) for source in sources],
+            beam_size=beam,
+            max_input_length=0,
+            max_decoding_length=max(map(longest_output, sources)),
         )
         return [result.hypotheses for result in results]
 
     return search
+
+
+def _source_dictionary(folder: Path) -> frozenset[str]:
+    """Empty for a model from an old converter, which wrote no JSON. Its subwords then stay as they are."""
+    for path in (folder / "shared_vocabulary.json", folder / "source_vocabulary.json"):
+        if path.exists():
+            return frozenset(json.loads(path.read_bytes()))
+    return frozenset()

@@ -11,6 +11,7 @@ from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 
 from sgcl.config.text import PART_BREAK
+from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches
 from sgcl.nmt.devices import Device
 from sgcl.runtime.progress import Progress
@@ -83,7 +84,7 @@ def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], tar
 
 
 def token_ids(dictionary: Dictionary, sentence: Subwords) -> list[int]:
-    return [*map(dictionary.index, sentence), dictionary.eos()]
+    return [*map(dictionary.index, as_model_reads(sentence, dictionary.indices)), dictionary.eos()]
 
 
 def _padded(dictionary: Dictionary, sentences: Sequence[Subwords], **layout: bool) -> torch.Tensor:
@@ -92,8 +93,6 @@ def _padded(dictionary: Dictionary, sentences: Sequence[Subwords], **layout: boo
 
 
 def encoder_input(model: FairseqEncoderDecoderModel, sources: Sequence[Subwords]) -> dict[str, torch.Tensor]:
-    inputs = {
-        "src_tokens": _padded(model.encoder.dictionary, sources, left_pad=True),
-        "src_lengths": torch.tensor([len(source) + 1 for source in sources]),
-    }
+    tokens = _padded(model.encoder.dictionary, sources, left_pad=True)
+    inputs = {"src_tokens": tokens, "src_lengths": tokens.ne(model.encoder.dictionary.pad()).sum(dim=1)}
     return utils.move_to_cuda(inputs) if next(model.parameters()).is_cuda else inputs

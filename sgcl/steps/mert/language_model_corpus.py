@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgcl.config.mert import Mert
 from sgcl.config.text import Text
-from sgcl.corpus.binarizing import binarize_without_sources
+from sgcl.corpus.binarizing import binarize_without_sources, read_symbols
 from sgcl.corpus.overlap import Sentences, wording
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.corpus.reading import read_lines
@@ -32,7 +32,9 @@ def main(
     binarized: Path,
     output: Path,
 ) -> None:
-    tokenize, segment = tokenizer(language, text), segmenter(codes)
+    # Without reversible text the subwords stay as they were, since stored trainings are recognised by them.
+    dictionary = frozenset(read_symbols(data, "target")) if text.reversible else None
+    tokenize, segment = tokenizer(language, text), segmenter(codes, text, dictionary)
     write_pairs(
         output, (Pair(one.line, "", " ".join(segment(tokenize(one.target))[:longest])) for one in read_pairs(valid))
     )

@@ -20,7 +20,9 @@ def main(corpus: Path, binarized: Path, guide: Guide, language: str, text: Text,
     segment = _by_pieces(guide.sentencepiece) if guide.sentencepiece else _by_codes(str(guide.codes), language, text)
 
     def segmented(rows: list[str]) -> str:
-        pairs = (Pair(pair.line, in_parts(segment(pair.source), LONGEST_INPUT), "") for pair in map(parse_pair, rows))
+        pairs = (
+            Pair(pair.line, in_parts(segment(pair.source), LONGEST_INPUT, text), "") for pair in map(parse_pair, rows)
+        )
         return "".join(format_pair(pair) + "\n" for pair in pairs)
 
     lines, rows = np.load(binarized / "lines.npy"), read_rows(corpus)
@@ -41,7 +43,7 @@ def _by_pieces(model: str) -> Callable[[str], list[str]]:
 
 def _by_codes(codes: str, language: str, text: Text) -> Callable[[str], list[str]]:
     try:
-        segment = segmenter(Path(codes))
+        segment = segmenter(Path(codes), text)
     except (SystemExit, ValueError) as error:
         raise UserError(f"{codes} is not a file of subword-nmt codes, in UTF-8 with two symbols on a line") from error
     tokenize = tokenizer(language, text)

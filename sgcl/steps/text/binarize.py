@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from sgcl.config.text import Bpe
+from sgcl.config.text import Bpe, Text
 from sgcl.corpus.binarizing import binarize
 from sgcl.runtime.atomic import written_aside
 
 
-def main(corpus: Path, settings: Bpe, threads: int, output: Path) -> None:
+def main(corpus: Path, text: Text, settings: Bpe, threads: int, output: Path) -> None:
     with written_aside(output) as folder:
         folder.mkdir()
-        binarize(corpus, folder, settings.vocabulary == "joint", threads)
+        binarize(corpus, folder, text, settings, threads)

@@ -1,16 +1,13 @@
-"""Learn the BPE codes of both languages. Joint codes are written twice."""
+"""Learn the subword models of both languages. A joint one is written twice."""
 
 from pathlib import Path
 
-from sgcl.config.text import Bpe
-from sgcl.corpus.subwords import learn_codes
-from sgcl.corpus.vocabulary import count_tokens
-from sgcl.runtime.atomic import write_lines
+from sgcl.config.text import Bpe, Text
+from sgcl.corpus.subwords import learn_models
+from sgcl.runtime.atomic import written_aside
 
 
-def main(corpus: Path, settings: Bpe, threads: int, source_codes: Path, target_codes: Path) -> None:
-    joint = settings.vocabulary == "joint"
-    source_counts, target_counts = count_tokens(corpus, joint, threads)
-    codes = learn_codes(source_counts, settings.merges)
-    write_lines(source_codes, codes.splitlines())
-    write_lines(target_codes, (codes if joint else learn_codes(target_counts, settings.merges)).splitlines())
+def main(corpus: Path, text: Text, settings: Bpe, threads: int, source_codes: Path, target_codes: Path) -> None:
+    for path, model in zip((source_codes, target_codes), learn_models(corpus, text, settings, threads), strict=True):
+        with written_aside(path) as file:
+            file.write_bytes(model)

@@ -5,7 +5,7 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from sgcl.config.text import Cleaning
+from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import SUBWORD_RULES, broken_by_subwords, require_pairs
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import segmenter
@@ -18,9 +18,16 @@ log = logging.getLogger(__name__)
 
 
 def main(
-    corpus: Path, codes: list[Path], counts: Path, settings: Cleaning, threads: int, output: Path, table: Path
+    corpus: Path,
+    codes: list[Path],
+    counts: Path,
+    text: Text,
+    settings: Cleaning,
+    threads: int,
+    output: Path,
+    table: Path,
 ) -> None:
-    segment_source, segment_target = map(segmenter, codes)
+    segment_source, segment_target = (segmenter(model, text) for model in codes)
 
     def segment(rows: list[str]) -> tuple[str, list[str]]:
         kept, broken_rules = [], []

@@ -3,16 +3,21 @@
 import logging
 from pathlib import Path
 
-from sgcl.config.text import PART_BREAK
+from sgcl.config.text import PART_BREAK, Text
+from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.pairs import read_pairs, write_pairs
 from sgcl.corpus.subwords import in_parts, segmenter
 
 log = logging.getLogger(__name__)
 
 
-def main(corpus: Path, codes: Path, longest: int, output: Path) -> None:
-    segment = segmenter(codes)
-    pairs = [pair._replace(source=in_parts(segment(pair.source), longest)) for pair in read_pairs(corpus)]
+def main(corpus: Path, codes: Path, text: Text, longest: int, output: Path, dictionary: Path | None = None) -> None:
+    """Subwords that `dictionary` lacks are cut further.
+
+    Give it for the validation set only with reversible text: stored trainings are recognised by that set's subwords.
+    """
+    segment = segmenter(codes, text, read_dictionary(dictionary) if dictionary else None)
+    pairs = [pair._replace(source=in_parts(segment(pair.source), longest, text)) for pair in read_pairs(corpus)]
     if lines := [pair.line for pair in pairs if PART_BREAK in pair.source]:
         log.warning(
             f"{len(lines)} sentence(s) of the set '{output.stem}', the first in line {lines[0]}, "
