@@ -8,7 +8,7 @@ from sgcl.runtime.atomic import write_lines
 
 _TEMPLATE = """\
 # Paths are relative to this file. Results go to results/<this file's name>/ in the folder that you run it from.
-extends: multi30k-cpu   # a small model for the CPU; `low-resource` suits 100k-1M pairs on one GPU
+extends: starter-cpu    # a small model for the CPU; `starter-gpu` suits 100k-1M pairs on one GPU
 
 data:
   source: en            # language codes
@@ -23,7 +23,10 @@ data:
   #   news: {source: news.en, target: news.de}
 
 # text: {tokenize: false, lowercase: true}
-# bpe: {merges: 8000, vocabulary: separate}   # `separate` suits languages with different scripts
+# bpe:
+#   merges: 8000
+#   vocabulary: separate                      # suits languages with different scripts
+#   model: sentencepiece                      # learns from raw text, and can spell any character
 # training: {steps: 4000}                     # warm-up, phases and checks scale with this
 systems: [vanilla, fixed, dynamic, mert]
 seeds: [1]

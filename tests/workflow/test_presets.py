@@ -11,7 +11,7 @@ from tests.running import TINY, WARM, planned_rules, settings, sgcl, table
 from tests.unit.test_reading_archives import pack
 
 PART = 20
-NOT_PLANNED_HERE = {"demo", "demo-all", "low-resource", "multi30k-cpu"}
+NOT_PLANNED_HERE = {"demo", "demo-all", "low-resource", "multi30k-cpu", "starter-cpu", "starter-gpu"}
 
 
 def lines_of(shared_data, name):
