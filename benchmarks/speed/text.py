@@ -2,7 +2,7 @@
 
 import filecmp
 
-from benchmarks.speed.bench import Bench, emptied
+from benchmarks.speed.bench import Bench, Workspace, emptied
 from benchmarks.speed.comparing import BASELINE, OURS, Row, compared, in_turn
 from benchmarks.speed.corpus import distinct_pairs
 from benchmarks.speed.measuring import Cost
@@ -11,6 +11,7 @@ from sgcl.config.text import Bpe
 PAIRS = 500_000
 # The recipe drops no pairs, so neither may sgcl.
 KEEP_ALL = {"copies": False, "duplicates": False, "max_ratio": None}
+_REVERSIBLE = "reversible"
 _SAME_FILES = {
     "dict.source.txt": "dict.en.txt",
     "dict.target.txt": "dict.de.txt",
@@ -22,13 +23,20 @@ _SAME_FILES = {
 def rows(bench: Bench, repeats: int) -> list[Row]:
     pairs, merges = bench.scaled(PAIRS), Bpe().merges
     corpus = distinct_pairs(bench.multi30k["train"], pairs)
-    space = bench.workspace("text", {"train": corpus}, cleaning=KEEP_ALL, bpe={"merges": merges})
+    settings = {"cleaning": KEEP_ALL, "bpe": {"merges": merges}}
+    space = bench.workspace("text", {"train": corpus}, **settings)
+    reversible = bench.workspace("reversible-text", {"train": corpus}, text={"reversible": True}, **settings)
 
-    def ours() -> Cost:
-        emptied(space.results)
-        return space.sgcl("binarized")
+    def ours(experiment: Workspace) -> Cost:
+        emptied(experiment.results)
+        return experiment.sgcl("binarized")
 
-    runs = in_turn({OURS: ours, BASELINE: lambda: space.recipe('prepare.sh "$RAW"')}, repeats)
+    contenders = {
+        OURS: lambda: ours(space),
+        _REVERSIBLE: lambda: ours(reversible),
+        BASELINE: lambda: space.recipe('prepare.sh "$RAW"'),
+    }
+    runs = in_turn(contenders, repeats)
     different = [
         own
         for own, theirs in _SAME_FILES.items()
@@ -36,4 +44,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     ]
     condition = f"different: {', '.join(different)}" if different else "the same files, byte for byte"
     stage = f"Raw text to binarized data, {pairs:,} distinct pairs, {merges:,} merges"
-    return [compared(stage, 2, runs, condition=condition, holds=not different)]
+    return [
+        compared(stage, 2, {OURS: runs[OURS], BASELINE: runs[BASELINE]}, condition=condition, holds=not different),
+        compared(f"{stage}, reversible", 3, {OURS: runs[_REVERSIBLE], BASELINE: runs[BASELINE]}),
+    ]
