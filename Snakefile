@@ -2,83 +2,70 @@
 #
 #     snakemake --cores 2 [TARGET] [--configfile config/PRESET.yaml] [--config mirror=DIR]
 #
-# Without a config file, this runs the demo. All paths in the rules are relative to results/<name>/.
+# Without a config file, this runs the demo.
+#
+#     sgcl/plan/jobs/         each job's step, settings, inputs and outputs, in a module for each stage
+#     sgcl/plan/targets.py    the names that users ask for
+#     sgcl/plan/resources.py  what each rule asks of the machine or the cluster
+#     sgcl/results/           the records, which decide what must run
+#
+# Snakemake schedules the jobs. A rule's only output is a mark that its job is done, because Snakemake would delete
+# real outputs before their replacements exist, and would judge them by their file times.
 
-from sgcl.workflow import hooks
-from sgcl.plan import resources as needs
-from sgcl.workflow.slurm import site as slurm_site
-from sgcl.workflow.entry import enter, stopping_on_user_error
-from sgcl.plan.ordering import RECOVERY, subsets_table
-from sgcl.plan.parameters import Unrecorded, any_of, recorded
+import sys
 
-slurm_site.ignore_login_gpus(workflow)
-plan = enter(workflow)
-experiment, machine, ordering = plan.experiment, plan.experiment.machine, plan.ordering
-STEP, MODEL_STEP = plan.step_command, plan.model_step_command
-RESULT_TABLES = ["summary.tsv", "validation.tsv", "comparison.tsv", "cost.tsv", "agreement.tsv"]
-RESULT_TABLES += ["noise.tsv"] * bool(plan.misaligned_lines)
-# A report on a part of the experiment lacks the second file.
-REPORT = ["report.html", "report/.whole"]
+from sgcl.workflow.hooks import Hooks
 
-
-# Snakemake's record of settings lies in the working folder, and so moves with the results.
-workdir: plan.folder
+sgcl = Hooks(workflow)
+PYTHON = sys.executable
 
 
-wildcard_constraints:
-    set=any_of(["train", *plan.sets]),
-    system=any_of(experiment.trained_systems),
-    seed=r"\d+",
-    scope=r"seed-\d+|all-seeds",
+workdir: sgcl.results
 
 
 rule all:
-    """The whole experiment."""
+    """The targets that were asked for, by default the whole experiment."""
     input:
-        RESULT_TABLES,
-        "cleaning.tsv",
-        "overlap.tsv",
-        REPORT,
+        sgcl.marks_of_targets,
     localrule: True
 
 
-include: "rules/targets.smk"
-include: "rules/fetch.smk"
-include: "rules/read.smk"
-include: "rules/tokenize.smk"
-include: "rules/bpe.smk"
-include: "rules/train.smk"
-include: "rules/recovery.smk"
-include: "rules/guides.smk"
-include: "rules/rankings.smk"
-include: "rules/features.smk"
-include: "rules/mert.smk"
-include: "rules/evaluate.smk"
-include: "rules/compare.smk"
-include: "rules/report.smk"
+for name, needs in sgcl.rules.items():
+
+    rule:
+        name:
+            name
+        input:
+            sgcl.marks_before,
+        output:
+            sgcl.run_folder.mark(name, "{job}"),
+        log:
+            "logs/{job}.log",
+        benchmark:
+            "benchmarks/{job}.tsv"
+        priority: needs.priority
+        localrule: needs.is_local
+        threads: needs.threads
+        resources:
+            mem_mb=sgcl.amount(needs.memory),
+            runtime=sgcl.amount(needs.minutes),
+            gpu=needs.gpus,
+        params:
+            job=sgcl.run_folder.job_file("{job}"),
+        shell:
+            "{PYTHON:q} -m sgcl.steps.job {params.job:q} {threads} && touch {output:q}"
 
 
-if experiment.data.synthetic:
-
-    include: "rules/synthetic.smk"
-
-
-if experiment.noise:
-
-    include: "rules/noise.smk"
-
-
-with stopping_on_user_error():
-    slurm_site.fit_rules(workflow)
+sgcl.fit_rules_to_site()
 
 
 onstart:
-    hooks.on_start(plan, workflow)
+    sgcl.on_start()
 
 
 onsuccess:
-    hooks.on_success(plan, workflow)
+    sgcl.on_success()
 
 
 onerror:
-    hooks.on_error(plan, workflow)
+    sgcl.on_error()

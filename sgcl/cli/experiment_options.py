@@ -4,13 +4,21 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from sgcl import bundle
 from sgcl.config.layers import find_experiment, parse_yaml
 from sgcl.errors import UserError
 from sgcl.plan.plan import Plan
-from sgcl.plan.planning import make_plan
+from sgcl.plan.planning import make_plan, plan_of_folder
+from sgcl.results.layout import PROVENANCE
 
 
 def plan_from(arguments: Namespace) -> Plan:
+    if (
+        (folder := Path(arguments.experiment).absolute()).joinpath(PROVENANCE).is_file()
+        and not arguments.results
+        and arguments.experiment not in bundle.presets()
+    ):
+        return plan_of_folder(folder, overrides_from(arguments))
     return make_plan([find_experiment(arguments.experiment, Path())], overrides_from(arguments))
 
 

@@ -8,21 +8,20 @@ from tabulate import tabulate
 
 from sgcl.cli.finished_options import Place, place_from
 from sgcl.errors import UserError
+from sgcl.results.layout import EXPORTS, ranking_of
 from sgcl.using.curriculum_files import RankedCorpus
 from sgcl.using.engine import started_engine
+from sgcl.using.exported_model import export_model
 from sgcl.using.finished_run import FinishedRun
-from sgcl.using.model_folder import export_model
-
-EXPORTS = "exports"
 
 
 def main(arguments: Namespace) -> int:
     if arguments.drop and arguments.format != "filtered":
         raise UserError("--drop needs `--format filtered`")
     place = place_from(arguments)
-    if place.is_exported:
-        raise UserError(f"{place.folder} is an exported model already. Name the experiment.")
-    run = FinishedRun(place.folder)
+    if place.is_model:
+        raise UserError(f"{place.folder} is a single model already. Name the experiment.")
+    run = FinishedRun(place.folder, place.machine.cache_folder)
     print(_model(run, place, arguments) if arguments.format == "model" else _curriculum(run, arguments))
     return 0
 
@@ -54,7 +53,7 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
     ranking = run.ranking(arguments.system, seed)
     ranked, name = (
         RankedCorpus(run.folder, ranking, (experiment.data.source, experiment.data.target)),
-        ranking.parts[-3],
+        ranking_of(ranking)[0],
     )
     stem, share = f"{name}-seed-{seed}", arguments.drop or experiment.curriculum.filter.drop
     if arguments.format == "tsv":

@@ -1,4 +1,4 @@
-"""The options that name finished work, shared by `sgcl translate` and `sgcl export`.
+"""The options that name finished work, shared by `sgcl translate`, `export` and `prune`.
 
 Of an experiment's file only `name`, `results` and `machine` are read. So its corpus need not be at hand any more.
 """
@@ -13,13 +13,15 @@ from pydantic import ValidationError
 from sgcl.cli.experiment_options import overrides_from
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.experiment import Experiment
-from sgcl.config.layers import combine, find_experiment, read_layers
+from sgcl.config.layers import Layer, combine, find_experiment, read_layers
 from sgcl.config.loading import describe
 from sgcl.config.machine import Machine
 from sgcl.config.section import Section
 from sgcl.errors import UserError, suggestion
-from sgcl.plan import provenance
-from sgcl.using.model_folder import CARD
+from sgcl.results.layout import PROVENANCE
+from sgcl.results.models import MANIFEST
+from sgcl.results.provenance import stored_provenance
+from sgcl.using.exported_model import CARD
 
 log = logging.getLogger(__name__)
 SomeSection = TypeVar("SomeSection", bound=Section)
@@ -34,6 +36,11 @@ class Place(NamedTuple):
     def is_exported(self) -> bool:
         return (self.folder / CARD).exists()
 
+    @property
+    def is_model(self) -> bool:
+        """An exported one, or one from `models/` or `replaced/`."""
+        return self.is_exported or (self.folder / MANIFEST).exists()
+
     def evaluation(self, stored: Evaluation) -> Evaluation:
         asked = self.asked_evaluation
         return _checked(Evaluation, "evaluation", dict(stored) | asked if isinstance(asked, dict) else asked)
@@ -47,15 +54,18 @@ def place_from(arguments: Namespace) -> Place:
     for key, _ in overrides:
         if key.partition(".")[0] not in ("name", "results", "machine", "evaluation"):
             log.warning(f"--set {key} has no effect here: the results keep the settings that they were made with")
-    if not arguments.results and any((given / name).is_file() for name in (CARD, provenance.FILE)):
-        folder, settings = given, asked
+    if not arguments.results and any((given / name).is_file() for name in (CARD, PROVENANCE, MANIFEST)):
+        stored = Machine(**stored_provenance(given).get("settings", {}).get("machine", {})).as_available()
+        # Where the run had its model environment. The other settings describe a machine that this may not be.
+        places = {key: value for key, value in stored.changed().items() if key in ("cache", "interpreter", "gpus")}
+        folder, settings = given, combine([Layer(given, {"machine": places})], overrides)
     else:
         try:
             file = find_experiment(arguments.experiment, Path())
         except UserError:
             if not given.is_dir():
                 raise
-            reason = "takes no --results" if arguments.results else f"has neither {CARD} nor {provenance.FILE}"
+            reason = "takes no --results" if arguments.results else f"has neither {CARD} nor {PROVENANCE}"
             raise UserError(f"the folder {arguments.experiment} {reason}") from None
         settings = combine(read_layers(file), overrides)
         folder = Path(str(settings["results"]), str(settings["name"]))

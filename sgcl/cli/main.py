@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.cli.mert_arguments import add_mert_options, add_rerank_options
-from sgcl.cli.using_arguments import add_compare_options, add_export_options, add_translate_options
+from sgcl.cli.using_arguments import add_compare_options, add_export_options, add_prune_options, add_translate_options
 from sgcl.errors import UserError
 from sgcl.runtime.logs import LevelFormatter
 from sgcl.workflow.slurm.commands import is_configured, variables_without_slurm
@@ -21,7 +21,8 @@ def add_experiment(parser: argparse.ArgumentParser, default: str | None = None) 
         metavar="EXPERIMENT",
         nargs="?" if default else None,
         default=default,
-        help=f"a YAML file, or a preset: {', '.join(bundle.presets())}" + (f" (default: {default})" if default else ""),
+        help=f"a YAML file, a results folder, or a preset: {', '.join(bundle.presets())}"
+        + (f" (default: {default})" if default else ""),
     )
     parser.add_argument("--results", metavar="DIR", help="results go to DIR/<name> (default: results)")
     parser.add_argument("--mirror", metavar="DIR", help="look for downloads in this folder tree first")
@@ -66,6 +67,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
 
     add_translate_options(command("translate", "translate the lines of standard input"))
     add_export_options(command("export", "write a self-contained model folder, or the curriculum for other toolkits"))
+    add_prune_options(command("prune", "free the space that no finished model and no unfinished training needs"))
     add_compare_options(command("compare", "score translations, and test them against a baseline"))
 
     score = command("score", "print the recovery score of each line of a translation")

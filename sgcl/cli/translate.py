@@ -14,10 +14,12 @@ from sgcl.corpus.reading import lines_of
 from sgcl.corpus.reading.accents import warning_of_split_accents
 from sgcl.corpus.reading.files import InputFile
 from sgcl.errors import UserError
+from sgcl.results.models import Models
 from sgcl.runtime.progress import Progress
 from sgcl.using.engine import Engine, Translate, started_engine
+from sgcl.using.exported_model import exported_translator, read_card
+from sgcl.using.finished_model import open_model
 from sgcl.using.finished_run import FinishedRun
-from sgcl.using.model_folder import exported_translator, read_card
 
 log = logging.getLogger(__name__)
 # A usual test set fits into one chunk, and so meets the very batches that it met in the workflow.
@@ -41,10 +43,14 @@ def main(arguments: Namespace) -> int:
 
 
 def _loader(place: Place, arguments: Namespace) -> Callable[[Engine], Translate]:
+    cache = place.machine.cache_folder
+    if not place.is_model:
+        run = FinishedRun(place.folder, cache)
+        return run.loader(run.choose(arguments.system, arguments.seed), place.evaluation(run.experiment.evaluation))
     if not place.is_exported:
-        run = FinishedRun(place.folder)
-        which = run.choose(arguments.system, arguments.seed)
-        return partial(run.translator, which, place.evaluation(run.experiment.evaluation))
+        if arguments.system or arguments.seed is not None:
+            raise UserError(f"{place.folder} holds one model, so it takes no --system or --seed")
+        return open_model(place.folder, Models(place.folder, cache)).loader(place.evaluation(Evaluation()))
     card = read_card(place.folder)
     if (arguments.system or card.system).lower() != card.system.lower() or arguments.seed not in (None, card.seed):
         raise UserError(f"{place.folder} holds one model: {card.system}, seed {card.seed}")

@@ -1,4 +1,4 @@
-"""The options of `sgcl translate`, `export` and `compare`. They stand apart so that `--help` imports nothing slow."""
+"""The options of the commands for finished work. They stand apart so that `--help` imports nothing slow."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
@@ -15,9 +15,13 @@ def _share(text: str) -> float:
 
 
 def _add_choice_of_system(parser: ArgumentParser, experiment: str) -> None:
-    parser.add_argument("experiment", metavar="EXPERIMENT", help=experiment)
+    _add_experiment(parser, experiment)
     parser.add_argument("--system", metavar="NAME", help="default: the best single model on validation")
     parser.add_argument("--seed", metavar="N", type=int, help="default: the best on validation")
+
+
+def _add_experiment(parser: ArgumentParser, experiment: str) -> None:
+    parser.add_argument("experiment", metavar="EXPERIMENT", help=experiment)
     parser.add_argument("--results", metavar="DIR", help="results lie in DIR/<name> (default: results)")
     parser.add_argument(
         "--set",
@@ -29,7 +33,7 @@ def _add_choice_of_system(parser: ArgumentParser, experiment: str) -> None:
 
 
 def add_translate_options(parser: ArgumentParser) -> None:
-    _add_choice_of_system(parser, "a YAML file, a preset, a results folder, or a folder from `sgcl export`")
+    _add_choice_of_system(parser, "a YAML file, a preset, a results folder, or one model's folder")
     parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
 
 
@@ -50,6 +54,12 @@ def add_export_options(parser: ArgumentParser) -> None:
         help="what `filtered` leaves out (default: curriculum.filter.drop, 10%%)",
     )
     parser.add_argument("--out", metavar="PATH", type=Path, help="a new name (default: under exports/ in the results)")
+
+
+def add_prune_options(parser: ArgumentParser) -> None:
+    _add_experiment(parser, "a YAML file, a preset or a results folder")
+    parser.add_argument("--replaced", action="store_true", help="also remove the models that newer ones have replaced")
+    parser.add_argument("-n", "--dry-run", action="store_true", help="say how much it would free, and remove nothing")
 
 
 def add_compare_options(parser: ArgumentParser) -> None:

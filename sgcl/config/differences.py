@@ -10,5 +10,7 @@ def differences(old: dict[str, Any], new: dict[str, Any], absent: str = "none", 
         if isinstance(before, dict) and isinstance(after, dict):
             found += differences(before, after, absent, f"{prefix}{key}.")
         elif before != after:
-            found.append(f"{prefix}{key} ({before} -> {after})")
+            values = f" ({before} -> {after})"
+            # Longer values hold checksums, which tell a reader nothing.
+            found.append(f"{prefix}{key}{values if len(values) < 70 else ''}")
     return found

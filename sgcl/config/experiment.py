@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from sgcl.config.budget_checks import check_budget
 from sgcl.config.curriculum import Curriculum, Pace, Recovery
@@ -14,7 +14,7 @@ from sgcl.config.guides import EARLY_GUIDES, Guide
 from sgcl.config.machine import Machine
 from sgcl.config.mert import FEATURE_NAMES, Mert, label_of
 from sgcl.config.rankings import WITHOUT_TABLE, Ranking
-from sgcl.config.section import Label, Name, OneOrMore, Section, refusal
+from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
 from sgcl.config.systems import NAMED_SYSTEMS, System
 from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.config.training import Model, Training
@@ -147,6 +147,15 @@ class Experiment(Section):
             return guide | {key: given[key] | guide[key] for key in keys if isinstance(given.get(key), dict)}
 
         return given | {"guides": {name: completed(guide) for name, guide in given["guides"].items()}}
+
+    @field_validator("own_systems", "guides", mode="before")
+    @classmethod
+    def _names_differ(cls, given: Any) -> Any:
+        typed: dict[Any, Any] = {}
+        for name in given if isinstance(given, dict) else ():
+            if (other := typed.setdefault(plainly_spelt(name), name)) != name:
+                raise refusal(name, f"this name and {other!r} both mean '{plainly_spelt(name)}'. Rename one.")
+        return given
 
     @model_validator(mode="after")
     def _sections_agree(self) -> "Experiment":

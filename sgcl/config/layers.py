@@ -16,6 +16,8 @@ from sgcl.config.guides import FILE_KEYS
 from sgcl.errors import UserError, suggestion
 
 LARGEST_FILE = 1 << 20
+# Sections whose keys the user names. There, `null` removes an inherited entry, and `{}` all of them.
+_BY_NAME = ("own_systems", "guides", "own_features")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
@@ -116,10 +118,12 @@ def _plain(node: Any) -> Any:
     return [_plain(item) for item in node] if isinstance(node, list) else copy.copy(node)
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any]) -> None:
+def _merge(base: dict[str, Any], changes: dict[str, Any], section: str = "") -> None:
     for key, value in changes.items():
-        if isinstance(value, dict) and isinstance(base.get(key), dict):
-            _merge(base[key], value)
+        if section in _BY_NAME and value is None and key in base:
+            del base[key]
+        elif isinstance(value, dict) and isinstance(base.get(key), dict) and (value or key not in _BY_NAME):
+            _merge(base[key], value, key)
         # A section whose keys are all commented out changes nothing.
         elif value is not None or not isinstance(base.get(key), dict):
             base[key] = value
@@ -133,8 +137,10 @@ def _override(settings: dict[str, Any], dotted_key: str, value: Any) -> None:
             if isinstance(node, dict) and node.get(key) is None:
                 node[key] = {}
             node = node[int(key) if isinstance(node, list) else key]
-        if isinstance(node, dict) and isinstance(value, dict) and dotted_key.partition(".")[0] != "data":
-            _merge(node, {last: value})
+        section = parents[-1] if parents else ""
+        merges = isinstance(value, dict) or (value is None and section in _BY_NAME)
+        if isinstance(node, dict) and merges and dotted_key.partition(".")[0] != "data":
+            _merge(node, {last: value}, section)
         else:
             node[int(last) if isinstance(node, list) else last] = value
     except (AttributeError, IndexError, TypeError, ValueError) as error:

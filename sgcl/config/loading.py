@@ -29,6 +29,16 @@ def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Expe
     return experiment
 
 
+def with_overrides(experiment: Experiment, overrides: list[tuple[str, Any]]) -> Experiment:
+    """For the settings that a results folder has stored. The folder stays the same."""
+    place = {"results": experiment.results, "name": experiment.name}
+    stored = Layer(Path("stored"), experiment.changed() | {"name": "stored"})
+    try:
+        return Experiment.model_validate(combine([stored], overrides)).model_copy(update=place)
+    except ValidationError as error:
+        raise UserError("command line: {}: {}".format(*describe(error.errors()[0]))) from error
+
+
 def describe(details: ErrorDetails) -> Problem:
     keys = [str(part) for part in details["loc"] if part != "[key]"]
     context: dict[str, Any] = details.get("ctx", {})

@@ -1,10 +1,14 @@
 """Where and on what an experiment runs. Changing these reruns nothing."""
 
+import os
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from sgcl.config.section import Section
+
+# The environment variable that carries `machine.bfloat16` to a model step.
+BFLOAT16_VARIABLE = "SGCL_BFLOAT16"
 
 
 class Machine(Section):
@@ -23,8 +27,15 @@ class Machine(Section):
     interpreter: str | None = None
     """A Python that has the packages of `envs/fairseq.yaml`, to use and not build one."""
 
+    def as_available(self) -> "Machine":
+        """Stored settings, without the cache or interpreter that this machine does not have."""
+        gone = [key for key in ("cache", "interpreter") if (path := getattr(self, key)) and not os.path.exists(path)]  # noqa: PTH110 (pathlib's raises without permission)
+        return self.model_copy(update=dict.fromkeys(gone))
+
     @property
     def cache_folder(self) -> Path:
+        if self.cache:
+            return Path(self.cache)
         from platformdirs import user_cache_path
 
-        return Path(self.cache) if self.cache else user_cache_path("sgcl")
+        return user_cache_path("sgcl")

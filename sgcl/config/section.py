@@ -20,12 +20,12 @@ def _as_list(value: Any) -> Any:
 OneOrMore = BeforeValidator(_as_list)
 
 
-def _plainly_spelt(value: Any) -> Any:
+def plainly_spelt(value: Any) -> Any:
     return "-".join(value.lower().replace("_", " ").split()) if isinstance(value, str) else value
 
 
 def _label(value: Any) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9-]{0,49}", label := str(_plainly_spelt(value))):
+    if not re.fullmatch(r"[a-z][a-z0-9-]{0,49}", label := str(plainly_spelt(value))):
         raise ValueError(f"{value!r} cannot be a name here: use a letter, then up to 49 letters, digits or '-'")
     return label
 
@@ -35,7 +35,7 @@ def _share(value: Any) -> Any:
 
 
 # `One_Pass` and `one pass` mean `one-pass`.
-AS_TYPED = BeforeValidator(_plainly_spelt)
+AS_TYPED = BeforeValidator(plainly_spelt)
 # Names a system or a guide.
 Label = Annotated[str, BeforeValidator(_label)]
 Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share)]

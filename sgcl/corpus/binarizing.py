@@ -39,6 +39,11 @@ def read_symbols(folder: Path, side: str) -> list[str]:
     return [*CONTROL_SYMBOLS, *(row.rpartition(" ")[0] for row in read_rows(_dictionary(folder, side)))]
 
 
+def kept_lines(folder: Path) -> np.ndarray:
+    """The line of the input that each binarized pair came from."""
+    return np.load(folder / "lines.npy")
+
+
 def read_side(folder: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
     """All tokens in a row, and each sentence's number of them."""
     count = len(np.load(folder / "lines.npy", mmap_mode="r"))

@@ -11,21 +11,29 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.machine import Machine
 from sgcl.config.mert import label_of
 from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.errors import UserError
 from sgcl.mert import Lists
 from sgcl.mert.fields import finite
-from sgcl.runtime.logs import label, last_words, messages
+from sgcl.runtime.logs import failure_reason, label, messages
 
 log = logging.getLogger(__name__)
 
 
 class NeuralDecoder:
-    def __init__(self, parts: DecoderParts, machine: str, gpus: int, threads: int, search_log: Path) -> None:
+    def __init__(self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path) -> None:
         self._parts, self._log = parts, search_log
-        self._command = [sys.executable, "-m", "sgcl.steps.launch", machine, "mert.search_candidates"]
-        self._command += ["--log", str(search_log)]
+        self._command = [
+            sys.executable,
+            "-m",
+            "sgcl.runtime.launch",
+            machine.model_dump_json(),
+            str(gpus),
+            str(search_log),
+        ]
+        self._command += ["-m", "sgcl.steps", "mert.search_candidates", "--log", str(search_log)]
         self._command += ["--parts", parts.model_dump_json(), "--gpus", str(gpus), "--threads", str(threads)]
         self.labels = parts.labels
 
@@ -49,7 +57,7 @@ class NeuralDecoder:
             raise UserError(errors[-1])
         if search.returncode:
             # Not as an error: on a cluster, another attempt with more memory may succeed.
-            sys.exit(f"the search failed: {last_words(self._log)}")
+            sys.exit(f"the search failed: {failure_reason(self._log)}")
 
 
 def as_lists(candidates: Iterable[list], sources: list[str], parts: DecoderParts) -> Lists:

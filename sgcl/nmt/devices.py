@@ -4,9 +4,8 @@ import os
 import time
 from typing import NamedTuple
 
+from sgcl.config.machine import BFLOAT16_VARIABLE
 from sgcl.errors import UserError
-
-BFLOAT16_VARIABLE = "SGCL_BFLOAT16"
 
 
 class Device(NamedTuple):

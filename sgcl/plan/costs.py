@@ -1,61 +1,76 @@
-"""Which trainings and jobs each system would need if it ran alone."""
+"""Which trainings and other jobs each system would need if it ran alone."""
 
-from pathlib import Path
+from pydantic import BaseModel
 
 from sgcl.config.guides import EARLY_GUIDES
 from sgcl.config.rankings import Ranking
 from sgcl.plan.plan import Plan
-from sgcl.steps.evaluation.count_costs import Bill, Bills, Work
+from sgcl.results import layout
+from sgcl.results.layout import VANILLA, Run
 
 
-def bills_of(plan: Plan) -> Bills:
-    experiment, machine = plan.experiment, plan.experiment.machine
-    return Bills(
-        bills=[_bill(plan, system, seed) for seed in experiment.seeds for system in experiment.systems_of(seed)],
+class Work(BaseModel):
+    trainings: dict[str, int | None] = {}
+    """Each `training.json`, with the steps that were needed of it if not all."""
+    jobs: list[str] = []
+    """The names of other jobs that ran on the device."""
+
+
+class Cost(BaseModel):
+    run: Run
+    own: Work
+    guide: Work
+
+
+class CostSheet(BaseModel):
+    costs: list[Cost]
+    devices_of_training: int
+    devices_of_job: int
+    on_cpu: bool
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The files that stand for the trainings and tunings."""
+        paths = ([cost.run.outcome, *cost.own.trainings, *cost.guide.trainings] for cost in self.costs)
+        return sorted({path for some in paths for path in some})
+
+
+def cost_sheet(plan: Plan, runs: list[Run]) -> CostSheet:
+    machine = plan.experiment.machine
+    return CostSheet(
+        costs=[_cost(plan, run) for run in runs],
         devices_of_training=machine.gpus or machine.threads,
         devices_of_job=1 if machine.gpus else machine.threads,
         on_cpu=not machine.gpus,
     )
 
 
-def records_in(bills: Bills) -> list[str]:
-    return sorted({str(path) for bill in bills.bills for path in (*bill.own.trainings, *bill.guide.trainings)})
-
-
-def _bill(plan: Plan, system: str, seed: int) -> Bill:
+def _cost(plan: Plan, run: Run) -> Cost:
     experiment, own, guide = plan.experiment, Work(), Work()
-    for trained in plan.decoder_models if system == "mert" else [system]:
-        own.trainings[_record(trained, seed)] = None
+    for trained in plan.decoder_models if run.system == "mert" else [run.system]:
+        own.trainings[Run(trained, run.seed).outcome] = None
         if trained not in experiment.curricula:
             continue
         if experiment.pace_of(trained).follows_vanillas_bleu:
-            guide.trainings[_record("vanilla", seed)] = None
+            guide.trainings[Run(VANILLA, run.seed).outcome] = None
         for ranking in filter(None, [experiment.ranking_of(trained), plan.ordering.recovery_behind(trained)]):
-            _add_ranking(guide, plan, ranking, seed)
-    if system == "mert":
-        own.jobs.add(Path(f"benchmarks/tune_weights/seed-{seed}.tsv"))
+            _add_ranking(guide, plan, ranking, run.seed)
+    if run.system == "mert":
+        own.jobs.append(f"tune_weights/{layout.seed_scope(run.seed)}")
     guide.trainings = {path: steps for path, steps in guide.trainings.items() if path not in own.trainings}
-    return Bill(system=system, seed=seed, own=own, guide=guide)
+    guide.jobs = sorted(set(guide.jobs))
+    return Cost(run=run, own=own, guide=guide)
 
 
 def _add_ranking(work: Work, plan: Plan, ranking: Ranking, seed: int) -> None:
-    experiment, ordering = plan.experiment, plan.ordering
-    guide = experiment.guide_of(ranking)
-    scope = ordering.scope(guide, seed)
+    experiment, ordering, guide = plan.experiment, plan.ordering, plan.experiment.guide_of(ranking)
     if ranking.criterion == "loss" or not experiment.machine.gpus:
-        work.jobs.add(Path(f"benchmarks/{ordering.scores_folder(ranking, seed)}.tsv"))
+        work.jobs.append(ordering.scores_folder(ranking, seed))
     if ranking.criterion == "recovery":
-        for shard in ordering.decoded(guide, scope):
-            work.jobs.add(Path("benchmarks/decode", *Path(shard).parts[1:]).with_suffix(".tsv"))
+        work.jobs += map(layout.decoding_job, ordering.decoded(guide, seed))
     if ranking.criterion not in ("recovery", "loss") or ordering.own_guide(guide).files:
         return
-    if guide in EARLY_GUIDES:
-        steps, record = max(1, round(experiment.training.steps * EARLY_GUIDES[guide] / 100)), _record("vanilla", seed)
-        needed_before = work.trainings.get(record, steps)
-        work.trainings[record] = needed_before and max(needed_before, steps)
-    else:
-        work.trainings[Path(ordering.weights(guide, scope)).with_name("training.json")] = None
-
-
-def _record(trained: str, seed: int) -> Path:
-    return Path(f"models/{trained}/seed-{seed}/training.json")
+    outcome = ordering.training_of(guide, seed).outcome
+    steps = max(1, round(experiment.training.steps * EARLY_GUIDES[guide] / 100)) if guide in EARLY_GUIDES else None
+    needed_before = work.trainings.get(outcome, steps)
+    work.trainings[outcome] = steps and needed_before and max(needed_before, steps)

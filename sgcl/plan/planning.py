@@ -1,34 +1,91 @@
-"""From experiment files to a plan, with every check that needs no job."""
+"""From experiment files, or from a results folder, to a plan. It makes every check that needs no job."""
 
 import logging
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from sgcl import bundle
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
-from sgcl.config.loading import load_experiment
+from sgcl.config.loading import load_experiment, with_overrides
 from sgcl.errors import UserError
 from sgcl.plan.plan import Plan
-from sgcl.plan.provenance import stored_provenance
+from sgcl.plan.upgrade import latest_plan
+from sgcl.results import layout
+from sgcl.results.provenance import stored_provenance
 from sgcl.runtime.checksums import checksum
 
 log = logging.getLogger(__name__)
 
 
 def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
-    experiment = load_experiment(files, overrides)
+    experiment, file = load_experiment(files, overrides), Path(files[-1]).absolute()
     folder = Path(experiment.results) / experiment.name
     if "results" not in dict(overrides):
-        _refuse_second_start(folder, beside_file=Path(files[-1]).absolute().parent / "results" / experiment.name)
-    earlier = stored_provenance(folder).get("held_out_test_pairs")
+        _refuse_second_start(folder, beside_file=file.parent / "results" / experiment.name)
+    provenance = stored_provenance(folder)
+    earlier = provenance.get("held_out_test_pairs")
     if earlier and experiment.data.test and experiment.data.hold_out.test is None:
         # Giving these pairs back would change the training corpus.
         log.info(f"The test set '{HELD_OUT}' stays, so that nothing is retrained. `data.hold_out.test: 0` ends it.")
         experiment = load_experiment(files, [*overrides, ("data.hold_out.test", earlier)])
     _check_against_libraries(experiment)
-    files = sorted({path for _, path in experiment.local_files})
-    cache = experiment.machine.cache_folder
-    return Plan(experiment=experiment, checksums={str(file): checksum(file, cache) for file in files})
+    is_preset = file in bundle.presets().values()
+    origins = [file.stem] if is_preset else [str(file), os.path.relpath(file, folder)]
+    plan = Plan(experiment=experiment, checksums=_checksums(experiment, {}), origins=origins)
+    if provenance:
+        _refuse_takeover(plan, latest_plan(folder))
+    else:
+        _name_folders_with_this_corpus(plan)
+    return plan
+
+
+def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
+    """That of the folder's latest run. The user's files count as they are now or, if they are gone, as they were."""
+    latest = latest_plan(folder)
+    machine = latest.experiment.machine.as_available()
+    experiment = with_overrides(latest.experiment.model_copy(update={"machine": machine}), overrides)
+    if missing := [path for _, path in experiment.local_files if not (path.is_file() or str(path) in latest.checksums)]:
+        raise UserError(f"there is no file {missing[0]}")
+    return Plan(experiment=experiment, checksums=_checksums(experiment, latest.checksums), origins=latest.origins)
+
+
+def _checksums(experiment: Experiment, known: dict[str, str]) -> dict[str, str]:
+    files, cache = sorted({path for _, path in experiment.local_files}), experiment.machine.cache_folder
+    return {str(file): checksum(file, cache) if file.is_file() else known[str(file)] for file in files}
+
+
+def _training_corpus(plan: Plan) -> Any:
+    return plan.content("train") if plan.experiment.data.train else plan.experiment.data.synthetic
+
+
+def _refuse_takeover(plan: Plan, latest: Plan) -> None:
+    """Two files of one name share a results folder. An edited, moved or copied file is still the same experiment."""
+    if set(plan.origins) & set(latest.origins) or _training_corpus(plan) == _training_corpus(latest):
+        return
+    for origin in latest.origins:
+        if origin in bundle.presets() or (plan.folder / origin).is_file():
+            raise UserError(
+                f"{plan.folder} holds the results of {origin}, which has another training corpus. "
+                "Give this experiment another `name`, or another folder with --results."
+            )
+
+
+def _name_folders_with_this_corpus(plan: Plan) -> None:
+    """The experiment's file may have been renamed, and its results then lie under the old name."""
+    for provenance in sorted(plan.folder.parent.glob(f"*/{layout.PROVENANCE}")):
+        # A damaged neighbour is no reason to stop.
+        with suppress(UserError, OSError, KeyError, ValueError):
+            other = latest_plan(provenance.parent)
+            file_is_gone = len(other.origins) == 2 and not any((other.folder / one).is_file() for one in other.origins)
+            same_corpus = _training_corpus(other) == _training_corpus(plan)
+            if other.settings_by_content == plan.settings_by_content or (same_corpus and file_is_gone):
+                log.warning(
+                    f"{plan.folder} is new, but {other.folder} holds results for this corpus. To go on with them, "
+                    f"rename that folder, or write `name: {other.folder.name}` into the experiment."
+                )
 
 
 def _refuse_second_start(folder: Path, beside_file: Path) -> None:

@@ -1,59 +1,60 @@
-"""Which finished trainings a run would replace, and why."""
+"""What a run will do to finished models. A dry run, `sgcl status` and the run itself all ask here."""
 
-import json
-from collections.abc import Collection, Iterator
-from itertools import product
-from pathlib import Path
-from typing import Any, NamedTuple
-
-from sgcl.config.differences import differences
 from sgcl.errors import UserError
+from sgcl.plan.jobs.training import STEP, run_of
 from sgcl.plan.plan import Plan
-from sgcl.results.training_folder import RECORD
+from sgcl.results import layout
+from sgcl.results.freshness import Freshness
+from sgcl.results.models import IDENTITY, WEIGHTS, Models, has_best_weights
+from sgcl.results.records import Job
+from sgcl.runtime.atomic import read_json
 
 
-class _Finished(NamedTuple):
-    path: str
-    """Of its `training.json`, in the results folder."""
-    system: str
-    seed: int
-    record: dict[str, Any]
+def replacement_notice(plan: Plan, freshness: Freshness, job: Job) -> str | None:
+    """For a pending job. It refuses to train a model again whose only copy is damaged."""
+    if job.step != STEP:
+        return None
+    run, models = run_of(job), Models(plan.folder, plan.experiment.machine.cache_folder)
+    place, changes = plan.folder / run.folder, freshness.changes(job)
+    kept = f" The present model is kept in {run.replaced}/." if place.exists() else ""
+    if source := _earlier_model(plan, freshness, job, models):
+        if source == run.folder:
+            return f"{run}, keeps its weights, and its other files are written again."
+        return f"{run}, was trained before with these settings, and is taken from {source}.{kept}"
+    if not place.exists():
+        return None
+    if freshness.record(job) and not changes and (damaged := models.damaged(place)):
+        if (manifest := models.manifest(place)) and has_best_weights(models.checkpoints(manifest.identity, run)):
+            return f"{run}, is restored from its checkpoints, since {damaged[0]} is missing or damaged."
+        raise UserError(
+            f"{place / damaged[0]} is missing or damaged, and there is no other copy of that model. "
+            "Restore the file, or move the model's folder away to train it again."
+        )
+    if not changes:
+        return f"{run}, is finished. It is trained again only if its inputs come out different."
+    # Other settings act on a training only through its inputs, which they may leave as they were.
+    certain = any(change.startswith(("model.", "training.")) for change in changes) and not _has_finished_alike(
+        plan, job
+    )
+    verdict = "will be" if certain else "may have to be"
+    return f"{run}, is finished, and {verdict} trained again because of: {'; '.join(changes)}.{kept}"
 
 
-def _finished_trainings(plan: Plan) -> Iterator[_Finished]:
-    experiment = plan.experiment
-    trained = [*experiment.trained_systems, *experiment.feature_models, *experiment.trained_guides]
-    for system, seed in product(trained, experiment.seeds):
-        path = f"models/{system}/seed-{seed}/training.json"
-        if (plan.folder / path).exists():
-            yield _Finished(path, system, seed, json.loads((plan.folder / path).read_text(encoding="utf-8")))
+def _earlier_model(plan: Plan, freshness: Freshness, job: Job, models: Models) -> str | None:
+    """The folder of the weights that these settings and inputs gave before, under any system's name."""
+    scope = layout.seed_scope(run_of(job).seed)
+    names = [name for name in freshness.records.names() if name.startswith("train/") and name.endswith(f"/{scope}")]
+    records = [one for name in names for one in freshness.records.of(name) if freshness.fits(one, job)]
+    wanted = {one.outputs.get(f"{run_of(one.job).weights}/best-1.pt") for one in records} - {None}
+    for folder in models.folders() if wanted else ():
+        manifest = models.manifest(folder)
+        if manifest and manifest.sha256.get(f"{WEIGHTS}/best-1.pt") in wanted and not models.damaged(folder, WEIGHTS):
+            return str(folder.relative_to(plan.folder))
+    return None
 
 
-def outdated_trainings(plan: Plan) -> dict[str, str]:
-    """For each outdated `training.json`, by its path in the results folder, a sentence on what changed."""
-    outdated = {}
-    for path, system, seed, record in _finished_trainings(plan):
-        if changes := differences(record.get("basis", {}), plan.basis(system), absent="default"):
-            # Other settings act on a training only through its input, which they may leave as it was.
-            certain = any(change.startswith(("model.", "training.")) for change in changes)
-            outdated[path] = (
-                f"{system}, seed {seed}, is finished, and {'will be' if certain else 'may have to be'} trained again "
-                f"because of: {'; '.join(changes)}. The old model stays in {record['checkpoints']}."
-            )
-    return outdated
-
-
-def replacement_notices(plan: Plan, pending_outputs: Collection[str]) -> list[str]:
-    """Refuses a run in which Snakemake would delete the only copy of a model."""
-    outdated, notices = outdated_trainings(plan), []
-    for path, system, seed, record in _finished_trainings(plan):
-        if path not in pending_outputs:
-            continue
-        if not (plan.folder / record["checkpoints"] / RECORD).exists():
-            raise UserError(
-                f"this run would replace {plan.folder / Path(path).parent}, the only copy of that model, and train it "
-                f"again. Restore {record['checkpoints']}, or move the model away if you want a new one."
-            )
-        unchanged = f"{system}, seed {seed}, is finished. It is trained again only if its inputs come out different."
-        notices.append(outdated.get(path, unchanged))
-    return notices
+def _has_finished_alike(plan: Plan, job: Job) -> bool:
+    """Whether a finished training has this model and recipe, although no record says so."""
+    folders = filter(has_best_weights, (plan.folder / run_of(job).checkpoints).glob("*"))
+    identities = (read_json(folder / IDENTITY) for folder in folders)
+    return any(all(identity[key] == job.settings[key] for key in ("model", "training")) for identity in identities)

@@ -1,28 +1,97 @@
-"""Memory (MB) and time (minutes) that rules ask a cluster for at their first attempt. They are generous."""
+"""What each rule's jobs ask for at their first attempt. Memory is in MB and time in minutes, and both are generous."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from sgcl.config.experiment import Experiment
 
 _TORCH_MB = 3000
 # Far below what current devices reach.
 _OPERATIONS_A_SECOND = {"cpu thread": 5e9, "gpu": 3e12}
+# A number, or a function of the megabytes of the job's inputs and of its threads.
+Amount = int | Callable[[float, int], float]
+# Jobs that can show a fault in the user's files go first, and scores come before further trainings.
+_EARLY, _SOON = 2, 1
 
 
-def text_memory(wildcards: Any, input: Any, threads: int) -> int:
-    return int(1000 + 400 * threads + min(input.size_mb, 8000))
+class Needs(NamedTuple):
+    memory: Amount
+    minutes: Amount
+    threads: int = 1
+    gpus: int = 0
+    priority: int = 0
+    is_local: bool = False
+    """It runs on the login node: it needs the network, or is too small to be worth a queue."""
 
 
-def text_minutes(wildcards: Any, input: Any, threads: int) -> int:
-    # One process tokenizes and checks about 20 MB a minute; learning BPE has a part that threads do not speed up.
-    return int(20 + input.size_mb / 10 / threads + input.size_mb / 100)
-
-
-def monolingual_minutes(experiment: Experiment) -> int:
+def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
+    machine, shards = experiment.machine, experiment.recovery.shards
+    small = Needs(2000, 30, is_local=True)
+    text = Needs(_text_memory, _text_minutes, machine.text_threads)
+    training = Needs(
+        training_memory(experiment), training_minutes(experiment), machine.threads * max(1, machine.gpus), machine.gpus
+    )
+    decoding = Needs(model_memory(experiment, copies=3), 240, machine.threads, min(1, machine.gpus))
+    megabytes_a_minute = 4 if machine.gpus else 0.5
     # Allows for compressed text, in one process.
-    return 30 + sum(Path(file).stat().st_size for file in experiment.mert.monolingual) // 3_000_000
+    monolingual_minutes = 30 + sum(_megabytes(Path(file)) for file in experiment.mert.monolingual) / 3
+    return {
+        "build_environment": small._replace(priority=_SOON),
+        "download_file": small._replace(minutes=600),
+        "generate_synthetic": small,
+        "read_corpus": Needs(2000, 180, priority=_EARLY),
+        "misalign": Needs(_text_memory, 60),
+        "hold_out": Needs(2000, 60),
+        **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "binarize"], text),
+        **dict.fromkeys(["tokenize_set", "segment_set"], small),
+        "report_overlap": text._replace(priority=_EARLY),
+        **dict.fromkeys(["train_vanilla", "train_guide", "train_curriculum"], training._replace(priority=_SOON)),
+        "copy_early_weights": small._replace(priority=_SOON),
+        "convert_guide": Needs(model_memory(experiment, copies=4), 30, priority=_SOON),
+        "segment_for_guide": text._replace(priority=_EARLY),
+        "decode_shard": decoding._replace(
+            minutes=lambda size, _: 20 + size / shards / megabytes_a_minute, priority=_EARLY
+        ),
+        **dict.fromkeys(["read_translations", "read_scores"], Needs(2000, 60, priority=_EARLY)),
+        "score_recovery": text._replace(priority=_SOON),
+        "score_text": Needs(6000, 240, priority=_SOON),
+        "score_loss": decoding._replace(
+            memory=model_memory(experiment, copies=3) + 3000, minutes=training.minutes, priority=_SOON
+        ),
+        "score_at_random": Needs(2000, 30, priority=_SOON),
+        "split": Needs(4000, 30, priority=_SOON),
+        "learn_lexicon": Needs(6000, 120),
+        "reverse_corpus": Needs(2000, 30),
+        "language_model_corpus": text._replace(minutes=int(monolingual_minutes), priority=_EARLY),
+        "train_feature_model": training,
+        "tune_weights": decoding._replace(memory=decoder_memory(experiment), minutes=60 * experiment.mert.rounds),
+        "translate_tuned": decoding._replace(memory=decoder_memory(experiment)),
+        "translate_set": decoding._replace(
+            memory=model_memory(experiment, copies=2 * experiment.training.keep_best), priority=_EARLY
+        ),
+        "compare_rankings": Needs(6000, 120),
+        "find_noise": Needs(4000, 120),
+        **dict.fromkeys(["summarize", "compare_seeds", "count_costs", "write_report"], small),
+    }
+
+
+def amount_for(amount: Amount, inputs: list[Path], threads: int) -> int:
+    return amount if isinstance(amount, int) else int(amount(sum(map(_megabytes, inputs)), threads))
+
+
+def _megabytes(path: Path) -> float:
+    """A folder, or a file that has yet to be made, counts as nothing."""
+    return path.stat().st_size / 2**20 if path.is_file() else 0
+
+
+def _text_memory(megabytes: float, threads: int) -> float:
+    return 1000 + 400 * threads + min(megabytes, 8000)
+
+
+def _text_minutes(megabytes: float, threads: int) -> float:
+    # One process tokenizes and checks about 20 MB a minute; learning BPE has a part that threads do not speed up.
+    return 20 + megabytes / 10 / threads + megabytes / 100
 
 
 def parameters(experiment: Experiment) -> int:
@@ -55,9 +124,3 @@ def training_minutes(experiment: Experiment) -> int:
     step_seconds = 0.2 + 6 * parameters(experiment) * training.tokens_per_step / speed
     # Even if this is too low, the job lives to write checkpoints.
     return int(30 + 2 * machine.checkpoint_minutes + training.steps * step_seconds / 60)
-
-
-def decoding_minutes(experiment: Experiment) -> Callable[..., int]:
-    megabytes_a_minute = 4 if experiment.machine.gpus else 0.5
-    shards = experiment.recovery.shards
-    return lambda wildcards, input: int(20 + input.size_mb / shards / megabytes_a_minute)

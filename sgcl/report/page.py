@@ -29,7 +29,7 @@ from sgcl.runtime.atomic import write_lines
 _SECTIONS = (scores, paper, recovery, agreement, pairs, training, sentences, mert, cleaning, cost, settings)
 
 
-def write_files_and_page(results: Results, notices: list[str], files: Path) -> str:
+def write_files_and_page(results: Results, files: Path) -> str:
     """Fills the folder `files`, and returns the page."""
     experiment, images = results.experiment, {}
     rankings = [path.name for path in results.folder.glob("rankings/*")]
@@ -57,20 +57,32 @@ def write_files_and_page(results: Results, notices: list[str], files: Path) -> s
         scope=f"{counted(len(experiment.systems), 'system')}, {counted(len(experiment.seeds), 'seed')}",
         answer=answer(results.summary, results.controls),
         cautions=_cautions(results),
-        notices=notices,
+        notices=_notices(results),
         sections=sections,
         images=images,
     )
+
+
+def _notices(results: Results) -> list[str]:
+    """Each warning once, with the jobs that gave it."""
+    jobs: dict[str, list[str]] = {}
+    for record in results.records:
+        for text in record.warnings:
+            jobs.setdefault(text, []).append(record.job.label)
+    return [f"{', '.join(names)}: {text}" for text, names in jobs.items()]
 
 
 def _cautions(results: Results) -> list[str]:
     cautions = []
     if results.experiment.data.synthetic:
         cautions.append("The corpus is synthetic: these scores say nothing about real languages.")
-    waiting = [run for run in results.unfinished if run not in results.outdated]
+    waiting = [run for run in results.unfinished if run not in results.stale]
     for runs, reason in (
         (waiting, "The experiment is unfinished. Current test scores are still missing for"),
-        (results.outdated, "Left out, because they were trained with other settings (`sgcl status` names them):"),
+        (
+            results.stale,
+            "Left out, because their scores came from other settings or inputs (`sgcl status` names them):",
+        ),
     ):
         seeds = {run.system: [other.seed for other in runs if other.system == run.system] for run in runs}
         if names := [f"{system} (seed {', '.join(map(str, numbers))})" for system, numbers in seeds.items()]:

@@ -1,70 +1,57 @@
-"""What has finished in a results folder, and belongs together."""
+"""The fresh results of a folder, as the report's sections read them."""
 
-import json
-from collections.abc import Collection
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sgcl.config.experiment import Experiment
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
+from sgcl.plan.jobs.evaluation import reported_tables
+from sgcl.plan.ordering import RECOVERY
+from sgcl.plan.plan import Plan
+from sgcl.plan.targets import freshness_of
+from sgcl.results import layout
 from sgcl.results.layout import Run
+from sgcl.results.provenance import stored_provenance
+from sgcl.results.records import Record
+from sgcl.runtime.atomic import read_json
+from sgcl.runtime.checksums import json_digest
 
 _NAMES = dict.fromkeys(["system", "test_set", "set", "ranking", "first", "second", "corpus", "feature"], str)
 
 
 class Results:
-    """A file counts once it exists, unless it is left over from before a change, and would be made again."""
-
-    def __init__(
-        self,
-        folder: Path,
-        experiment: Experiment,
-        checksums: dict[str, str],
-        recovery_folders: dict[int, str],
-        outdated: Collection[str],
-        whole: bool,
-    ) -> None:
-        """`outdated` names the records of trainings with other settings. `whole` says that all files are current."""
-        self.folder, self.experiment, self.recovery_folders, self.whole = folder, experiment, recovery_folders, whole
-        self.checksums = checksums
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._freshness = plan, freshness_of(plan)
+        self.folder, self.checksums, self.has = plan.folder, plan.checksums, self._freshness.is_fresh
+        self.experiment = experiment = plan.experiment
         self.scorer = Scorer(experiment.data.target, experiment.text.lowercase)
         self.planned = [Run(system, seed) for system in experiment.systems for seed in experiment.seeds_of(system)]
-        self.outdated = [run for run in self.planned if run.record in outdated]
-        self.trained = [
-            run for run in self.planned if run.system != "mert" and run not in self.outdated and self.has(run.record)
-        ]
-        self.tuned = [run for run in self.planned if run.system == "mert" and self._is_tuned(run)]
+        finished = [run for run in self.planned if self.has(run.outcome)]
+        self.trained = [run for run in finished if run.system != "mert"]
+        self.tuned = [run for run in finished if run.system == "mert"]
         self.translated = {
-            name: [
-                run
-                for run in [*self.trained, *self.tuned]
-                if self.has(run.translation(name), made_from=[run.record, f"corpus/{name}.pairs"])
-            ]
-            for name in experiment.data.test_sets
+            name: [run for run in finished if self.has(run.translation(name))] for name in experiment.data.test_sets
         }
-
-    def has(self, name: str, made_from: Collection[str] = ()) -> bool:
-        path = self.folder / name
-        if self.whole or not path.exists():
-            return path.exists()
-        earlier = [self.folder / other for other in made_from]
-        return not any(other.exists() and other.stat().st_mtime > path.stat().st_mtime for other in earlier)
 
     def table(self, name: str) -> pd.DataFrame:
         # A test set may be called `2016` or `NA`.
         return pd.read_csv(self.folder / name, sep="\t", dtype=_NAMES, keep_default_na=False, na_values=[""])
 
-    def record(self, run: Run) -> dict[str, Any]:
-        return json.loads((self.folder / run.record).read_text(encoding="utf-8"))
+    def outcome(self, run: Run) -> dict[str, Any]:
+        return read_json(self.folder / run.outcome)
 
     @cached_property
+    def records(self) -> list[Record]:
+        """Of the jobs that are done, in the order of the pipeline."""
+        jobs = self._freshness.leading_to(reported_tables(self._plan))
+        return [record for job in jobs if (record := self._freshness.record(job)) and self._freshness.is_done(job)]
+
+    @property
     def provenance(self) -> dict[str, Any]:
-        return json.loads((self.folder / "provenance.json").read_text(encoding="utf-8"))
+        return stored_provenance(self.folder)
 
     @property
     def guide(self) -> str:
@@ -85,28 +72,32 @@ class Results:
     def unfinished(self) -> list[Run]:
         return [run for run in self.planned if not all(run in runs for runs in self.translated.values())]
 
+    @property
+    def stale(self) -> list[Run]:
+        """Those of the unfinished that have translations from other settings or inputs."""
+        jobs = {run: self._freshness.makers(map(run.translation, self.translated)) for run in self.unfinished}
+        return [run for run, some in jobs.items() if any(self._freshness.changes(job) for job in some)]
+
     @cached_property
     def guided_seed(self) -> int | None:
         """The first seed whose pairs are ranked by recovery."""
-        for seed, folder in self.recovery_folders.items():
-            vanilla = Run("vanilla", seed)
-            sources = [f"{folder}/scores.tsv", f"{folder}/translations.pairs"]
-            sources += [vanilla.record] * (self.experiment.recovery.guide == "vanilla")
-            if vanilla not in self.outdated and self.has(f"rankings/recovery/seed-{seed}/subsets.tsv", sources):
-                return seed
-        return None
+        return next((seed for seed in self.experiment.seeds if self.has(layout.subsets(RECOVERY.name, seed))), None)
+
+    def recovered(self, seed: int) -> str:
+        return self._plan.ordering.recovered(RECOVERY, seed)
 
     @cached_property
     def recovery(self) -> pd.DataFrame:
         """`line`, `score` and `subset` of each training pair. Their text is far larger, and is never held."""
-        path = self.folder / f"rankings/recovery/seed-{self.guided_seed}/subsets.tsv"
+        assert self.guided_seed is not None
+        path = self.folder / layout.subsets(RECOVERY.name, self.guided_seed)
         return pd.read_csv(path, sep="\t", dtype={"line": "uint32", "score": "float32", "subset": "uint8"})
 
     @cached_property
     def test_pairs(self) -> dict[str, list[Pair]]:
         """Of each test set that has a translation."""
-        paths = {name: self.folder / f"corpus/{name}.pairs" for name, runs in self.translated.items() if runs}
-        return {name: list(read_pairs(path)) for name, path in paths.items() if path.exists()}
+        paths = {name: layout.corpus(name) for name, runs in self.translated.items() if runs}
+        return {name: list(read_pairs(self.folder / path)) for name, path in paths.items() if self.has(path)}
 
     def references(self, test_set: str) -> list[tuple[str, ...]]:
         return [pair.references for pair in self.test_pairs[test_set]]
@@ -116,15 +107,14 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """As `summary.tsv`, whose rows are taken where they are current."""
+        """As `summary.tsv`, whose rows are taken if it is fresh."""
         stored = self.table("summary.tsv").to_dict("records") if self.has("summary.tsv") else []
         by_key = {(row["system"], row["seed"], row["test_set"]): row for row in stored}
         rows = []
         for name, runs in self.translated.items():
             for run in runs:
                 vanilla = Run("vanilla", run.seed)
-                row = by_key.get((*run, name))
-                if row and vanilla in runs and self.has("summary.tsv", [r.translation(name) for r in (run, vanilla)]):
+                if vanilla in runs and (row := by_key.get((*run, name))):
                     rows.append(row)
                 elif name in self.test_pairs:
                     baseline = self.translation(vanilla, name) if vanilla in runs and run != vanilla else None
@@ -133,15 +123,7 @@ class Results:
         columns = ["system", "seed", "test_set", "bleu", "chrf", "p_sign", "p_bootstrap", "signature"]
         return pd.DataFrame(rows, columns=columns).astype({"p_sign": float, "p_bootstrap": float})
 
-    def fingerprint(self) -> dict[str, list[int]]:
-        """The size and time of each file whose change calls for a new report."""
-        names = [run.record for run in [*self.trained, *self.tuned]]
-        names += [run.translation(name) for name, runs in self.translated.items() for run in runs]
-        paths = [self.folder / name for name in names]
-        paths += [*self.folder.glob("*.tsv"), *self.folder.glob("rankings/*/*/subsets.tsv")]
-        # Some ways of copying keep only whole seconds.
-        return {str(path.relative_to(self.folder)): [path.stat().st_size, int(path.stat().st_mtime)] for path in paths}
-
-    def _is_tuned(self, run: Run) -> bool:
-        combined = [Run(system, run.seed) for system in self.experiment.combined_systems]
-        return set(combined) <= set(self.trained) and self.has(run.record, [other.record for other in combined])
+    def fingerprint(self) -> str:
+        """Changes whenever the report would."""
+        fresh = [one.digest(path) for one in self.records for path in one.job.outputs.values() if self.has(path)]
+        return json_digest([self.experiment.name, self._plan.settings_by_content, fresh])

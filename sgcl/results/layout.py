@@ -1,9 +1,25 @@
-"""One system with one seed, and where its files lie in a results folder."""
+"""Where each file lies in a results folder. The paths are relative to it.
 
+A scope is `seed-N`, or `all-seeds` for what no seed changes.
+"""
+
+from pathlib import Path, PurePath
 from typing import NamedTuple
+
+PROVENANCE, NOTICES = "provenance.json", "notices.txt"
+MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "replaced", "records", "exports"
+ENVIRONMENT = "fetched/environment.txt"
+BINARIZED, LEXICON = "binarized", "features/lexical"
+# In a results folder, in a model's folder and in an exported one alike.
+SOURCE_CODES, TARGET_CODES = "bpe/codes.source.txt", "bpe/codes.target.txt"
+# The paper's guide and ranking have shorter paths than others.
+VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
+REPORT_PAGE, REPORT_FILES = "report.html", "report"
 
 
 class Run(NamedTuple):
+    """One system with one seed."""
+
     system: str
     seed: int
 
@@ -11,14 +27,104 @@ class Run(NamedTuple):
         return f"{self.system}, seed {self.seed}"
 
     @property
-    def record(self) -> str:
-        """The file that its job writes last."""
-        if self.system == "mert":
-            return f"mert/seed-{self.seed}/weights.json"
-        return self.table("training.json")
+    def name(self) -> str:
+        return f"{self.system}/{seed_scope(self.seed)}"
 
-    def table(self, name: str) -> str:
-        return f"models/{self.system}/seed-{self.seed}/{name}"
+    @property
+    def folder(self) -> str:
+        """That of the finished model, or of MERT's tuned weights."""
+        return self.name if self.system == "mert" else f"{MODELS}/{self.name}"
 
-    def translation(self, test_set: str) -> str:
-        return f"translations/{self.system}/seed-{self.seed}/{test_set}.txt"
+    @property
+    def outcome(self) -> str:
+        return self.file("weights.json" if self.system == "mert" else "training.json")
+
+    @property
+    def weights(self) -> str:
+        return self.file("weights")
+
+    @property
+    def checkpoints(self) -> str:
+        """Holds a folder for each training or tuning that was ever started."""
+        return f"{CHECKPOINTS}/{self.name}"
+
+    @property
+    def replaced(self) -> str:
+        """Holds a folder for each model that another has replaced."""
+        return f"{REPLACED}/{self.folder}"
+
+    def file(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    def translation(self, set_name: str) -> str:
+        return f"translations/{self.name}/{set_name}.txt"
+
+
+def runs_in(folder: Path) -> list[Run]:
+    """Those that have a folder in `folder`, such as `models/`."""
+    found = ((path.parent.name, path.name.removeprefix("seed-")) for path in folder.glob("*/seed-*"))
+    return sorted(Run(system, int(seed)) for system, seed in found if seed.isdecimal())
+
+
+def seed_scope(seed: int) -> str:
+    return f"seed-{seed}"
+
+
+def download(name: str) -> str:
+    return f"fetched/downloads/{name}.json"
+
+
+def corpus(set_name: str) -> str:
+    return f"corpus/{set_name}.pairs"
+
+
+def origins(set_name: str) -> str:
+    return f"corpus/{set_name}.origins.tsv"
+
+
+def tokenized(set_name: str) -> str:
+    return f"tokenized/{set_name}.pairs"
+
+
+def subwords(set_name: str) -> str:
+    return f"bpe/{set_name}.pairs"
+
+
+def feature_data(model: str) -> tuple[str, str]:
+    """The binarized corpus and the validation set of MERT's reverse or language model."""
+    return f"features/{model}/{BINARIZED}", f"features/{model}/valid.pairs"
+
+
+def of_guide(guide: str, scope: str) -> str:
+    """Below `decoded/`, and in the names of jobs."""
+    return scope if guide == VANILLA else f"{guide}/{scope}"
+
+
+def early_weights(guide: str, scope: str) -> str:
+    return f"guides/{guide}/{scope}/weights"
+
+
+def guide_sources(guide: str) -> str:
+    return f"guides/{guide}/sources.pairs"
+
+
+def decoded(guide: str, scope: str, name: str) -> str:
+    return f"decoded/{of_guide(guide, scope)}/{name}"
+
+
+def decoding_job(shard: str) -> str:
+    """The name of the job that writes this file."""
+    return str(PurePath("decode", *PurePath(shard).parts[1:]).with_suffix(""))
+
+
+def scores_folder(scoring: str, scope: str, guide: str) -> str:
+    return f"{RECOVERY}/{scope}" if (scoring, guide) == (RECOVERY, VANILLA) else f"scores/{scoring}/{scope}"
+
+
+def subsets(ranking: str, seed: int) -> str:
+    return f"rankings/{ranking}/{seed_scope(seed)}/subsets.tsv"
+
+
+def ranking_of(table: PurePath) -> tuple[str, int]:
+    """The inverse of `subsets`."""
+    return table.parts[-3], int(table.parts[-2].removeprefix("seed-"))

@@ -3,36 +3,48 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
+
+from sgcl.errors import UserError
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
 
 
+def files_in(path: Path) -> list[Path]:
+    """The file itself, or all files below a folder. Hidden ones are unfinished, or left by a file manager."""
+    if not path.is_dir():
+        return [path] if path.exists() else []
+    return [file for entry in sorted(path.iterdir()) if not entry.name.startswith(".") for file in files_in(entry)]
+
+
 @contextmanager
-def written_aside(path: Path) -> Iterator[Path]:
-    """Yield a place for a file or folder, which takes the name `path` if the block succeeds."""
+def written_aside(path: Path, displace: Callable[[Path], None] = remove) -> Iterator[Path]:
+    """Yield a place for a file or folder, which takes the name `path` if the block succeeds.
+
+    A folder cannot be renamed over another, so `displace` clears the way once the new one is whole.
+    """
     aside = path.with_name(f".{path.name}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
-    _remove(aside)
+    remove(aside)
     try:
         yield aside
-        if aside.is_dir():
-            _remove(path)
-        else:
-            # Without this, a power cut can leave the new name on an empty file.
-            with aside.open("rb") as file:
+        # Without this, a power cut can leave the new name on an empty file.
+        for written in files_in(aside):
+            with written.open("rb") as file:
                 os.fsync(file.fileno())
+        if aside.is_dir():
+            displace(path)
         aside.replace(path)
     finally:
-        _remove(aside)
+        remove(aside)
 
 
 @contextmanager
@@ -48,3 +60,10 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_lines(path, [json.dumps(value, indent=2, ensure_ascii=False)])
+
+
+def read_json(path: Path, advice: str = "") -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise UserError(f"{path} is damaged ({error}). {advice}".strip()) from error

@@ -1,13 +1,17 @@
 """File locks that tell what is alive. The kernel lifts them when their process ends, however it ends."""
 
 import fcntl
+import logging
 import os
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sgcl.errors import UserError
 
+log = logging.getLogger(__name__)
 RUNNING = ".running"
 
 
@@ -33,6 +37,20 @@ def claim(results: Path, name: str) -> int:
             return descriptor
         time.sleep(0.05)
     raise UserError(f"'{name}' is still running in {results.resolve()} ({path.read_text()}). Wait for it, or end it.")
+
+
+@contextmanager
+def exclusively(results: Path, work: str) -> Iterator[None]:
+    """Waits until no other process does this work in this results folder."""
+    path = results / ".locks" / work
+    if (descriptor := try_lock(path)) is None:
+        log.info("waiting for another job that does the same work")
+        while (descriptor := try_lock(path)) is None:
+            time.sleep(1)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def running(results: Path) -> dict[str, str]:

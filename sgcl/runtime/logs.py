@@ -3,7 +3,11 @@
 import logging
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
+
+from sgcl.errors import UserError
+from sgcl.runtime import locks
 
 _FINISHED = "The step has finished.\n"
 
@@ -40,14 +44,29 @@ def log_to(path: Path, capture_output: bool) -> None:
             os.dup2(file.stream.fileno(), descriptor)
 
 
+def run_logged(log: Path, work: Callable[[], object], capture_output: bool = True) -> int:
+    """Does a step's work under its lock, and returns the exit status. A user's slip gets no traceback."""
+    log_to(log, capture_output)
+    logger = logging.getLogger("sgcl")
+    try:
+        locks.claim(Path(), label(log))
+        work()
+    except UserError as error:
+        logger.error("%s", error)
+        return 1
+    except OSError as error:
+        logger.error("%s: %s", error.filename or Path.cwd(), error.strerror or error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    with log.open("a") as file:
+        file.write(_FINISHED)
+    return 0
+
+
 def messages(log: Path, level: str) -> list[str]:
     """The messages of the level `warning` or `error` in a log."""
     return re.findall(rf"^{level}: (.*(?:\n  .*)*)", _text(log), re.MULTILINE)
-
-
-def mark_finished(log: Path) -> None:
-    with log.open("a") as file:
-        file.write(_FINISHED)
 
 
 def has_finished(log: Path) -> bool:
@@ -58,7 +77,7 @@ def latest_progress(log: Path) -> str:
     return "".join(re.findall(r"^[\d,]+ (?:of [\d,]+ )?[a-z].*", _text(log), re.MULTILINE)[-1:])
 
 
-def last_words(log: Path) -> str:
+def failure_reason(log: Path) -> str:
     """Why a step failed: its error, or else the end of its log."""
     if errors := messages(log, "error"):
         return errors[-1]

@@ -5,13 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-import numpy as np
-
 from sgcl.corpus.pairs import Pair, read_pairs, read_rows
 from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.curriculum.schedules.filtering import pairs_kept
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError
+from sgcl.results import layout
 from sgcl.runtime.atomic import text_output, written_aside
 from sgcl.runtime.progress import tracked
 
@@ -37,18 +36,13 @@ class RankedCorpus(NamedTuple):
 
     def write_filtered(self, dropped_share: float, seed: int, target: Path) -> int:
         """The pairs that the schedule `filter` trains on."""
-        ranks = ranks_of(read_ranking(self.ranking, np.load(self.results / "binarized/lines.npy")).ease, seed)
+        ranks = ranks_of(read_ranking(self.ranking).ease, seed)
         judged = zip(self._joined(), ranks < pairs_kept(len(ranks), dropped_share), strict=True)
         return self._write_sides((("train", pair) for (pair, _, _), is_kept in judged if is_kept), target)
 
     def _joined(self) -> Iterator[tuple[Pair, str, str]]:
         """Each ranked pair with its score and subset. Both files are in the order of their line numbers."""
-        corpus = self.results / "corpus/train.pairs"
-        if self.ranking.stat().st_mtime < corpus.stat().st_mtime:
-            raise UserError(
-                f"{self.ranking} is older than {corpus}, so its line numbers may belong to another corpus. "
-                "Finish the run first. If the folder was only copied without its file times, `touch` the first file."
-            )
+        corpus = self.results / layout.corpus("train")
         pairs, rows = read_pairs(corpus), read_rows(self.ranking)
         next(rows, None)
         for number, row in enumerate(tracked(rows, "pairs", None), 2):

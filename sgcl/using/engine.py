@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.machine import Machine
+from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
 from sgcl.runtime.gpus import reserve_gpus, visible_gpus
-from sgcl.runtime.logs import last_words
+from sgcl.runtime.logs import failure_reason
 from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
-from sgcl.using.text_form import TextForm
 
 log = logging.getLogger(__name__)
 # From single-spaced raw lines to as many raw translations.
@@ -33,14 +33,14 @@ class Engine:
             self._worker.stdin.write(f"{json.dumps([method, arguments], default=os.path.abspath)}\n".encode())
             self._worker.stdin.flush()
         if not (line := self._worker.stdout.readline()).endswith(b"\n"):
-            raise UserError(f"the model's process ended: {last_words(self._log)}")
+            raise UserError(f"the model's process ended: {failure_reason(self._log)}")
         if "error" in (answer := json.loads(line)):
             raise UserError(answer["error"])
         return answer["result"]
 
-    def translator(self, form: TextForm, folder: Path) -> Translate:
-        """With the model that was loaded last, and the BPE codes of `folder`."""
-        encode, decode = form.encoder(folder), form.decoder()
+    def translator(self, form: TextForm, codes: Path) -> Translate:
+        """With the model that was loaded last, and these BPE codes of its source language."""
+        encode, decode = form.encoder(codes), form.decoder()
         return lambda lines: list(map(decode, self.ask("search", sources=list(map(encode, lines)))))
 
 

@@ -1,48 +1,58 @@
 """A results folder, read by what it says of itself. The experiment's file may have been edited since."""
 
-import json
 import logging
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
+from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.evaluation import Evaluation
-from sgcl.config.experiment import GUIDE_PREFIX, Experiment
+from sgcl.config.experiment import GUIDE_PREFIX
 from sgcl.config.mert import FEATURE_MODELS
-from sgcl.config.text import Cleaning
-from sgcl.corpus.pairs import format_pair, read_pairs
 from sgcl.errors import UserError, suggestion
-from sgcl.plan.plan import Plan
-from sgcl.plan.provenance import stored_provenance
+from sgcl.plan.jobs import jobs_of
+from sgcl.plan.upgrade import latest_plan, records_of, text_form_of
+from sgcl.results import layout
+from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
-from sgcl.results.training_folder import IDENTITY, digest, validation_curve
+from sgcl.results.models import MANIFEST, Models, validation_curve
+from sgcl.results.provenance import stored_provenance
+from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
 from sgcl.using.engine import Engine, Translate
-from sgcl.using.text_form import TextForm
+from sgcl.using.finished_model import FinishedModel, open_model
 
 log = logging.getLogger(__name__)
 
 
 class FinishedRun:
-    def __init__(self, folder: Path) -> None:
-        if not (provenance := stored_provenance(folder)):
+    def __init__(self, folder: Path, cache: Path) -> None:
+        if not stored_provenance(folder):
             raise UserError(f"there are no results in {folder}. Run the experiment first, or give --results.")
-        self.folder = folder
-        self.plan = Plan(experiment=provenance["settings"], checksums=provenance["input_sha256"])
-
-    @property
-    def experiment(self) -> Experiment:
+        self.folder, self.plan, self.models = folder, latest_plan(folder, cache), Models(folder, cache)
+        self.experiment = self.plan.experiment
         """The settings of the latest run."""
-        return self.plan.experiment
 
-    def record(self, which: Run) -> Path:
-        return self.folder / which.record
+    @cached_property
+    def freshness(self) -> Freshness:
+        """Under the latest run's settings. A job that it lacked is judged under the settings of its own record."""
+        records, jobs = records_of(self.plan), jobs_of(self.plan)
+        others = sorted(set(records.names()) - {job.name for job in jobs})
+        return Freshness([*(record.job for name in others for record in records.of(name)[:1]), *jobs], records)
 
-    def weights(self, which: Run) -> Path:
-        if not (folder := self.record(which).with_name("weights")).is_dir():
-            raise UserError(f"{which}, is not finished in {self.folder}. `sgcl run` goes on with it.")
-        return folder
+    def model(self, run: Run) -> FinishedModel:
+        folder = self.folder / run.folder
+        if not folder.is_dir():
+            raise UserError(f"{run}, is not finished in {self.folder}. Run the target {run.folder}.")
+        if (folder / MANIFEST).exists():
+            return open_model(folder, self.models)
+        # A model of format 1 has no codes of its own until a run has upgraded its folder.
+        read_json(self.folder / run.outcome, "Restore it, or run the experiment to have it written again.")
+        text_files = self.folder, self.folder / layout.subwords("valid")
+        return open_model(folder, self.models, text_form_of(self.plan, run), text_files)
 
     def choose(self, system: str | None, seed: int | None) -> Run:
-        """What is left open goes by validation, among the single models."""
+        """Without a system or seed, it takes the single model with the best validation BLEU, a fresh one if any is."""
         finished = self._finished()
         if not finished:
             raise UserError(f"no system is finished in {self.folder}. `sgcl status` shows how far the run is.")
@@ -53,120 +63,95 @@ class FinishedRun:
         if not (fitting := [one for one in of_system if seed in (None, one.seed)]):
             seeds = ", ".join(map(str, sorted({one.seed for one in of_system})))
             raise UserError(f"{system or 'a system'} is finished for seed {seeds or 'none'}, but not for seed {seed}")
-        latest = [one for one in fitting if one.system in self.experiment.systems_of(one.seed)]
-        if len(fitting := latest or fitting) == 1:
-            return fitting[0]
-        scores, origin = self._validation_scores(fitting)
-        best = max(fitting, key=scores.__getitem__)
-        log.info(f"{best}, is the best of {len(fitting)} on validation: {scores[best]:.2f} BLEU in {origin}")
+        latest = [one for one in fitting if one.system in self.experiment.systems_of(one.seed)] or fitting
+        fresh = [one for one in latest if self.freshness.is_fresh(one.outcome)]
+        best, *others = fitting = fresh or latest
+        if others:
+            scores, origin = self._validation_scores(fitting)
+            best = max(fitting, key=scores.__getitem__)
+            log.info(f"{best}, is the best of {len(fitting)} on validation: {scores[best]:.2f} BLEU in {origin}")
+        if not fresh and (job := self.freshness.maker(best.outcome)):
+            log.warning(f"{best}, is stale ({self.freshness.reason(job)}). It translates as it was trained.")
         return best
 
     def ranking(self, system: str | None, seed: int) -> Path:
         """The `subsets.tsv` that a system trains by. A ranking that no system uses goes by its own name."""
-        name = (system or "recovery").lower()
+        name = (system or layout.RECOVERY).lower()
         if system and (used := self.experiment.ranking_of(name)):
             name = used.name
-        tables = {path.parts[-3]: path for path in sorted(self.folder.glob(f"rankings/*/seed-{seed}/subsets.tsv"))}
-        if table := next((path for known, path in tables.items() if known.lower() == name.lower()), None):
-            return table
-        others = f" For --system, it has: {', '.join(tables)}." if tables else " The target `split` makes the rankings."
-        raise UserError(f"{self.folder} has no ranking for '{system or name}' and seed {seed}.{others}")
+        tables = {layout.ranking_of(path)[0]: path for path in sorted(self.folder.glob(layout.subsets("*", seed)))}
+        if not (known := next((known for known in tables if known.lower() == name.lower()), None)):
+            others = f" For --system, it has: {', '.join(tables)}." if tables else " The target `split` makes them."
+            raise UserError(f"{self.folder} has no ranking for '{system or name}' and seed {seed}.{others}")
+        for path in (layout.subsets(known, seed), layout.corpus("train")):
+            if not self.freshness.is_fresh(path):
+                reason = self.freshness.reason(job) if (job := self.freshness.maker(path)) else "it has no record"
+                raise UserError(
+                    f"{self.folder / path} is stale ({reason}), so the scores may belong to other sentences. "
+                    f"Run the target {path} first."
+                )
+        return tables[known]
 
-    def text_form(self, which: Run) -> TextForm:
-        """As the model was trained. The BPE codes lie outside its folder, so a later run may have replaced them."""
-        self.weights(which)
-        record = _read(self.record(which))
-        basis, data = record["basis"], self.experiment.data
-        longest = Cleaning(**basis["cleaning"]).max_subwords
-        form = TextForm(source=data.source, target=data.target, text=basis["text"], max_subwords=longest)
-        identity, valid = self.folder / record["checkpoints"] / IDENTITY, self.folder / "corpus/valid.pairs"
-        if identity.exists() and valid.exists():
-            fits = _read(identity)["validation_set"] == _digest_as_subwords(valid, form, self.folder)
-        else:
-            latest = self.plan.basis("vanilla")
-            fits = all(basis.get(key) == latest.get(key) for key in ("data", "noise", "text", "cleaning", "bpe"))
-        if not fits:
-            raise UserError(
-                f"{which}, was trained before the text steps in {self.folder} ran with other settings or data, so the "
-                "BPE codes there may not be its own. Finish that run, or run the target `bpe` with the old settings."
-            )
-        return form
-
-    def translator(self, which: Run, evaluation: Evaluation, engine: Engine) -> Translate:
-        """Decodes as the rules `translate_set` and `translate_tuned` do."""
-        if which.system == "mert":
-            tuned = _read(self.record(which))
+    def loader(self, run: Run, evaluation: Evaluation) -> Callable[[Engine], Translate]:
+        """Checks the files at once. The result decodes as the steps `translate_set` and `translate_tuned` do."""
+        if run.system == "mert":
+            tuned = read_json(self.folder / run.outcome)
             if not tuned["falls_back"]:
-                return self._tuned_translator(which, tuned["weights"], engine)
-            which = which._replace(system=tuned["best_single_system"])
-            log.info(f"no weights beat '{which.system}' on validation, so `mert` repeats that system's translations")
-        form, pattern = self.text_form(which), "best-*.pt" if evaluation.checkpoints == "ensemble" else "average.pt"
-        if not (checkpoints := sorted(self.weights(which).glob(pattern))):
-            raise UserError(f"{self.weights(which)} has no {pattern}. Delete that folder, and `sgcl run` restores it.")
-        engine.ask("load_checkpoints", checkpoints=checkpoints, beam=evaluation.beam)
-        return engine.translator(form, self.folder)
+                return self._tuned_loader(run, tuned["weights"])
+            run = run._replace(system=tuned["best_single_system"])
+            log.info(f"no weights beat '{run.system}' on validation, so `mert` repeats that system's translations")
+        return self.model(run).loader(evaluation)
 
-    def _tuned_translator(self, which: Run, weights: dict[str, float], engine: Engine) -> Translate:
+    def _tuned_loader(self, run: Run, weights: dict[str, float]) -> Callable[[Engine], Translate]:
         # These bring in numba, which no other system needs.
-        from sgcl.config.decoder_parts import DecoderParts
         from sgcl.mert import rerank
         from sgcl.mert.neural_decoder import as_lists
 
-        parts = DecoderParts.model_validate_json(str(self.plan.decoder_parts(str(which.seed))))
-        if set(parts.labels) != set(weights):
-            raise UserError(f"{which}, was tuned for other features than the latest run's. Finish that run first.")
-        models = [which._replace(system=name) for name in parts.checkpoints]
-        form, *_ = [self.text_form(model) for model in models if model.system not in FEATURE_MODELS]
-        if self._is_older(self.record(which), models):
-            log.warning(f"{which}, is older than one of its models. `sgcl run` tunes it again.")
-        parts.checkpoints = {
-            model.system: self.weights(model) / parts.checkpoints[model.system].name for model in models
-        }
-        parts.lexicon, parts.text = parts.lexicon and self.folder / parts.lexicon, form.text
-        engine.ask("load_tuned", parts=parts.model_dump_json(), weights=weights)
-        encode, vector = form.encoder(self.folder), [weights[label] for label in parts.labels]
-        return lambda lines: rerank(as_lists(engine.ask("search", sources=[*map(encode, lines)]), lines, parts), vector)
+        parts = self._tuned_parts(run)
+        model = self.model(run._replace(system=next(iter(parts.checkpoints))))
+        parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
+        parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
+        encode, vector = model.form.encoder(model.source_codes), [weights[label] for label in parts.labels]
+
+        def load(engine: Engine) -> Translate:
+            engine.ask("load_tuned", parts=parts.model_dump_json(), weights=weights)
+            return lambda lines: rerank(
+                as_lists(engine.ask("search", sources=[*map(encode, lines)]), lines, parts), vector
+            )
+
+        return load
+
+    def _tuned_parts(self, run: Run) -> DecoderParts:
+        """Those that the weights were tuned for, if the models and the lexicon are still the same."""
+        records, job = self.freshness.records, self.freshness.maker(run.outcome)
+        for record in records.of(job.name) if job else ():
+            if record.files(run.outcome) == records.files(run.outcome):
+                features = record.job.model_copy(update={"inputs": {"features": record.job.inputs["features"]}})
+                if records.inputs_of(features).items() <= record.inputs.items():
+                    # The latest run knows where the user's own features lie now.
+                    source = job if job and record.has_settings_of(job) else record.job
+                    return DecoderParts(**source.options["parts"])
+        raise UserError(f"{run}, was tuned for other models than are in {self.folder} now. Run the target `mert`.")
 
     def _finished(self) -> list[Run]:
-        trained = [(path.parts[-3], path) for path in self.folder.glob("models/*/seed-*/training.json")]
-        tuned = [("mert", path) for path in self.folder.glob("mert/seed-*/weights.json")]
-        return sorted(
-            Run(system, int(seed))
-            for system, path in [*trained, *tuned]
-            if (seed := path.parent.name.removeprefix("seed-")).isdecimal()
-            and system not in FEATURE_MODELS
-            and not system.startswith(GUIDE_PREFIX)
-        )
+        trained = layout.runs_in(self.folder / layout.MODELS)
+        single = [
+            run for run in trained if run.system not in FEATURE_MODELS and not run.system.startswith(GUIDE_PREFIX)
+        ]
+        tuned = [run for run in layout.runs_in(self.folder) if run.system == "mert"]
+        return [run for run in [*single, *tuned] if (self.folder / run.outcome).exists()]
 
-    def _validation_scores(self, systems: list[Run]) -> tuple[dict[Run, float], str]:
+    def _validation_scores(self, runs: list[Run]) -> tuple[dict[Run, float], str]:
         """All from one source, since greedy decoding scores below an ensemble."""
-        table = self.folder / "validation.tsv"
-        if table.exists() and not self._is_older(table, systems):
-            scores = {Run(row["system"], int(row["seed"])): float(row["bleu"]) for row in read_table(table)}
-            if scores.keys() >= set(systems):
-                return scores, table.name
+        if all(map(self.freshness.is_fresh, ["validation.tsv", *(run.outcome for run in runs)])):
+            rows = read_table(self.folder / "validation.tsv")
+            scores = {Run(row["system"], int(row["seed"])): float(row["bleu"]) for row in rows}
+            if scores.keys() >= set(runs):
+                return scores, "validation.tsv"
 
-        def own_score(which: Run) -> float:
-            if which.system == "mert":
-                return _read(self.record(which))["bleu_after"]
-            return max(bleu for _, bleu in validation_curve(self.record(which)))
+        def own_score(run: Run) -> float:
+            if run.system == "mert":
+                return read_json(self.folder / run.outcome)["bleu_after"]
+            return max((bleu for _, bleu in validation_curve(self.folder / run.outcome)), default=0)
 
-        return {which: own_score(which) for which in systems}, "its own record"
-
-    def _is_older(self, path: Path, systems: list[Run]) -> bool:
-        records = filter(Path.exists, map(self.record, systems))
-        return any(path.stat().st_mtime < record.stat().st_mtime for record in records)
-
-
-def _digest_as_subwords(corpus: Path, form: TextForm, folder: Path) -> str:
-    """What a training records of its validation set."""
-    encode = form.encoder(folder)
-    rows = (format_pair(pair._replace(source=encode(pair.source))) for pair in read_pairs(corpus))
-    return digest((row.partition("\t")[2] + "\n").encode() for row in rows)
-
-
-def _read(path: Path) -> dict:
-    try:
-        return json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise UserError(f"{path} is damaged ({error})") from error
+        return {run: own_score(run) for run in runs}, "its own validations"

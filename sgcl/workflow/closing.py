@@ -1,13 +1,17 @@
 """What a run says at its end: the steps' warnings, and the results."""
 
-from pathlib import Path
+import logging
 
 from tabulate import tabulate
 
 from sgcl.plan.plan import Plan
+from sgcl.plan.targets import Selection
+from sgcl.results import layout
+from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.tables import read_table, shown_p_value
+from sgcl.workflow.slurm.queue import forget_job_name
 
-NOTICES = "notices.txt"
+log = logging.getLogger(__name__)
 _HEADINGS = {
     "test_set": "test set",
     "system": "system",
@@ -19,32 +23,38 @@ _HEADINGS = {
 }
 
 
-def closing_words(plan: Plan, with_summary: bool) -> str:
-    paragraphs = []
-    notices = plan.folder / NOTICES
-    if notices.exists() and (text := notices.read_text(encoding="utf-8").strip()):
-        paragraphs.append("Notices:\n" + "\n".join(f"  {line}" for line in text.splitlines()))
-    summary = plan.folder / "summary.tsv"
-    if with_summary and summary.exists():
-        rows = read_table(summary)
-        cells = [[_cell(key, row[key]) for key in _HEADINGS] for row in rows]
-        alignment = ["left"] * 2 + ["right"] * 5
-        paragraphs.append(tabulate(cells, list(_HEADINGS.values()), disable_numparse=True, colalign=alignment))
-        notes = ["The p-values compare with the vanilla of the same seed. They do not see the spread over seeds."]
-        if plan.experiment.data.synthetic:
-            notes.append("The corpus is synthetic: these scores say nothing about real languages.")
-        paragraphs.append("\n".join([*notes, *dict.fromkeys(row["signature"].replace(" ", "\n") for row in rows)]))
-        comparison = plan.folder / "comparison.tsv"
-        if len(plan.experiment.seeds) > 1 and comparison.exists() and _mtime(comparison) >= _mtime(summary):
-            paragraphs.append(_over_seeds(read_table(comparison)))
-    paragraphs.append(f"Results: {summary if with_summary else plan.folder}")
-    if (plan.folder / "report" / ".whole").exists() and with_summary:
-        paragraphs[-1] += f"\nReport: {plan.folder / 'report.html'}"
-    return "\n" + "\n\n".join(paragraphs)
+def close(plan: Plan, targets: list[str]) -> int:
+    """After all jobs have succeeded. Returns the exit status."""
+    selection = Selection(plan, targets)
+    freshness, jobs = selection.freshness, selection.jobs
+    notices = [f"{job.label}: {text}" for job in jobs if (record := freshness.record(job)) for text in record.warnings]
+    write_lines(plan.folder / layout.NOTICES, notices)
+    forget_job_name(plan.folder)
+    lines = "\n".join(notices).splitlines()
+    paragraphs = ["Notices:\n" + "\n".join(f"  {line}" for line in lines)] if lines else []
+    has_summary = any("summary.tsv" in job.outputs.values() for job in jobs) and freshness.is_fresh("summary.tsv")
+    if has_summary:
+        paragraphs += _scores(plan)
+        if len(plan.experiment.seeds) > 1 and freshness.is_fresh("comparison.tsv"):
+            paragraphs.append(_over_seeds(read_table(plan.folder / "comparison.tsv")))
+    paragraphs.append(f"Results: {plan.folder / 'summary.tsv' if has_summary else plan.folder}")
+    if has_summary and freshness.is_fresh(layout.REPORT_PAGE):
+        paragraphs[-1] += f"\nReport: {plan.folder / layout.REPORT_PAGE}"
+    print("\n" + "\n\n".join(paragraphs), flush=True)
+    # A result that is made again may differ from the deleted one, as on another processor.
+    if left := [job for job in selection.pending if job.is_recorded]:
+        log.warning(f"{len(left)} job(s) are still to run, the first '{left[0].label}'. `sgcl status` says why.")
+    return int(bool(left))
 
 
-def _mtime(path: Path) -> float:
-    return path.stat().st_mtime
+def _scores(plan: Plan) -> list[str]:
+    rows = read_table(plan.folder / "summary.tsv")
+    cells = [[_cell(key, row[key]) for key in _HEADINGS] for row in rows]
+    table = tabulate(cells, list(_HEADINGS.values()), disable_numparse=True, colalign=["left"] * 2 + ["right"] * 5)
+    notes = ["The p-values compare with the vanilla of the same seed. They do not see the spread over seeds."]
+    if plan.experiment.data.synthetic:
+        notes.append("The corpus is synthetic: these scores say nothing about real languages.")
+    return [table, "\n".join([*notes, *dict.fromkeys(row["signature"].replace(" ", "\n") for row in rows)])]
 
 
 def _over_seeds(rows: list[dict[str, str]]) -> str:

@@ -1,9 +1,14 @@
-"""One driver at a time for a results folder, and none while jobs of an earlier one are alive."""
+"""What a driver does before its first job. There is one at a time, and none while jobs of an earlier one are alive."""
 
-import shutil
+import sys
 from pathlib import Path
 
 from sgcl.errors import UserError
+from sgcl.plan.plan import Plan
+from sgcl.plan.replacements import replacement_notice
+from sgcl.plan.targets import Selection
+from sgcl.plan.upgrade import upgrade
+from sgcl.results.provenance import store_provenance
 from sgcl.runtime import locks
 from sgcl.workflow.slurm.queue import queued_jobs
 
@@ -25,6 +30,14 @@ def take_over(results: Path) -> int:
     return descriptor
 
 
-def remove_stale_snakemake_locks(results: Path) -> None:
-    """What `snakemake --unlock` does. Safe only after `take_over`."""
-    shutil.rmtree(results / ".snakemake" / "locks", ignore_errors=True)
+def announce(selection: Selection) -> None:
+    """Says what will happen to finished models, or refuses the run."""
+    notices = [replacement_notice(selection.plan, selection.freshness, job) for job in selection.pending]
+    for notice in filter(None, notices):
+        print(f"notice: {notice}", file=sys.stderr, flush=True)
+
+
+def begin(plan: Plan) -> None:
+    """From here on, the folder's latest run is this one."""
+    upgrade(plan.folder, plan.experiment.machine.cache_folder)
+    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins)

@@ -1,108 +1,166 @@
-"""What the driver does before the first job and after the last."""
+"""What the Snakefile calls: from Snakemake's command line to jobs, and what happens before and after them."""
 
 import logging
+import os
 import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sgcl import bundle
 from sgcl.errors import UserError
-from sgcl.plan.plan import Plan
-from sgcl.plan.provenance import store_provenance
-from sgcl.plan.replacements import replacement_notices
-from sgcl.runtime.atomic import write_lines
-from sgcl.runtime.gpus import require_visible_gpus
-from sgcl.runtime.logs import label, last_words, messages
+from sgcl.plan.planning import make_plan
+from sgcl.plan.resources import Amount, amount_for, needs_by_rule
+from sgcl.plan.targets import Selection, within
+from sgcl.results import layout
+from sgcl.results.records import Job
+from sgcl.runtime.gpus import require_visible_gpus, visible_gpus
+from sgcl.runtime.logs import LevelFormatter, failure_reason
 from sgcl.runtime.model_environment import interpreter_for
-from sgcl.workflow.closing import NOTICES, closing_words
-from sgcl.workflow.driver import take_over
-from sgcl.workflow.entry import FROZEN, frozen_argument, stopping_on_user_error
+from sgcl.workflow import driver
+from sgcl.workflow.adapter import Snakemake
+from sgcl.workflow.closing import close
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
-from sgcl.workflow.slurm.driver import prepare_submission, uses_slurm
-from sgcl.workflow.slurm.queue import forget_job_name
+from sgcl.workflow.run_folder import CONFIG_KEY, RunFolder, remove_earlier_runs
+from sgcl.workflow.slurm.driver import prepare_submission
+from sgcl.workflow.slurm.site import fit_rules
 
-ENVIRONMENT = "fetched/environment.txt"
-_SNAKEMAKES_JOBS_A_SECOND = 100
-
-
-def on_start(plan: Plan, workflow: Any) -> None:
-    _let_scheduler_rest(workflow.scheduler)
-    pending = list(workflow.dag.needrun_jobs())
-    with stopping_on_user_error(cleanup=workflow.persistence.cleanup_locks):
-        if not _started_by_sgcl(workflow):
-            take_over(plan.folder)
-        notices = replacement_notices(plan, {str(output) for job in pending for output in job.output})
-        if workflow.local_exec and any(job.resources.get("gpu") for job in pending if _is_model_job(job)):
-            trains = any(job.rule.name.startswith("train_") for job in pending)
-            _require_usable_gpus(plan, plan.experiment.machine.gpus if trains else 1)
-        if uses_slurm(workflow) and (submitted := [job for job in pending if not job.is_local]):
-            prepare_submission(plan, workflow, submitted, lambda job: _rebuild_environment(plan, job))
-        if not workflow.local_exec and any(map(_is_model_job, pending)):
-            _hand_jobs_their_interpreter(plan, workflow)
-        store_provenance(plan)
-    for notice in notices:
-        print(f"notice: {notice}", file=sys.stderr, flush=True)
+log = logging.getLogger("sgcl")
 
 
-def on_success(plan: Plan, workflow: Any) -> None:
-    logs = sorted(Path(log) for job in workflow.dag.jobs for log in job.log)
-    write_lines(plan.folder / NOTICES, (f"{label(log)}: {text}" for log in logs for text in messages(log, "warning")))
-    forget_job_name(plan.folder)
-    # `sgcl run` prints this itself, also when nothing had to be done.
-    if not _started_by_sgcl(workflow):
-        with_summary = any("summary.tsv" in job.output for job in workflow.dag.jobs)
-        print(closing_words(plan, with_summary), flush=True)
+class Hooks:
+    def __init__(self, workflow: Any) -> None:
+        self._snakemake = snakemake = Snakemake(workflow)
+        self._is_plain = CONFIG_KEY not in snakemake.config
+        self._here, self._marks = Path.cwd(), dict[str | None, list[str]]()
+        log.handlers, log.propagate = [terminal := logging.StreamHandler()], False
+        terminal.setFormatter(LevelFormatter())
+        log.setLevel(logging.INFO)
+        with _stopping_on_user_error():
+            if snakemake.has_directory_option:
+                raise UserError(
+                    "--directory is not supported. Use `--config results=DIR`, or `sgcl run --results DIR`."
+                )
+            if self._is_plain:
+                # Snakemake has read these files too, but as YAML 1.1, and without `extends`.
+                files = snakemake.config_files or [bundle.presets()["demo"]]
+                self.run_folder = RunFolder.create(make_plan(files, list(_dotted(snakemake.config))))
+            else:
+                self.run_folder = RunFolder.named_by(snakemake.config[CONFIG_KEY])
+        self._plan = self.run_folder.plan()
+        self.results, self.rules = self.run_folder.results, needs_by_rule(self._plan.experiment)
+        if snakemake.limits_queued_jobs:
+            # A login node's GPUs must not limit those of a cluster's jobs.
+            snakemake.limit_gpus(None)
+        if snakemake.is_driver:
+            if self._plan.experiment.machine.gpus and (gpus := visible_gpus()):
+                snakemake.limit_gpus(len(gpus))
+            snakemake.pass_to_jobs(self.run_folder.config_argument)
+            snakemake.before_graph(self._choose_jobs)
+
+    def marks_of_targets(self, _: Any) -> list[str]:
+        return self._marks.get(None, [])
+
+    def marks_before(self, wildcards: Any) -> list[str]:
+        """A queued job gets none: the driver has waited for them."""
+        return self._marks.get(wildcards.job, [])
+
+    def amount(self, amount: Amount) -> Callable[..., int]:
+        def for_job(wildcards: Any, threads: int) -> int:
+            inputs = self.run_folder.job(wildcards.job).input_paths
+            return amount_for(amount, [self.results / path for path in inputs], threads)
+
+        return for_job
+
+    def fit_rules_to_site(self) -> None:
+        with _stopping_on_user_error():
+            fit_rules(self._snakemake)
+
+    def on_start(self) -> None:
+        snakemake, machine = self._snakemake, self._plan.experiment.machine
+        snakemake.let_scheduler_rest()
+        pending = list(map(self.run_folder.job, snakemake.pending_jobs))
+        model_jobs = [job for job in pending if layout.ENVIRONMENT in job.after and job.is_recorded]
+        with _stopping_on_user_error(cleanup=snakemake.unlock):
+            if self._is_plain:
+                driver.take_over(self.results)
+                remove_earlier_runs(self.results, self.run_folder)
+                driver.announce(self._selection)
+            if snakemake.executor == "local" and (gpus := max((self.rules[j.rule].gpus for j in pending), default=0)):
+                self._require_usable_gpus(gpus)
+            if snakemake.executor == "slurm" and snakemake.submitted_jobs:
+                prepare_submission(self._plan, snakemake, pending, self._rebuild_environment)
+            if snakemake.executor != "local" and model_jobs:
+                # The environment is built here. A job that is given its path never tries to, without a network.
+                pinned = model_jobs[0].machine.model_copy(update={"interpreter": str(interpreter_for(machine))})
+                for job in model_jobs:
+                    self.run_folder.update(job.model_copy(update={"machine": pinned}))
+            driver.begin(self._plan)
+
+    def on_success(self) -> None:
+        # `sgcl run` does this itself, also when nothing had to be done.
+        if self._is_plain:
+            close(self._plan, self._targets)
+
+    def on_error(self) -> None:
+        for job in map(self.run_folder.job, self._snakemake.failed_jobs):
+            text = f"\nerror in {job.label}: {failure_reason(Path(job.log))}\n  Log: {self.results / job.log}"
+            print(text, file=sys.stderr, flush=True)
+
+    def _choose_jobs(self, targets: list[str], is_forcing: bool) -> Callable[[str], list[str]]:
+        self._targets = [within(self.results, target, self._here) for target in targets]
+        with _stopping_on_user_error():
+            self._selection = selection = Selection(self._plan, self._targets)
+        # A forced job needs its inputs, also those that were deleted.
+        everything = [path for job in selection.jobs for path in job.outputs.values()]
+        pending = {job.name for job in [*selection.pending, *selection.freshness.pending(everything * is_forcing)]}
+        for job in selection.jobs:
+            self.run_folder.put(job, is_done=job.name not in pending)
+            # A job that is done stays so, although a job before it makes a deleted file again.
+            upstream = [one for one in selection.upstream(job) if job.name in pending or one.name not in pending]
+            self._marks[job.name] = list(map(self._mark, upstream))
+        self._marks[None] = list(map(self._mark, selection.jobs))
+
+        @_stopping_on_user_error()
+        def marks_of(name: str) -> list[str]:
+            makers = selection.freshness.makers(selection.paths_of(within(self.results, name, self._here)))
+            return [self._mark(job) for job in makers if job.name in self._marks]
+
+        return marks_of
+
+    def _mark(self, job: Job) -> str:
+        return self.run_folder.mark(job.rule, job.name)
+
+    def _require_usable_gpus(self, count: int) -> None:
+        """An old driver would otherwise show only after hours of text steps."""
+        require_visible_gpus(count)
+        if (finding := gpu_finding(count, examine_interpreter(self._plan.experiment.machine))).level == "problem":
+            raise UserError(finding.text)
+
+    def _rebuild_environment(self, failed: Job) -> None:
+        """The cache may be purged during a run of weeks."""
+        if layout.ENVIRONMENT in failed.after:
+            try:
+                interpreter_for(self._plan.experiment.machine)
+            except (UserError, OSError) as error:
+                log.warning("%s", error)
 
 
-def on_error(plan: Plan, workflow: Any) -> None:
-    for log in sorted(Path(log) for job in workflow.scheduler.failed for log in job.log):
-        print(f"\nerror in {label(log)}: {last_words(log)}\n  Log: {plan.folder / log}", file=sys.stderr, flush=True)
+@contextmanager
+def _stopping_on_user_error(cleanup: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Snakemake would wrap any exception in a traceback."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        cleanup()
+        os._exit(2)
 
 
-def _let_scheduler_rest(scheduler: Any) -> None:
-    """Under a limit on the rate of jobs, each finished job adds a wake-up to every second in which others wait.
-
-    That takes a growing share of a core from the trainings. A limit below the default is the user's, and stays.
-    """
-    limit = scheduler.job_rate_limiter
-    if limit and limit.max_jobs >= _SNAKEMAKES_JOBS_A_SECOND * limit.timespan:
-        scheduler.job_rate_limiter = None
-
-
-def _started_by_sgcl(workflow: Any) -> bool:
-    return FROZEN in workflow.config_settings.config
-
-
-def _is_model_job(job: Any) -> bool:
-    return ENVIRONMENT in job.input and job.rule.name != "fetch"
-
-
-def _require_usable_gpus(plan: Plan, count: int) -> None:
-    """Or else an old driver would show only after hours of text steps."""
-    require_visible_gpus(count)
-    _interpreter(plan)
-    if (finding := gpu_finding(count, examine_interpreter(plan.experiment.machine))).level == "problem":
-        raise UserError(finding.text)
-
-
-def _hand_jobs_their_interpreter(plan: Plan, workflow: Any) -> None:
-    """Builds the environment here if the cache lacks it. A job that is given its path never tries to."""
-    pinned = plan.experiment.machine.model_copy(update={"interpreter": str(_interpreter(plan))})
-    experiment = plan.experiment.model_copy(update={"machine": pinned})
-    workflow.config_settings.config_args = [frozen_argument(plan.model_copy(update={"experiment": experiment}))]
-
-
-def _rebuild_environment(plan: Plan, failed_job: Any) -> None:
-    """The cache may be purged during a run of weeks."""
-    if _is_model_job(failed_job):
-        try:
-            _interpreter(plan)
-        except (UserError, OSError) as error:
-            print(f"warning: {error}", file=sys.stderr, flush=True)
-
-
-def _interpreter(plan: Plan) -> Path:
-    # Building takes a while, which the user should hear of.
-    logger = logging.getLogger("sgcl.runtime.model_environment")
-    logger.handlers, logger.propagate = [logging.StreamHandler()], False
-    logger.setLevel(logging.INFO)
-    return interpreter_for(plan.experiment.machine)
+def _dotted(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

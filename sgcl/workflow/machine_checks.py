@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
+from sgcl.plan.jobs.text import downloads
 from sgcl.plan.plan import Plan
 from sgcl.plan.resources import parameters
 from sgcl.runtime.locks import try_lock
@@ -84,7 +85,7 @@ def disk_findings(plan: Plan) -> list[Finding]:
     machine = plan.experiment.machine
     environment = 0 if is_built(machine) else _ENVIRONMENT_BYTES["cuda" if machine.gpus else "cpu"]
     stored = sum(path.stat().st_size for path in plan.folder.rglob("*") if path.is_file())
-    uncounted = ", without the corpora that it downloads" if plan.downloads else ""
+    uncounted = ", without the corpora that it downloads" if downloads(plan) else ""
     return [
         _disk_finding("results", plan.folder, max(0, _results_bytes(plan) - stored), uncounted, "`--results`"),
         _disk_finding("cache", machine.cache_folder, environment, uncounted, "`machine.cache`"),

@@ -9,7 +9,7 @@ from sgcl.report import drawing
 from sgcl.report.parts import Chart, Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import draw
-from sgcl.results.layout import Run
+from sgcl.results.layout import BINARIZED
 
 _SAMPLE, _LENGTH_GROUPS = 200_000, 25
 _AGREEMENT_COLUMNS = [
@@ -37,7 +37,7 @@ def section(results: Results) -> Section | None:
         section.parts += [_matrix(means)] if len(means) > 1 else []
         rows = means.to_dict("records")
         section.parts.append(Table("agreement", "Each pair of rankings", _AGREEMENT_COLUMNS, rows, "", len(rows) > 3))
-    if results.guided_seed is not None and results.has("binarized/lines.npy"):
+    if results.guided_seed is not None and results.has(BINARIZED):
         section.parts += _by_length(results)
     if len(noise := _stored(results, "noise.tsv")):
         rows = noise.groupby("ranking", sort=False, as_index=False).mean().to_dict("records")
@@ -50,10 +50,7 @@ def section(results: Results) -> Section | None:
 
 
 def _stored(results: Results, name: str) -> pd.DataFrame:
-    guides = [Run("vanilla", seed) for seed in results.experiment.seeds]
-    rankings = [str(path.relative_to(results.folder)) for path in results.folder.glob("rankings/*/*/subsets.tsv")]
-    current = results.has(name, made_from=rankings) and not any(run in results.outdated for run in guides)
-    return results.table(name) if current else pd.DataFrame()
+    return results.table(name) if results.has(name) else pd.DataFrame()
 
 
 def _matrix(means: pd.DataFrame) -> Chart:
@@ -83,9 +80,7 @@ def _matrix(means: pd.DataFrame) -> Chart:
 
 
 def _by_length(results: Results) -> list[Chart]:
-    if not np.array_equal(np.load(results.folder / "binarized/lines.npy", mmap_mode="r"), results.recovery["line"]):
-        return []
-    _, sizes = read_side(results.folder / "binarized", "source")
+    _, sizes = read_side(results.folder / BINARIZED, "source")
     places = draw(np.arange(len(sizes), dtype=np.uint32), _SAMPLE)
     # Sizes count the end of the sentence.
     pairs = pd.DataFrame({"length": sizes[places] - 1, "score": results.recovery["score"].to_numpy()[places]})

@@ -3,10 +3,12 @@
 import numpy as np
 
 from sgcl.config.data import HELD_OUT
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import read_pairs
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped, draw, last_line, pairs_at
+from sgcl.results import layout
 
 _SAMPLE = 100
 _RULES = {
@@ -68,16 +70,16 @@ def section(results: Results) -> Section | None:
 
 
 def _dropped(results: Results) -> list[dict]:
-    corpus, lines = results.folder / "corpus/train.pairs", "binarized/lines.npy"
-    if not (corpus.exists() and results.has(lines, made_from=["corpus/train.pairs", "cleaning.tsv"])):
+    corpus = results.folder / layout.corpus("train")
+    if not (results.has(layout.corpus("train")) and results.has(layout.BINARIZED)):
         return []
     data = results.experiment.data
     dropped = np.ones(last_line(corpus) + 1, bool)
-    dropped[0] = dropped[np.load(results.folder / lines, mmap_mode="r")] = False
+    dropped[0] = dropped[kept_lines(results.folder / layout.BINARIZED)] = False
     # Pairs that were drawn for validation or test have no fault to show.
     for name in [HELD_OUT] * bool(data.held_out_test_pairs) + ["valid"] * (not data.valid and not data.synthetic):
-        if results.has(f"corpus/{name}.pairs"):
-            dropped[[pair.line for pair in read_pairs(results.folder / f"corpus/{name}.pairs")]] = False
+        if results.has(layout.corpus(name)):
+            dropped[[pair.line for pair in read_pairs(results.folder / layout.corpus(name))]] = False
     # A line that is no pair, such as a table's header, is not found.
     found = pairs_at(corpus, draw(np.flatnonzero(dropped), _SAMPLE))
     return [{"line": one.line, "source": clipped(one.source), "target": clipped(one.target)} for one in found.values()]

@@ -29,8 +29,7 @@ def section(results: Results) -> Section | None:
 
 
 def _systems(results: Results) -> Table:
-    current = not results.outdated and results.has("cost.tsv", made_from=[run.record for run in results.trained])
-    by_system = results.table("cost.tsv").groupby("system", sort=False) if current else []
+    by_system = results.table("cost.tsv").groupby("system", sort=False) if results.has("cost.tsv") else []
     rows = [
         {
             "system": system,
@@ -48,27 +47,26 @@ def _systems(results: Results) -> Table:
 
 
 def _stages(results: Results) -> Table:
-    folder, jobs = results.folder / "benchmarks", []
-    resumable = {f"train/{run.system}/seed-{run.seed}": results.record(run)["seconds"] for run in results.trained}
-    for path in sorted(folder.rglob("*.tsv"), key=lambda path: path.stat().st_mtime):
-        job = path.relative_to(folder).with_suffix("")
-        stage = " ".join(job.parts[:2]) if job.parts[0] == "train" else job.parts[0].replace("_", " ")
-        # The file is empty while its job writes it. A job that ends at once has `-` for its memory.
-        if stage != "report" and path.stat().st_size:
-            for row in pd.read_csv(path, sep="\t", na_values="-").to_dict("records"):
-                jobs.append(row | {"stage": stage, "s": max(row["s"], resumable.get(str(job), 0))})
+    trainings = {run.folder: results.outcome(run)["seconds"] for run in results.trained}
+    jobs = [
+        {
+            "stage": " ".join(record.job.name.split("/")[: 2 if record.job.name.startswith("train/") else 1]),
+            **dict(record.usage),
+            "seconds": max(record.usage.seconds, trainings.get(record.job.outputs.get("output", ""), 0)),
+        }
+        for record in results.records
+    ]
     rows = [
         {
-            "stage": stage,
+            "stage": str(stage).replace("_", " "),
             "jobs": len(own),
-            "seconds": own["s"].sum(),
-            "cpu_seconds": own["cpu_time"].sum(min_count=1),
-            "peak_mb": own["max_rss"].max(),
+            **own[["seconds", "cpu_seconds"]].sum(),
+            "peak_mb": own["peak_mb"].max(),
         }
         for stage, own in (pd.DataFrame(jobs).groupby("stage", sort=False) if jobs else [])
     ]
     note = (
-        "Times (h:mm:ss) are sums over a stage's jobs, and memory is main memory in the largest. Snakemake samples "
-        "CPU time and memory, in a job's last attempt only. A training's time includes its earlier attempts."
+        "Times (h:mm:ss) are sums over a stage's jobs, and memory is the main memory of its largest process. CPU time "
+        "and memory are those of a job's last attempt. A training's time includes its earlier attempts."
     )
     return Table("stages", "Each stage", _STAGE_COLUMNS, rows, note)

@@ -6,6 +6,7 @@ from matplotlib.ticker import MaxNLocator
 from sgcl.report import drawing
 from sgcl.report.parts import Chart, Column, Section, Table
 from sgcl.report.results import Results
+from sgcl.results.layout import Run
 
 _ENDINGS = {"pool": "no new candidate was found", "weights": "the weights settled", "rounds": "the rounds ran out"}
 _SURFACES = 16
@@ -21,13 +22,13 @@ _ROUND_COLUMNS = [
 
 def section(results: Results) -> Section | None:
     records = {
-        run.seed: results.record(run)
+        run.seed: results.outcome(run)
         for run in results.tuned
-        if all(results.has(f"mert/seed-{run.seed}/{name}.tsv") for name in ("rounds", "surface"))
+        if all(results.has(run.file(f"{name}.tsv")) for name in ("rounds", "surface"))
     }
     if not records:
         return None
-    rounds = {seed: results.table(f"mert/seed-{seed}/rounds.tsv") for seed in records}
+    rounds = {seed: results.table(Run("mert", seed).file("rounds.tsv")) for seed in records}
     rows = [{**row, "seed": seed} for seed, table in rounds.items() for row in table.to_dict("records")]
     section = Section("MERT", [_outcome(seed, record) for seed, record in records.items()])
     section.parts += [
@@ -36,7 +37,7 @@ def section(results: Results) -> Section | None:
         Table("mert-rounds", "Each round's validation BLEU", _ROUND_COLUMNS, rows, folded=True),
     ]
     seed = next(iter(records))
-    if len(surface := results.table(f"mert/seed-{seed}/surface.tsv")):
+    if len(surface := results.table(Run("mert", seed).file("surface.tsv"))):
         section.parts.append(_surface(surface, records[seed]["weights"], seed))
     return section
 

@@ -10,13 +10,14 @@ from sgcl.errors import UserError
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped, draw, pairs_at
+from sgcl.results import layout
 
 _EXAMPLES, _HARDEST = 4, 1000
 
 
 def section(results: Results) -> Section | None:
     seed = results.guided_seed
-    if seed is None or not results.has(translations := f"{results.recovery_folders[seed]}/translations.pairs"):
+    if seed is None or not results.has(translations := results.recovered(seed)):
         return None
     scores, path = results.recovery["score"].to_numpy(), results.folder / translations
     tenth = math.ceil(len(scores) / 10)
@@ -72,7 +73,7 @@ def _rows(results: Results, translations: Path, places: np.ndarray) -> list[dict
 
 
 def _by_corpus(results: Results, hardest: np.ndarray) -> list[Table]:
-    origins = results.table("corpus/train.origins.tsv") if results.has("corpus/train.origins.tsv") else pd.DataFrame()
+    origins = results.table(layout.origins("train")) if results.has(layout.origins("train")) else pd.DataFrame()
     if len(origins) < 2:
         return []
     lines, scores = results.recovery["line"].to_numpy(), results.recovery["score"].to_numpy()

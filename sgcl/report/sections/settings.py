@@ -15,7 +15,7 @@ _ADDRESS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^?\s]*)\S*")
 
 def section(results: Results) -> Section:
     versions = [("driver", *item) for item in results.provenance["versions"].items()]
-    versions += [("training", *item) for run in results.trained for item in results.record(run)["versions"].items()]
+    versions += [("training", *item) for run in results.trained for item in results.outcome(run)["versions"].items()]
     columns = [Column("used_in", "Used in"), Column("package", "Package"), Column("version", "Version")]
     rows = [dict(zip([column.key for column in columns], row, strict=True)) for row in dict.fromkeys(versions)]
     section = Section(

@@ -28,10 +28,10 @@ _PHASE_COLUMNS = [
 
 def section(results: Results) -> Section | None:
     names = ("phases", "validations", "log", "checks")
-    runs = [run for run in results.trained if all(results.has(run.table(f"{name}.tsv")) for name in names)]
+    runs = [run for run in results.trained if all(results.has(run.file(f"{name}.tsv")) for name in names)]
     if not runs:
         return None
-    phases, validations, logs, checks = ({run: results.table(run.table(f"{n}.tsv")) for run in runs} for n in names)
+    phases, validations, logs, checks = ({run: results.table(run.file(f"{n}.tsv")) for run in runs} for n in names)
     pairs = max(table["pairs_open"].max() for table in phases.values())
 
     def share_open(run: Run) -> Curve:

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.curriculum.ranking_tables import read_ranking
+from sgcl.results import layout
 from sgcl.runtime.tables import write_table
 
 COLUMNS = ["seed", "first", "second", "rank_correlation", "same_subset"]
@@ -14,12 +16,13 @@ COLUMNS = ["seed", "first", "second", "rank_correlation", "same_subset"]
 
 def main(binarized: Path, rankings: list[Path], output: Path) -> None:
     """The rankings of a seed stand together."""
-    lines, rows = np.load(binarized / "lines.npy"), []
-    for seed, tables in groupby(rankings, lambda table: table.parent.name.removeprefix("seed-")):
+    lines, rows = kept_lines(binarized), []
+    for seed, tables in groupby(rankings, lambda table: layout.ranking_of(table)[1]):
         places, subsets = {}, {}
         for table in tables:
-            ease, subsets[table.parts[-3]] = read_ranking(table, lines)
-            places[table.parts[-3]] = (rankdata(ease) - (len(ease) + 1) / 2).astype(np.float32)
+            name, _ = layout.ranking_of(table)
+            ease, subsets[name] = read_ranking(table, lines)
+            places[name] = (rankdata(ease) - (len(ease) + 1) / 2).astype(np.float32)
         for first, second in combinations(places, 2):
             comparable = subsets[first].max() == subsets[second].max()
             same = round((subsets[first] == subsets[second]).mean(), 4) if comparable else None

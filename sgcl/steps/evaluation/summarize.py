@@ -8,6 +8,7 @@ import pandas as pd
 from sgcl.corpus.pairs import read_pairs
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
+from sgcl.results.layout import Run
 from sgcl.runtime.atomic import written_aside
 
 
@@ -24,7 +25,7 @@ def main(
     scorer = Scorer(language, lowercase)
     rows = []
     for corpus, seed, system in product(sets, seeds, systems):
-        if (path := output.parent / f"translations/{system}/seed-{seed}/{corpus.stem}.txt") not in translations:
+        if (path := output.parent / Run(system, seed).translation(corpus.stem)) not in translations:
             continue
         references = [pair.references for pair in read_pairs(corpus)]
         hypotheses = read_translations(path, len(references))

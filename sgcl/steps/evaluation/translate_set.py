@@ -16,13 +16,13 @@ def main(
     weights: Path,
     language: str,
     text: Text,
-    settings: Evaluation,
+    evaluation: Evaluation,
     gpus: int,
     threads: int,
     output: Path,
 ) -> None:
-    checkpoints = sorted(weights.glob("best-*.pt" if settings.checkpoints == "ensemble" else "average.pt"))
+    checkpoints = sorted(weights.glob("best-*.pt" if evaluation.checkpoints == "ensemble" else "average.pt"))
     sources = [pair.source for pair in read_pairs(corpus)]
     plain = plain_text_writer(language, text)
-    found = candidates_of(sources, checkpoints, settings.beam, Device(gpus, threads))
+    found = candidates_of(sources, checkpoints, evaluation.beam, Device(gpus, threads))
     write_lines(output, (plain(candidates[0]) for candidates in found))

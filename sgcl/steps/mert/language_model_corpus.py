@@ -24,26 +24,27 @@ def main(
     valid: Path,
     protected: list[Path],
     codes: Path,
-    settings: Mert,
+    mert: Mert,
     language: str,
     text: Text,
-    longest: int,
+    max_subwords: int,
     threads: int,
     binarized: Path,
     output: Path,
 ) -> None:
     tokenize, segment = tokenizer(language, text), segmenter(codes)
     write_pairs(
-        output, (Pair(one.line, "", " ".join(segment(tokenize(one.target))[:longest])) for one in read_pairs(valid))
+        output,
+        (Pair(one.line, "", " ".join(segment(tokenize(one.target))[:max_subwords])) for one in read_pairs(valid)),
     )
     # A model that has read the validation set's references would get far too much weight.
     references = Sentences(pair for path in [valid, *protected] for pair in read_pairs(path)).targets
 
     def usable(lines: list[str]) -> list[str]:
         segmented = (segment(tokenize(line)) for line in lines if wording(line) not in references)
-        return [" ".join(subwords) for subwords in segmented if 0 < len(subwords) <= longest]
+        return [" ".join(subwords) for subwords in segmented if 0 < len(subwords) <= max_subwords]
 
-    lines = chain.from_iterable(read_lines(Path(file), settings.encoding) for file in settings.monolingual)
+    lines = chain.from_iterable(read_lines(Path(file), mert.encoding) for file in mert.monolingual)
     with written_aside(binarized) as folder:
         folder.mkdir()
         added = binarize_without_sources(data, map_chunks(usable, tracked(lines, "lines", None), threads), folder)

@@ -11,12 +11,12 @@ from sgcl.runtime.atomic import written_aside
 
 
 def main(
-    data: Path, valid: Path, codes: Path, language: str, text: Text, longest: int, binarized: Path, output: Path
+    data: Path, valid: Path, codes: Path, language: str, text: Text, max_subwords: int, binarized: Path, output: Path
 ) -> None:
     """`codes` and `language` are the target's."""
     tokenize, segment = tokenizer(language, text), segmenter(codes)
     swapped = (
-        Pair(one.line, in_parts(segment(tokenize(one.target)), longest), one.source) for one in read_pairs(valid)
+        Pair(one.line, in_parts(segment(tokenize(one.target)), max_subwords), one.source) for one in read_pairs(valid)
     )
     write_pairs(output, swapped)
     with written_aside(binarized) as folder:

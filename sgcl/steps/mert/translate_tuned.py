@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_rows
 from sgcl.mert import rerank
 from sgcl.mert.list_files import write_lists
@@ -16,18 +17,18 @@ from sgcl.runtime.atomic import write_lines
 def main(
     corpus: Path,
     subwords: Path,
-    record: Path,
+    outcome: Path,
     systems: list[str],
     translations: list[Path],
     parts: DecoderParts,
-    machine: str,
+    machine: Machine,
     gpus: int,
     threads: int,
     search_log: Path,
     lists: Path,
     output: Path,
 ) -> None:
-    tuned = json.loads(record.read_text(encoding="utf-8"))
+    tuned = json.loads(outcome.read_text(encoding="utf-8"))
     decoder = NeuralDecoder(parts, machine, gpus, threads, search_log)
     weights = np.array([tuned["weights"][label] for label in decoder.labels])
     found = decoder.decode(subwords, corpus, weights)

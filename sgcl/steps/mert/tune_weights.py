@@ -1,6 +1,5 @@
 """MERT's outer loop on the validation set, starting from the best single system."""
 
-import json
 import logging
 import math
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.machine import Machine
 from sgcl.config.mert import COUNTS, label_of
 from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
@@ -18,8 +18,8 @@ from sgcl.mert.round_files import decoded_once
 from sgcl.mert.surface import along_each_axis
 from sgcl.mert.weight_files import weight_lines
 from sgcl.metrics.scorer import Scorer
-from sgcl.results.training_folder import digest, file_blocks
 from sgcl.runtime.atomic import write_json, write_lines
+from sgcl.runtime.checksums import digest, file_blocks, json_digest
 from sgcl.runtime.tables import write_table
 
 log = logging.getLogger(__name__)
@@ -33,14 +33,14 @@ def main(
     parts: DecoderParts,
     seed: int,
     checkpoint_root: Path,
-    machine: str,
+    machine: Machine,
     gpus: int,
     threads: int,
     search_log: Path,
-    record: Path,
+    outcome: Path,
     output: Path,
 ) -> None:
-    """The tables and lists go beside `record`. `output` takes the translations of the validation set."""
+    """The tables and lists go beside `outcome`. `output` takes the translations of the validation set."""
     references = [pair.references for pair in read_pairs(corpus)]
     scorer = Scorer(parts.language, parts.text.lowercase)
     by_system = {system: list(read_rows(path)) for system, path in zip(systems, translations, strict=True)}
@@ -68,8 +68,8 @@ def main(
     if falls_back:
         log.warning(f"no weights beat '{best}' on validation, so `mert` repeats that system's translations")
     write_lines(output, by_system[best] if falls_back else looped.best.translations)
-    _write_rounds(record.parent, looped)
-    outcome = {
+    _write_rounds(outcome.parent, looped)
+    tuned = {
         "format": 1,
         "weights": dict(zip(decoder.labels, looped.best.weights.tolist(), strict=True)),
         "best_round": looped.best.number,
@@ -81,7 +81,7 @@ def main(
         "bleu_by_start": looped.best.score_by_start,
         "falls_back": falls_back,
     }
-    write_json(record, outcome)
+    write_json(outcome, tuned)
 
 
 def ensemble_weights(labels: list[str], systems: list[str]) -> np.ndarray:
@@ -115,7 +115,7 @@ def _identity(parts: DecoderParts, sets: list[Path]) -> str:
         *sorted(parts.lexicon.glob("*.npy") if parts.lexicon else ()),
     ]
     settings = [parts.settings.candidates, parts.language, parts.text.changed()]
-    return digest([json.dumps([digest(file_blocks(files)), settings], sort_keys=True).encode()])
+    return json_digest([digest(file_blocks(files)), settings])
 
 
 def _write_rounds(folder: Path, looped: Looped) -> None:

@@ -1,15 +1,14 @@
 """Copy out the vanilla's weights at a share of its steps, as a guide."""
 
-import json
 import shutil
 from pathlib import Path
 
 from sgcl.errors import UserError
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import read_json, written_aside
 
 
-def main(record: Path, weights: Path, percentage: int, output: Path) -> None:
-    training = json.loads(record.read_text())
+def main(outcome: Path, weights: Path, percentage: int, output: Path) -> None:
+    training = read_json(outcome)
     early = Path(training["checkpoints"]) / f"early-{percentage}.pt"
     if not early.exists():
         raise UserError(

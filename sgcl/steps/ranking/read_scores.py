@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.rankings import Ranking
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.companions import lines_for_kept_pairs, texts_of
 from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.errors import UserError
@@ -17,7 +18,7 @@ _NUMBER = re.compile(r"""["']?[-+−]?([.,]?\d|nan\b|inf\b)""", re.IGNORECASE)
 
 
 def main(corpus: Path, binarized: Path, ranking: Ranking, output: Path) -> None:
-    path, lines = Path(str(ranking.file)), np.load(binarized / "lines.npy")
+    path, lines = Path(str(ranking.file)), kept_lines(binarized)
     found = lines_for_kept_pairs(path, ranking.encoding, corpus, lines, _heading(path, ranking.encoding))
     write_scores(output, lines, np.fromiter((_score(path, *line) for line in found), np.float64))
 

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from sgcl.config.guides import Guide
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.companions import lines_for_kept_pairs
 from sgcl.corpus.pairs import Pair, write_pairs
 
 
 def main(corpus: Path, binarized: Path, guide: Guide, output: Path) -> None:
-    lines = np.load(binarized / "lines.npy")
+    lines = kept_lines(binarized)
     found = lines_for_kept_pairs(Path(str(guide.translations)), guide.encoding, corpus, lines)
     write_pairs(output, (Pair(line, "", text) for line, (_, text) in zip(lines, found, strict=True)))

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.curriculum.ranking_tables import write_scores
 
 
 def main(binarized: Path, seed: int, output: Path) -> None:
-    lines = np.load(binarized / "lines.npy")
+    lines = kept_lines(binarized)
     # A generator of another kind than those that draw noise and batches from the same seed.
     write_scores(output, lines, np.random.Generator(np.random.Philox(seed)).random(len(lines)).round(8))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.nmt.decoding.fairseq_engine import load_models
 from sgcl.nmt.devices import Device
@@ -13,5 +14,5 @@ from sgcl.nmt.training.training_pairs import TrainingPairs
 
 def main(binarized: Path, weights: Path, gpus: int, threads: int, output: Path) -> None:
     [model] = load_models([weights / "best-1.pt"], Device(gpus, threads))
-    lines, pairs = np.load(binarized / "lines.npy"), TrainingPairs(binarized)
+    lines, pairs = kept_lines(binarized), TrainingPairs(binarized)
     write_scores(output, lines, (pair_losses(model, pairs, np.arange(len(lines))) / pairs.target.sizes).round(4))

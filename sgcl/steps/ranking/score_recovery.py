@@ -8,6 +8,7 @@ import numpy as np
 
 from sgcl.config.curriculum import Scoring
 from sgcl.config.text import Text
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows, single_spaced
 from sgcl.corpus.subwords import plain_text_writer
 from sgcl.errors import UserError
@@ -23,24 +24,24 @@ def main(
     binarized: Path,
     language: str,
     text: Text,
-    settings: Scoring,
+    recovery: Scoring,
     threads: int,
     scores: Path,
     translations: Path,
 ) -> None:
     writers: dict[str, Callable[[str], str]] = {"subwords": plain_text_writer(language, text), "pieces": _joined}
-    plain = writers.get(settings.written, str)
-    recovery = recovery_scorer(settings.metric, language, text.lowercase, settings.smoothing)
+    plain = writers.get(recovery.written, str)
+    score_of = recovery_scorer(recovery.metric, language, text.lowercase, recovery.smoothing)
 
     def score(rows: list[tuple[str, str]]) -> tuple[str, str]:
         score_rows, translation_rows = [], []
         for decoded, original in rows:
             pair, hypothesis = parse_pair(original), plain(parse_pair(decoded).target)
-            score_rows.append(f"{pair.line}\t{recovery(hypothesis, pair.target):.4f}\n")
+            score_rows.append(f"{pair.line}\t{score_of(hypothesis, pair.target):.4f}\n")
             translation_rows.append(format_pair(Pair(pair.line, pair.source, hypothesis, (pair.target,))) + "\n")
         return "".join(score_rows), "".join(translation_rows)
 
-    lines = np.load(binarized / "lines.npy")
+    lines = kept_lines(binarized)
     rows = tracked(_matched_by_line(shards, corpus, lines), "pairs", len(lines))
     with text_output(scores) as score_file, text_output(translations) as translation_file:
         score_file.write("line\tscore\n")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.rankings import Ranking
-from sgcl.corpus.binarizing import read_side, read_symbols
+from sgcl.corpus.binarizing import kept_lines, read_side, read_symbols
 from sgcl.corpus.subwords import MARKER
 from sgcl.curriculum.criteria import TEXT_CRITERIA, Sentences
 from sgcl.curriculum.ranking_tables import write_scores
@@ -13,7 +13,7 @@ from sgcl.errors import UserError
 
 
 def main(binarized: Path, ranking: Ranking, output: Path) -> None:
-    lines = np.load(binarized / "lines.npy")
+    lines = kept_lines(binarized)
     if len(lines) < 2:
         raise UserError("a single training pair cannot be ranked")
     side = ranking.side if ranking.criterion == "cross-entropy" else "source"

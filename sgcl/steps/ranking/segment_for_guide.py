@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 from sgcl.config.guides import Guide
 from sgcl.config.text import LONGEST_INPUT, Text
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import in_parts, segmenter
 from sgcl.corpus.tokenizing import tokenizer
@@ -23,7 +22,7 @@ def main(corpus: Path, binarized: Path, guide: Guide, language: str, text: Text,
         pairs = (Pair(pair.line, in_parts(segment(pair.source), LONGEST_INPUT), "") for pair in map(parse_pair, rows))
         return "".join(format_pair(pair) + "\n" for pair in pairs)
 
-    lines, rows = np.load(binarized / "lines.npy"), read_rows(corpus)
+    lines, rows = kept_lines(binarized), read_rows(corpus)
     kept = (next(row for row in rows if row.startswith(start)) for start in map("{}\t".format, lines))
     with text_output(output) as file:
         file.writelines(map_chunks(segmented, tracked(kept, "pairs", len(lines)), threads))

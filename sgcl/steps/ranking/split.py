@@ -13,13 +13,13 @@ from sgcl.runtime.atomic import written_aside
 log = logging.getLogger(__name__)
 
 
-def main(scores: Path, count: int, seed: int, output: Path, ranking: Ranking = Ranking()) -> None:  # noqa: B008
+def main(scores: Path, subsets: int, seed: int, output: Path, ranking: Ranking = Ranking()) -> None:  # noqa: B008
     table = pd.read_csv(scores, sep="\t")
-    if len(table) < count:
-        raise UserError(f"curriculum.subsets: {len(table)} training pairs cannot fill {count} subsets")
+    if len(table) < subsets:
+        raise UserError(f"curriculum.subsets: {len(table)} training pairs cannot fill {subsets} subsets")
     # Recovery alone is higher for an easier pair.
     sign = 1 if (ranking.criterion == "recovery") != ranking.reverse else -1
-    table["subset"] = split_into_subsets(sign * table["score"].to_numpy(), count, seed)
+    table["subset"] = split_into_subsets(sign * table["score"].to_numpy(), subsets, seed)
     with written_aside(output) as aside:
         table.to_csv(aside, sep="\t", index=False)
     for subset, row in table.groupby("subset")["score"].agg(["size", "min", "max", "mean"]).iterrows():
@@ -27,7 +27,7 @@ def main(scores: Path, count: int, seed: int, output: Path, ranking: Ranking = R
             f"subset {subset}: {row['size']:,.0f} pairs, {row['min']:.1f} to {row['max']:.1f}, mean {row['mean']:.1f}"
         )
     if ranking.criterion == "recovery" and not ranking.reverse:
-        _warn_of_ties(table["score"], count)
+        _warn_of_ties(table["score"], subsets)
     elif table["score"].nunique() == 1:
         log.warning("all pairs have the same score, so chance alone orders them")
 

@@ -7,7 +7,7 @@ from sgcl.corpus.binarizing import binarize
 from sgcl.runtime.atomic import written_aside
 
 
-def main(corpus: Path, settings: Bpe, threads: int, output: Path) -> None:
+def main(corpus: Path, bpe: Bpe, threads: int, output: Path) -> None:
     with written_aside(output) as folder:
         folder.mkdir()
-        binarize(corpus, folder, settings.vocabulary == "joint", threads)
+        binarize(corpus, folder, bpe.vocabulary == "joint", threads)

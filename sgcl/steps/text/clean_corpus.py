@@ -15,7 +15,7 @@ def main(
     protected: list[Path],
     languages: list[str],
     text: Text,
-    settings: Cleaning,
+    cleaning: Cleaning,
     threads: int,
     output: Path,
     counts: Path,
@@ -24,7 +24,7 @@ def main(
     cleaner = Cleaner(
         (source, target),
         text,
-        settings,
+        cleaning,
         held_out=[pair for path in held_out for pair in read_pairs(path)],
         protected=[pair for path in protected for pair in read_pairs(path)],
     )

@@ -8,8 +8,8 @@ from sgcl.corpus.synthetic import generate
 from sgcl.runtime.atomic import write_lines
 
 
-def main(settings: Synthetic, train: Path, valid: Path, test: Path, misaligned: Path) -> None:
-    corpus = generate(settings)
+def main(synthetic: Synthetic, train: Path, valid: Path, test: Path, misaligned: Path) -> None:
+    corpus = generate(synthetic)
     for name, path in (("train", train), ("valid", valid), ("test", test)):
         write_pairs(path, corpus.sets[name])
     write_lines(misaligned, map(str, corpus.misaligned_lines))

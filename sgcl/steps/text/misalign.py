@@ -10,9 +10,9 @@ from sgcl.errors import UserError
 from sgcl.runtime.atomic import write_lines
 
 
-def main(corpus: Path, settings: Noise, output: Path, misaligned: Path) -> None:
+def main(corpus: Path, noise: Noise, output: Path, misaligned: Path) -> None:
     total = count_rows(corpus)
-    chosen = np.random.default_rng(settings.seed).permutation(total)[: round(settings.misaligned * total)].tolist()
+    chosen = np.random.default_rng(noise.seed).permutation(total)[: round(noise.misaligned * total)].tolist()
     if len(chosen) < 2:
         raise UserError(f"noise.misaligned: this share of {total} pairs leaves no two to exchange their targets")
     # In a ring, so that none keeps its own.

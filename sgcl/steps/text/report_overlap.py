@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.overlap import Sentences, wording
 from sgcl.corpus.pairs import count_rows, parse_pair, read_pairs, read_rows
 from sgcl.runtime.parallel import map_chunks
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 def main(corpus: Path, binarized: Path, sets: list[Path], threads: int, output: Path) -> None:
     pairs_by_set = {path.stem: list(read_pairs(path)) for path in sets}
     wanted = Sentences(pair for pairs in pairs_by_set.values() for pair in pairs)
-    kept_lines = np.load(binarized / "lines.npy")
+    lines = kept_lines(binarized)
 
     def shared(rows: list[str]) -> list:
         pairs = map(parse_pair, rows)
@@ -27,7 +28,7 @@ def main(corpus: Path, binarized: Path, sets: list[Path], threads: int, output: 
     for pairs in map_chunks(shared, tracked(read_rows(corpus), "pairs", count_rows(corpus)), threads):
         for pair in pairs:
             as_read.add(pair)
-            if kept_lines[min(np.searchsorted(kept_lines, pair.line), len(kept_lines) - 1)] == pair.line:
+            if lines[min(np.searchsorted(lines, pair.line), len(lines) - 1)] == pair.line:
                 kept.add(pair)
     rows = []
     for name, pairs in pairs_by_set.items():

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def main(
-    corpus: Path, codes: list[Path], counts: Path, settings: Cleaning, threads: int, output: Path, table: Path
+    corpus: Path, codes: list[Path], counts: Path, cleaning: Cleaning, threads: int, output: Path, table: Path
 ) -> None:
     segment_source, segment_target = map(segmenter, codes)
 
@@ -26,7 +26,7 @@ def main(
         kept, broken_rules = [], []
         for pair in map(parse_pair, rows):
             source, target = segment_source(pair.source), segment_target(pair.target)
-            if rule := broken_by_subwords((len(source), len(target)), settings):
+            if rule := broken_by_subwords((len(source), len(target)), cleaning):
                 broken_rules.append(rule)
             else:
                 kept.append(format_pair(Pair(pair.line, " ".join(source), " ".join(target))) + "\n")

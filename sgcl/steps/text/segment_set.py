@@ -10,12 +10,12 @@ from sgcl.corpus.subwords import in_parts, segmenter
 log = logging.getLogger(__name__)
 
 
-def main(corpus: Path, codes: Path, longest: int, output: Path) -> None:
+def main(corpus: Path, codes: Path, max_subwords: int, output: Path) -> None:
     segment = segmenter(codes)
-    pairs = [pair._replace(source=in_parts(segment(pair.source), longest)) for pair in read_pairs(corpus)]
+    pairs = [pair._replace(source=in_parts(segment(pair.source), max_subwords)) for pair in read_pairs(corpus)]
     if lines := [pair.line for pair in pairs if PART_BREAK in pair.source]:
         log.warning(
             f"{len(lines)} sentence(s) of the set '{output.stem}', the first in line {lines[0]}, "
-            f"are longer than {longest} subwords, and are translated in parts"
+            f"are longer than {max_subwords} subwords, and are translated in parts"
         )
     write_pairs(output, pairs)

@@ -1,7 +1,7 @@
-"""Train one system, or go on with it, and copy out its best checkpoints and its record."""
+"""Train one system, go on with it, or find it trained already. Then put its model in place."""
 
-import json
 import logging
+import shutil
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from sgcl.config.curriculum import Pace
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
+from sgcl.corpus.binarizing import kept_lines
 from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.curriculum.schedules import schedule_for
 from sgcl.curriculum.schedules.base import Check, Phase
@@ -19,16 +20,21 @@ from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
 from sgcl.nmt.training.validators import judge_for
-from sgcl.results.training_folder import (
-    RECORD,
-    digest,
-    file_blocks,
-    folder_for,
-    text_without_line_numbers,
+from sgcl.results.layout import Run
+from sgcl.results.models import (
+    FINISHED,
+    OUTCOME,
+    WEIGHTS,
+    Models,
+    add_text_files,
+    has_best_weights,
     validation_curve,
+    without_line_numbers,
 )
-from sgcl.runtime.atomic import write_json, written_aside
-from sgcl.runtime.tables import write_table
+from sgcl.runtime import locks
+from sgcl.runtime.atomic import read_json, write_json
+from sgcl.runtime.checksums import digest, file_blocks, json_digest
+from sgcl.runtime.tables import read_table, write_table
 
 log = logging.getLogger(__name__)
 _TABLES = {
@@ -46,38 +52,39 @@ def main(
     model: Model,
     training: Training,
     seed: int,
-    checkpoint_root: Path,
+    system: str,
+    cache: Path,
     checkpoint_minutes: float,
     gpus: int,
     threads: int,
-    weights: Path,
-    record: Path,
-    basis: str = "{}",
+    codes: list[Path] = [],  # noqa: B006
+    source_language: str | None = None,
+    max_subwords: int | None = None,
     workers: int = 0,
     pace: Pace = Pace(),  # noqa: B008
     subsets: Path | None = None,
     recovered: Path | None = None,
-    vanilla_record: Path | None = None,
+    vanilla_outcome: Path | None = None,
 ) -> None:
-    """The last four make it a curriculum. `workers` is by default one for each GPU.
+    """The model keeps `codes` and the next two, to translate with. The last four make it a curriculum.
 
-    `basis` is stored as it is, so that the driver can tell later which settings have changed.
+    `workers` is by default one for each GPU.
     """
-    lines = np.load(data / "lines.npy")
+    lines = kept_lines(data)
     ease, membership = read_ranking(subsets, lines) if subsets else (None, np.ones(len(lines), np.int16))
     ranks = ranks_of(ease, seed) if ease is not None and pace.opens_shares else None
     del ease, lines
-    curve = validation_curve(vanilla_record) if vanilla_record and pace.follows_vanillas_bleu else []
-    if vanilla_record:
-        used = json.loads(vanilla_record.read_text())["steps"]
+    curve = validation_curve(vanilla_outcome) if vanilla_outcome and pace.follows_vanillas_bleu else []
+    if vanilla_outcome:
+        used = read_json(vanilla_outcome)["steps"]
         pace = pace.scaled(used / training.steps)
         training = training.model_copy(update={"steps": used, "patience": None})
     identity = {
         "seed": seed,
         "corpus": digest(file_blocks(sorted(path for path in data.iterdir() if path.suffix in (".txt", ".bin")))),
-        "validation_set": digest(text_without_line_numbers(valid)),
+        "validation_set": digest(without_line_numbers(valid)),
         "subsets": digest([(membership if ranks is None else ranks).tobytes()]) if subsets else None,
-        "vanilla_translations": digest(text_without_line_numbers(recovered)) if recovered and pace.dynamic else None,
+        "vanilla_translations": digest(without_line_numbers(recovered)) if recovered and pace.dynamic else None,
         "language": language,
         "text": text.changed(),
         "model": model.changed(),
@@ -85,29 +92,47 @@ def main(
         "curriculum": pace.changed(),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
     }
-    folder = folder_for(checkpoint_root, identity)
-    if (folder / RECORD).exists():
-        log.info("already trained in %s", folder)
-    else:
+
+    def train_in(folder: Path) -> dict[str, Any]:
         schedule = schedule_for(pace, membership, seed, ranks, curve)
         judge = judge_for(valid, recovered, language, text)
-        workers = workers or max(1, gpus)
-        device = Device(gpus, threads=max(1, threads // workers))
-        job = Job(data, folder, model, training, seed, schedule, judge, device, checkpoint_minutes)
-        write_json(folder / RECORD, train(job, workers))
-    finished = json.loads((folder / RECORD).read_text())
-    with written_aside(weights) as target:
-        checkpoints.export(folder, finished["best_steps"], data, target)
-    _write_record(finished | {"checkpoints": str(folder), "basis": json.loads(basis)}, record)
+        count = workers or max(1, gpus)
+        device = Device(gpus, threads=max(1, threads // count))
+        return train(Job(data, folder, model, training, seed, schedule, judge, device, checkpoint_minutes), count)
+
+    run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
+    form = {"source": source_language, "target": language, "text": text.changed(), "max_subwords": max_subwords}
+    # Two systems may amount to the same training.
+    with locks.exclusively(Path(), name):
+        folder, earlier = models.checkpoints(name, run), models.with_whole_weights(name)
+        if earlier or has_best_weights(folder):
+            log.info("already trained in %s", earlier or folder)
+        else:
+            folder = models.start(identity, run)
+            write_json(folder / FINISHED, train_in(folder))
+        with models.installing(run, name, form if codes else None) as place:
+            if earlier:
+                shutil.copytree(earlier, place)
+            else:
+                place.mkdir()
+                checkpoints.export(folder, read_json(folder / FINISHED)["best_steps"], data, place / WEIGHTS)
+            if not earlier or (models.damaged(earlier) and (folder / FINISHED).exists()):
+                _write_tables(read_json(folder / FINISHED) | {"checkpoints": str(folder)}, place)
+            if codes:
+                add_text_files(place, codes, valid)
+            _log_outcome(place)
 
 
-def _write_record(finished: dict[str, Any], path: Path) -> None:
-    *_, metric = validation_columns = list(finished["validations"][0])
-    best = max(row[metric] for row in finished["validations"])
-    score = "BLEU" if metric == "bleu" else metric
-    log.info(f"{finished['steps']} steps, ended by: {finished['ended_by']}. Best validation {score} {best:.2f}")
-    if finished["still_improving"]:
+def _write_tables(finished: dict[str, Any], model: Path) -> None:
+    for name, columns in (_TABLES | {"validations": list(finished["validations"][0])}).items():
+        write_table(model / f"{name}.tsv", columns, finished.pop(name))
+    write_json(model / OUTCOME, finished)
+
+
+def _log_outcome(model: Path) -> None:
+    outcome, validations = read_json(model / OUTCOME), read_table(model / "validations.tsv")
+    *_, metric = validations[0]
+    best, score = max(float(row[metric]) for row in validations), "BLEU" if metric == "bleu" else metric
+    log.info(f"{outcome['steps']} steps, ended by: {outcome['ended_by']}. Best validation {score} {best:.2f}")
+    if outcome["still_improving"]:
         log.warning(f"validation {score} was still rising at the end; more `training.steps` would give a better model")
-    for name, columns in (_TABLES | {"validations": validation_columns}).items():
-        write_table(path.with_name(f"{name}.tsv"), columns, finished.pop(name))
-    write_json(path, finished)

@@ -5,9 +5,10 @@ Snakemake's `retries` is a fixed number, which would end a long training or repe
 
 import sys
 from pathlib import Path
-from typing import Any
 
-from sgcl.runtime.logs import label, messages
+from sgcl.plan.jobs.training import STEP, run_of
+from sgcl.results.records import Job
+from sgcl.runtime.logs import messages
 
 ATTEMPTS = 3
 
@@ -62,27 +63,22 @@ class Attempts:
 
 
 class Resubmission:
-    """Overrides Snakemake's count of attempts, job by job."""
+    """Takes the place of Snakemake's count of attempts, job by job."""
 
-    def __init__(self, jobs: list[Any]) -> None:
-        self._attempts = {job: Attempts(Path(job.log[0]), _checkpoints_of(job)) for job in jobs}
-        self.preempted: set[Any] = set()
+    def __init__(self, jobs: list[Job]) -> None:
+        self._attempts = {job.name: Attempts(Path(job.log), _checkpoints_of(job)) for job in jobs}
+        self.preempted: set[str] = set()
 
-    def decide(self, job: Any) -> bool:
-        """Call just before the scheduler compares the job's attempt with its rule's retries."""
-        attempts = self._attempts[job]
-        again, why = attempts.after_failure(preempted=job in self.preempted)
-        self.preempted.discard(job)
-        print(f"notice: {label(Path(job.log[0]))} {why}.", file=sys.stderr, flush=True)
-        # The scheduler adds one. So memory grows only while a job gets nowhere, and not with each time limit.
-        job.attempt = attempts.fruitless
-        job.rule.restart_times = ATTEMPTS if again else -1
-        return again
+    def next_attempt(self, job: Job) -> int | None:
+        """Memory grows with this number, and so only while a job gets nowhere, not with each time limit."""
+        attempts = self._attempts[job.name]
+        again, why = attempts.after_failure(preempted=job.name in self.preempted)
+        self.preempted.discard(job.name)
+        print(f"notice: {job.label} {why}.", file=sys.stderr, flush=True)
+        return attempts.fruitless + 1 if again else None
 
 
-def _checkpoints_of(job: Any) -> Path | None:
-    if job.rule.name == "tune_weights":
-        return Path(f"checkpoints/mert/seed-{job.wildcards.seed}")
-    if job.rule.name.startswith("train_"):
-        return Path(f"checkpoints/{job.wildcards.system}/seed-{job.wildcards.seed}")
-    return None
+def _checkpoints_of(job: Job) -> Path | None:
+    if job.step == STEP:
+        return Path(run_of(job).checkpoints)
+    return Path(job.options["checkpoint_root"]) if "checkpoint_root" in job.options else None

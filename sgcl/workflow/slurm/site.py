@@ -2,10 +2,11 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sgcl.errors import UserError, suggestion
+from sgcl.workflow.adapter import Snakemake
 
 _GPU_REQUESTS = ("gpus", "gres")
 # Snakemake and its plugin know these, so they are no slips of the pen.
@@ -51,44 +52,12 @@ def read_site(default_resources: Mapping[str, Any]) -> Site:
     return Site(**settings)
 
 
-def site_of(workflow: Any) -> Site:
-    return read_site({key: value.raw for key, value in workflow.resource_settings._parsed_default_resources.items()})
-
-
-def ignore_login_gpus(workflow: Any) -> None:
-    """A login node's GPUs must not limit those of a cluster's jobs. `nodes` is a profile's `jobs`."""
-    if workflow.nodes is not None and "gpu" not in workflow.global_resources.keys():  # noqa: SIM118
-        workflow.register_resource("gpu", None)
-
-
-def fit_rules(workflow: Any) -> None:
+def fit_rules(snakemake: Snakemake) -> None:
     """The rules state what they need. This adds where they run, the growth with each attempt, and the time limit."""
-    site, settings = site_of(workflow), workflow.resource_settings
-    for rule in workflow.rules:
-        gpus = rule.resources.get("gpu")
-        rule.resources.update(site.resources(0 if gpus.is_evaluable() else gpus.value or 0))
-        # What `set-resources` says of a rule holds, within the time limit.
-        rule.resources.update(settings._parsed_overwrite_resources.get(rule.name, {}))
-        for name, growth, limit in (("mem_mb", 0.5, None), ("runtime", 1, site.time_limit_minutes)):
-            if name in rule.resources.keys():  # noqa: SIM118
-                rule.resources[name] = _growing(rule.resources[name], growth, limit)
-
-
-def limit_time(rule: Any, minutes: int) -> None:
-    if "runtime" in rule.resources.keys():  # noqa: SIM118
-        rule.resources["runtime"] = _growing(rule.resources["runtime"], 0, minutes)
-
-
-def _growing(resource: Any, growth: float, limit: int | None) -> Callable[..., Any]:
-    def amount(wildcards: Any, **context: Any) -> Any:
-        first = resource.evaluate(wildcards, **context).value
-        if not isinstance(first, int):
-            # It depends on an input that does not exist yet.
-            return first
-        grown = int(first * (1 + growth * (context["attempt"] - 1)))
-        return min(grown, limit or grown)
-
-    return amount
+    site = read_site(snakemake.default_resources)
+    snakemake.update_resources(site.resources)
+    snakemake.grow_resource("mem_mb", 0.5, None)
+    snakemake.grow_resource("runtime", 1, site.time_limit_minutes)
 
 
 def _objection(key: str, value: str) -> str | None:

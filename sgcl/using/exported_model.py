@@ -9,15 +9,16 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from sgcl.config.evaluation import Beam
-from sgcl.corpus.pairs import read_pairs
+from sgcl.corpus.pairs import Pair, read_pairs
+from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
 from sgcl.metrics.scorer import Scorer
-from sgcl.results.layout import Run
+from sgcl.results import layout
+from sgcl.results.layout import SOURCE_CODES, TARGET_CODES, Run
 from sgcl.runtime.atomic import write_json, written_aside
 from sgcl.runtime.checksums import sha256_of
 from sgcl.using.engine import Engine, Translate
 from sgcl.using.finished_run import FinishedRun
-from sgcl.using.text_form import SOURCE_CODES, TARGET_CODES, TextForm
 
 FORMAT = 1
 CARD = "model.json"
@@ -45,39 +46,47 @@ class Card(TextForm):
 
 
 def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target: Path) -> Card:
-    form, weights = run.text_form(which), run.weights(which)
-    scorer = Scorer(form.target, form.text.lowercase)
+    model = run.model(which)
+    form, weights, data = model.form, model.weights, run.experiment.data
+    scorer, decode = Scorer(form.target, form.text.lowercase), form.decoder()
 
-    def score(converted: Path, name: str) -> Score:
+    def score(converted: Path, pairs: list[Pair]) -> Score:
+        """The sources are subwords."""
         engine.ask("load_converted", folder=converted, beam=beam)
-        pairs = list(read_pairs(run.folder / f"corpus/{name}.pairs"))
-        lines, references = translate([pair.source for pair in pairs]), [pair.references for pair in pairs]
+        lines = list(map(decode, engine.ask("search", sources=[pair.source for pair in pairs])))
+        references = [pair.references for pair in pairs]
         bleu, chrf = (round(metric(lines, references), 2) for metric in (scorer.bleu, scorer.chrf))
         return Score(bleu=bleu, chrf=chrf, signature=scorer.signature(len(references[0])))
 
+    # The latest run may have other languages than this model.
+    names = data.test_sets if (data.source, data.target) == (form.source, form.target) else []
+    encode = form.encoder(model.source_codes)
+    tests = {
+        name: [pair._replace(source=encode(pair.source)) for pair in read_pairs(run.folder / layout.corpus(name))]
+        for name in names
+        if run.freshness.is_fresh(layout.corpus(name))
+    }
     with written_aside(target) as folder:
         for name in (SOURCE_CODES, TARGET_CODES):
-            _copy(run.folder / name, folder / name)
-        translate = engine.translator(form, folder)
+            _copy(model.codes_root / name, folder / name)
         # In a short training the average can lie well below the best checkpoint alone.
         on_validation = {}
         for checkpoint in ("average.pt", "best-1.pt"):
             engine.ask("convert", checkpoint=weights / checkpoint, folder=folder / "trials" / checkpoint)
-            on_validation[checkpoint] = score(folder / "trials" / checkpoint, "valid")
+            on_validation[checkpoint] = score(folder / "trials" / checkpoint, list(read_pairs(model.valid)))
         chosen = max(on_validation, key=lambda checkpoint: on_validation[checkpoint].bleu)
         converted = (folder / "trials" / chosen).rename(folder / _CONVERTED)
         shutil.rmtree(folder / "trials")
         _copy(weights / chosen, folder / _FAIRSEQ / "model.pt")
         for dictionary in weights.glob("dict.*.txt"):
             _copy(dictionary, folder / _FAIRSEQ / dictionary.name)
-        tests = [name for name in run.experiment.data.test_sets if (run.folder / f"corpus/{name}.pairs").exists()]
         card = Card(
             **dict(form),
             beam=beam,
             experiment=run.experiment.name,
             **which._asdict(),
             checkpoint=chosen,
-            scores={"valid": on_validation[chosen], **{name: score(converted, name) for name in tests}},
+            scores={"valid": on_validation[chosen], **{name: score(converted, pairs) for name, pairs in tests.items()}},
             versions={name: version(name) for name in ("sgcl", "sacremoses", "jieba", "subword-nmt")},
             sha256={str(path.relative_to(folder)): sha256_of(path) for path in sorted(folder.glob("*/*"))},
         )
@@ -109,7 +118,7 @@ def read_card(folder: Path) -> Card:
 
 def exported_translator(folder: Path, card: Card, beam: int, engine: Engine) -> Translate:
     engine.ask("load_converted", folder=folder / _CONVERTED, beam=beam)
-    return engine.translator(card, folder)
+    return engine.translator(card, folder / SOURCE_CODES)
 
 
 def _copy(source: Path, target: Path) -> None:

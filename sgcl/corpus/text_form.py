@@ -11,9 +11,6 @@ from sgcl.config.text import LONGEST_INPUT, Text
 from sgcl.corpus.subwords import in_parts, plain_text_writer, segmenter
 from sgcl.corpus.tokenizing import tokenizer
 
-# In a results folder and in an exported one alike.
-SOURCE_CODES, TARGET_CODES = "bpe/codes.source.txt", "bpe/codes.target.txt"
-
 
 class TextForm(BaseModel):
     source: Language
@@ -21,9 +18,9 @@ class TextForm(BaseModel):
     text: Text
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)]
 
-    def encoder(self, folder: Path) -> Callable[[str], str]:
+    def encoder(self, codes: Path) -> Callable[[str], str]:
         """What the steps `tokenize_set` and `segment_set` do to a source."""
-        tokenize, segment = tokenizer(self.source, self.text), segmenter(folder / SOURCE_CODES)
+        tokenize, segment = tokenizer(self.source, self.text), segmenter(codes)
         return lambda sentence: in_parts(segment(tokenize(sentence)), self.max_subwords)
 
     def decoder(self) -> Callable[[str], str]:

@@ -1,0 +1,93 @@
+"""The translations of the validation and test sets, the tables that compare them, and the report."""
+
+from collections.abc import Iterator
+
+from sgcl.plan.costs import cost_sheet
+from sgcl.plan.plan import Plan
+from sgcl.results import layout
+from sgcl.results.layout import BINARIZED, Run
+from sgcl.results.records import Job
+from sgcl.runtime.checksums import json_digest
+
+
+def translation_jobs(plan: Plan, seed: int) -> Iterator[Job]:
+    experiment = plan.experiment
+    for run in (Run(system, seed) for system in experiment.trained_systems):
+        for name in plan.sets:
+            yield Job(
+                name=f"translate/{run.name}/{name}",
+                step="evaluation.translate_set",
+                settings={
+                    "language": experiment.data.target,
+                    "text": experiment.text.changed(),
+                    "evaluation": experiment.evaluation.changed(),
+                },
+                inputs={"corpus": layout.subwords(name), "weights": run.weights},
+                outputs={"output": run.translation(name)},
+                options={"gpus": min(1, experiment.machine.gpus)},
+                in_model_environment=True,
+            )
+
+
+def result_tables(plan: Plan) -> list[str]:
+    names = ["summary", "validation", "comparison", "cost", "agreement", *["noise"] * bool(plan.misaligned_lines)]
+    return [f"{name}.tsv" for name in names]
+
+
+def reported_tables(plan: Plan) -> list[str]:
+    return [*result_tables(plan), "cleaning.tsv", "overlap.tsv"]
+
+
+def table_jobs(plan: Plan) -> Iterator[Job]:
+    experiment, rankings = plan.experiment, plan.ordering.tables_to_compare()
+    runs = [Run(system, seed) for seed in experiment.seeds for system in experiment.systems_of(seed)]
+    for table, sets in {"summary": experiment.data.test_sets, "validation": ["valid"]}.items():
+        yield Job(
+            name=f"summarize/{table}",
+            step="evaluation.summarize",
+            settings={
+                "seeds": experiment.seeds,
+                "systems": experiment.systems,
+                "language": experiment.data.target,
+                "lowercase": experiment.text.lowercase,
+            },
+            inputs={
+                "sets": list(map(layout.corpus, sets)),
+                "translations": [run.translation(name) for name in sets for run in runs],
+            },
+            outputs={"output": f"{table}.tsv"},
+        )
+    yield _table("compare_seeds", "comparison.tsv", summary="summary.tsv")
+    sheet = cost_sheet(plan, runs)
+    costs = _table("count_costs", "cost.tsv", outcomes=sheet.outcomes)
+    costs.options = {"sheet": sheet.model_dump(mode="json")}
+    yield costs
+    yield _table("compare_rankings", "agreement.tsv", binarized=BINARIZED, rankings=rankings)
+    if plan.misaligned_lines:
+        yield _table(
+            "find_noise", "noise.tsv", binarized=BINARIZED, misaligned=plan.misaligned_lines, rankings=rankings
+        )
+    yield Job(
+        name="report",
+        step="evaluation.write_report",
+        settings={"settings": json_digest([experiment.name, plan.settings_by_content])},
+        inputs={"tables": reported_tables(plan)},
+        outputs={"page": layout.REPORT_PAGE, "files": layout.REPORT_FILES},
+        options={"plan": plan.model_dump(mode="json"), "whole": True},
+    )
+
+
+def partial_report(plan: Plan, after: list[str]) -> Job:
+    """The report on whatever has finished. It has no inputs, so it starts no other job."""
+    return Job(
+        name="report/partial",
+        step="evaluation.write_report",
+        rule="write_report",
+        options={"plan": plan.model_dump(mode="json")},
+        after=after,
+        is_recorded=False,
+    )
+
+
+def _table(step: str, table: str, **inputs: str | list[str]) -> Job:
+    return Job(name=step, step=f"evaluation.{step}", inputs=inputs, outputs={"output": table})

@@ -1,0 +1,129 @@
+"""From each guide and criterion to subsets, for one seed. The vanilla is a guide like any other."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sgcl.config.curriculum import Scoring
+from sgcl.config.experiment import GUIDES
+from sgcl.config.guides import EARLY_GUIDES
+from sgcl.config.rankings import Ranking
+from sgcl.plan.jobs.text import TRAIN
+from sgcl.plan.plan import Plan
+from sgcl.results import layout
+from sgcl.results.layout import BINARIZED
+from sgcl.results.records import Job
+
+
+def jobs(plan: Plan, seed: int) -> Iterator[Job]:
+    for guide in [*GUIDES, *plan.experiment.guides]:
+        yield from _own_guide(plan, guide) if plan.ordering.own_guide(guide).files else _trained(plan, guide, seed)
+    for ranking in plan.ordering.rankings:
+        yield _scoring(plan, ranking.model_copy(update={"reverse": False, "subsets": None}), seed)
+        scope = layout.seed_scope(seed)
+        yield Job(
+            name=f"split/{scope}" if ranking.name == layout.RECOVERY else f"split/{ranking.name}/{scope}",
+            step="ranking.split",
+            settings={"subsets": ranking.subsets or plan.experiment.curriculum.subsets, "seed": seed},
+            inputs={"scores": plan.ordering.scores(ranking, seed)},
+            outputs={"output": layout.subsets(ranking.name, seed)},
+            # The job's name tells the criterion and the direction.
+            options={"ranking": ranking.changed()},
+        )
+
+
+def _trained(plan: Plan, guide: str, seed: int) -> Iterator[Job]:
+    scope, model = layout.seed_scope(seed), plan.ordering.weights(guide, seed)
+    if guide in EARLY_GUIDES:
+        vanilla = plan.ordering.training_of(guide, seed)
+        yield Job(
+            name=f"guides/{guide}/{scope}",
+            step="ranking.copy_early_weights",
+            inputs={"outcome": vanilla.outcome, "weights": vanilla.weights},
+            outputs={"output": model},
+            options={"percentage": EARLY_GUIDES[guide]},
+        )
+    converted = layout.decoded(guide, scope, "ctranslate2")
+    yield Job(
+        name=f"convert/{layout.of_guide(guide, scope)}",
+        step="ranking.convert_guide",
+        inputs={"weights": model},
+        outputs={"output": converted},
+        in_model_environment=True,
+    )
+    engine = plan.experiment.recovery.engine
+    inputs = {"corpus": layout.subwords("train"), "model": model if engine == "fairseq" else converted}
+    yield from _shards(plan, plan.ordering.decoded(guide, seed), settings={"engine": engine}, inputs=inputs)
+
+
+def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
+    ordering, engine = plan.ordering, plan.experiment.recovery.engine
+    own, outputs = ordering.own_guide(guide), ordering.decoded(guide, seed=0)
+    content, own_files = {f"guides.{guide}": ordering.guide_content(guide)}, plan.own_files(*own.files.values())
+    of_corpus: dict[str, Any] = {
+        "inputs": {"corpus": TRAIN, "binarized": BINARIZED},
+        "options": {"guide": own.changed()},
+        "own_files": own_files,
+    }
+    if own.translations:
+        name, step = layout.decoding_job(outputs[0]), "ranking.read_translations"
+        yield Job(name=name, step=step, settings=content, outputs={"output": outputs[0]}, **of_corpus)
+        return
+    sources = layout.subwords("train")
+    if own.codes or own.sentencepiece:
+        yield Job(
+            name=f"segment/guides/{guide}",
+            step="ranking.segment_for_guide",
+            settings={**content, "language": plan.experiment.data.source, "text": ordering.text(guide).changed()},
+            outputs={"output": (sources := layout.guide_sources(guide))},
+            **of_corpus,
+        )
+    engine = "fairseq" if own.fairseq else "ctranslate2" if engine == "fairseq" else engine
+    settings = {**content, "engine": engine}
+    for job in _shards(plan, outputs, settings=settings, inputs={"corpus": sources}, own_files=own_files):
+        job.options["model"] = own.fairseq or own.ctranslate2
+        yield job
+
+
+def _shards(plan: Plan, outputs: list[str], **parts: Any) -> Iterator[Job]:
+    for shard, output in enumerate(outputs, 1):
+        yield Job(
+            name=layout.decoding_job(output),
+            step="ranking.decode_shard",
+            outputs={"output": output},
+            options={"shard": shard, "shards": len(outputs), "gpus": min(1, plan.experiment.machine.gpus)},
+            in_model_environment=True,
+            keeps_earlier_outputs=True,
+            **parts,
+        )
+
+
+def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
+    experiment, ordering, guide = plan.experiment, plan.ordering, plan.experiment.guide_of(ranking)
+    scores = ordering.scores(ranking, seed)
+    job = Job(
+        name=ordering.scores_folder(ranking, seed),
+        step="ranking.score_text",
+        inputs={"binarized": BINARIZED},
+        outputs={"output": scores},
+    )
+    match ranking.criterion:
+        case "recovery":
+            metric, written = ranking.metric or experiment.recovery.metric, ordering.own_guide(guide).written
+            scoring = Scoring(metric=metric, smoothing=experiment.recovery.smoothing, written=written)
+            job.step, job.settings = "ranking.score_recovery", {"language": experiment.data.target}
+            job.settings |= {"text": ordering.text(guide).changed(), "recovery": scoring.changed()}
+            job.inputs |= {"shards": ordering.decoded(guide, seed), "corpus": TRAIN}
+            job.outputs = {"scores": scores, "translations": ordering.recovered(ranking, seed)}
+        case "loss":
+            job.step, job.in_model_environment = "ranking.score_loss", True
+            job.inputs["weights"] = ordering.weights(guide, seed)
+            job.options = {"gpus": min(1, experiment.machine.gpus)}
+        case "random":
+            job.step, job.settings = "ranking.score_at_random", {"seed": seed}
+        case "file":
+            job.step, job.settings = "ranking.read_scores", {"file": ordering.file_content(ranking)}
+            job.inputs["corpus"] = TRAIN
+            job.options, job.own_files = {"ranking": ranking.changed()}, plan.own_files(ranking.file)
+        case _:
+            job.settings = {"ranking": ranking.changed()}
+    return job

@@ -1,0 +1,166 @@
+"""From downloads and the user's files to the binarized corpus."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sgcl.config.corpus import Corpus
+from sgcl.config.data import DOWNLOAD, SYNTHETIC, Sources
+from sgcl.plan.plan import Plan
+from sgcl.results import layout
+from sgcl.results.layout import BINARIZED, SOURCE_CODES, TARGET_CODES
+from sgcl.results.records import Job
+
+TRAIN = layout.corpus("train")
+_ALIGNED, _DROPS = layout.corpus("aligned/train"), "tokenized/train.drops.json"
+_AFTER_BPE = ("max_subwords", "max_subword_ratio")
+
+
+def jobs(plan: Plan) -> Iterator[Job]:
+    yield from _fetching(plan)
+    yield from _reading(plan)
+    yield from _preparing(plan)
+
+
+def downloads(plan: Plan) -> dict[str, Corpus]:
+    """The name of each download that is used, and a corpus that uses it."""
+    return {name: corpus for corpus in plan.experiment.data.corpora.values() for name in _downloads_of([corpus])}
+
+
+def _fetching(plan: Plan) -> Iterator[Job]:
+    yield Job(
+        name="build_environment",
+        step="training.build_environment",
+        outputs={"output": layout.ENVIRONMENT},
+        is_recorded=False,
+    )
+    for name, corpus in downloads(plan).items():
+        yield Job(
+            name=f"download/{name}",
+            step="text.download",
+            rule="download_file",
+            outputs={"output": layout.download(name)},
+            options={"name": name, "sources": _sources(plan, [corpus])},
+            is_recorded=False,
+        )
+
+
+def _reading(plan: Plan) -> Iterator[Job]:
+    data, noise = plan.experiment.data, plan.experiment.noise
+    if data.synthetic:
+        sets = {"train": TRAIN, "valid": layout.corpus("valid"), "test": layout.corpus(SYNTHETIC)}
+        yield Job(
+            name="generate_synthetic",
+            step="text.generate_synthetic",
+            settings={"synthetic": data.synthetic.changed()},
+            outputs={**sets, "misaligned": str(plan.misaligned_lines)},
+        )
+    for name, corpora in plan.corpora.items():
+        used = _downloads_of(corpora)
+        checksums = {f"data.downloads.{one}": sorted({a.sha256 for a in data.downloads.get(one, [])}) for one in used}
+        yield Job(
+            name=f"read/{name}",
+            step="text.read_corpus",
+            settings={f"data.{name}": plan.content(name), **checksums},
+            outputs={
+                "output": _ALIGNED if noise and name == "train" else layout.corpus(name),
+                "origins": layout.origins(name),
+            },
+            options={"sources": _sources(plan, corpora)},
+            own_files=plan.own_files(*(location for corpus in corpora for location in corpus.locations)),
+            after=list(map(layout.download, used)),
+        )
+    if noise:
+        yield Job(
+            name="misalign",
+            step="text.misalign",
+            settings={"noise": noise.changed()},
+            inputs={"corpus": _ALIGNED},
+            outputs={"output": TRAIN, "misaligned": str(plan.misaligned_lines)},
+        )
+    for number, (name, size) in enumerate(plan.held_out.items()):
+        yield Job(
+            name=f"hold_out/{name}",
+            step="text.hold_out",
+            settings={f"data.hold_out.{name}": (draw := {"size": size, "seed": data.hold_out.seed})},
+            inputs={"corpus": TRAIN, "taken": list(map(layout.corpus, list(plan.held_out)[:number]))},
+            outputs={"output": layout.corpus(name)},
+            options=draw,
+        )
+
+
+def _preparing(plan: Plan) -> Iterator[Job]:
+    experiment, data = plan.experiment, plan.experiment.data
+    text, cleaning, bpe = experiment.text.changed(), experiment.cleaning.changed(), experiment.bpe.changed()
+    on_words = {key: value for key, value in cleaning.items() if key not in ("drop_overlap", *_AFTER_BPE)}
+    yield Job(
+        name="clean",
+        step="text.clean_corpus",
+        settings={"languages": [data.source, data.target], "text": text, "cleaning": on_words},
+        inputs={
+            "corpus": TRAIN,
+            "held_out": list(map(layout.corpus, plan.held_out)),
+            "protected": list(map(layout.corpus, sorted(experiment.cleaning.drop_overlap))),
+        },
+        outputs={"output": layout.tokenized("train"), "counts": _DROPS},
+    )
+    yield Job(
+        name="learn_bpe",
+        step="text.learn_bpe",
+        settings={"bpe": bpe},
+        inputs={"corpus": layout.tokenized("train")},
+        outputs={"source_codes": SOURCE_CODES, "target_codes": TARGET_CODES},
+    )
+    yield Job(
+        name="segment/train",
+        step="text.segment_corpus",
+        settings={"cleaning": {key: value for key, value in cleaning.items() if key in _AFTER_BPE}},
+        inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": [SOURCE_CODES, TARGET_CODES]},
+        outputs={"output": layout.subwords("train"), "table": "cleaning.tsv"},
+    )
+    yield Job(
+        name="binarize",
+        step="text.binarize",
+        settings={"bpe": {key: value for key, value in bpe.items() if key == "vocabulary"}},
+        inputs={"corpus": layout.subwords("train")},
+        outputs={"output": BINARIZED},
+    )
+    for name in plan.sets:
+        yield Job(
+            name=f"tokenize/{name}",
+            step="text.tokenize_set",
+            settings={"language": data.source, "text": text},
+            inputs={"corpus": layout.corpus(name)},
+            outputs={"output": layout.tokenized(name)},
+        )
+        yield Job(
+            name=f"segment/{name}",
+            step="text.segment_set",
+            settings={"max_subwords": experiment.cleaning.max_subwords},
+            inputs={"corpus": layout.tokenized(name), "codes": SOURCE_CODES},
+            outputs={"output": layout.subwords(name)},
+        )
+    yield Job(
+        name="report_overlap",
+        step="text.report_overlap",
+        inputs={"corpus": TRAIN, "binarized": BINARIZED, "sets": list(map(layout.corpus, plan.sets))},
+        outputs={"output": "overlap.tsv"},
+    )
+
+
+def _sources(plan: Plan, corpora: list[Corpus]) -> dict[str, Any]:
+    data, mirror, used = plan.experiment.data, plan.experiment.mirror, _downloads_of(corpora)
+    return Sources(
+        source=data.source,
+        target=data.target,
+        corpora=corpora,
+        downloads={name: addresses for name, addresses in data.downloads.items() if name in used},
+        cache=plan.experiment.machine.cache_folder,
+        mirror=Path(mirror) if mirror else None,
+    ).changed()
+
+
+def _downloads_of(corpora: list[Corpus]) -> list[str]:
+    names = {f"sacrebleu-{corpus.sacrebleu.replace('/', '-')}" for corpus in corpora if corpus.sacrebleu}
+    locations = [location for corpus in corpora for location in corpus.locations]
+    return sorted(names | {location.removeprefix(DOWNLOAD) for location in locations if location.startswith(DOWNLOAD)})

@@ -1,0 +1,98 @@
+"""From the names that users ask for to the jobs that must run."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sgcl import bundle
+from sgcl.errors import UserError, suggestion
+from sgcl.plan.jobs import evaluation, jobs_of, text
+from sgcl.plan.ordering import RECOVERY
+from sgcl.plan.plan import Plan
+from sgcl.plan.upgrade import records_of
+from sgcl.results import layout
+from sgcl.results.freshness import Freshness
+from sgcl.results.layout import Run
+from sgcl.results.records import Job
+
+
+def freshness_of(plan: Plan) -> Freshness:
+    return Freshness(jobs_of(plan), records_of(plan))
+
+
+class Selection:
+    """The jobs behind some targets. A target is one of `bundle.TARGETS`, a rule or an output file."""
+
+    def __init__(self, plan: Plan, targets: Sequence[str] = ()) -> None:
+        self.plan, targets = plan, list(targets or ["all"])
+        self._all = _jobs_for(plan, targets)
+        self.freshness = Freshness(self._all, records_of(plan))
+        self.paths = [path for target in targets for path in self.paths_of(target)]
+        self._read_test_sets_first()
+        last = [evaluation.partial_report(plan, self.paths)] if "report" in targets else []
+        self.jobs = [*self.freshness.leading_to(self.paths), *last]
+        self.pending = [*self.freshness.pending(self.paths), *last]
+
+    def upstream(self, job: Job) -> list[Job]:
+        return self.freshness.makers([*job.after, *job.input_paths])
+
+    def paths_of(self, target: str) -> list[str]:
+        if target in bundle.TARGETS:
+            return _named(self.plan)[target]
+        if self.freshness.maker(target):
+            return [target]
+        if of_rule := [job for job in self._all if job.rule == target]:
+            return [path for job in of_rule for path in job.outputs.values()]
+        outputs = [path for job in self._all for path in job.outputs.values()]
+        hint = suggestion(target, outputs if "/" in target or "." in target else bundle.TARGETS)
+        raise UserError(f"there is no target '{target}'.{hint if len(hint) < 200 else ''}")
+
+    def _read_test_sets_first(self) -> None:
+        """A cluster's profile keeps going after a failure, so a faulty test set would not stop the trainings."""
+        jobs = {job.name: job for job in self.freshness.leading_to(self.paths)}
+        if train := jobs.get("read/train"):
+            train.after += [layout.corpus(name) for name in self.plan.experiment.data.test if f"read/{name}" in jobs]
+
+
+def within(folder: Path, target: str, here: Path) -> str:
+    """A file may be named from `here`, as the shell completes it, or from the results folder."""
+    path = (here / target).resolve()
+    if "/" in target and path.is_relative_to(folder.resolve()):
+        return str(path.relative_to(folder.resolve()))
+    return str(Path(target))
+
+
+def _jobs_for(plan: Plan, targets: list[str]) -> list[Job]:
+    """A file may name a seed or a number of shards that the experiment lacks."""
+    seeds = [int(seed) for target in targets for seed in re.findall(r"/seed-(\d{1,9})\b", target)]
+    jobs = jobs_of(plan, seeds)
+    for shards in {int(count) for target in targets for count in re.findall(r"/shard-\d+-of-(\d{1,4})\.", target)}:
+        recovery = plan.experiment.recovery.model_copy(update={"shards": shards})
+        other = plan.model_copy(update={"experiment": plan.experiment.model_copy(update={"recovery": recovery})})
+        jobs += [job for job in jobs_of(other, seeds) if job.rule == "decode_shard"]
+    return jobs
+
+
+def _named(plan: Plan) -> dict[str, list[str]]:
+    experiment, ordering, seeds, sets = plan.experiment, plan.ordering, plan.experiment.seeds, ["train", *plan.sets]
+    downloads = list(map(layout.download, text.downloads(plan)))
+    subwords = [*map(layout.subwords, sets), "cleaning.tsv", layout.SOURCE_CODES, layout.TARGET_CODES]
+    tunings = [Run("mert", seed) for seed in experiment.seeds_of("mert")]
+    return {
+        "download": downloads,
+        "fetch": [*downloads, layout.ENVIRONMENT],
+        "tokenize": list(map(layout.tokenized, sets)),
+        "bpe": subwords,
+        "data": [*subwords, layout.BINARIZED, "overlap.tsv"],
+        "vanilla": [Run(layout.VANILLA, seed).folder for seed in seeds],
+        "decode": [shard for seed in seeds for shard in ordering.decoded(experiment.recovery.guide, seed)],
+        "recovery": [ordering.scores(RECOVERY, seed) for seed in seeds],
+        "split": [
+            layout.subsets(one.name, seed) for seed in seeds for one in experiment.rankings_of(seed) or [RECOVERY]
+        ],
+        "curriculum": [Run(name, seed).folder for name in experiment.curricula for seed in experiment.seeds_of(name)],
+        "mert": [path for run in tunings for path in (run.outcome, *map(run.translation, plan.sets))],
+        "evaluate": evaluation.result_tables(plan),
+        "report": [],
+        "all": [*evaluation.reported_tables(plan), layout.REPORT_PAGE, layout.REPORT_FILES],
+    }

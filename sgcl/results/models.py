@@ -1,0 +1,146 @@
+"""Finished models, and the checkpoint folders of trainings. Both are found by the identity of the training.
+
+The identity is a digest of all that decides the weights. It names the folder, whichever system that belongs to.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from sgcl.errors import UserError
+from sgcl.results import layout
+from sgcl.results.layout import Run
+from sgcl.runtime.atomic import files_in, read_json, write_json, written_aside
+from sgcl.runtime.checksums import checksum, json_digest
+from sgcl.runtime.tables import read_table
+
+# In a checkpoint folder.
+IDENTITY, FINISHED = "identity.json", "finished.json"
+# In a model's folder.
+MANIFEST, OUTCOME, WEIGHTS, VALID = "manifest.json", "training.json", "weights", "valid.pairs"
+
+
+class Manifest(BaseModel):
+    format: int = 2
+    identity: str
+    text_form: dict[str, Any] | None = None
+    """The languages and text settings. A model that translates no raw text, such as a language model, has none."""
+    sha256: dict[str, str]
+    """Of each other file, by its path in the model's folder."""
+
+
+class Models:
+    """Those of one results folder."""
+
+    def __init__(self, results: Path, cache: Path) -> None:
+        self._results, self._cache = results, cache
+
+    def manifest(self, model: Path) -> Manifest | None:
+        """None if the folder does not say which training it came from."""
+        with suppress(OSError, ValidationError):
+            return Manifest.model_validate_json((model / MANIFEST).read_bytes())
+        # A model of format 1 has no manifest.
+        with suppress(OSError, UserError, KeyError):
+            outcome, files = read_json(model / OUTCOME), self._checksums(model)
+            names = ["average.pt", *(f"best-{rank + 1}.pt" for rank in range(len(outcome["best_steps"])))]
+            expected = dict.fromkeys((f"{WEIGHTS}/{name}" for name in names), "")
+            return Manifest(identity=Path(outcome["checkpoints"]).name, sha256=expected | files)
+        return None
+
+    def damaged(self, model: Path, part: str = "") -> list[str]:
+        """The files whose paths begin with `part`, and that are missing or changed."""
+        listed = manifest.sha256 if (manifest := self.manifest(model)) else {MANIFEST: ""}
+        return [
+            name
+            for name, value in listed.items()
+            if (name.startswith(part) or not manifest)
+            and not ((model / name).is_file() and checksum(model / name, self._cache) == value)
+        ]
+
+    def folders(self) -> list[Path]:
+        """The present models, and then the replaced ones."""
+        present = [self._results / run.folder for run in layout.runs_in(self._results / layout.MODELS)]
+        replaced = layout.runs_in(self._results / layout.REPLACED / layout.MODELS)
+        return [*present, *(path for run in replaced for path in sorted((self._results / run.replaced).iterdir()))]
+
+    def copies(self, identity: str) -> list[Path]:
+        return [path for path in self.folders() if (found := self.manifest(path)) and found.identity == identity]
+
+    def with_whole_weights(self, identity: str) -> Path | None:
+        return next((path for path in self.copies(identity) if not self.damaged(path, WEIGHTS)), None)
+
+    def checkpoints(self, identity: str, run: Run) -> Path:
+        """The folder of this training: the run's own, unless it was started under another system's name."""
+        own = self._results / run.checkpoints / identity
+        return own if own.exists() else next(self._results.glob(f"{layout.CHECKPOINTS}/*/*/{identity}"), own)
+
+    def start(self, identity: dict[str, Any], run: Run) -> Path:
+        """The run's folder for a training that has yet to finish, with the checkpoints that it has so far."""
+        name = json_digest(identity)
+        found, own = self.checkpoints(name, run), self._results / run.checkpoints / name
+        if (found / FINISHED).exists():
+            if any(found.glob("step-*.pt")):
+                raise UserError(f"{found} lacks some of its best weights. Restore them, or remove it to train again.")
+            shutil.rmtree(found)
+        own.parent.mkdir(parents=True, exist_ok=True)
+        if found.exists():
+            found.rename(own)
+        write_json(own / IDENTITY, identity)
+        return own
+
+    @contextmanager
+    def installing(self, run: Run, identity: str, text_form: dict[str, Any] | None) -> Iterator[Path]:
+        """Yields a place for a model's folder. The earlier model stays until this one is whole, and is then kept."""
+
+        def keep(earlier: Path) -> None:
+            if earlier.exists():
+                name = found.identity if (found := self.manifest(earlier)) else "unknown"
+                places = (self._results / run.replaced / f"{name}{f'-{n}' * (n > 1)}" for n in count(1))
+                (self._results / run.replaced).mkdir(parents=True, exist_ok=True)
+                earlier.rename(next(place for place in places if not place.exists()))
+
+        with written_aside(self._results / run.folder, displace=keep) as folder:
+            yield folder
+            self.write_manifest(folder, identity, text_form)
+        for copy in self.copies(identity):
+            if copy.parent == self._results / run.replaced:
+                shutil.rmtree(copy)
+
+    def write_manifest(self, model: Path, identity: str, text_form: dict[str, Any] | None) -> None:
+        manifest = Manifest(identity=identity, text_form=text_form, sha256=self._checksums(model))
+        write_json(model / MANIFEST, manifest.model_dump())
+
+    def _checksums(self, model: Path) -> dict[str, str]:
+        files = (file for file in files_in(model) if file.name != MANIFEST)
+        return {str(file.relative_to(model)): checksum(file, self._cache) for file in files}
+
+
+def add_text_files(model: Path, codes: list[Path], valid: Path) -> None:
+    """The BPE codes to translate with, and the validation set by which an export chooses its weights."""
+    for source, name in zip([*codes, valid], [layout.SOURCE_CODES, layout.TARGET_CODES, VALID], strict=True):
+        with written_aside(model / name) as aside:
+            shutil.copyfile(source, aside)
+
+
+def has_best_weights(checkpoints: Path) -> bool:
+    """Whether a training has finished, and its model can still be made from its checkpoints."""
+    finished = checkpoints / FINISHED
+    steps = read_json(finished)["best_steps"] if finished.exists() else []
+    return bool(steps) and all((checkpoints / f"step-{step}.pt").exists() for step in steps)
+
+
+def without_line_numbers(pairs: Path) -> Iterator[bytes]:
+    """For an identity. A title row added to a table moves the line numbers, and changes no weight."""
+    with pairs.open("rb") as file:
+        for row in file:
+            yield row.partition(b"\t")[2]
+
+
+def validation_curve(outcome: Path) -> list[tuple[int, float]]:
+    """The step and BLEU of each validation of the training whose `training.json` is `outcome`."""
+    return [(int(row["step"]), float(row["bleu"])) for row in read_table(outcome.with_name("validations.tsv"))]

@@ -1,0 +1,35 @@
+"""What a results folder says about itself: its format, and the settings, inputs and packages of its latest run."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from sgcl.config.experiment import Experiment
+from sgcl.errors import UserError
+from sgcl.results import layout
+from sgcl.results.records import FORMAT
+from sgcl.runtime.atomic import read_json, write_json
+
+_PACKAGES = ("sgcl", "snakemake", "sacrebleu", "sacremoses", "jieba", "subword-nmt", "numpy", "pandas")
+
+
+def store_provenance(folder: Path, experiment: Experiment, checksums: dict[str, str], origins: list[str]) -> None:
+    provenance = {
+        "format": FORMAT,
+        "settings": experiment.model_dump(mode="json"),
+        "held_out_test_pairs": experiment.data.held_out_test_pairs,
+        "input_sha256": checksums,
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+        "experiment_file": origins,
+    }
+    write_json(folder / layout.PROVENANCE, provenance)
+
+
+def stored_provenance(folder: Path) -> dict[str, Any]:
+    """Empty before the first run."""
+    path = folder / layout.PROVENANCE
+    provenance = read_json(path, "Delete it, and the next run writes it again.") if path.exists() else {}
+    if provenance and provenance["format"] > FORMAT:
+        raise UserError(f"{folder} has format {provenance['format']}; this sgcl reads up to {FORMAT}. Upgrade sgcl.")
+    return provenance

@@ -1,0 +1,171 @@
+"""The record of what made each result: its settings, its inputs by content, and the revision of its step.
+
+A job's earlier records are kept, so that going back to earlier settings is recognised.
+"""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from sgcl.config.machine import Machine
+from sgcl.results import layout
+from sgcl.runtime.atomic import files_in, write_json
+from sgcl.runtime.checksums import checksum, json_digest
+
+log = logging.getLogger(__name__)
+FORMAT = 2
+
+
+class Job(BaseModel):
+    """One call of a step. That takes what its `main` names of these dictionaries, `threads`, `machine` and `cache`."""
+
+    name: str
+    """Such as `train/vanilla/seed-1`. It names the log and the record."""
+    step: str
+    """A module below `sgcl.steps`."""
+    rule: str = ""
+    """The Snakemake rule, by which it gets its resources. By default the step's name."""
+    revision: int = 1
+    """Raise it when the step comes to give other outputs for the same settings and inputs."""
+    settings: dict[str, Any] = {}
+    """All that decides the outputs, beside the inputs. The user's own files stand here by their checksums."""
+    inputs: dict[str, str | list[str]] = {}
+    outputs: dict[str, str] = {}
+    options: dict[str, Any] = {}
+    """What decides nothing, such as the number of GPUs or the place of a user's file."""
+    own_files: dict[str, str] = {}
+    """The checksum of each file of the user's that the step reads."""
+    after: list[str] = []
+    """Outputs of other jobs that it waits for, although their contents decide nothing."""
+    in_model_environment: bool = False
+    is_recorded: bool = True
+    """Jobs that fill the cache have no record, and run whenever they are asked for."""
+    keeps_earlier_outputs: bool = False
+    """For work that is too dear to repeat: outputs move to `replaced/`, and come back with their settings."""
+    basis: dict[str, Any] = {}
+    """Its own settings and those of all jobs before it. They only serve to say why a result is stale."""
+    machine: Machine = Machine()
+    forced: bool = False
+
+    @property
+    def log(self) -> str:
+        return f"logs/{self.name}.log"
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("/", " ")
+
+    @property
+    def input_paths(self) -> list[str]:
+        return [path for paths in self.inputs.values() for path in ([paths] if isinstance(paths, str) else paths)]
+
+
+class Usage(BaseModel):
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_mb: float = 0
+
+
+class Record(BaseModel):
+    job: Job
+    inputs: dict[str, str]
+    """The digest of each input file or folder."""
+    outputs: dict[str, str]
+    """The SHA-256 of each output file."""
+    usage: Usage = Usage()
+    warnings: list[str] = []
+
+    @property
+    def key(self) -> str:
+        return json_digest([self.job.revision, self.job.settings, self.inputs])
+
+    def files(self, path: str) -> dict[str, str]:
+        return {name: value for name, value in self.outputs.items() if name == path or name.startswith(f"{path}/")}
+
+    def digest(self, path: str) -> str:
+        """Of one output. The key stands in for one that was deleted before its folder had records."""
+        return json_digest(files) if (files := self.files(path)) else self.key
+
+    def has_settings_of(self, job: Job) -> bool:
+        own = self.job
+        return (own.revision, own.settings, own.input_paths) == (job.revision, job.settings, job.input_paths)
+
+
+class Records:
+    """Those of one results folder. `unsaved` ones stand in for a folder's own, where it has none."""
+
+    def __init__(self, folder: Path, cache: Path, unsaved: dict[str, Record] | None = None) -> None:
+        self.folder, self._cache, self._unsaved = folder, cache, unsaved or {}
+
+    def of(self, name: str) -> list[Record]:
+        """A job's records, the latest first."""
+        path = self._path(name)
+        try:
+            return _File.model_validate_json(path.read_bytes()).records
+        except FileNotFoundError:
+            return [self._unsaved[name]] if name in self._unsaved else []
+        except ValidationError:
+            log.warning("%s is damaged, so the job '%s' counts as not done", path, name)
+            return []
+
+    def names(self) -> list[str]:
+        root = self.folder / layout.RECORDS
+        return [*self._unsaved, *(str(path.relative_to(root).with_suffix("")) for path in files_in(root))]
+
+    def store(self, record: Record) -> None:
+        records = [record, *(old for old in self.of(record.job.name) if old.key != record.key)]
+        content = _File(format=FORMAT, records=records).model_dump(mode="json", exclude_defaults=True)
+        write_json(self._path(record.job.name), content)
+
+    def files(self, path: str) -> dict[str, str]:
+        """The SHA-256 of the file, or of each file in the folder, that lies at `path` now."""
+        found = files_in(self.folder / path)
+        return {str(file.relative_to(self.folder)): checksum(file, self._cache) for file in found}
+
+    def inputs_of(self, job: Job) -> dict[str, str]:
+        return {path: json_digest(self.files(path)) for path in job.input_paths}
+
+    def describe(self, job: Job, inputs: dict[str, str], usage: Usage, warnings: list[str]) -> Record:
+        """The record of the outputs that are there now."""
+        outputs = {name: value for path in job.outputs.values() for name, value in self.files(path).items()}
+        job = job.model_copy(update={"machine": Machine(), "forced": False})
+        return Record(job=job, inputs=inputs, outputs=outputs, usage=usage, warnings=warnings)
+
+    def reuse(self, job: Job) -> bool:
+        """Whether the job was done before from the inputs that are there now, and its outputs are in place again."""
+        inputs = self.inputs_of(job)
+        record = next((one for one in self.of(job.name) if one.has_settings_of(job) and one.inputs == inputs), None)
+        if not record:
+            return False
+        if self.has_set_aside(record):
+            self.set_aside(job)
+            for name, value in record.outputs.items():
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                self._aside(name, value).replace(self.folder / name)
+        if not all((files := self.files(path)) and files == record.files(path) for path in job.outputs.values()):
+            return False
+        log.info("was done before, with the same settings and inputs")
+        self.store(self.describe(job, inputs, record.usage, record.warnings))
+        return True
+
+    def set_aside(self, job: Job) -> None:
+        for path in job.outputs.values() if job.keeps_earlier_outputs else ():
+            for name, value in self.files(path).items():
+                self._aside(name, value).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / name).replace(self._aside(name, value))
+
+    def has_set_aside(self, record: Record) -> bool:
+        return bool(record.outputs) and all(self._aside(*output).exists() for output in record.outputs.items())
+
+    def _aside(self, name: str, sha256: str) -> Path:
+        return self.folder / layout.REPLACED / f"{name}.{sha256[:16]}"
+
+    def _path(self, name: str) -> Path:
+        return self.folder / layout.RECORDS / f"{name}.json"
+
+
+class _File(BaseModel):
+    format: int
+    records: list[Record]

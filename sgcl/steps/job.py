@@ -1,0 +1,72 @@
+"""`python -m sgcl.steps.job FILE THREADS` runs the job in FILE, unless its record shows that it is done."""
+
+import inspect
+import logging
+import os
+import resource
+import sys
+import time
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from sgcl.errors import UserError
+from sgcl.results.records import Job, Records, Usage
+from sgcl.runtime.checksums import checksum
+from sgcl.runtime.logs import messages, run_logged
+from sgcl.steps import main_of
+
+log = logging.getLogger("sgcl")
+_LAUNCHED = "--in-model-environment"
+
+
+def run(job: Job, threads: int) -> None:
+    """Runs the step in this interpreter and this folder, and then records what made its outputs."""
+    if not job.is_recorded:
+        _call_step(job, threads)
+        return
+    records = Records(Path(), job.machine.cache_folder)
+    if not job.forced and records.reuse(job):
+        return
+    inputs, started = records.inputs_of(job), time.monotonic()
+    _require_planned_files(job)
+    records.set_aside(job)
+    _call_step(job, threads)
+    _require_planned_files(job)
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    usage = Usage(seconds=time.monotonic() - started, cpu_seconds=sum(os.times()[:4]), peak_mb=peak / 1024)
+    records.store(records.describe(job, inputs, usage, messages(Path(job.log), "warning")))
+
+
+def _call_step(job: Job, threads: int) -> None:
+    main = main_of(job.step)
+    given = (
+        {"threads": threads, "machine": job.machine, "cache": job.machine.cache_folder}
+        | job.settings
+        | job.inputs
+        | job.outputs
+        | job.options
+    )
+    taken = (one for one in inspect.signature(main).parameters.values() if one.name in given)
+    main(**{one.name: TypeAdapter(one.annotation).validate_python(given[one.name]) for one in taken})
+
+
+def _require_planned_files(job: Job) -> None:
+    """A job may wait in a queue for days, and its record must not name other contents than it read."""
+    for file, planned in job.own_files.items():
+        if checksum(Path(file), job.machine.cache_folder) != planned:
+            raise UserError(f"{file} was changed after this run began. Run the experiment again.")
+
+
+def _launch_unless_done(job: Job) -> None:
+    from sgcl.runtime.launch import launch
+
+    if job.forced or not Records(Path(), job.machine.cache_folder).reuse(job):
+        launch(job.machine, job.options.get("gpus", 0), ["-m", "sgcl.steps.job", *sys.argv[1:], _LAUNCHED])
+
+
+if __name__ == "__main__":
+    job = Job.model_validate_json(Path(sys.argv[1]).read_bytes())
+    if job.in_model_environment and _LAUNCHED not in sys.argv:
+        sys.exit(run_logged(Path(job.log), lambda: _launch_unless_done(job), capture_output=False))
+    sys.exit(run_logged(Path(job.log), lambda: run(job, int(sys.argv[2]))))

@@ -1,0 +1,42 @@
+"""The state of each job of an experiment, from the records, the locks and the logs. Nothing is written."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from sgcl.errors import UserError
+from sgcl.plan.replacements import replacement_notice
+from sgcl.plan.targets import Selection
+from sgcl.results.records import Job
+from sgcl.runtime import locks
+from sgcl.runtime.logs import failure_reason, has_finished, latest_progress
+
+
+class JobState(NamedTuple):
+    job: Job
+    state: str
+    detail: str = ""
+
+
+def job_states(selection: Selection) -> list[JobState]:
+    """In the order of the pipeline. Jobs that only fill the cache are left out, unless they run or have failed."""
+    alive = locks.running(selection.plan.folder)
+    states = [JobState(job, *_state(selection, job, alive.get(job.label))) for job in selection.jobs]
+    return [one for one in states if one.job.is_recorded or one.state in ("running", "failed")]
+
+
+def _state(selection: Selection, job: Job, process: str | None) -> tuple[str, str]:
+    folder, freshness = selection.plan.folder, selection.freshness
+    log = Path(folder, job.log)
+    if process:
+        return "running", "; ".join(filter(None, [latest_progress(log), process]))
+    exists = [(folder / path).exists() for path in job.outputs.values()]
+    if job.is_recorded and job not in selection.pending:
+        return "done", "" if all(exists) else "its output was deleted, and is rebuilt when it is needed"
+    if log.exists() and not has_finished(log):
+        return "failed", failure_reason(log)
+    if not any(exists) or not job.is_recorded:
+        return "waiting", ""
+    try:
+        return "stale", replacement_notice(selection.plan, freshness, job) or freshness.reason(job)
+    except UserError as error:
+        return "stale", str(error)
