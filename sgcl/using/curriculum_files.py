@@ -8,10 +8,10 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from sgcl.corpus.pairs import Pair, read_pairs, read_rows
-from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.curriculum.schedules.filtering import pairs_kept
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.atomic import text_output, written_aside
 from sgcl.runtime.progress import tracked
 

@@ -8,8 +8,8 @@ from scipy import stats
 from sgcl.config.data import Noise
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
-from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.metrics.seeds import compare_over_seeds
+from sgcl.results.ranking_tables import write_scores
 from sgcl.steps.evaluation import compare_rankings, find_noise
 from sgcl.steps.ranking import split
 from sgcl.steps.text import misalign

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
-from sgcl.curriculum.ranking_tables import read_ranking
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.tables import write_table
 
 COLUMNS = ["seed", "first", "second", "rank_correlation", "same_subset"]

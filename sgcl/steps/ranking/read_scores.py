@@ -9,8 +9,8 @@ import numpy as np
 
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.companions import lines_for_kept_pairs, texts_of
-from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.errors import UserError
+from sgcl.results.ranking_tables import write_scores
 
 _LONGEST_HEADING = 5
 _NUMBER = re.compile(r"""["']?[-+−]?([.,]?\d|nan\b|inf\b)""", re.IGNORECASE)

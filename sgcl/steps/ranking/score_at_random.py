@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.curriculum.ranking_tables import write_scores
+from sgcl.results.ranking_tables import write_scores
 
 
 def main(binarized: Path, seed: int, output: Path) -> None:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.nmt.decoding.fairseq_engine import load_models
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training.pair_losses import pair_losses
 from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.results.ranking_tables import write_scores
 
 
 def main(binarized: Path, weights: Path, gpus: int, threads: int, output: Path) -> None:

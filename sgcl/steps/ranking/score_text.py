@@ -8,8 +8,8 @@ from sgcl.config.rankings import Ranking
 from sgcl.corpus.binarizing import read_side, read_symbols
 from sgcl.corpus.subwords import MARKER
 from sgcl.curriculum.criteria import TEXT_CRITERIA, Sentences
-from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.errors import UserError
+from sgcl.results.ranking_tables import write_scores
 
 
 def main(binarized: Path, ranking: Ranking, output: Path) -> None:

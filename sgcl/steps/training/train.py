@@ -11,7 +11,6 @@ import numpy as np
 from sgcl.config.curriculum import Pace
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
-from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.curriculum.schedules import schedule_for
 from sgcl.curriculum.schedules.base import Check, Phase
 from sgcl.curriculum.splitting import ranks_of
@@ -19,6 +18,7 @@ from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
 from sgcl.nmt.training.validators import judge_for
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.results.training_folder import (
     RECORD,
     digest,
