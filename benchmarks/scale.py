@@ -70,7 +70,8 @@ def run_steps(folder: Path, threads: int) -> dict[str, Cost]:
     sources = {"source": "en", "target": "de", "corpora": corpora, "downloads": {}, "cache": ".", "mirror": None}
     shared = f"--threads {threads} --settings"
     steps = {
-        "text.read_corpus": f"--sources {json.dumps(sources).replace(' ', '')} --output raw.pairs --origins origins.tsv",
+        "text.read_corpus": f"--sources {json.dumps(sources).replace(' ', '')} --output raw.pairs"
+        " --origins origins.tsv",
         "text.clean_corpus": f"{shared} {{}} --corpus raw.pairs --held-out --protected --languages en de --text {{}}"
         " --output words.pairs --counts drops.json",
         "text.learn_bpe": f'{shared} {{"merges":32000}} --corpus words.pairs --source-codes codes --target-codes codes',

@@ -50,6 +50,9 @@ def docstrings(section: type[Section]) -> dict[str, str]:
     """Of its keys. pydantic could read them, but would do so at every start of sgcl."""
     found = {}
     for owner in reversed(section.__mro__[: section.__mro__.index(Section)]):
+        # Made by `create_model`, so it has no source.
+        if owner.__name__ == "_WithSchedules":
+            continue
         [definition] = ast.parse(textwrap.dedent(inspect.getsource(owner))).body
         for statements in pairwise(definition.body):
             match statements:

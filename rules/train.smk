@@ -83,7 +83,7 @@ rule train_curriculum:
         model=recorded(experiment.model),
         training=recorded(experiment.training.with_shares_in_steps()),
         basis=lambda wildcards: plan.basis_json(wildcards.system),
-        pace=lambda wildcards: recorded(experiment.pace_of(wildcards.system)),
+        schedule=lambda wildcards: recorded(experiment.schedule_of(wildcards.system)),
     shell:
         "{MODEL_STEP} training.train --log {log:q}"
         " --data {input.data:q}"
@@ -93,7 +93,7 @@ rule train_curriculum:
         " --model {params.model:q}"
         " --training {params.training:q}"
         " --seed {wildcards.seed:q}"
-        " --pace {params.pace:q}"
+        " --schedule {params.schedule:q}"
         " --subsets {input.subsets:q}"
         " --recovered {input.recovered:q}"
         " --vanilla-record {input.vanilla_record:q}"

@@ -8,9 +8,9 @@ from statistics import median
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row, spread
 from benchmarks.speed.guide import CHECKS, guide_for
-from sgcl.config.curriculum import Dynamic
 from sgcl.config.loading import load_experiment
 from sgcl.corpus.pairs import count_rows
+from sgcl.curriculum.schedules.dynamic import Dynamic
 
 PAPER_STEPS, PAPER_SAMPLE = 300_000, Dynamic().sample
 _MOST = {"fixed": 0.02, "dynamic": 0.05}

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
-from sgcl.config.budget_checks import check_budget
-from sgcl.config.curriculum import Curriculum, Pace, Recovery
+from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.guides import EARLY_GUIDES, Guide
@@ -18,6 +17,7 @@ from sgcl.config.section import Label, Name, OneOrMore, Section, refusal
 from sgcl.config.systems import NAMED_SYSTEMS, System
 from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.config.training import Model, Training
+from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.errors import suggestion
 
 SYSTEMS = ("vanilla", *NAMED_SYSTEMS, "mert")
@@ -106,8 +106,8 @@ class Experiment(Section):
         model, training = (guide and guide.model) or self.model, (guide and guide.training) or self.training
         return model, training.with_shares_in_steps()
 
-    def pace_of(self, system: str) -> Pace:
-        return self.curriculum.pace(self.curricula[system], self.training.steps)
+    def schedule_of(self, system: str) -> ScheduleSettings:
+        return self.curriculum.schedule_of(self.curricula[system], self.training.steps)
 
     def ranking_of(self, system: str) -> Ranking | None:
         given = self.curricula.get(system)
@@ -164,7 +164,7 @@ class Experiment(Section):
         self._check_guides()
         self._check_rankings()
         for name, system in self.curricula.items():
-            check_budget(name, system, self.curriculum, self.training.steps)
+            self.curriculum.check_budget(name, system, self.training.steps)
         if "mert" in self.systems:
             self._check_features()
         return self

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_validator
 
 from sgcl.config.section import AS_TYPED, Encoding, Label, Section, refusal
+from sgcl.curriculum.criteria import TEXT_CRITERIA
+from sgcl.schema import one_of
 
 Metric = Literal["bleu", "chrf", "ter"]
 Subsets = Annotated[int, Field(ge=2, le=100)]
-Criterion = Literal[
-    "recovery", "length", "rarity", "norm", "cross-entropy", "loss-decline", "loss", "random", "file", "none"
-]
+CRITERIA = ("recovery", *TEXT_CRITERIA, "loss-decline", "loss", "random", "file", "none")
 # These give no order before the training starts.
 WITHOUT_TABLE = ("loss-decline", "none")
 _CRITERIA_OF_KEY = {
@@ -24,7 +24,7 @@ _CRITERIA_OF_KEY = {
 
 
 class Ranking(Section):
-    criterion: Annotated[Criterion, AS_TYPED] = "recovery"
+    criterion: Annotated[str, one_of(CRITERIA), AS_TYPED] = "recovery"
     """What makes a pair hard."""
     reverse: bool = False
     """Begin with the hardest."""
@@ -43,7 +43,7 @@ class Ranking(Section):
 
     @property
     def scores_name(self) -> str:
-        """Rankings of one name share their scores."""
+        """Rankings for which this name is the same share one table of scores."""
         stem = re.sub(r"\W+", "-", Path(self.file).name.partition(".")[0]) if self.file else None
         side = None if self.side == "both" else self.side
         return "-".join(filter(None, [self.criterion, self.metric, side, stem, self.guide and f"by-{self.guide}"]))

@@ -1,23 +1,16 @@
-"""What all sections of an experiment share."""
+"""The types that an experiment's sections share. Those that schedules need too come from `sgcl.schema`."""
 
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
-from sgcl.errors import suggestion
+from sgcl.schema import OneOrMore, Section, Share, refusal
+
+__all__ = ["OneOrMore", "Section", "Share", "refusal"]
 
 # Names become parts of paths and cells of tables.
 Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=100)]
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-# A list of one may be written without brackets.
-OneOrMore = BeforeValidator(_as_list)
 
 
 def _plainly_spelt(value: Any) -> Any:
@@ -30,15 +23,10 @@ def _label(value: Any) -> str:
     return label
 
 
-def _share(value: Any) -> Any:
-    return float(value[:-1]) / 100 if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)? ?%", value) else value
-
-
 # `One_Pass` and `one pass` mean `one-pass`.
 AS_TYPED = BeforeValidator(_plainly_spelt)
 # Names a system or a guide.
 Label = Annotated[str, BeforeValidator(_label)]
-Share = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_share)]
 
 
 def text_encoding(name: str) -> str:
@@ -52,37 +40,3 @@ def text_encoding(name: str) -> str:
 
 
 Encoding = Annotated[str, AfterValidator(text_encoding)]
-
-
-def refusal(key: str, reason: str) -> PydanticCustomError:
-    """An error that points at `key`, a dotted path below the section that raises it."""
-    return PydanticCustomError("refused_setting", "{reason}", {"key": key, "reason": reason})
-
-
-class Section(BaseModel):
-    """Stored results are recognised by the settings that differ from the defaults.
-
-    So a released default never changes, and a new key's default does what was done without it.
-    """
-
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if given is None:
-            return {}
-        if isinstance(given, dict):
-            for key in given:
-                if key not in cls.model_fields:
-                    raise refusal(str(key), f"unknown key.{suggestion(str(key), cls.model_fields)}")
-        return given
-
-    def changed(self) -> dict[str, Any]:
-        """The settings that differ from the defaults."""
-        return self.model_dump(mode="json", exclude_defaults=True)

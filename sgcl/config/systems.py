@@ -6,16 +6,12 @@ from pydantic import model_validator
 
 from sgcl.config.rankings import Ranking
 from sgcl.config.section import AS_TYPED, OneOrMore, refusal
-from sgcl.config.step_count import StepCount
-
-ScheduleName = Literal[
-    "fixed", "dynamic", "uncertainty", "competence-time", "competence-norm", "competence-bleu", "filter"
-]
-BY_SUBSETS = ("fixed", "dynamic", "uncertainty")
+from sgcl.curriculum.schedules import SCHEDULES
+from sgcl.schema import StepCount, one_of
 
 
 class System(Ranking):
-    schedule: Annotated[ScheduleName, AS_TYPED] = "fixed"
+    schedule: Annotated[str, one_of(SCHEDULES), AS_TYPED] = "fixed"
     """What opens more pairs. Its own settings are under `curriculum`."""
     regimen: Annotated[Literal["baby-steps", "one-pass"], AS_TYPED] = "baby-steps"
     """Whether phase k trains on subsets 1 to k, or on subset k alone."""
@@ -26,21 +22,19 @@ class System(Ranking):
 
     @property
     def restarts_warmup(self) -> bool:
-        return self.schedule in ("fixed", "dynamic") if self.restarts is None else self.restarts
+        return SCHEDULES[self.schedule].restarts_by_default if self.restarts is None else self.restarts
 
     @model_validator(mode="after")
     def _makes_sense(self) -> "System":
         schedule, one_pass = self.schedule, self.regimen == "one-pass"
         if self.phases and schedule != "fixed":
             raise refusal("phases", f"only the schedule `fixed` has phases of a set length, not `{schedule}`")
-        if schedule not in BY_SUBSETS:
+        if not SCHEDULES[schedule].by_subsets:
             for key, given in {"subsets": self.subsets, "regimen": one_pass}.items():
                 if given:
                     raise refusal(key, f"`{schedule}` opens a share of the pairs, and knows no subsets")
-            if self.restarts and schedule == "filter":
-                raise refusal("restarts", "`filter` has one phase, so there is nothing to restart")
-            if self.restarts:
-                raise refusal("restarts", "competence has up to 100 stages, so the warm-up would never end")
+        if self.restarts and (reason := SCHEDULES[schedule].why_no_restarts):
+            raise refusal("restarts", reason)
         if self.criterion == "loss-decline" and schedule == "filter":
             raise refusal("criterion", "`filter` drops pairs before any loss has declined. Try the criterion `loss`.")
         if self.criterion == "loss-decline" and one_pass:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from sgcl.config.section import Section, refusal
-from sgcl.config.step_count import StepCount, in_steps
+from sgcl.schema import StepCount, in_steps
 
 Probability = Annotated[float, Field(ge=0, lt=1)]
 

@@ -4,17 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from sgcl.config.curriculum import DecliningOrder
 from sgcl.curriculum.probe import Probe
 from sgcl.curriculum.splitting import ranks_of, subsets_of
+from sgcl.curriculum.timed import DecliningOrder
 
 
 class Order:
-    """One that is known before the training."""
+    """An order that is known before the training starts."""
 
     def __init__(self, subsets: np.ndarray, ranks: np.ndarray | None = None) -> None:
         self.subsets = subsets
         self.ranks = np.arange(len(subsets), dtype=np.int32) if ranks is None else ranks
+
+    def sample(self, subset: int, size: int, seed: int) -> np.ndarray:
+        """Random pairs of one subset, the same at each call."""
+        rng = np.random.RandomState([seed, subset])
+        return np.sort(rng.permutation(np.flatnonzero(self.subsets == subset))[:size])
 
     def refresh(self, step: int, probe: Probe) -> None:
         """Called before each phase that opens only some pairs."""
@@ -24,10 +29,6 @@ class Order:
 
     def restore(self, state: dict[str, Any]) -> None:
         pass
-
-
-def relative_change(losses: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    return (losses - earlier) / np.maximum(earlier, 1e-9)
 
 
 class ByLossDecline(Order):
@@ -43,7 +44,7 @@ class ByLossDecline(Order):
         if self._losses is not None and step - self._scored_at < self._settings.least_interval:
             return
         losses = probe.losses()
-        difficulty = losses if self._losses is None else relative_change(losses, self._losses)
+        difficulty = losses if self._losses is None else (losses - self._losses) / self._losses.clip(min=1e-9)
         ranks = ranks_of(difficulty if self._settings.reverse else -difficulty, self._seed)
         self.restore({"losses": losses, "scored_at": step, "ranks": ranks})
 

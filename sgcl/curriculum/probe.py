@@ -1,18 +1,22 @@
 """How a curriculum measures the model in training. Measuring leaves the course of training unchanged."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
+# Lets schedules annotate arrays without importing NumPy.
+if TYPE_CHECKING:
+    from numpy import ndarray as Array
+else:
+    Array = object
 
 
 class Probe(Protocol):
-    def recovery(self, pairs: np.ndarray) -> tuple[float, float]:
+    def recovery(self, pairs: Array) -> tuple[float, float]:
         """Corpus BLEU on these training pairs: the model's, and the guide's."""
 
-    def losses(self) -> np.ndarray:
+    def losses(self) -> Array:
         """Minus the log-probability of each training pair's target."""
 
-    def dropout_scores(self, pairs: np.ndarray, passes: int, dropout: float | None) -> np.ndarray:
+    def dropout_scores(self, pairs: Array, passes: int, dropout: float | None) -> Array:
         """A row for each pass with dropout: the log-probability per token of each pair's target."""
 
     def embedding_norm(self) -> float:
@@ -21,7 +25,7 @@ class Probe(Protocol):
     def validation_bleu(self) -> float:
         """The latest, or 0 before the first."""
 
-    def tokens(self) -> np.ndarray:
+    def tokens(self) -> Array:
         """What each pair takes of a step's tokens."""
 
     def tokens_per_step(self) -> int: ...

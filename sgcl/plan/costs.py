@@ -28,7 +28,7 @@ def _bill(plan: Plan, system: str, seed: int) -> Bill:
         own.trainings[_record(trained, seed)] = None
         if trained not in experiment.curricula:
             continue
-        if experiment.pace_of(trained).follows_vanillas_bleu:
+        if experiment.schedule_of(trained).follows_vanillas_bleu:
             guide.trainings[_record("vanilla", seed)] = None
         for ranking in filter(None, [experiment.ranking_of(trained), plan.ordering.recovery_behind(trained)]):
             _add_ranking(guide, plan, ranking, seed)

@@ -108,7 +108,7 @@ class Ordering:
         ranking = self._experiment.ranking_of(system)
         if ranking and ranking.criterion == "recovery":
             return ranking
-        return RECOVERY if self._experiment.curricula[system].schedule == "dynamic" else None
+        return RECOVERY if self._experiment.schedule_of(system).needs_guide_translations else None
 
     def recovered(self, system: str, seed: int | str) -> list[str]:
         ranking = self.recovery_behind(system)

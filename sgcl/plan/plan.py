@@ -135,7 +135,7 @@ class Plan(BaseModel):
             basis["mert"] = {"monolingual": self.monolingual_content}
         if system in experiment.curricula:
             basis |= self.ordering.basis(system)
-            basis["curriculum"] = {"subsets": experiment.curriculum.subsets, **experiment.pace_of(system).changed()}
+            basis["curriculum"] = {"subsets": experiment.curriculum.subsets, **experiment.schedule_of(system).changed()}
         return basis
 
     def basis_json(self, system: str) -> Unrecorded:

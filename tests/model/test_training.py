@@ -51,7 +51,7 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def train(corpus, model_python):
-    def run(folder, pace, training=None, fault="", workers=1, vanilla_record=None, **options):
+    def run(folder, schedule, training=None, fault="", workers=1, vanilla_record=None, **options):
         """Returns the spy's notes of this call, and what the step printed."""
         folder.mkdir(exist_ok=True)
         notes = folder / "notes.jsonl"
@@ -73,8 +73,8 @@ def train(corpus, model_python):
             "weights": "weights",
             "record": "training.json",
         }
-        if pace:
-            given |= {"pace": json.dumps(pace), "subsets": corpus / "subsets.tsv"}
+        if schedule:
+            given |= {"schedule": json.dumps(schedule), "subsets": corpus / "subsets.tsv"}
             given |= {"recovered": corpus / "recovered.pairs"}
         if vanilla_record:
             given["vanilla-record"] = vanilla_record
@@ -159,9 +159,9 @@ def one_warm_up(steps):
 
 
 def test_one_pass_by_uncertainty_sees_each_subset_alone_and_its_checks_change_nothing(dynamic, train, tmp_path):
-    pace = {"uncertainty": {"sample": 12, "patience": 2, "cap": 24}, "one_pass": True, "restarts": False}
-    before, _ = train(tmp_path, pace, fault="update:13", status=-9)
-    notes = before[:10] + train(tmp_path, pace)[0]
+    schedule = {"uncertainty": {"sample": 12, "patience": 2, "cap": 24}, "one_pass": True, "restarts": False}
+    before, _ = train(tmp_path, schedule, fault="update:13", status=-9)
+    notes = before[:10] + train(tmp_path, schedule)[0]
     assert before[10:] == notes[10:12]
     assert seen_in_phases(tmp_path, notes) == [easiest(40), easiest(80) - easiest(40), easiest(120) - easiest(80)]
     assert [note["learning_rate"] for note in notes] == one_warm_up(STEPS)
@@ -191,9 +191,9 @@ def test_competence_by_time_draws_from_just_the_easiest_share(train, tmp_path, v
 
 
 def test_competence_by_norm_weighs_each_pair_by_its_rank_also_after_a_kill(train, tmp_path):
-    pace = {"competence_norm": {"growth": 0.5, "cap": 40}}
-    before, _ = train(tmp_path, pace, fault="update:29", status=-9)
-    notes = before[:20] + train(tmp_path, pace)[0]
+    schedule = {"competence_norm": {"growth": 0.5, "cap": 40}}
+    before, _ = train(tmp_path, schedule, fault="update:29", status=-9)
+    notes = before[:20] + train(tmp_path, schedule)[0]
     assert before[20:] == notes[20:28]
     pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
     assert len(pools) > 3 and pools[-1] == PAIRS
@@ -207,10 +207,10 @@ def test_competence_by_norm_weighs_each_pair_by_its_rank_also_after_a_kill(train
 def test_loss_decline_ranks_anew_as_bleu_rises_on_two_workers_and_after_a_kill(
     train, tmp_path, vanilla_record, model_python
 ):
-    pace = {"competence_bleu": {"goal": 0.1, "cap": 60}, "loss_decline": {"subsets": 4, "least_interval": 1}}
+    schedule = {"competence_bleu": {"goal": 0.1, "cap": 60}, "loss_decline": {"subsets": 4, "least_interval": 1}}
     options = {"vanilla_record": vanilla_record, "more": {"subsets": None, "recovered": None}, "workers": 2}
-    before, _ = train(tmp_path, pace, fault="update:45", status=None, **options)
-    after, _ = train(tmp_path, pace, **options)
+    before, _ = train(tmp_path, schedule, fault="update:45", status=None, **options)
+    after, _ = train(tmp_path, schedule, **options)
     by_step = {}
     for note in before + after:
         assert by_step.setdefault(note["step"], {}).setdefault(note["worker"], note) == note
@@ -259,7 +259,7 @@ def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train
     resumed, _ = train(tmp_path, DYNAMIC, fault="save:4", status=-9, more=after_every_step)
     assert resumed[0]["step"] == second_phase
     _, output = train(tmp_path, DYNAMIC, fault="full-disk:3", status=1)
-    assert "No space left on device" in output and "Earlier checkpoints are kept" in output
+    assert "No sschedule left on device" in output and "Earlier checkpoints are kept" in output
 
     older, newest = sorted(tmp_path.glob("checkpoints/*/resume-*.pt"), key=lambda path: int(path.stem[7:]))
     with newest.open("r+b") as file:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -10,13 +11,15 @@ from hypothesis import strategies as st
 
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.pairs import Pair, write_pairs
-from sgcl.curriculum.criteria import TEXT_CRITERIA, Sentences, sentences
+from sgcl.curriculum.criteria import TEXT_CRITERIA, sentences
 from sgcl.curriculum.criteria.kneser_ney import KneserNey
 from sgcl.curriculum.criteria.norm import vector_norms
+from sgcl.curriculum.criteria.sentences import Sentences
 from sgcl.errors import UserError
 from sgcl.steps.ranking import read_scores
 from tests.running import table
 
+CRITERIA = {name: resolve_name(place) for name, place in TEXT_CRITERIA.items()}
 SYMBOLS = ["</s>", "a", "b", "c", "a@@", "never"]
 
 
@@ -34,8 +37,8 @@ def several_blocks(monkeypatch):
 def test_length_and_rarity_count_words_and_not_subwords():
     # Of eight words, four are `a`, two `ab`, one `b` and one `c`.
     text = encoded(["a a@@ b", "a a b", "", "c a@@ b a"])
-    assert TEXT_CRITERIA["length"](text).tolist() == [2, 3, 0, 3]
-    assert TEXT_CRITERIA["rarity"](text) / math.log(2) == pytest.approx([1 + 2, 1 + 1 + 3, 0, 3 + 2 + 1])
+    assert CRITERIA["length"](text).tolist() == [2, 3, 0, 3]
+    assert CRITERIA["rarity"](text) / math.log(2) == pytest.approx([1 + 2, 1 + 1 + 3, 0, 3 + 2 + 1])
 
 
 def test_norm_sums_the_norms_of_gensims_vectors():
@@ -45,7 +48,7 @@ def test_norm_sums_the_norms_of_gensims_vectors():
     shuffled = [texts[index].split() for index in np.random.RandomState(0).permutation(90)]
     vectors = Word2Vec(shuffled, sg=1, vector_size=100, min_count=1, workers=1, seed=1).wv
     expected = [sum(np.linalg.norm(vectors[token]) for token in text.split()) for text in texts]
-    assert TEXT_CRITERIA["norm"](encoded(texts)) == pytest.approx(expected)
+    assert CRITERIA["norm"](encoded(texts)) == pytest.approx(expected)
     assert (norms := vector_norms(encoded(texts)))[SYMBOLS.index("never")] == norms.max()
 
 
@@ -88,7 +91,7 @@ def test_cross_entropy_is_per_word_and_never_scores_a_sentence_by_itself():
         -sum(math.log(kneser_ney(gram, [other], 4)) for gram in grams_of([text], 4)) / words
         for text, other, words in zip(texts, texts[::-1], [4, 3], strict=True)
     ]
-    assert TEXT_CRITERIA["cross-entropy"](encoded(texts)) == pytest.approx(expected)
+    assert CRITERIA["cross-entropy"](encoded(texts)) == pytest.approx(expected)
 
 
 @pytest.fixture

@@ -1,12 +1,18 @@
+import json
+import re
+import shutil
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sgcl.config.curriculum import Curriculum, Dynamic, Pace
-from sgcl.config.systems import System
-from sgcl.curriculum.schedules import schedule_for
+from sgcl.config.curriculum import Curriculum
+from sgcl.config.systems import NAMED_SYSTEMS, System
+from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.splitting import split_into_subsets
+from tests.running import ROOT, command
 
 SUBSETS = np.arange(40) % 4 + 1
 
@@ -67,13 +73,13 @@ def follow(schedule, steps, probe=None):
 
 
 def test_the_defaults_are_the_papers_schedules():
-    assert Curriculum().pace("fixed", 300_000).fixed == [30_000, 30_000, 30_000]
-    dynamic = Curriculum().pace("dynamic", 300_000).dynamic
+    assert Curriculum().schedule_of(System(), 300_000).options.phases == [30_000, 30_000, 30_000]
+    dynamic = Curriculum().schedule_of(System(schedule="dynamic"), 300_000).options
     assert (dynamic.first_check, dynamic.check_every, dynamic.cap) == (20_000, 10_000, 60_000)
 
 
 def test_the_fixed_schedule_adds_one_subset_after_each_length():
-    schedule = schedule_for(Pace(fixed=[3, 1, 2]), SUBSETS, seed=1)
+    schedule = ScheduleSettings(fixed=[3, 1, 2]).build(SUBSETS, seed=1)
     opened = []
     for step in range(1, 9):
         opened.append(max(SUBSETS[schedule.open_pairs()]))
@@ -84,10 +90,10 @@ def test_the_fixed_schedule_adds_one_subset_after_each_length():
 
 @pytest.mark.parametrize("interrupted_after", [1, 5, 9, 12])
 def test_the_dynamic_schedule_needs_wins_in_a_row_within_one_phase(interrupted_after):
-    pace = Pace(dynamic=Dynamic(sample=4, first_check=3, check_every=2, wins=2, cap=10))
+    settings = ScheduleSettings(dynamic={"sample": 4, "first_check": 3, "check_every": 2, "wins": 2, "cap": 10})
     # A loss breaks the row, a tie is no win, and a win of the last phase does not count in the next.
     probe = ScriptedProbe([60, 40, 60, 60, 60, 50, 60, 50, 60, 60])
-    before, schedule = schedule_for(pace, SUBSETS, seed=1), schedule_for(pace, SUBSETS, seed=1)
+    before, schedule = settings.build(SUBSETS, seed=1), settings.build(SUBSETS, seed=1)
     follow(before, range(1, interrupted_after + 1), probe)
     schedule.restore(before.state())
     course = follow(schedule, range(interrupted_after + 1, 60), probe)
@@ -99,26 +105,27 @@ def test_the_dynamic_schedule_needs_wins_in_a_row_within_one_phase(interrupted_a
 
 
 def test_any_number_of_subsets_shares_the_same_part_of_the_budget():
-    assert Curriculum().pace(System(subsets=7), 1000).fixed == [50] * 6
-    pace = Curriculum().pace(System(schedule="uncertainty", subsets=3, regimen="one-pass"), 1000)
-    assert (pace.uncertainty.cap, pace.one_pass, pace.restarts) == (300, True, False)
-    assert pace.scaled(0.5).uncertainty.cap == 150 and pace.scaled(0.5).one_pass
+    assert Curriculum().schedule_of(System(subsets=7), 1000).options.phases == [50] * 6
+    settings = Curriculum().schedule_of(System(schedule="uncertainty", subsets=3, regimen="one-pass"), 1000)
+    assert (settings.options.cap, settings.one_pass, settings.restarts) == (300, True, False)
+    assert settings.scaled(0.5).options.cap == 150 and settings.scaled(0.5).one_pass
 
 
 @pytest.mark.parametrize("subsets", [2, 4, 6, 7, 12, 100])
 def test_the_dynamic_schedule_can_win_before_its_cap_with_any_number_of_subsets(subsets):
-    dynamic = Curriculum(subsets=subsets).pace("dynamic", 30_000).dynamic
+    dynamic = Curriculum(subsets=subsets).schedule_of(System(schedule="dynamic"), 30_000).options
     assert dynamic.first_check + dynamic.check_every < dynamic.cap
 
 
 def test_the_number_of_subsets_does_not_touch_a_schedule_without_subsets():
-    assert Curriculum(subsets=5).pace("loss-decline", 1000) == Curriculum().pace("loss-decline", 1000)
+    system = NAMED_SYSTEMS["loss-decline"]
+    assert Curriculum(subsets=5).schedule_of(system, 1000) == Curriculum().schedule_of(system, 1000)
 
 
 def test_uncertainty_is_checked_once_a_pass_and_moves_on_without_a_new_low():
     values = [9, 4, 5, 3, 3, 6, 8, 7, 6, 5, 4, 3]
     probe = ScriptedProbe(list(values))
-    schedule = schedule_for(Pace(uncertainty={"sample": 3, "patience": 2, "cap": 42}), SUBSETS, seed=1)
+    schedule = ScheduleSettings(uncertainty={"sample": 3, "patience": 2, "cap": 42}).build(SUBSETS, seed=1)
     # A pass over the 10 pairs of phase 1 takes 5 steps. One of phase 2 would take more than a sixth of the cap.
     assert follow(schedule, range(1, 73), probe) == [(1, 30, "settled"), (31, 72, "cap"), (73, None, None)]
     assert [check.step for check in schedule.checks] == [5, 10, 15, 20, 25, 30, 37, 44, 51, 58, 65, 72]
@@ -126,9 +133,9 @@ def test_uncertainty_is_checked_once_a_pass_and_moves_on_without_a_new_low():
     assert SUBSETS[probe.samples[-1]].tolist() == [2] * 3
 
 
-def begun(pace, probe, vanilla=()):
+def begun(settings, probe, vanilla=()):
     """The last pair is the easiest."""
-    schedule = schedule_for(Pace(**pace), np.ones(probe.pairs, int), 1, np.arange(probe.pairs)[::-1], vanilla)
+    schedule = ScheduleSettings(**settings).build(np.ones(probe.pairs, int), 1, np.arange(probe.pairs)[::-1], vanilla)
     schedule.begin(probe)
     return schedule
 
@@ -182,11 +189,131 @@ def test_competence_by_bleu_is_whole_at_nine_tenths_of_the_vanillas():
 def test_loss_decline_ranks_by_loss_and_then_by_its_relative_fall(reverse, expected):
     # Falls of 50%, 10%, 25% and 75%. The third phase starts too soon for another scoring.
     probe = ScriptedProbe([[4.0, 1.0, 40.0, 8.0], [2.0, 0.9, 30.0, 2.0]], pairs=4)
-    pace = {"fixed": [5, 2, 9], "loss_decline": {"subsets": 4, "least_interval": 3, "reverse": reverse}}
-    schedule, opened = begun(pace, probe), []
+    settings = {"fixed": [5, 2, 9], "loss_decline": {"subsets": 4, "least_interval": 3, "reverse": reverse}}
+    schedule, opened = begun(settings, probe), []
     for steps in (range(1, 6), range(6, 8), range(8, 30)):
         opened.append(schedule.open_pairs().tolist())
-        state, schedule = schedule.state(), schedule_for(Pace(**pace), np.ones(4, int), 1)
+        state, schedule = schedule.state(), ScheduleSettings(**settings).build(np.ones(4, int), 1)
         schedule.restore(state)
         follow(schedule, steps, probe)
     assert opened == expected and len(schedule.open_pairs()) == 4
+
+
+@pytest.mark.parametrize(
+    ("system", "stored", "scaled"),
+    [
+        (NAMED_SYSTEMS["fixed"], {"fixed": [100, 100, 100]}, {"fixed": [37, 37, 37]}),
+        (
+            NAMED_SYSTEMS["dynamic"],
+            {"dynamic": {"first_check": 67, "check_every": 33, "cap": 200}},
+            {"dynamic": {"first_check": 24, "check_every": 12, "cap": 74}},
+        ),
+        (
+            NAMED_SYSTEMS["competence"],
+            {"competence_time": {}, "restarts": False},
+            {"competence_time": {}, "restarts": False},
+        ),
+        (
+            NAMED_SYSTEMS["norm"],
+            {"competence_norm": {"cap": 600}, "restarts": False},
+            {"competence_norm": {"cap": 222}, "restarts": False},
+        ),
+        (
+            NAMED_SYSTEMS["uncertainty"],
+            {"uncertainty": {"cap": 200}, "restarts": False},
+            {"uncertainty": {"cap": 74}, "restarts": False},
+        ),
+        (
+            NAMED_SYSTEMS["loss-decline"],
+            {"competence_bleu": {"cap": 600}, "loss_decline": {"least_interval": 50, "subsets": 4}, "restarts": False},
+            {"competence_bleu": {"cap": 222}, "loss_decline": {"least_interval": 18, "subsets": 4}, "restarts": False},
+        ),
+        (NAMED_SYSTEMS["random-order"], {"fixed": [100, 100, 100]}, {"fixed": [37, 37, 37]}),
+        (NAMED_SYSTEMS["hardest-first"], {"fixed": [100, 100, 100]}, {"fixed": [37, 37, 37]}),
+        (NAMED_SYSTEMS["restarts-only"], {"fixed": [100, 100, 100]}, {"fixed": [37, 37, 37]}),
+        (NAMED_SYSTEMS["filtered"], {"filter": {}, "restarts": False}, {"filter": {}, "restarts": False}),
+        (
+            System(criterion="loss-decline", subsets=3, reverse=True, restarts=False),
+            {
+                "fixed": [150, 150],
+                "loss_decline": {"least_interval": 50, "subsets": 3, "reverse": True},
+                "restarts": False,
+            },
+            {
+                "fixed": [55, 55],
+                "loss_decline": {"least_interval": 18, "subsets": 3, "reverse": True},
+                "restarts": False,
+            },
+        ),
+        (
+            System(schedule="dynamic", subsets=7, regimen="one-pass"),
+            {"dynamic": {"first_check": 33, "check_every": 17, "cap": 100}, "one_pass": True},
+            {"dynamic": {"first_check": 12, "check_every": 6, "cap": 37}, "one_pass": True},
+        ),
+        (System(phases=[5, "1%", 7]), {"fixed": [5, 10, 7]}, {"fixed": [1, 3, 2]}),
+    ],
+)
+def test_the_json_that_names_checkpoint_folders_is_the_released_one(system, stored, scaled):
+    """Compared as text, because 60 and 60.0 are equal but hash differently."""
+    assert json.dumps(Curriculum().schedule_of(system, 1000).changed()) == json.dumps(stored)
+    read = ScheduleSettings.model_validate_json(json.dumps(stored))
+    assert [json.dumps(one.changed()) for one in (read, read.scaled(0.37))] == [json.dumps(stored), json.dumps(scaled)]
+
+
+def test_the_vanilla_has_no_settings_and_opens_all_pairs():
+    vanilla = ScheduleSettings.model_validate_json("{}")
+    assert vanilla.changed() == vanilla.scaled(0.5).changed() == {}
+    assert not (vanilla.opens_shares or vanilla.follows_vanillas_bleu or vanilla.needs_guide_translations)
+    assert len(vanilla.build(SUBSETS, seed=1).open_pairs()) == 40
+
+
+def test_each_schedule_says_what_it_needs():
+    settings = {name: Curriculum().schedule_of(system, 1000) for name, system in NAMED_SYSTEMS.items()}
+    assert [name for name, one in settings.items() if one.needs_guide_translations] == ["dynamic"]
+    assert [name for name, one in settings.items() if one.follows_vanillas_bleu] == ["competence", "loss-decline"]
+    shares = [name for name, one in settings.items() if one.opens_shares]
+    assert shares == ["competence", "norm", "loss-decline", "filtered"]
+
+
+USING_THE_ADDITIONS = """
+import json, pkgutil, sys
+from sgcl.config.experiment import Experiment
+
+experiment = Experiment(
+    name="x",
+    data={"source": "en", "target": "de", "synthetic": {}},
+    training={"steps": 100},
+    own_systems={"mine": {"criterion": "subwords", "schedule": "doubling"}},
+    curriculum={"doubling": {"first": "4%"}},
+)
+settings = experiment.schedule_of("mine")
+slow_imports = sorted({"numpy", "scipy", "torch"} & set(sys.modules))
+
+import numpy as np
+from sgcl.curriculum.criteria import TEXT_CRITERIA
+from sgcl.curriculum.criteria.sentences import Sentences
+
+schedule = type(settings).model_validate_json(json.dumps(settings.changed())).scaled(0.5).build(np.arange(1, 5), 1)
+changes = [step for step in range(1, 50) if schedule.after_step(step, None)]
+scores = pkgutil.resolve_name(TEXT_CRITERIA["subwords"])(Sentences(np.zeros(5), np.array([3, 2]), np.ones(1)))
+print(json.dumps([slow_imports, settings.changed(), changes, scores.tolist()]))
+"""
+
+
+def test_the_manuals_criterion_and_schedule_each_take_one_file_and_one_line(tmp_path):
+    shutil.copytree(ROOT / "sgcl", tmp_path / "sgcl", ignore=shutil.ignore_patterns("__pycache__"))
+    page = (ROOT / "docs/architecture.md").read_text()
+    steps = re.findall(
+        r"^\d\. (Write|Register)[^`]*`(sgcl/\S+)`.*?```python\n(.*?)^ +```", page, re.DOTALL | re.MULTILINE
+    )
+    assert [action for action, _, _ in steps] == ["Write", "Register"] * 2
+    for action, name, block in steps:
+        code, path = re.sub(r"(?m)^   ", "", block), tmp_path / name
+        if action == "Register":
+            assert code.count("\n") == 1
+            code = path.read_text().replace("\n}\n", f"\n    {code}}}\n", 1)
+        path.write_text(code)
+    slow_imports, stored, changes, scores = json.loads(command(sys.executable, "-c", USING_THE_ADDITIONS, cwd=tmp_path))
+    assert slow_imports == []
+    assert stored == {"doubling": {"first": 4}, "restarts": False}
+    assert changes == [2, 6, 14] and scores == [2, 1]

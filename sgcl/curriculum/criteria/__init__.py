@@ -1,18 +1,9 @@
 """The criteria that need only the text. Each gives a difficulty for each sentence of one side: higher is harder."""
 
-from collections.abc import Callable
-
-import numpy as np
-
-from sgcl.curriculum.criteria.cross_entropy import cross_entropy
-from sgcl.curriculum.criteria.length import length
-from sgcl.curriculum.criteria.norm import norm
-from sgcl.curriculum.criteria.rarity import rarity
-from sgcl.curriculum.criteria.sentences import Sentences
-
-TEXT_CRITERIA: dict[str, Callable[[Sentences], np.ndarray]] = {
-    "length": length,
-    "rarity": rarity,
-    "norm": norm,
-    "cross-entropy": cross_entropy,
+# Given as `module:function`, so that the settings can list the names without importing NumPy.
+TEXT_CRITERIA = {
+    "length": "sgcl.curriculum.criteria.length:length",
+    "rarity": "sgcl.curriculum.criteria.rarity:rarity",
+    "norm": "sgcl.curriculum.criteria.norm:norm",
+    "cross-entropy": "sgcl.curriculum.criteria.cross_entropy:cross_entropy",
 }

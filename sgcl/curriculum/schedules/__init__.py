@@ -1,31 +1,82 @@
 """Schedules: which pairs are open at a step, and when the warm-up restarts."""
 
-import numpy as np
+from pkgutil import resolve_name
+from typing import Any
 
-from sgcl.config.curriculum import Pace
-from sgcl.curriculum.order import ByLossDecline, Order
-from sgcl.curriculum.schedules.base import Schedule
-from sgcl.curriculum.schedules.competence import CompetenceByBleu, CompetenceByNorm, CompetenceByTime, Curve
-from sgcl.curriculum.schedules.dynamic import DynamicSchedule
-from sgcl.curriculum.schedules.filtering import FilterSchedule
-from sgcl.curriculum.schedules.fixed import FixedSchedule
-from sgcl.curriculum.schedules.uncertainty import UncertaintySchedule
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+
+from sgcl.curriculum.probe import Array
+from sgcl.curriculum.schedules.base import Curve, Schedule, ScheduleOptions, Setup
+from sgcl.curriculum.timed import DecliningOrder
+from sgcl.schema import Section
+
+_REGISTRY = {
+    "fixed": "sgcl.curriculum.schedules.fixed:Fixed",
+    "dynamic": "sgcl.curriculum.schedules.dynamic:Dynamic",
+    "uncertainty": "sgcl.curriculum.schedules.uncertainty:Uncertainty",
+    "competence-time": "sgcl.curriculum.schedules.competence:CompetenceTime",
+    "competence-norm": "sgcl.curriculum.schedules.competence:CompetenceNorm",
+    "competence-bleu": "sgcl.curriculum.schedules.competence:CompetenceBleu",
+    "filter": "sgcl.curriculum.schedules.filtering:Filter",
+}
+SCHEDULES: dict[str, type[ScheduleOptions]] = {name: resolve_name(place) for name, place in _REGISTRY.items()}
 
 
-def schedule_for(
-    pace: Pace, subsets: np.ndarray, seed: int, ranks: np.ndarray | None = None, vanilla: Curve = ()
-) -> Schedule:
-    order = ByLossDecline(len(subsets), pace.loss_decline, seed) if pace.loss_decline else Order(subsets, ranks)
-    if pace.fixed:
-        return FixedSchedule(order, pace, seed)
-    if pace.dynamic:
-        return DynamicSchedule(order, pace, seed)
-    if pace.uncertainty:
-        return UncertaintySchedule(order, pace, seed)
-    if pace.competence_time:
-        return CompetenceByTime(order, pace.competence_time, vanilla)
-    if pace.competence_norm:
-        return CompetenceByNorm(order, pace.competence_norm)
-    if pace.competence_bleu:
-        return CompetenceByBleu(order, pace.competence_bleu, vanilla)
-    return FilterSchedule(order, pace.filter.drop) if pace.filter else Schedule(order)
+def key_of(name: str) -> str:
+    """A schedule's key under `curriculum`, and in the JSON of `ScheduleSettings`."""
+    return name.replace("-", "_")
+
+
+class ScheduleSettings(Section):
+    """One system's schedule, with all lengths in steps. Without options, it is the vanilla's.
+
+    Its JSON goes into the hash that names a checkpoint folder, so that form must not change: the options stand under
+    their schedule's key, as in `{"dynamic": {"cap": 60}}`, and those of `fixed` are a bare list.
+    """
+
+    options: ScheduleOptions | None = Field(default=None, exclude=True)
+    loss_decline: DecliningOrder | None = None
+    one_pass: bool = False
+    restarts: bool = True
+
+    @property
+    def opens_shares(self) -> bool:
+        return bool(self.options and not self.options.by_subsets)
+
+    @property
+    def follows_vanillas_bleu(self) -> bool:
+        return bool(self.options and self.options.follows_vanillas_bleu)
+
+    @property
+    def needs_guide_translations(self) -> bool:
+        return bool(self.options and self.options.needs_guide_translations)
+
+    def scaled(self, factor: float) -> "ScheduleSettings":
+        """The same proportions within a budget that patience has shortened."""
+        parts = {"options": self.options, "loss_decline": self.loss_decline}
+        return self.model_copy(update={key: part.scaled(factor) for key, part in parts.items() if part})
+
+    def build(self, subsets: Array, seed: int, ranks: Array | None = None, vanilla: Curve = ()) -> Schedule:
+        from sgcl.curriculum.order import ByLossDecline, Order
+
+        order = ByLossDecline(len(subsets), self.loss_decline, seed) if self.loss_decline else Order(subsets, ranks)
+        restarts = self.restarts and not (self.options and self.options.why_no_restarts)
+        setup = Setup(order, seed, self.one_pass, restarts, vanilla)
+        return self.options.build(setup) if self.options else Schedule(setup)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_json(cls, given: Any) -> Any:
+        for name, kind in SCHEDULES.items():
+            if isinstance(given, dict) and key_of(name) in given:
+                options = (rest := dict(given)).pop(key_of(name))
+                return rest | {"options": kind.model_validate({"phases": options} if name == "fixed" else options)}
+        return given
+
+    @model_serializer(mode="wrap")
+    def _to_json(self, other_fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        if not self.options:
+            return other_fields(self)
+        [name] = [name for name, kind in SCHEDULES.items() if type(self.options) is kind]
+        options = self.options.changed()
+        return {key_of(name): options["phases"] if name == "fixed" else options} | other_fields(self)

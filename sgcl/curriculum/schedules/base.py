@@ -1,12 +1,50 @@
-"""What all schedules share: phases, checks, and what a checkpoint keeps of them."""
+"""What all schedules share: their options, phases and checks, and what a checkpoint keeps of them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import numpy as np
+from sgcl.curriculum.probe import Array, Probe
+from sgcl.curriculum.timed import Timed
 
-from sgcl.curriculum.order import Order
-from sgcl.curriculum.probe import Probe
+if TYPE_CHECKING:
+    from sgcl.curriculum.order import Order
+
+# The step and BLEU of each validation.
+Curve = Sequence[tuple[int, float]]
+
+
+class Setup(NamedTuple):
+    """What a schedule gets from its training, beside its own options."""
+
+    order: "Order"
+    seed: int
+    one_pass: bool
+    restarts: bool
+    vanilla: Curve
+
+
+class ScheduleOptions(Timed):
+    """One schedule's section under `curriculum`, and what the rest of sgcl must know about that schedule."""
+
+    by_subsets: ClassVar[bool] = False
+    """Whether it opens whole subsets. Otherwise it opens a share of the pairs, by their ranks."""
+    restarts_by_default: ClassVar[bool] = False
+    why_no_restarts: ClassVar[str | None] = None
+    """If set, `restarts: true` is refused with this reason."""
+    needs_guide_translations: ClassVar[bool] = False
+    """Whether it calls `Probe.recovery`."""
+
+    @property
+    def follows_vanillas_bleu(self) -> bool:
+        """Whether it reads `Setup.vanilla`."""
+        return False
+
+    def check_budget(self, key: str, subsets: int, budget: int) -> None:
+        """Raise a refusal below `key` if the lengths do not fit the budget."""
+
+    def build(self, setup: Setup) -> "Schedule":
+        raise NotImplementedError
 
 
 @dataclass
@@ -30,9 +68,9 @@ class Check:
 class Schedule:
     """Which pairs are open at a step. This one is the vanilla's, which opens all at once."""
 
-    def __init__(self, order: Order, restarts: bool = False) -> None:
-        self.order, self._restarts = order, restarts
-        self.phases = [Phase(1, 1, None, len(order.subsets), None)]
+    def __init__(self, setup: Setup) -> None:
+        self.order, self.setup = setup.order, setup
+        self.phases = [Phase(1, 1, None, len(self.order.subsets), None)]
         self.checks: list[Check] = []
 
     @property
@@ -41,21 +79,21 @@ class Schedule:
 
     @property
     def first_step_of_warmup(self) -> int:
-        return self.current.first_step if self._restarts else 1
+        return self.current.first_step if self.setup.restarts else 1
 
     def begin(self, probe: Probe) -> None:
-        """Before the first step. A training that goes on calls `restore` instead."""
+        """Called before the first step. A resumed training calls `restore` instead."""
         self.order.refresh(0, probe)
 
-    def open_pairs(self) -> np.ndarray:
-        return np.flatnonzero(self.order.ranks < self.current.pairs_open)
+    def open_pairs(self) -> Array:
+        return (self.order.ranks < self.current.pairs_open).nonzero()[0]
 
-    def weights(self, pairs: np.ndarray) -> np.ndarray | None:
-        """Of these pairs' losses, if they differ."""
+    def weights(self, pairs: Array) -> Array | None:
+        """The weight of each pair's loss, or None if all are 1."""
         return None
 
     def after_step(self, step: int, probe: Probe) -> bool:
-        """Whether a new phase begins with the next step."""
+        """Returns whether a new phase begins with the next step."""
         return False
 
     def end_phase(self, step: int, reason: str) -> None:

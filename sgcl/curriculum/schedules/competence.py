@@ -1,28 +1,34 @@
 """Schedules under which a competence c, from 0 to 1, opens the easiest share c of the pairs."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from sgcl.config.curriculum import CompetenceBleu, CompetenceNorm, CompetenceTime
-from sgcl.curriculum.order import Order
-from sgcl.curriculum.probe import Probe
-from sgcl.curriculum.schedules.base import Schedule
+from sgcl.curriculum.probe import Array, Probe
+from sgcl.curriculum.schedules.base import Curve, Schedule, ScheduleOptions, Setup
+from sgcl.schema import Share, StepCount, in_steps, refusal
 
-# Each stage rebuilds the batches.
+# Competence moves in whole percents, because each stage rebuilds the batches.
 STAGES = 100
-# The step and BLEU of each validation.
-Curve = Sequence[tuple[int, float]]
 
 
 def first_step_at(curve: Curve, bleu: float) -> int | None:
     return next((step for step, reached in curve if reached >= bleu), None)
 
 
+class CompetenceOptions(ScheduleOptions):
+    why_no_restarts = "competence has up to 100 stages, so the warm-up would never end"
+
+    def check_budget(self, key: str, subsets: int, budget: int) -> None:
+        for length in self.lengths:
+            if (steps := in_steps(getattr(self, length) or 0, budget)) > budget:
+                reason = f"step {steps} lies past `training.steps` ({budget}), so some pairs might never open"
+                raise refusal(f"{key}.{length}", reason)
+
+
 class Competence(Schedule):
-    """Moves in whole percents, and never back."""
+    """The number of open pairs never falls, even if the competence does."""
 
     _cap: float = math.inf
 
@@ -48,7 +54,7 @@ class Competence(Schedule):
         super().begin(probe)
         pairs = len(self.order.ranks)
         # A smaller pool would put the same pairs into one step several times.
-        filling_a_step = np.searchsorted(probe.tokens()[self.order.ranks.argsort()].cumsum(), probe.tokens_per_step())
+        filling_a_step = probe.tokens()[self.order.ranks.argsort()].cumsum().searchsorted(probe.tokens_per_step())
         self.current.pairs_open = min(pairs, max(round(self.competence(0, probe) * pairs), int(filling_a_step) + 1))
 
     def _pairs_earned(self, step: int, probe: Probe) -> int:
@@ -56,39 +62,71 @@ class Competence(Schedule):
         return len(self.order.ranks) * stage // STAGES
 
 
+class CompetenceTime(CompetenceOptions):
+    lengths = ("steps",)
+    initial: Share = 0.01
+    """The share of the pairs that is open at first."""
+    power: Annotated[float, Field(ge=1)] = 2.0
+    """1 opens pairs at an even rate, and 2 along a square root."""
+    steps: StepCount | None = None
+    """When all pairs are open. By default where the vanilla reached 90% of its final validation BLEU."""
+
+    @property
+    def follows_vanillas_bleu(self) -> bool:
+        return not self.steps
+
+    def build(self, setup: Setup) -> Schedule:
+        return CompetenceByTime(self, setup)
+
+
 class CompetenceByTime(Competence):
     """Platanios et al. 2019."""
 
-    def __init__(self, order: Order, settings: CompetenceTime, vanilla: Curve) -> None:
-        super().__init__(order)
-        self._settings = settings
-        self._steps = settings.steps or first_step_at(vanilla, 0.9 * vanilla[-1][1]) or 1
+    def __init__(self, options: CompetenceTime, setup: Setup) -> None:
+        super().__init__(setup)
+        self._options = options
+        self._steps = options.steps or first_step_at(setup.vanilla, 0.9 * setup.vanilla[-1][1]) or 1
 
     def competence(self, step: int, probe: Probe) -> float:
-        power = self._settings.power
-        start = self._settings.initial**power
+        power = self._options.power
+        start = self._options.initial**power
         return min(1.0, (step * (1 - start) / self._steps + start) ** (1 / power))
+
+
+class CompetenceNorm(CompetenceOptions):
+    lengths = ("cap",)
+    initial: Share = 0.01
+    """The share of the pairs that is open at first."""
+    growth: PositiveFloat = 2.5
+    """All pairs are open when the source embedding's norm has grown by this many times its first value."""
+    weight_power: NonNegativeFloat = 0.5
+    """A pair's loss is weighted by its place among the open pairs, from 0 to 1, to this power."""
+    cap: StepCount = 0.6
+    """When all pairs open, whatever the norm."""
+
+    def build(self, setup: Setup) -> Schedule:
+        return CompetenceByNorm(self, setup)
 
 
 class CompetenceByNorm(Competence):
     """Liu et al. 2020."""
 
-    def __init__(self, order: Order, settings: CompetenceNorm) -> None:
-        super().__init__(order)
-        self._settings, self._cap = settings, settings.cap
+    def __init__(self, options: CompetenceNorm, setup: Setup) -> None:
+        super().__init__(setup)
+        self._options, self._cap = options, options.cap
 
     def begin(self, probe: Probe) -> None:
         self._first_norm = probe.embedding_norm()
         super().begin(probe)
 
     def competence(self, step: int, probe: Probe) -> float:
-        start, grown = self._settings.initial**2, max(0.0, probe.embedding_norm() / self._first_norm - 1)
-        return min(1.0, math.sqrt(grown * (1 - start) / self._settings.growth + start))
+        start, grown = self._options.initial**2, max(0.0, probe.embedding_norm() / self._first_norm - 1)
+        return min(1.0, math.sqrt(grown * (1 - start) / self._options.growth + start))
 
-    def weights(self, pairs: np.ndarray) -> np.ndarray | None:
+    def weights(self, pairs: Array) -> Array | None:
         if self.current.pairs_open == len(self.order.ranks):
             return None
-        return ((self.order.ranks[pairs] + 1) / self.current.pairs_open) ** self._settings.weight_power
+        return ((self.order.ranks[pairs] + 1) / self.current.pairs_open) ** self._options.weight_power
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"first_norm": self._first_norm}
@@ -98,13 +136,30 @@ class CompetenceByNorm(Competence):
         self._first_norm = state["first_norm"]
 
 
+class CompetenceBleu(CompetenceOptions):
+    lengths = ("cap",)
+    initial: Share = 0.2
+    """The share of the pairs that is open at first."""
+    goal: PositiveFloat = 0.9
+    """All pairs are open at this multiple of the vanilla's final validation BLEU."""
+    cap: StepCount = 0.6
+    """When all pairs open, whatever the BLEU."""
+
+    @property
+    def follows_vanillas_bleu(self) -> bool:
+        return True
+
+    def build(self, setup: Setup) -> Schedule:
+        return CompetenceByBleu(self, setup)
+
+
 class CompetenceByBleu(Competence):
     """Xu et al. 2020."""
 
-    def __init__(self, order: Order, settings: CompetenceBleu, vanilla: Curve) -> None:
-        super().__init__(order)
-        self._initial, self._cap = settings.initial, settings.cap
-        self._goal = max(settings.goal * vanilla[-1][1], 1e-9)
+    def __init__(self, options: CompetenceBleu, setup: Setup) -> None:
+        super().__init__(setup)
+        self._initial, self._cap = options.initial, options.cap
+        self._goal = max(options.goal * setup.vanilla[-1][1], 1e-9)
 
     def competence(self, step: int, probe: Probe) -> float:
         return min(1.0, self._initial + (1 - self._initial) * probe.validation_bleu() / self._goal)

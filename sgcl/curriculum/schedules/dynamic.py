@@ -1,25 +1,47 @@
 """Zhou et al. 2021: move on when the model recovers the newest subset better than the guide does."""
 
-from sgcl.config.curriculum import Pace
-from sgcl.curriculum.order import Order
+from pydantic import PositiveInt
+
 from sgcl.curriculum.probe import Probe
-from sgcl.curriculum.schedules.base import Check
-from sgcl.curriculum.schedules.by_subsets import BySubsets
+from sgcl.curriculum.schedules.base import Check, Schedule, Setup
+from sgcl.curriculum.schedules.by_subsets import BySubsets, CappedPhases
+from sgcl.schema import StepCount
+
+
+class Dynamic(CappedPhases):
+    lengths = ("first_check", "check_every", "cap")
+    restarts_by_default = needs_guide_translations = True
+    sample: PositiveInt = 3000
+    """Pairs drawn from the newest subset for the checks."""
+    first_check: StepCount = 20 / 300
+    """Steps from the start of a phase to its first check."""
+    check_every: StepCount = 10 / 300
+    """Steps between later checks."""
+    wins: PositiveInt = 2
+    """Checks in a row at which the model must beat the vanilla."""
+    cap: StepCount | None = None
+    """The longest that a phase lasts. By default all but the last share 60% of the budget."""
+
+    def with_shares_in_steps(self, subsets: int, budget: int) -> "Dynamic":
+        # From seven subsets on, the default cap would come before the second default check.
+        crowded = subsets >= 7 and not self.changed().keys() & set(self.lengths)
+        shares = {key: getattr(self, key) * 3 / (subsets - 1) for key in ("first_check", "check_every") if crowded}
+        return CappedPhases.with_shares_in_steps(self.model_copy(update=shares), subsets, budget)
+
+    def build(self, setup: Setup) -> Schedule:
+        return DynamicSchedule(self, setup)
 
 
 class DynamicSchedule(BySubsets):
-    def __init__(self, order: Order, pace: Pace, seed: int) -> None:
-        super().__init__(order, pace, seed)
-        assert pace.dynamic
-        self._settings = pace.dynamic
+    options: Dynamic
 
     def _reason_to_move_on(self, step: int, steps_in_phase: int, probe: Probe) -> str | None:
-        settings = self._settings
-        since_first_check = steps_in_phase - settings.first_check
-        if since_first_check >= 0 and since_first_check % settings.check_every == 0:
-            scores = probe.recovery(self._sample_of_newest(settings.sample))
+        options = self.options
+        since_first_check = steps_in_phase - options.first_check
+        if since_first_check >= 0 and since_first_check % options.check_every == 0:
+            scores = probe.recovery(self._sample_of_newest(options.sample))
             self.checks.append(Check(self.current.phase, step, *scores))
-            latest = self._checks_of_phase()[-settings.wins :]
-            if sum((check.model_recovery or 0) > (check.vanilla_recovery or 0) for check in latest) == settings.wins:
+            latest = self._checks_of_phase()[-options.wins :]
+            if sum((check.model_recovery or 0) > (check.vanilla_recovery or 0) for check in latest) == options.wins:
                 return "won"
-        return "cap" if settings.cap is not None and steps_in_phase >= settings.cap else None
+        return "cap" if options.cap is not None and steps_in_phase >= options.cap else None

@@ -1,41 +1,53 @@
 """Zhou et al. 2020: move on when the model grows no surer of the newest subset."""
 
 import math
+from typing import Annotated
 
-import numpy as np
+from pydantic import Field, PositiveInt
 
-from sgcl.config.curriculum import Pace
-from sgcl.curriculum.order import Order
 from sgcl.curriculum.probe import Probe
-from sgcl.curriculum.schedules.base import Check
-from sgcl.curriculum.schedules.by_subsets import BySubsets
+from sgcl.curriculum.schedules.base import Check, Schedule, Setup
+from sgcl.curriculum.schedules.by_subsets import BySubsets, CappedPhases
+from sgcl.schema import Share, StepCount
 
 
-def uncertainty_of(scores: np.ndarray) -> float:
-    """From a row of scores for each pass with dropout, to the mean of each pair's variance."""
-    return float(scores.var(axis=0).mean())
+class Uncertainty(CappedPhases):
+    lengths = ("check_every", "cap")
+    sample: PositiveInt = 1000
+    """Pairs drawn from the newest subset for the checks."""
+    passes: Annotated[int, Field(ge=2)] = 5
+    """Passes with dropout at each check."""
+    dropout: Share | None = None
+    """The dropout of those passes. By default the model's, or 0.1 if it has none."""
+    check_every: StepCount | None = None
+    """Steps between checks. By default a pass over the open pairs, but at most `cap` / (2 `patience` + 2)."""
+    patience: PositiveInt = 4
+    """Checks without a new low after which a phase ends."""
+    cap: StepCount | None = None
+    """The longest that a phase lasts. By default all but the last share 60% of the budget."""
+
+    def build(self, setup: Setup) -> Schedule:
+        return UncertaintySchedule(self, setup)
 
 
 class UncertaintySchedule(BySubsets):
-    def __init__(self, order: Order, pace: Pace, seed: int) -> None:
-        super().__init__(order, pace, seed)
-        assert pace.uncertainty
-        self._settings = pace.uncertainty
+    def __init__(self, options: Uncertainty, setup: Setup) -> None:
+        super().__init__(options, setup)
         self._steps_of_pass: dict[int, int] = {}
 
     def _reason_to_move_on(self, step: int, steps_in_phase: int, probe: Probe) -> str | None:
-        settings = self._settings
-        if steps_in_phase % (settings.check_every or self._default_interval(probe)) == 0:
-            scores = probe.dropout_scores(self._sample_of_newest(settings.sample), settings.passes, settings.dropout)
-            self.checks.append(Check(self.current.phase, step, uncertainty=uncertainty_of(scores)))
+        options = self.options
+        if steps_in_phase % (options.check_every or self._default_interval(probe)) == 0:
+            scores = probe.dropout_scores(self._sample_of_newest(options.sample), options.passes, options.dropout)
+            self.checks.append(Check(self.current.phase, step, uncertainty=float(scores.var(axis=0).mean())))
             values = [check.uncertainty or 0.0 for check in self._checks_of_phase()]
-            if len(values) - 1 - values.index(min(values)) >= settings.patience:
+            if len(values) - 1 - values.index(min(values)) >= options.patience:
                 return "settled"
-        return "cap" if settings.cap is not None and steps_in_phase >= settings.cap else None
+        return "cap" if options.cap is not None and steps_in_phase >= options.cap else None
 
     def _default_interval(self, probe: Probe) -> int:
-        """One pass. A budget of few passes needs more checks, or the cap would end every phase."""
+        """One pass over the open pairs, or less if the cap would then end the phase before `patience` could."""
         if (phase := self.current.phase) not in self._steps_of_pass:
             self._steps_of_pass[phase] = math.ceil(probe.tokens()[self.open_pairs()].sum() / probe.tokens_per_step())
-        steps, cap = self._steps_of_pass[phase], self._settings.cap
-        return min(steps, max(1, int(cap) // (2 * (self._settings.patience + 1)))) if cap else steps
+        steps, cap = self._steps_of_pass[phase], self.options.cap
+        return min(steps, max(1, int(cap) // (2 * (self.options.patience + 1)))) if cap else steps

@@ -1,13 +1,15 @@
 """Score each training pair by a criterion that needs no translation model."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.binarizing import read_side, read_symbols
 from sgcl.corpus.subwords import MARKER
-from sgcl.curriculum.criteria import TEXT_CRITERIA, Sentences
+from sgcl.curriculum.criteria import TEXT_CRITERIA
+from sgcl.curriculum.criteria.sentences import Sentences
 from sgcl.errors import UserError
 from sgcl.results.ranking_tables import write_scores
 
@@ -18,7 +20,8 @@ def main(binarized: Path, ranking: Ranking, output: Path) -> None:
         raise UserError("a single training pair cannot be ranked")
     side = ranking.side if ranking.criterion == "cross-entropy" else "source"
     sides = ["source", "target"] if side == "both" else [side]
-    scores = np.sum([TEXT_CRITERIA[ranking.criterion](_sentences(binarized, side)) for side in sides], axis=0)
+    criterion = resolve_name(TEXT_CRITERIA[ranking.criterion])
+    scores = np.sum([criterion(_sentences(binarized, side)) for side in sides], axis=0)
     write_scores(output, lines, scores.round(4))
 
 

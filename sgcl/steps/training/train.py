@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sgcl.config.curriculum import Pace
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
-from sgcl.curriculum.schedules import schedule_for
+from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Phase
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.nmt.devices import Device
@@ -54,7 +53,7 @@ def main(
     record: Path,
     basis: str = "{}",
     workers: int = 0,
-    pace: Pace = Pace(),  # noqa: B008
+    schedule: ScheduleSettings = ScheduleSettings(),  # noqa: B008
     subsets: Path | None = None,
     recovered: Path | None = None,
     vanilla_record: Path | None = None,
@@ -65,35 +64,36 @@ def main(
     """
     lines = np.load(data / "lines.npy")
     ease, membership = read_ranking(subsets, lines) if subsets else (None, np.ones(len(lines), np.int16))
-    ranks = ranks_of(ease, seed) if ease is not None and pace.opens_shares else None
+    ranks = ranks_of(ease, seed) if ease is not None and schedule.opens_shares else None
     del ease, lines
-    curve = validation_curve(vanilla_record) if vanilla_record and pace.follows_vanillas_bleu else []
+    curve = validation_curve(vanilla_record) if vanilla_record and schedule.follows_vanillas_bleu else []
     if vanilla_record:
         used = json.loads(vanilla_record.read_text())["steps"]
-        pace = pace.scaled(used / training.steps)
+        schedule = schedule.scaled(used / training.steps)
         training = training.model_copy(update={"steps": used, "patience": None})
+    translations = recovered if schedule.needs_guide_translations else None
     identity = {
         "seed": seed,
         "corpus": digest(file_blocks(sorted(path for path in data.iterdir() if path.suffix in (".txt", ".bin")))),
         "validation_set": digest(text_without_line_numbers(valid)),
         "subsets": digest([(membership if ranks is None else ranks).tobytes()]) if subsets else None,
-        "vanilla_translations": digest(text_without_line_numbers(recovered)) if recovered and pace.dynamic else None,
+        "vanilla_translations": digest(text_without_line_numbers(translations)) if translations else None,
         "language": language,
         "text": text.changed(),
         "model": model.changed(),
         "training": training.changed(),
-        "curriculum": pace.changed(),
+        "curriculum": schedule.changed(),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
     }
     folder = folder_for(checkpoint_root, identity)
     if (folder / RECORD).exists():
         log.info("already trained in %s", folder)
     else:
-        schedule = schedule_for(pace, membership, seed, ranks, curve)
+        built = schedule.build(membership, seed, ranks, curve)
         judge = judge_for(valid, recovered, language, text)
         workers = workers or max(1, gpus)
         device = Device(gpus, threads=max(1, threads // workers))
-        job = Job(data, folder, model, training, seed, schedule, judge, device, checkpoint_minutes)
+        job = Job(data, folder, model, training, seed, built, judge, device, checkpoint_minutes)
         write_json(folder / RECORD, train(job, workers))
     finished = json.loads((folder / RECORD).read_text())
     with written_aside(weights) as target:
