@@ -43,9 +43,9 @@ class Bounds(NamedTuple):
         ends = [(side - weights)[moving] / direction[moving] for side in self]
         return np.minimum(*ends).max(), np.maximum(*ends).min()
 
-    def draw(self, chance: np.random.Generator, reach: np.ndarray) -> np.ndarray:
+    def draw(self, rng: np.random.Generator, reach: np.ndarray) -> np.ndarray:
         """Random weights: between both bounds where there are two, or else within `reach` of 0 or of the one."""
         boxed = np.isfinite(self.lower) & np.isfinite(self.upper)
         centre = self.clip(np.zeros(len(reach)))
         lower = np.where(boxed, self.lower, self.clip(centre - reach))
-        return chance.uniform(lower, np.where(boxed, self.upper, self.clip(centre + reach)))
+        return rng.uniform(lower, np.where(boxed, self.upper, self.clip(centre + reach)))

@@ -37,8 +37,8 @@ def optimise(pool: Pool, start: np.ndarray, bounds: Bounds, options: Options) ->
 
     def climb(number: int) -> tuple[np.ndarray, float]:
         # Each start has random numbers of its own, so the number of threads changes nothing.
-        chance = np.random.default_rng([options.seed, number])
-        return climber.climb(climber.random_weights(start, chance) if number else start, chance)
+        rng = np.random.default_rng([options.seed, number])
+        return climber.climb(climber.random_weights(start, rng) if number else start, rng)
 
     starts = 1 + (options.restarts if climber.axes else 0)
     with ThreadPoolExecutor(options.threads) as threads:
@@ -56,17 +56,17 @@ class _Climber:
         columns = pool.lists.features.T
         self.axes = {int(axis): Direction(columns[axis], pool.lists.offsets) for axis in np.flatnonzero(self._free)}
 
-    def random_weights(self, start: np.ndarray, chance: np.random.Generator) -> np.ndarray:
-        drawn = self._bounds.draw(chance, self._units * self._size(start) / len(self.axes))
+    def random_weights(self, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        drawn = self._bounds.draw(rng, self._units * self._size(start) / len(self.axes))
         return np.where(self._free, drawn, start)
 
-    def climb(self, weights: np.ndarray, chance: np.random.Generator) -> tuple[np.ndarray, float]:
+    def climb(self, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         """Move to the best interval of each direction in turn, until none gains."""
         first = point = self._point(weights)
         while self.axes:
             point = on_axes = self._climb_axes(point)
             for _ in range(self._random_directions):
-                vector = chance.uniform(-1, 1, len(weights)) * self._units
+                vector = rng.uniform(-1, 1, len(weights)) * self._units
                 point = self._move(point, vector, Direction(self._pool.lists.scores(vector), self._pool.lists.offsets))
             if point is on_axes:
                 break

@@ -10,7 +10,7 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from sgcl.nmt.decoding.fairseq_engine import encoder_input, subwords_of
 from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Subwords
-from sgcl.nmt.fast.search import LeanEnsemble
+from sgcl.nmt.fast.search import FastEnsemble
 from sgcl.nmt.fast.transformer import StepwiseDecoder
 
 
@@ -21,7 +21,7 @@ class Steering(NamedTuple):
     """The language model does not."""
 
 
-class _LogLinear(LeanEnsemble):
+class _LogLinear(FastEnsemble):
     """An ensemble itself averages probabilities."""
 
     def __init__(self, steering: Sequence[Steering], beam: int, bonuses: np.ndarray) -> None:

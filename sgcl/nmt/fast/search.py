@@ -15,7 +15,7 @@ from sgcl.nmt.fast.transformer import StepwiseDecoder
 from sgcl.runtime.progress import Progress
 
 
-class LeanEnsemble(EnsembleModel):
+class FastEnsemble(EnsembleModel):
     """For fairseq's `SequenceGenerator`. The decoders hold their own states, in place of the encoders' outputs."""
 
     def __init__(self, models: Sequence[TransformerModel], beam: int) -> None:
@@ -52,7 +52,7 @@ def candidates_of(sources: list[str], checkpoints: Sequence[Path], beam: int, de
 
 
 def ensemble_search(models: list[TransformerModel], beam: int) -> Search:
-    return beam_search(LeanEnsemble(models, beam), beam)
+    return beam_search(FastEnsemble(models, beam), beam)
 
 
 def greedy_search(model: TransformerModel) -> Search:

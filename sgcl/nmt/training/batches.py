@@ -47,9 +47,9 @@ class BatchStream:
         return self._batches[self.position.batch - 1]
 
     def _shuffled_batches(self) -> list[np.ndarray]:
-        chance = np.random.RandomState([self._seed, self.position.phase, self.position.finished_passes])
-        batches = batches_by_length(chance.permutation(self._pairs), self._sizes, self._batch_tokens)
-        return [batches[index] for index in chance.permutation(len(batches))]
+        rng = np.random.RandomState([self._seed, self.position.phase, self.position.finished_passes])
+        batches = batches_by_length(rng.permutation(self._pairs), self._sizes, self._batch_tokens)
+        return [batches[index] for index in rng.permutation(len(batches))]
 
 
 def batches_by_length(pairs: np.ndarray, sizes: tuple[np.ndarray, np.ndarray], batch_tokens: int) -> list[np.ndarray]:

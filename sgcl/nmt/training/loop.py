@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 
 from sgcl.config.guides import EARLY_PERCENTAGES
 from sgcl.config.training import Model, Training
-from sgcl.curriculum.schedules import Schedule
+from sgcl.curriculum.schedules.base import Schedule
 from sgcl.errors import UserError
 from sgcl.nmt.decoding.searching import is_out_of_memory
 from sgcl.nmt.devices import Device
@@ -20,10 +20,11 @@ from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.batches import BatchStream, Position
 from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
 from sgcl.nmt.training.history import History
-from sgcl.nmt.training.probe import Judge, ModelProbe
+from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
-from sgcl.nmt.training.workers import from_first_worker, run_on_workers
+from sgcl.nmt.training.validators import Validator
+from sgcl.nmt.training.workers import broadcast_from_rank_0, run_on_workers
 from sgcl.runtime.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -38,11 +39,10 @@ class Job:
     folder: Path
     model: Model
     settings: Training
-    """Its shares have been turned into steps."""
+    """With all lengths in steps, not as shares."""
     seed: int
     schedule: Schedule
-    judge: Judge | list[str]
-    """For a language model, which translates nothing: the validation set's targets, as subwords."""
+    validator: Validator
     device: Device
     checkpoint_minutes: float
 
@@ -63,18 +63,18 @@ class _Run:
         self._trainer = build_trainer(config)
         self._trainer.get_criterion().bfloat16 = job.device.training_precision == "bfloat16"
         self._pairs = TrainingPairs(job.data)
-        self._writes = self._trainer.is_data_parallel_master
-        self._history = History("likelihood" if isinstance(job.judge, list) else "bleu")
+        self._is_writer = self._trainer.is_data_parallel_master
+        self._history = History(job.validator.metric)
         position = self._resume()
         self._saved_best = self._history.best_steps(self._settings.keep_best)
         self._saved_at, self._device_time_saved = time.monotonic(), job.device.clock()
         self._probe = ModelProbe(
-            self._trainer, self._pairs, job.judge, self._history, job.device, job.settings.tokens_per_step
+            self._trainer, self._pairs, job.validator, self._history, job.device, job.settings.tokens_per_step
         )
         if not self._step:
             self._schedule.begin(self._probe)
         self._enter_phase(position)
-        self._events = Events(job.folder) if self._writes else None
+        self._events = Events(job.folder) if self._is_writer else None
 
     @property
     def _step(self) -> int:
@@ -148,8 +148,8 @@ class _Run:
         )
 
     def _validate(self) -> None:
-        phase, metric = self._schedule.current.phase, self._history.metric
-        self._history.validations.append({"step": self._step, "phase": phase, metric: self._probe.validate()})
+        phase, score = self._schedule.current.phase, self._job.validator.validate(self._probe)
+        self._history.validations.append({"step": self._step, "phase": phase, self._history.metric: score})
 
     def _save(self, validated: bool) -> None:
         folder, now = self._job.folder, time.monotonic()
@@ -171,17 +171,17 @@ class _Run:
             "history": asdict(self._history),
         }
         checkpoints.save_for_resuming(self._trainer, folder, state)
-        # The older checkpoint, should it be needed, counts on the weights that were best then.
+        # Resuming from the previous checkpoint would need the weights that were best at that time.
         checkpoints.prune(folder, {*best, *self._saved_best})
         self._saved_best, self._saved_at, self._device_time_saved = best, now, device_time
 
     def _resume(self) -> Position:
-        path = from_first_worker(checkpoints.newest_intact(self._job.folder) if self._writes else None)
+        path = broadcast_from_rank_0(checkpoints.newest_intact(self._job.folder) if self._is_writer else None)
         if path is None:
             return Position()
         state = self._trainer.load_checkpoint(str(path))["sgcl"]
         self._schedule.restore(state["schedule"])
-        # Older checkpoints know the time by the wall clock alone.
+        # Older checkpoints lack `device_seconds`.
         self._history = History(**{"device_seconds": state["history"]["seconds"]} | state["history"])
         log.info("going on from step %d", self._step)
         return Position(**state["position"])

@@ -10,7 +10,7 @@ from fairseq.utils import move_to_cuda
 from sgcl.nmt.fast.transformer import decoder_states
 from sgcl.nmt.training.batches import batches_by_length
 from sgcl.nmt.training.training_pairs import TrainingPairs
-from sgcl.nmt.training.workers import shared_out
+from sgcl.nmt.training.workers import map_across_ranks
 from sgcl.runtime.progress import tracked
 
 # Each of them holds a score for every word of the vocabulary.
@@ -39,5 +39,5 @@ def pair_losses(model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarra
         return list(map(losses_of, tracked(share, "batches scored", len(share))))
 
     losses = np.empty(len(pairs), np.float32)
-    losses[np.concatenate(batches)] = np.concatenate(shared_out(work, batches))
+    losses[np.concatenate(batches)] = np.concatenate(map_across_ranks(work, batches))
     return losses

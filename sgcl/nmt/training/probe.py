@@ -1,9 +1,6 @@
-"""Measurements of a model in training. They use a copy, since they switch its mode."""
+"""Measurements of a model in training. They use a copy of it, because they switch dropout on or off."""
 
 import copy
-import math
-from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 from fairseq import utils
@@ -17,48 +14,37 @@ from sgcl.nmt.fast.search import greedy_search
 from sgcl.nmt.training.history import History
 from sgcl.nmt.training.pair_losses import pair_losses
 from sgcl.nmt.training.training_pairs import TrainingPairs
-from sgcl.nmt.training.workers import from_first_worker, shared_out
+from sgcl.nmt.training.validators import Validator
+from sgcl.nmt.training.workers import broadcast_from_rank_0, map_across_ranks
 
 _DROPOUT_IF_NONE = 0.1
 
 
-class Judge(Protocol):
-    """Scores the model's subwords against plain-text references."""
-
-    validation_sources: list[str]
-
-    def validation_bleu(self, translations: list[str]) -> float: ...
-
-    def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
-        """Corpus BLEU on these training pairs: of `translations`, and of the guide's."""
-
-
 class ModelProbe:
-    """`sgcl.curriculum.probe.Probe` says what a schedule may ask of it."""
+    """Implements `Probe` for schedules, and `ModelInTraining` for validators."""
 
     def __init__(
         self,
         trainer: Trainer,
         pairs: TrainingPairs,
-        judge: Judge | list[str],
+        validator: Validator,
         history: History,
         device: Device,
         tokens_per_step: int,
     ) -> None:
-        self._trainer, self._pairs, self._judge, self._history = trainer, pairs, judge, history
+        self._trainer, self._pairs, self._validator, self._history = trainer, pairs, validator, history
         self._device, self._tokens_per_step = device, tokens_per_step
 
-    def validate(self) -> float:
-        """BLEU, or for a language model 100 divided by the perplexity."""
-        if not isinstance(self._judge, list):
-            return self._judge.validation_bleu(self._translate(self._judge.validation_sources))
-        model, targets = self._copy_of_model(), self._judge
-        totals = shared_out(lambda share: log_probabilities(model, [""] * len(share), list(share)).tolist(), targets)
-        return round(100 * math.exp(sum(totals) / sum(len(target.split()) + 1 for target in targets)), 4)
+    def translate(self, sources: list[str]) -> list[str]:
+        search, tokens = greedy_search(self._copy_of_model()), self._device.decoding_tokens
+        return map_across_ranks(lambda share: [found[0] for found in translate(search, share, tokens)], sources)
+
+    def log_probabilities(self, targets: list[str]) -> list[float]:
+        model = self._copy_of_model()
+        return map_across_ranks(lambda part: log_probabilities(model, [""] * len(part), list(part)).tolist(), targets)
 
     def recovery(self, pairs: np.ndarray) -> tuple[float, float]:
-        assert not isinstance(self._judge, list)
-        return self._judge.recovery(pairs, self._translate(list(map(self._pairs.source.subwords, pairs))))
+        return self._validator.recovery(pairs, self.translate(list(map(self._pairs.source.subwords, pairs))))
 
     def losses(self) -> np.ndarray:
         return pair_losses(self._copy_of_model(), self._pairs, np.arange(len(self._pairs.source.sizes)))
@@ -73,8 +59,8 @@ class ModelProbe:
 
     def embedding_norm(self) -> float:
         rows = self._trainer.get_model().encoder.embed_tokens.weight.detach()
-        # Workers must not part ways over a rounding.
-        return from_first_worker(float(rows.norm(dim=1).double().sum()))
+        # Rounding may differ between workers, and all must reach the same decision.
+        return broadcast_from_rank_0(float(rows.norm(dim=1).double().sum()))
 
     def validation_bleu(self) -> float:
         return self._history.validations[-1]["bleu"] if self._history.validations else 0.0
@@ -87,11 +73,3 @@ class ModelProbe:
 
     def _copy_of_model(self) -> TransformerModel:
         return copy.deepcopy(self._trainer.get_model()).eval()
-
-    def _translate(self, sources: list[str]) -> list[str]:
-        search = greedy_search(self._copy_of_model())
-
-        def best(share: Sequence[str]) -> list[str]:
-            return [candidates[0] for candidates in translate(search, share, self._device.decoding_tokens)]
-
-        return shared_out(best, sources)

@@ -1,6 +1,8 @@
-"""Scores a training model's subwords as plain text, on validation and on samples of the training set."""
+"""How a model in training is scored: a translation model by BLEU, and a language model by likelihood."""
 
+import math
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -10,15 +12,36 @@ from sgcl.corpus.subwords import plain_text_writer
 from sgcl.metrics.scorer import Scorer
 
 
-class TextJudge:
+class ModelInTraining(Protocol):
+    """Takes and gives sentences as subwords."""
+
+    def translate(self, sources: list[str]) -> list[str]: ...
+
+    def log_probabilities(self, targets: list[str]) -> list[float]: ...
+
+
+class Validator(Protocol):
+    metric: str
+    """The score's column in `validations.tsv`."""
+
+    def validate(self, model: ModelInTraining) -> float:
+        """A score from 0 to 100, where higher is better."""
+
+    def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
+        """Corpus BLEU on these training pairs: of `translations`, and of the guide's."""
+
+
+class TranslationValidator:
+    metric = "bleu"
+
     def __init__(self, valid: Path, recovered: Path | None, language: str, text: Text) -> None:
-        """`recovered` has a row for each training pair: its source, the vanilla's translation and the reference."""
+        """`recovered` has a row for each training pair: its source, the guide's translation and the reference."""
         self._valid = list(read_pairs(valid))
-        self.validation_sources = [pair.source for pair in self._valid]
         self._recovered, self._language, self._text = recovered, language, text
         self._sample: dict[int, Pair] = {}
 
-    def validation_bleu(self, translations: list[str]) -> float:
+    def validate(self, model: ModelInTraining) -> float:
+        translations = model.translate([pair.source for pair in self._valid])
         return self._bleu(self._plain(translations), [pair.references for pair in self._valid])
 
     def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
@@ -41,7 +64,22 @@ class TextJudge:
         return round(Scorer(self._language, self._text.lowercase).bleu(hypotheses, references), 4)
 
 
-def judge_for(valid: Path, recovered: Path | None, language: str, text: Text) -> TextJudge | list[str]:
-    """Pairs without any source are a language model's, which is judged by the likelihood of their targets."""
-    judge = TextJudge(valid, recovered, language, text)
-    return judge if any(judge.validation_sources) else [pair.target for pair in read_pairs(valid)]
+class LanguageModelValidator:
+    metric = "likelihood"
+
+    def __init__(self, valid: Path) -> None:
+        self._targets = [pair.target for pair in read_pairs(valid)]
+
+    def validate(self, model: ModelInTraining) -> float:
+        """100 divided by the perplexity."""
+        tokens = sum(len(target.split()) + 1 for target in self._targets)
+        return round(100 * math.exp(sum(model.log_probabilities(self._targets)) / tokens), 4)
+
+    def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
+        raise NotImplementedError("a language model does not translate")
+
+
+def validator_for(valid: Path, recovered: Path | None, language: str, text: Text) -> Validator:
+    """A language model is trained as a translation model whose sources are all empty."""
+    translates = any(pair.source for pair in read_pairs(valid))
+    return TranslationValidator(valid, recovered, language, text) if translates else LanguageModelValidator(valid)

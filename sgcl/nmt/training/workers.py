@@ -39,7 +39,7 @@ def run_on_workers(work: Callable[[DictConfig], Result], config: DictConfig) -> 
     return result
 
 
-def shared_out(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+def map_across_ranks(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
     """Each worker does its share, and all get all results. So all reach the same decisions."""
     if not torch.distributed.is_initialized():
         return work(items)
@@ -49,7 +49,7 @@ def shared_out(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[I
     return [shares[index % count][index // count] for index in range(len(items))]
 
 
-def from_first_worker(value: Result) -> Result:
+def broadcast_from_rank_0(value: Result) -> Result:
     values = [value]
     if torch.distributed.is_initialized():
         torch.distributed.broadcast_object_list(values)

@@ -16,7 +16,7 @@ from sgcl.curriculum.splitting import ranks_of
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
-from sgcl.nmt.training.validators import judge_for
+from sgcl.nmt.training.validators import validator_for
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.results.training_folder import (
     RECORD,
@@ -90,10 +90,10 @@ def main(
         log.info("already trained in %s", folder)
     else:
         built = schedule.build(membership, seed, ranks, curve)
-        judge = judge_for(valid, recovered, language, text)
+        validator = validator_for(valid, recovered, language, text)
         workers = workers or max(1, gpus)
         device = Device(gpus, threads=max(1, threads // workers))
-        job = Job(data, folder, model, training, seed, built, judge, device, checkpoint_minutes)
+        job = Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes)
         write_json(folder / RECORD, train(job, workers))
     finished = json.loads((folder / RECORD).read_text())
     with written_aside(weights) as target:

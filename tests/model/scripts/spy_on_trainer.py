@@ -15,11 +15,11 @@ from pathlib import Path
 import torch
 from fairseq.trainer import Trainer
 
-from sgcl.nmt.training.validators import TextJudge
+from sgcl.nmt.training.validators import TranslationValidator
 from sgcl.steps.__main__ import run
 
 calls = Counter()
-train_step, save, recovery = Trainer.train_step, torch.save, TextJudge.recovery
+train_step, save, recovery = Trainer.train_step, torch.save, TranslationValidator.recovery
 
 
 def is_due(kind):
@@ -62,7 +62,7 @@ def spied_recovery(self, *arguments):
     return recovery(self, *arguments)
 
 
-Trainer.train_step, torch.save, TextJudge.recovery = spied_train_step, spied_save, spied_recovery
+Trainer.train_step, torch.save, TranslationValidator.recovery = spied_train_step, spied_save, spied_recovery
 
 if __name__ == "__main__":
     sys.exit(run(sys.argv[1:]))
