@@ -39,7 +39,7 @@ class _Worker:
         self._use(ensemble_search(models, beam), beam, len(models))
 
     def load_tuned(self, parts: str, weights: dict[str, float]) -> None:
-        from sgcl.steps.mert.search_candidates import candidate_search
+        from sgcl.nmt.decoding.candidates import candidate_search
 
         self._search = candidate_search(DecoderParts.model_validate_json(parts), weights, self._device)
 
