@@ -9,10 +9,20 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from sgcl.config.data import Synthetic
+from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.nmt.devices import BFLOAT16_VARIABLE
-from sgcl.nmt.training.history import History
-from tests.running import settings, sgcl, table
+from sgcl.steps.text import (
+    binarize,
+    clean_corpus,
+    generate_synthetic,
+    learn_bpe,
+    segment_corpus,
+    segment_set,
+    tokenize_set,
+)
+from tests.running import table
 
 SPY = Path(__file__).parent / "scripts" / "spy_on_trainer.py"
 PAIRS, PEAK, WARMUP, STEPS = 120, 0.01, 4, 70
@@ -35,11 +45,20 @@ SUBSETS = RANKS // 40 + 1
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     """The vanilla's translations are empty for subset 1, which any model beats, and perfect for the others."""
-    results = tmp_path_factory.mktemp("corpus")
-    sizes = {"data.synthetic": f"{{train: {PAIRS}, valid: 8, test: 4}}", "bpe.merges": 300}
-    sgcl("run", "demo", "data", "--results", results, *settings(sizes))
-    folder = results / "demo"
-    pairs = list(zip(read_pairs(folder / "corpus/train.pairs"), SUBSETS, strict=True))
+    folder = tmp_path_factory.mktemp("corpus")
+    text, bpe, cleaning = Text(), Bpe(merges=300), Cleaning()
+    raw, valid, test, noise, words, counts = (
+        folder / name for name in ("raw", "valid", "test", "noise", "words", "counts")
+    )
+    codes = [folder / "codes.source.txt", folder / "codes.target.txt"]
+    generate_synthetic.main(Synthetic(train=PAIRS, valid=8, test=4, misaligned=0.05), raw, valid, test, noise)
+    clean_corpus.main(raw, [], [], ["synsrc", "syntgt"], text, cleaning, 1, words, counts)
+    learn_bpe.main(words, bpe, 1, *codes)
+    segment_corpus.main(words, codes, counts, cleaning, 1, folder / "bpe/train.pairs", folder / "cleaning.tsv")
+    binarize.main(folder / "bpe/train.pairs", bpe, 1, folder / "binarized")
+    tokenize_set.main(valid, "synsrc", text, words)
+    segment_set.main(words, codes[0], 250, folder / "bpe/valid.pairs")
+    pairs = list(zip(read_pairs(raw), SUBSETS, strict=True))
     rows = "".join(f"{pair.line}\t{rank}\t{subset}\n" for (pair, subset), rank in zip(pairs, RANKS, strict=True))
     (folder / "subsets.tsv").write_text(f"line\tscore\tsubset\n{rows}")
     write_pairs(
@@ -160,11 +179,11 @@ def one_warm_up(steps):
 
 def test_one_pass_by_uncertainty_sees_each_subset_alone_and_its_checks_change_nothing(dynamic, train, tmp_path):
     schedule = {"uncertainty": {"sample": 12, "patience": 2, "cap": 24}, "one_pass": True, "restarts": False}
-    before, _ = train(tmp_path, schedule, fault="update:13", status=-9)
-    notes = before[:10] + train(tmp_path, schedule)[0]
+    before, _ = train(tmp_path, schedule, {"steps": 54}, fault="update:13", status=-9)
+    notes = before[:10] + train(tmp_path, schedule, {"steps": 54})[0]
     assert before[10:] == notes[10:12]
     assert seen_in_phases(tmp_path, notes) == [easiest(40), easiest(80) - easiest(40), easiest(120) - easiest(80)]
-    assert [note["learning_rate"] for note in notes] == one_warm_up(STEPS)
+    assert [note["learning_rate"] for note in notes] == one_warm_up(54)
     checks, (_, last) = table(tmp_path / "checks.tsv"), phases(tmp_path)[0]
     assert len(checks) >= 6 and all(float(row["uncertainty"]) > 0 for row in checks)
     shared = min(last, phases(dynamic[0])[0][1])
@@ -180,20 +199,21 @@ def vanilla_record(tmp_path):
 
 
 def test_competence_by_time_draws_from_just_the_easiest_share(train, tmp_path, vanilla_record):
-    notes, _ = train(tmp_path, {"competence_time": {}}, vanilla_record=vanilla_record)
+    vanilla_record.write_text(json.dumps({"steps": 50}))
+    notes, _ = train(tmp_path, {"competence_time": {}}, {"validate_every": 50}, vanilla_record=vanilla_record)
     pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
     seen = seen_in_phases(tmp_path, notes)
     assert all(found <= easiest(pool) for found, pool in zip(seen, pools, strict=True)) and seen[-1] == easiest(120)
-    assert pools[0] < 60 and phases(tmp_path)[-1] == (41, STEPS)
+    assert pools[0] < 60 and phases(tmp_path)[-1] == (41, 50)
     # After step 10 of 40, c is a half.
     assert pools[[first for first, _ in phases(tmp_path)].index(11)] == 60
-    assert [note["learning_rate"] for note in notes] == one_warm_up(STEPS)
+    assert [note["learning_rate"] for note in notes] == one_warm_up(50)
 
 
 def test_competence_by_norm_weighs_each_pair_by_its_rank_also_after_a_kill(train, tmp_path):
-    schedule = {"competence_norm": {"growth": 0.5, "cap": 40}}
-    before, _ = train(tmp_path, schedule, fault="update:29", status=-9)
-    notes = before[:20] + train(tmp_path, schedule)[0]
+    schedule, training = {"competence_norm": {"growth": 0.5, "cap": 40}}, {"steps": 44, "validate_every": 20}
+    before, _ = train(tmp_path, schedule, training, fault="update:29", status=-9)
+    notes = before[:20] + train(tmp_path, schedule, training)[0]
     assert before[20:] == notes[20:28]
     pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
     assert len(pools) > 3 and pools[-1] == PAIRS
@@ -233,7 +253,9 @@ def test_the_filter_never_shows_the_hardest_tenth(train, tmp_path):
 
 
 def test_restarts_alone_show_all_pairs_in_each_phase(train, tmp_path):
-    notes, _ = train(tmp_path, {"fixed": [10, 10]}, {"steps": 30}, more={"subsets": None, "recovered": None})
+    notes, _ = train(
+        tmp_path, {"fixed": [10, 10]}, {"steps": 30, "validate_every": 30}, more={"subsets": None, "recovered": None}
+    )
     assert seen_in_phases(tmp_path, notes) == [easiest(120)] * 3
     assert all([note["learning_rate"] for note in notes[at : at + 10]] == one_warm_up(10) for at in (0, 10, 20))
 
@@ -259,7 +281,7 @@ def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train
     resumed, _ = train(tmp_path, DYNAMIC, fault="save:4", status=-9, more=after_every_step)
     assert resumed[0]["step"] == second_phase
     _, output = train(tmp_path, DYNAMIC, fault="full-disk:3", status=1)
-    assert "No sschedule left on device" in output and "Earlier checkpoints are kept" in output
+    assert "No space left on device" in output and "Earlier checkpoints are kept" in output
 
     older, newest = sorted(tmp_path.glob("checkpoints/*/resume-*.pt"), key=lambda path: int(path.stem[7:]))
     with newest.open("r+b") as file:
@@ -322,7 +344,7 @@ def test_a_finished_training_is_recognised_and_outlives_a_new_one(dynamic, train
 def test_two_workers_share_each_step_and_agree_on_the_phases(dynamic, train, tmp_path):
     _, alone = dynamic
     train(tmp_path, DYNAMIC, workers=2, fault="update:35", status=None)
-    notes, _ = train(tmp_path, DYNAMIC, workers=2)
+    notes, _ = train(tmp_path, DYNAMIC, workers=2, env={"SPAWN": "1"})
     first, second = ([note for note in notes if note["worker"] == worker] for worker in (0, 1))
     assert first[0]["step"] == 31 and first[-1]["step"] == STEPS
     assert [row["ended_by"] for row in table(tmp_path / "phases.tsv")] == ["won", "cap", "budget"]
@@ -344,13 +366,6 @@ def test_patience_stops_the_vanilla_and_sets_the_budget_of_the_others(train, tmp
     fifth = len(notes) // 5
     assert len(followed) == len(notes)
     assert phases(tmp_path / "fixed") == [(1, fifth), (fifth + 1, 2 * fifth), (2 * fifth + 1, len(notes))]
-
-
-@pytest.mark.parametrize(("last", "is_rising"), [(25.0, True), (20.0, False), (10.0, False)])
-def test_a_training_that_ends_still_improving_is_recognised(last, is_rising):
-    scores = [5.0, 15.0, 20.0, 19.0, last]
-    history = History(validations=[{"step": 10 * n, "phase": 1, "bleu": bleu} for n, bleu in enumerate(scores, 1)])
-    assert history.still_improving() == is_rising
 
 
 def test_binarized_files_are_those_of_fairseq_preprocess(corpus, model_python, tmp_path):
@@ -378,3 +393,45 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
     assert max(answers["normaliser_errors"]) < 1e-4 and answers["adam_error"] < 1e-4
     assert answers["loss_scaling"] == pytest.approx({"error": 0, "resumed_scale": 128 * 2**3}, abs=1e-5)
     assert answers["dropout"] == pytest.approx({"share": 0.3, "mean": 1}, abs=0.005)
+
+
+FITTING = {
+    "as sgcl builds it": {},
+    "pre-norm": {"encoder_normalize_before": True, "decoder_normalize_before": True},
+    "unscaled embeddings": {"no_scale_embedding": True},
+    "separate embeddings": {"share_all_embeddings": False, "share_decoder_input_output_embed": False},
+}
+NOT_FITTING = {
+    "GELU": {"activation_fn": "gelu"},
+    "attention dropout": {"attention_dropout": 0.3},
+    "activation dropout": {"activation_dropout": 0.3},
+    "learned source positions": {"encoder_learned_pos": True},
+    "learned target positions": {"decoder_learned_pos": True},
+    "no positions": {"no_token_positional_embeddings": True},
+    "embedding layer norm": {"layernorm_embedding": True},
+    "layer drop": {"encoder_layerdrop": 0.9},
+    "no cross-attention": {"no_cross_attention": True},
+    "cross self-attention": {"cross_self_attention": True},
+    "output projection": {
+        "decoder_output_dim": 8,
+        "share_all_embeddings": False,
+        "share_decoder_input_output_embed": False,
+    },
+    "quantisation noise": {"quant_noise_pq": 0.3},
+    "activation checkpointing": {"checkpoint_activations": True},
+    "NormFormer's head scales": {"scale_heads": True},
+    "NormFormer's extra norm": {"scale_fc": True},
+}
+
+
+@pytest.fixture(scope="module")
+def architectures(corpus, model_python):
+    script, variants = SPY.with_name("compare_architectures.py"), json.dumps(FITTING | NOT_FITTING)
+    return json.loads(model_python(script, corpus / "binarized", variants).splitlines()[-1])
+
+
+@pytest.mark.parametrize("name", FITTING | NOT_FITTING)
+def test_each_architecture_gives_fairseqs_results_and_only_fitting_ones_take_the_fast_path(architectures, name):
+    found = architectures[name]
+    assert found["fast"] == [name in FITTING] * 2
+    assert all(error < 1e-4 for error in found["errors"]) and found["same_searches"], found

@@ -1,6 +1,6 @@
-"""fairseq's label-smoothed loss, with a weight for each pair, and on the CPU without a table of all scores.
+"""fairseq's label-smoothed loss, with a weight for each pair, and on the CPU without the full matrix of logits.
 
-There, tensors with a score for every token and every word outgrow the cache, and take a third of a small model's step.
+That matrix, of tokens by vocabulary, outgrows the CPU's cache and takes a third of a small model's step.
 """
 
 import math
@@ -12,15 +12,16 @@ from fairseq.criterions import label_smoothed_cross_entropy
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
 
+from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import decoder_states
 
 _TOKENS_AT_ONCE, _WORDS_AT_ONCE = 1024, 456
-# Beyond these, float32 would lose a sum of exponentials.
+# Outside this range, a float32 sum of exponentials may have overflowed or underflowed.
 _SAFE_SUMS = 1e-25, 1e25
 
 
 class _LogNormalisers(torch.autograd.Function):
-    """`(states @ words.T).logsumexp(1) @ weights`. The gradients are taken along, tile by tile."""
+    """`(states @ words.T).logsumexp(1) @ weights`. The forward pass also computes the gradients, tile by tile."""
 
     @staticmethod
     def forward(context: Any, states: Tensor, words: Tensor, weights: Tensor, precision: torch.dtype) -> Tensor:
@@ -68,13 +69,13 @@ def summed_scores(
             normalisers, weighted = _LogNormalisers.apply(states, words, weights, precision), states * weights[:, None]
             right_words = (weighted * torch.nn.functional.embedding(targets, words)).sum()
             return normalisers, right_words, (weighted.sum(dim=0) * words.sum(dim=0)).sum()
-    # From one table, so that their gradients largely cancel before they reach half precision.
+    # All three come from one matrix, so that their gradients largely cancel before they reach half precision.
     scores = (states @ words.T).float()
     parts = torch.stack([scores.logsumexp(dim=1), scores.gather(1, targets[:, None])[:, 0], scores.sum(dim=1)])
     return tuple((parts * weights).sum(dim=1))
 
 
-# Checkpoints store this name, and fairseq resumes only under the same.
+# Checkpoints store this class name, and fairseq refuses to resume under another.
 class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoothedCrossEntropyCriterion):
     bfloat16 = False
     """For matrix products on the CPU. Weights, their gradients and the states between blocks stay float32."""
@@ -82,6 +83,17 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
     def forward(
         self, model: TransformerModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
+        losses = self._fast_losses if supports(model) else self._fairseq_losses
+        (loss, nll_loss), tokens = losses(model, sample), sample["ntokens"]
+        logged = {"loss": loss.data, "nll_loss": nll_loss.data, "nsentences": len(sample["target"])}
+        return loss, tokens, logged | {"ntokens": tokens, "sample_size": tokens}
+
+    def _fairseq_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+            of_token = self.compute_loss(model, model(**sample["net_input"]), sample, reduce=False)
+        return tuple((loss.view_as(sample["target"]).sum(dim=1) * sample["weights"]).sum() for loss in of_token)
+
+    def _fast_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
         inputs, target = sample["net_input"], sample["target"]
         places = (target != self.padding_idx).flatten().nonzero()[:, 0]
         with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
@@ -92,7 +104,4 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
         precision = torch.bfloat16 if self.bfloat16 else torch.float32
         normalisers, right_words, all_words = summed_scores(states, words, target.flatten()[places], weights, precision)
         share = self.eps / (len(words) - 1)
-        loss = normalisers - (1 - self.eps - share) * right_words - share * all_words
-        tokens = sample["ntokens"]
-        logged = {"loss": loss.data, "nll_loss": (normalisers - right_words).data, "nsentences": len(target)}
-        return loss, tokens, logged | {"ntokens": tokens, "sample_size": tokens}
+        return normalisers - (1 - self.eps - share) * right_words - share * all_words, normalisers - right_words

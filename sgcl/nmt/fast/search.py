@@ -1,4 +1,4 @@
-"""Greedy and beam search over `lean_transformer`. They find what fairseq's plain search finds, sooner."""
+"""Greedy and beam search: on the fast forward pass where it fits the models, and otherwise on fairseq's."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +11,7 @@ from fairseq.sequence_generator import EnsembleModel
 from sgcl.nmt.decoding.fairseq_engine import beam_search, encoder_input, load_models
 from sgcl.nmt.decoding.searching import Search, Subwords, longest_output, translate
 from sgcl.nmt.devices import Device
+from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import StepwiseDecoder
 from sgcl.runtime.progress import Progress
 
@@ -52,13 +53,14 @@ def candidates_of(sources: list[str], checkpoints: Sequence[Path], beam: int, de
 
 
 def ensemble_search(models: list[TransformerModel], beam: int) -> Search:
-    return beam_search(FastEnsemble(models, beam), beam)
+    return beam_search(FastEnsemble(models, beam) if all(map(supports, models)) else EnsembleModel(models), beam)
 
 
 def greedy_search(model: TransformerModel) -> Search:
-    """What a beam of 1 gives. Validations run this many times in each training."""
-    dictionary = model.decoder.dictionary
-    end = dictionary.eos()
+    """Gives what a beam of 1 gives, but sooner, which counts because every validation runs it."""
+    if not supports(model):
+        return beam_search(EnsembleModel([model]), beam=1)
+    dictionary, end = model.decoder.dictionary, model.decoder.dictionary.eos()
 
     @torch.no_grad()
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
@@ -70,7 +72,7 @@ def greedy_search(model: TransformerModel) -> Search:
         for step in range(longest):
             scores = decoder.next_scores(tokens[rows, : step + 1])
             scores[:, [dictionary.pad()] if step else [dictionary.pad(), end]] = -torch.inf
-            # NumPy's is several times faster on the CPU.
+            # NumPy's argmax is several times faster on the CPU.
             best = scores.argmax(dim=1) if scores.is_cuda else torch.from_numpy(scores.numpy().argmax(axis=1))
             tokens[rows, step + 1] = best
             unfinished &= best != end

@@ -1,4 +1,4 @@
-"""The arithmetic of the Transformers that sgcl trains, on fairseq's own weights, with fewer copies and calls.
+"""fairseq's Transformer with fewer copies and calls, on its own weights. Only for models that pass `supports`.
 
 States are [sentences, tokens, width], and queries, keys and values [sentences, heads, tokens, width of a head].
 """
@@ -15,7 +15,7 @@ _LEVELS = 2**16
 
 
 def decoder_states(model: TransformerModel, sources: Tensor, previous: Tensor) -> Tensor:
-    """What `model(sources, None, previous, features_only=True)` gives, where `previous` is no padding."""
+    """What `model(sources, None, previous, features_only=True)` gives, except at the padding of `previous`."""
     encoded, mask = encode(model, sources)
     states = _embedded(model.decoder, previous, model.decoder.embed_positions(previous))
     for layer in model.decoder.layers:
@@ -26,7 +26,7 @@ def decoder_states(model: TransformerModel, sources: Tensor, previous: Tensor) -
 
 
 def encode(model: TransformerModel, sources: Tensor) -> tuple[Tensor, Tensor]:
-    """The encoder's states, and the mask of those that are no padding."""
+    """The encoder's states, and a mask that is false at padding."""
     encoder = model.encoder
     mask = (sources != encoder.padding_idx)[:, None, None, :]
     states = _embedded(encoder, sources, encoder.embed_positions(sources))
@@ -50,7 +50,7 @@ class StepwiseDecoder:
     def next_scores(self, tokens: Tensor) -> Tensor:
         """From the tokens so far of each row, to the logits of its next."""
         position = self._decoder.embed_positions(tokens[:1], incremental_state={})
-        # Towards the source, a sentence's candidates are like the tokens of one target.
+        # In cross-attention, a sentence's candidates are treated like the tokens of one target.
         states = _embedded(self._decoder, tokens[:, -1].view(len(self._mask), -1), position)
         for layer, (keys, values) in zip(self._decoder.layers, self._source, strict=True):
             states = _decoder_layer(layer, states, partial(self._attend_to_past, layer), keys, values, self._mask)
@@ -58,7 +58,7 @@ class StepwiseDecoder:
         return self._decoder.output_projection(_normalised(self._decoder, states).flatten(0, 1))
 
     def keep(self, rows: Tensor, beam: int = 1) -> None:
-        """Go on from these rows. At most once between two steps."""
+        """Continue only these rows, in this order. Call it at most once between two steps."""
         self._rows = rows
         if len(rows) < beam * len(self._mask):
             sentences = rows[::beam] // beam
@@ -97,7 +97,7 @@ def _self_attention(layer: nn.Module, states: Tensor, **masking: Tensor | bool) 
 
 
 def _attention(attention: nn.Module, *parts: Tensor, **masking: Tensor | bool) -> Tensor:
-    # The CPU's fused kernel is the slower for the few queries of a search step, and many times so in bfloat16.
+    # On the CPU the fused kernel is slower for the few queries of a search step, and many times so in bfloat16.
     queries = parts[0]
     fused = queries.is_cuda or (queries.dtype == torch.float32 and (queries.requires_grad or "is_causal" in masking))
     mixed = (scaled_dot_product_attention if fused else _unfused_attention)(*parts, **masking)
@@ -116,7 +116,7 @@ def _unfused_attention(
 
 
 def _projected(attention: nn.Module, states: Tensor, names: str) -> Tensor:
-    """Those of queries, keys and values that `names` lists by their initials, stacked."""
+    """The stacked projections that `names` selects: `q` for queries, `k` for keys and `v` for values."""
     parts = [getattr(attention, f"{name}_proj") for name in names]
     if len(parts) == 1:
         projected = parts[0](states)
@@ -129,12 +129,12 @@ def _feed_forward(layer: nn.Module, states: Tensor) -> Tensor:
     return layer.fc2(layer.fc1(states.flatten(0, 1)).relu_()).view_as(states)
 
 
-def _embedded(half: nn.Module, tokens: Tensor, positions: Tensor) -> Tensor:
-    return _dropped(half.dropout_module, torch.add(positions, half.embed_tokens(tokens), alpha=half.embed_scale))
+def _embedded(stack: nn.Module, tokens: Tensor, positions: Tensor) -> Tensor:
+    return _dropped(stack.dropout_module, torch.add(positions, stack.embed_tokens(tokens), alpha=stack.embed_scale))
 
 
-def _normalised(half: nn.Module, states: Tensor) -> Tensor:
-    return half.layer_norm(states) if half.layer_norm else states
+def _normalised(stack: nn.Module, states: Tensor) -> Tensor:
+    return stack.layer_norm(states) if stack.layer_norm else states
 
 
 def _dropped(dropout: nn.Module, states: Tensor) -> Tensor:

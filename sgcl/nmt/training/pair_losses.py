@@ -1,4 +1,4 @@
-"""How unlikely a model finds the targets of training pairs."""
+"""A model's loss on each training pair."""
 
 from collections.abc import Sequence
 
@@ -7,20 +7,21 @@ import torch
 from fairseq.models.transformer import TransformerModel
 from fairseq.utils import move_to_cuda
 
+from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import decoder_states
 from sgcl.nmt.training.batches import batches_by_length
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.workers import map_across_ranks
 from sgcl.runtime.progress import tracked
 
-# Each of them holds a score for every word of the vocabulary.
+# Batches are small, because each token has a logit for every word of the vocabulary.
 _TOKENS_AT_ONCE = {"cpu": 1000, "cuda": 4000}
 
 
 @torch.no_grad()
 def pair_losses(model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarray) -> np.ndarray:
     """Minus the natural logarithm of each target's probability."""
-    device = next(model.parameters()).device.type
+    device, is_fast = next(model.parameters()).device.type, supports(model)
     sizes = corpus.source.sizes[pairs], corpus.target.sizes[pairs]
     batches = batches_by_length(np.arange(len(pairs)), sizes, _TOKENS_AT_ONCE[device])
 
@@ -28,10 +29,13 @@ def pair_losses(model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarra
         sample = corpus.sample(pairs[batch])
         sample = move_to_cuda(sample) if device == "cuda" else sample
         inputs, target = sample["net_input"], sample["target"]
-        states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
-        logits = model.decoder.output_projection(states).flatten(0, 1)
+        if is_fast:
+            states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
+            logits = model.decoder.output_projection(states)
+        else:
+            logits = model.get_normalized_probs(model(**inputs), log_probs=True)
         losses = torch.nn.functional.cross_entropy(
-            logits, target.flatten(), ignore_index=model.decoder.padding_idx, reduction="none"
+            logits.flatten(0, 1), target.flatten(), ignore_index=model.decoder.padding_idx, reduction="none"
         )
         return losses.view_as(target).sum(dim=1).cpu().numpy()
 

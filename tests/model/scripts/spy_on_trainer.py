@@ -2,15 +2,20 @@
 
 $FAULT, such as `update:7`, kills the process inside that call: the 7th update, `save` of a checkpoint, or `check`.
 `full-disk:3` makes the third save fail instead.
+
+Further workers are forked, which spares them the imports, unless $SPAWN is set.
 """
 
 import hashlib
 import json
+import multiprocessing
 import os
+import pickle
 import signal
 import sys
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 from fairseq.trainer import Trainer
@@ -18,7 +23,7 @@ from fairseq.trainer import Trainer
 from sgcl.nmt.training.validators import TranslationValidator
 from sgcl.steps.__main__ import run
 
-calls = Counter()
+FORK, calls = multiprocessing.get_context("fork"), Counter()
 train_step, save, recovery = Trainer.train_step, torch.save, TranslationValidator.recovery
 
 
@@ -64,5 +69,14 @@ def spied_recovery(self, *arguments):
 
 Trainer.train_step, torch.save, TranslationValidator.recovery = spied_train_step, spied_save, spied_recovery
 
+
+def forked(target, args, daemon):
+    """The job is pickled all the same, as for a spawned worker."""
+    job, *others = args
+    return FORK.Process(target=target, args=(pickle.loads(pickle.dumps(job)), *others), daemon=daemon)
+
+
 if __name__ == "__main__":
+    if not os.environ.get("SPAWN"):
+        multiprocessing.get_context = lambda _: SimpleNamespace(Process=forked)
     sys.exit(run(sys.argv[1:]))
