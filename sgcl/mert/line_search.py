@@ -10,7 +10,7 @@ from numba import njit
 from sgcl.mert.objective import objective
 from sgcl.mert.pool import Pool
 
-# Thresholds further out than this many units come from lines that are parallel but for rounding.
+# Thresholds beyond this come from parallel lines whose slopes differ only by rounding.
 _FARTHEST = 1e6
 
 
@@ -43,10 +43,10 @@ def best_step(
     lower, upper = edges[:-1], edges[1:]
     nearest = np.minimum(np.maximum(lower, 0), upper)
     distance = np.abs(nearest)
-    # Thresholds that coincide, or would but for rounding, have nothing between them.
+    # Skip intervals that are empty, or that exist only through rounding.
     qualities = np.where(upper - lower > 1e-9 * (1 + distance), qualities, -np.inf)
     best = np.where(qualities == qualities.max(), distance, np.inf).argmin()
-    # The middle of a huge or unbounded interval would leave this direction the only one that counts.
+    # Go at most 1 into the interval: the middle of a huge one would let this direction outweigh all others.
     middle = (max(lower[best], nearest[best] - 1) + min(upper[best], nearest[best] + 1)) / 2
     return float(middle), float(qualities[best])
 
@@ -56,7 +56,9 @@ def _by_rising_slope(slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     order = np.empty(len(slopes), np.uint32)
     for sentence in range(len(offsets) - 1):
         first, end = offsets[sentence], offsets[sentence + 1]
-        order[first:end] = first + np.argsort(slopes[first:end], kind="mergesort")
+        # A loop, because numba takes seconds to compile an assignment to a slice.
+        for place, row in enumerate(np.argsort(slopes[first:end], kind="mergesort")):
+            order[first + place] = first + row
     return order
 
 
@@ -66,11 +68,11 @@ def _upper_envelopes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The lines on each sentence's envelope from left to right, and the step where each begins to win."""
     lines, begins = np.empty(len(order), np.uint32), np.empty(len(order))
-    room = np.empty(2 * np.diff(offsets).max() + 2, np.uint32)
+    scratch = np.empty(2 * (offsets[1:] - offsets[:-1]).max() + 2, np.uint32)
     size = 0
     for sentence in range(len(offsets) - 1):
         bottom = size
-        for line in _contenders(intercepts, order[offsets[sentence] : offsets[sentence + 1]], room):
+        for line in _contenders(intercepts, order[offsets[sentence] : offsets[sentence + 1]], scratch):
             begin = -np.inf
             while size > bottom:
                 top = lines[size - 1]
@@ -89,27 +91,27 @@ def _upper_envelopes(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _contenders(intercepts: np.ndarray, by_slope: np.ndarray, room: np.ndarray) -> np.ndarray:
+def _contenders(intercepts: np.ndarray, by_slope: np.ndarray, scratch: np.ndarray) -> np.ndarray:
     """The few lines that can be on the envelope: those that start above all flatter ones, or all steeper ones.
 
-    Each line is written, and kept by moving on: a branch here would be mispredicted for most that are kept.
+    Every line is written, and is kept by advancing the index. An `if` here would often be mispredicted.
     """
     kept, highest = 0, -np.inf
     for line in by_slope:
-        room[kept] = line
+        scratch[kept] = line
         kept += intercepts[line] > highest
         highest = max(highest, intercepts[line])
-    winner, free, highest = room[kept - 1], len(room) - 1, -np.inf
+    winner, free, highest = scratch[kept - 1], len(scratch) - 1, -np.inf
     for line in by_slope[::-1]:
         if line == winner:
             break
-        room[free] = line
+        scratch[free] = line
         free -= intercepts[line] >= highest
         highest = max(highest, intercepts[line])
-    for place in range(free + 1, len(room)):
-        room[kept] = room[place]
+    for place in range(free + 1, len(scratch)):
+        scratch[kept] = scratch[place]
         kept += 1
-    return room[:kept]
+    return scratch[:kept]
 
 
 @njit(cache=True, nogil=True)

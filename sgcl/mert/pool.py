@@ -1,4 +1,4 @@
-"""K-best lists together with what the metric makes of each candidate."""
+"""K-best lists together with the metric's statistics for each candidate."""
 
 from typing import NamedTuple
 
@@ -20,13 +20,15 @@ class Pool(NamedTuple):
         return objective(self.formula, self.statistics[best_rows(scores, self.lists.offsets)].sum(axis=0))
 
     def oracle(self, winners: np.ndarray) -> float:
-        """The objective when the references choose, one sentence at a time, beginning from `winners`."""
-        return _choose_by_references(self.formula, self.statistics, self.lists.offsets, winners.copy())
+        """The oracle's objective: from `winners`, swap in any candidate that raises it, until none does."""
+        totals = self.statistics[winners].sum(axis=0)
+        return _choose_by_references(self.formula, self.statistics, self.lists.offsets, winners.copy(), totals)
 
 
 @njit(cache=True, nogil=True)
-def _choose_by_references(formula: int, statistics: np.ndarray, offsets: np.ndarray, chosen: np.ndarray) -> float:
-    totals = statistics[chosen].sum(axis=0)
+def _choose_by_references(
+    formula: int, statistics: np.ndarray, offsets: np.ndarray, chosen: np.ndarray, totals: np.ndarray
+) -> float:
     best, before = objective(formula, totals), -np.inf
     while best > before:
         before = best

@@ -1,18 +1,22 @@
 """`sgcl mert` and `sgcl rerank` as users call them, and the outer loop."""
 
 import json
+import logging
+import os
 import shlex
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 import sacrebleu
 
+from sgcl.cli.main import main
 from sgcl.errors import UserError
 from sgcl.mert import Lists, Options, read_lists, rerank, tune, tune_with_decoder
 from sgcl.mert.list_files import write_lists
-from tests.running import SGCL, command, sgcl
+from tests.running import SGCL, command
 from tests.unit.test_mert import random_lists
 
 # Searches a fixed space of candidates, and shows only each sentence's two best.
@@ -34,10 +38,26 @@ for candidates in lists.values():
 """
 
 
-def output_of(*words, **options):
-    done = subprocess.run([SGCL, *map(str, words)], capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+@pytest.fixture
+def sgcl(monkeypatch, capfd):
+    """Runs a command in this process, because importing numba takes longer than most commands do."""
+
+    def run(*words, cwd, status=0):
+        """Returns standard output, and standard error too if the command is to fail."""
+        with monkeypatch.context() as patch:
+            patch.chdir(cwd)
+            patch.setattr(sys, "argv", ["sgcl", *map(str, words)])
+            # The command adds a handler, sets the level, and may set variables.
+            patch.setattr(logger := logging.getLogger("sgcl"), "handlers", [])
+            level = logger.level
+            with mock.patch.dict(os.environ):
+                found = main()
+            logger.setLevel(level)
+        output, errors = capfd.readouterr()
+        assert found == status, errors
+        return output + errors if status else output
+
+    return run
 
 
 @pytest.fixture
@@ -71,19 +91,21 @@ def decoder_of(lists):
         ("marian", "nbest.expected", "ref.de", "", "--remove-bpe --detokenize --lang de --word-count"),
     ],
 )
-def test_the_saved_weights_give_the_reported_bleu(shared_data, tmp_path, folder, lists, references, tuning, reading):
+def test_the_saved_weights_give_the_reported_bleu(
+    sgcl, shared_data, tmp_path, folder, lists, references, tuning, reading
+):
     folder, weights = shared_data / "mert" / folder, tmp_path / "weights"
     references, given = sorted(folder.glob(references)), ["--nbest", lists, *reading.split()]
     options = [word for path in references for word in ("--ref", path)] + tuning.split()
-    report = json.loads(output_of("mert", *given, *options, "--out", weights, "--json", cwd=folder))
-    chosen = output_of("rerank", *given, "--weights", weights, cwd=folder).splitlines()
+    report = json.loads(sgcl("mert", *given, *options, "--out", weights, "--json", cwd=folder))
+    chosen = sgcl("rerank", *given, "--weights", weights, cwd=folder).splitlines()
     streams = [path.read_text(encoding="utf-8").splitlines() for path in references]
     bleu = sacrebleu.corpus_bleu(chosen, streams, tokenize="none" if "none" in tuning else "13a", force=True)
     assert report["bleu_before"] < report["bleu_after"] == bleu.score
     assert list(report["seconds"]) == ["read", "optimise"] and not any("@@" in line for line in chosen)
 
 
-def test_a_column_and_scores_come_from_other_files(tmp_path):
+def test_a_column_and_scores_come_from_other_files(sgcl, tmp_path):
     (tmp_path / "lists").write_text("1 ||| c ||| F0= 0\n1 ||| d ||| F0= -1\n0 ||| a ||| F0= 0\n0 ||| b ||| F0= -1\n")
     (tmp_path / "column").write_text("0\n1\n1\n0\n")
     (tmp_path / "errors").write_text("4\n1\n2\n3\n")
@@ -92,7 +114,7 @@ def test_a_column_and_scores_come_from_other_files(tmp_path):
     (tmp_path / "init").write_text("F0= 1\n")
     printed = sgcl("mert", *given, *options, "--init", "init", cwd=tmp_path)
     assert "scores: 3.0000 -> 1.5000" in printed and "starts reached 1.5000 to" in printed
-    assert output_of("rerank", *given, "--weights", "weights", cwd=tmp_path) == "a\nd\n"
+    assert sgcl("rerank", *given, "--weights", "weights", cwd=tmp_path) == "a\nd\n"
     (tmp_path / "column").write_text("0\n1\n1\n")
     assert "column: 3 rows, but there are 4 candidates" in sgcl("mert", *given, *options, cwd=tmp_path, status=2)
 
@@ -129,14 +151,14 @@ def test_a_start_outside_the_bounds_is_not_the_result(options):
     assert best.weights.tolist() == [0, 2] if options.fixed else best.weights[0] >= 0.5
 
 
-def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does(space, tmp_path):
+def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does(sgcl, space, tmp_path):
     (tmp_path / "decode.py").write_text(DECODER)
     decoder = f"{shlex.quote(sys.executable)} decode.py space {{weights}} {{round}}"
     words = ["mert", "--decoder", decoder, "--ref", "ref", "--init", "init", "--out", "my weights; $x", "--json"]
     (tmp_path / "fail-3").touch()
     assert "status 3 in round 3" in sgcl(*words, cwd=tmp_path, status=2)
     (tmp_path / "fail-3").unlink()
-    report = json.loads(output_of(*words, cwd=tmp_path))
+    report = json.loads(sgcl(*words, cwd=tmp_path))
     looped = tune_with_decoder(decoder_of(space[0]), space[1], [1, 0, 0])
     assert (tmp_path / "calls").read_text() == "".join(str(one.number) for one in looped.rounds)
     assert report["bleu_after"] == looped.best.bleu
@@ -157,7 +179,7 @@ def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does
         ("", "give --ref, or --scores"),
     ],
 )
-def test_a_slip_is_named_and_nothing_is_written(space, tmp_path, options, complaint):
+def test_a_mistake_is_named_and_nothing_is_written(sgcl, space, tmp_path, options, complaint):
     assert complaint in sgcl("mert", "--nbest", "space", "--out", "weights", *options.split(), cwd=tmp_path, status=2)
     assert not (tmp_path / "weights").exists()
 
@@ -165,7 +187,7 @@ def test_a_slip_is_named_and_nothing_is_written(space, tmp_path, options, compla
 @pytest.mark.parametrize(
     ("option", "complaint"), [("--init=mine", "would lose its other sections"), ("--feature=F=mine", "of the inputs")]
 )
-def test_the_weights_replace_no_input(space, tmp_path, option, complaint):
+def test_the_weights_replace_no_input(sgcl, space, tmp_path, option, complaint):
     (tmp_path / "mine").write_text(text := "[stack]\n6\n[weight]\n1 0 0\n")
     words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "mine", option]
     assert complaint in sgcl(*words, cwd=tmp_path, status=2)
@@ -182,12 +204,12 @@ def test_the_weights_replace_no_input(space, tmp_path, option, complaint):
         (lambda _: read_lists([]), "no file"),
     ],
 )
-def test_a_slip_in_python_is_named(call, complaint):
+def test_a_mistake_in_python_is_named(call, complaint):
     with pytest.raises(UserError, match=complaint):
         call(Lists([0, 1], ["a", "b"], [[1], [2]]))
 
 
-def test_an_empty_line_after_the_references_is_named(space, tmp_path):
+def test_an_empty_line_after_the_references_is_named(sgcl, space, tmp_path):
     (tmp_path / "ref").write_text("a\n" * 40 + "\n")
     words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "weights"]
     assert "ref, line 41: an empty line" in sgcl(*words, cwd=tmp_path, status=2)
@@ -195,9 +217,8 @@ def test_an_empty_line_after_the_references_is_named(space, tmp_path):
 
 def test_translations_are_scored_from_a_pipe(tmp_path):
     (tmp_path / "ref").write_text("a b\nc\n")
-    assert (
-        output_of("score", "--hyp", "/dev/stdin", "--ref", tmp_path / "ref", input="a b\nx\n") == "100.0000\n0.0000\n"
-    )
+    words = ["score", "--hyp", "/dev/stdin", "--ref", tmp_path / "ref"]
+    assert subprocess.check_output([SGCL, *words], input="a b\nx\n", text=True) == "100.0000\n0.0000\n"
 
 
 def test_the_commands_import_neither_torch_nor_snakemake():
