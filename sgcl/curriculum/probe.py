@@ -23,9 +23,9 @@ class Probe(Protocol):
         """The sum of the norms of the source embedding's rows."""
 
     def validation_bleu(self) -> float:
-        """The latest, or 0 before the first."""
+        """The BLEU of the latest validation, or 0 before the first."""
 
     def tokens(self) -> Array:
-        """What each pair takes of a step's tokens."""
+        """The tokens that each pair takes up in a batch: the length of its longer side."""
 
     def tokens_per_step(self) -> int: ...

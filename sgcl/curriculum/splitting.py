@@ -4,7 +4,7 @@ import numpy as np
 
 
 def ranks_of(ease: np.ndarray, seed: int) -> np.ndarray:
-    """Each pair's place, from 0."""
+    """Each pair's rank, from 0 for the easiest."""
     # Ties are common. Left in corpus order, they would sort one part of the corpus before another.
     shuffled = np.random.RandomState(seed).permutation(len(ease))
     ranks = np.empty(len(ease), np.int32)

@@ -44,7 +44,7 @@ class Bounds(NamedTuple):
         return np.minimum(*ends).max(), np.maximum(*ends).min()
 
     def draw(self, rng: np.random.Generator, reach: np.ndarray) -> np.ndarray:
-        """Random weights: between both bounds where there are two, or else within `reach` of 0 or of the one."""
+        """Random weights: between the bounds if both are finite, or else within `reach` of 0 or of the one bound."""
         boxed = np.isfinite(self.lower) & np.isfinite(self.upper)
         centre = self.clip(np.zeros(len(reach)))
         lower = np.where(boxed, self.lower, self.clip(centre - reach))

@@ -47,7 +47,7 @@ def read_columns(paths: list[Path], candidates: int, encoding: str = "utf-8", wi
         earlier = len(rows)
         for number, line in numbered_lines(path, encoding):
             place = f"{path}, line {number}"
-            # Safe, because a row that is mistaken for a header is missed in the count below.
+            # If a row of data is mistaken for a header, the count below notices it.
             if len(rows) == earlier and _is_header(line):
                 header = f". {place} was taken for a header: '{line[:40]}'"
                 continue

@@ -23,7 +23,7 @@ class Lists:
             sentences, features = np.asarray(sentences, np.int64), np.asarray(features, np.float64)
         except ValueError:
             raise UserError("sentences and features must be numbers, and the rows of features equally long") from None
-        # Compiled loops check no bounds.
+        # Checked here, because the compiled loops do not check their indices.
         if features.ndim != 2 or not features.size or not len(sentences) == len(texts) == len(features):
             raise UserError("each candidate needs a sentence number, a text and a row of features")
         if not np.isfinite(features).all():
@@ -45,7 +45,7 @@ class Lists:
         return len(self.offsets) - 1
 
     def in_row_order(self, values: ArrayLike) -> np.ndarray:
-        """`values` follow the candidates as they were given."""
+        """Reorder `values` from the order in which the candidates were given to that of the rows."""
         values = np.asarray(values, np.float64)
         if len(values) != len(self.texts) or not np.isfinite(values).all():
             raise UserError(f"expected finite values for each of {len(self.texts):,} candidates")
@@ -73,7 +73,7 @@ class Lists:
         ]
 
     def columns(self, name: str) -> list[int]:
-        """Those that a label, a name or a number means."""
+        """The columns that a label, a name or a number from 1 refers to."""
         wanted = re.sub("[=:]$", "", name).lower()
         aliases = enumerate(zip(self.labels, self.names, strict=True))
         found = [column for column, (label, own) in aliases if wanted in (label.lower(), own.lower(), str(column + 1))]

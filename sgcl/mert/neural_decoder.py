@@ -48,7 +48,7 @@ class NeuralDecoder:
         if errors := messages(self._log, "error"):
             raise UserError(errors[-1])
         if search.returncode:
-            # Not as an error: on a cluster, another attempt with more memory may succeed.
+            # Not a UserError, which would stop retries: on a cluster, another attempt with more memory may succeed.
             sys.exit(f"the search failed: {last_words(self._log)}")
 
 

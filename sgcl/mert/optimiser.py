@@ -51,7 +51,7 @@ class _Climber:
         self._pool, self._bounds, self._random_directions = pool, bounds, random_directions
         self._spreads = pool.lists.spreads()
         self._free = (self._spreads > 0) & (bounds.lower < bounds.upper)
-        # Dividing by the spread gives every feature the same say, whatever its scale.
+        # Dividing by the spread gives every feature the same influence, whatever its scale.
         self._units = np.divide(1, self._spreads, out=np.zeros(len(self._spreads)), where=self._free)
         columns = pool.lists.features.T
         self.axes = {int(axis): Direction(columns[axis], pool.lists.offsets) for axis in np.flatnonzero(self._free)}
@@ -70,7 +70,7 @@ class _Climber:
                 point = self._move(point, vector, Direction(self._pool.lists.scores(vector), self._pool.lists.offsets))
             if point is on_axes:
                 break
-        # Scores were updated move by move. What counts is what reranking with the weights gives.
+        # Scores were updated move by move and may have drifted, so compute them again from the weights.
         last = self._point(point.weights)
         best = last if last.quality > first.quality else first
         return best.weights, best.quality
@@ -86,7 +86,7 @@ class _Climber:
         return point
 
     def _move(self, point: _Point, vector: np.ndarray, direction: Direction) -> _Point:
-        """`point` itself, if no step gains."""
+        """The best point along the direction, or `point` itself if no step gains."""
         unit = self._size(point.weights) / self._size(vector)
         thresholds, qualities = error_surface(self._pool, point.scores, direction)
         if qualities.max() < point.quality + MINIMUM_GAIN:
@@ -95,12 +95,12 @@ class _Climber:
         if quality < point.quality + MINIMUM_GAIN:
             return point
         scores = point.scores + step * unit * direction.slopes
-        # Rounding can break a tie otherwise than the envelope did.
+        # Rounding can break a tie differently from the envelope.
         moved = _Point(point.weights + step * unit * vector, scores, self._pool.quality(scores))
         return moved if moved.quality > point.quality else point
 
     def _size(self, weights: np.ndarray) -> float:
-        """About how far these weights set one sentence's candidates apart."""
+        """Roughly how much the scores of one sentence's candidates differ under these weights."""
         return float((np.abs(weights) * self._spreads).sum()) or 1.0
 
     def _point(self, weights: np.ndarray) -> _Point:

@@ -19,7 +19,7 @@ class Options:
     lowercase: bool = False
     restarts: int = 20
     random_directions: int = 0
-    """Tried whenever no axis gains."""
+    """How many random directions are tried when no axis gains."""
     fixed: Mapping[str, float | None] = field(default_factory=dict)
     """Weights that stay, by feature. None keeps the starting weight."""
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)

@@ -31,9 +31,9 @@ class Round:
     number: int
     weights: np.ndarray
     predicted: float | None
-    """On the pool that the weights were tuned on."""
+    """The score on the pool that the weights were tuned on."""
     reached: float
-    """By decoding with them."""
+    """The score of decoding with the weights."""
     bleu: float
     translations: list[str]
     pool_size: int
@@ -106,7 +106,7 @@ def _optimise(pool: Pool, start: np.ndarray, options: Options, rescoring: Collec
     if not rescoring:
         return optimise(pool, start, bounds, options)
     # The search sees only the steering features, so these must rank well alone. Tuned together with the others,
-    # a model's total can hand its whole part to its per-word score, and leave the search to the word count.
+    # a model's weight can move wholly to its per-word score, so that only the word count steers the search.
     rescores = np.isin(np.arange(len(start)), [column for name in rescoring for column in pool.lists.columns(name)])
     steering = optimise(pool, start, bounds.fixing(rescores, np.zeros(len(start))), options)
     both = optimise(

@@ -81,11 +81,11 @@ def tune(
 
 def warn_of_poor_weights(lists: Lists, weights: np.ndarray, bleu: float | None) -> None:
     spreads = lists.spreads()
-    say = np.abs(weights) * spreads
-    if np.count_nonzero(spreads) > 1 and say.max() > _COLLAPSED_SHARE * say.sum():
+    influence = np.abs(weights) * spreads
+    if np.count_nonzero(spreads) > 1 and influence.max() > _COLLAPSED_SHARE * influence.sum():
         log.warning(
-            f"the weights have collapsed onto the feature '{lists.names[say.argmax()]}', which makes "
-            f"{say.max() / say.sum():.0%} of the differences between candidates"
+            f"the weights have collapsed onto the feature '{lists.names[influence.argmax()]}', which makes "
+            f"{influence.max() / influence.sum():.0%} of the differences between candidates"
         )
     if bleu == 0:
         log.warning("BLEU is 0 with the best weights. Do the references belong to these lists, and in their form?")

@@ -32,7 +32,7 @@ class Device(NamedTuple):
         return self.decoding_tokens * 4 // (beam * models + 3)
 
     def clock(self) -> float:
-        """Seconds of all GPUs together, or else of the cores that worked. Other jobs on the cores add nothing."""
+        """GPU-seconds, or without a GPU this process's CPU time, which other jobs do not inflate."""
         return self.gpus * time.monotonic() if self.gpus else time.process_time()
 
     def require_gpus(self, usable: int) -> None:

@@ -15,7 +15,7 @@ def abilities() -> dict[str, Any]:
     try:
         torch.cuda.init()
         for number in range(min(torch.cuda.device_count(), ctranslate2.get_cuda_device_count())):
-            # A GPU that this build has no code for fails only at its first sum.
+            # A GPU that this build of torch does not support fails only when a kernel runs.
             torch.ones(2, device=f"cuda:{number}").sum().item()
             gpus.append(torch.cuda.get_device_name(number))
     except (RuntimeError, AssertionError) as error:

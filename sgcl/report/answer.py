@@ -1,4 +1,4 @@
-"""The report's first words: which system won, by how much, and whether that is beyond noise."""
+"""The report's summary: which system won, by how much, and whether that is beyond noise."""
 
 from typing import Any, NamedTuple
 
@@ -14,13 +14,13 @@ class Answer(NamedTuple):
 
 
 def answer(summary: pd.DataFrame, controls: list[str]) -> Answer:
-    """The first test set gives the headline. `mert` is no rival of the others, as it combines them."""
+    """The first test set gives the headline. `mert` is not ranked with the others, because it combines them."""
     if summary.empty:
         return Answer("No system has translated a test set yet.", [])
     first, *others = (rows for _, rows in summary.groupby("test_set", sort=False))
     details = []
-    if (rivals := _rivals(first)) and (best := rivals[0]):
-        details += _noise(best, first)
+    if (rivals := _compared_systems(first)) and (best := rivals[0]):
+        details += _significance_notes(best, first)
         repeated = [rival for rival in rivals if rival.seeds > 1]
         if repeated and best.seeds == 1:
             details += [f"Of the systems with several seeds, `{repeated[0].system}` does best: {_gap(repeated[0])}."]
@@ -34,8 +34,8 @@ def answer(summary: pd.DataFrame, controls: list[str]) -> Answer:
     return Answer(_headline(first), details + _mert(first))
 
 
-def _rivals(rows: pd.DataFrame) -> list[Any]:
-    """The systems that can be set against the vanilla of their seed, the best first."""
+def _compared_systems(rows: pd.DataFrame) -> list[Any]:
+    """The systems that can be compared with the vanilla of their seed, the best first."""
     paired = rows[rows["seed"].isin(rows.loc[rows["system"] == "vanilla", "seed"])]
     if paired.empty:
         return []
@@ -46,7 +46,7 @@ def _rivals(rows: pd.DataFrame) -> list[Any]:
 
 def _headline(rows: pd.DataFrame) -> str:
     where = f"On `{rows['test_set'].iloc[0]}`"
-    if not (rivals := _rivals(rows)):
+    if not (rivals := _compared_systems(rows)):
         system = rows["system"].iloc[0]
         bleu = rows.loc[rows["system"] == system, "bleu"].mean()
         return f"{where}, `{system}` scores {bleu:.2f} BLEU. There is no comparison of two trainings."
@@ -74,7 +74,7 @@ def _gap(row: Any) -> str:
     return f"{row.difference:+.2f} BLEU ({row.seeds} seeds, {_verdict(row)})"
 
 
-def _noise(best: Any, rows: pd.DataFrame) -> list[str]:
+def _significance_notes(best: Any, rows: pd.DataFrame) -> list[str]:
     own = rows[rows["system"] == best.system].dropna(subset="p_sign")
     vanilla = rows[(rows["system"] == "vanilla") & rows["seed"].isin(own["seed"])]["bleu"].mean()
     scores = f"`{best.system}` scores {best.bleu_mean:.2f} BLEU and the vanilla {vanilla:.2f}"
@@ -109,7 +109,7 @@ def _against_controls(best: Any, rivals: list[Any], rows: pd.DataFrame, names: l
     gaps = []
     for control in controls:
         both = rows[rows["system"].isin([best.system, control.system])].replace({"system": {control.system: "vanilla"}})
-        gaps += [f"`{control.system}` by {_gap(row)}" for row in _rivals(both)]
+        gaps += [f"`{control.system}` by {_gap(row)}" for row in _compared_systems(both)]
     return [f"`{best.system}` differs from the control {'; from '.join(gaps)}."] if gaps else []
 
 

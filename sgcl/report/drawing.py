@@ -40,7 +40,7 @@ _STYLE = {
 
 @contextmanager
 def common_style(names: Iterable[str]) -> Iterator[None]:
-    """Figures hold no corpus text. But users name their systems and test sets, in any script."""
+    """The style, with fonts for the names of systems and test sets, which may be in any script."""
     with style.context(["default", _STYLE | {"font.family": _fonts_for("".join(names))}]):
         yield
 
@@ -98,7 +98,7 @@ def in_thousands() -> FuncFormatter:
 
 
 def add_legend(figure: Figure) -> None:
-    """Above all panels, with each label once."""
+    """Put one legend above all panels, with each label once."""
     handles = {
         label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }

@@ -20,12 +20,12 @@ class Span(NamedTuple):
 
 class Column(NamedTuple):
     key: str
-    """In the rows, and in the header of the TSV file."""
+    """The column's key in each row, and its header in the TSV file."""
     heading: str
     format: str | None = None
-    """Makes it a column of numbers."""
+    """The number format, for a column of numbers."""
     language: str | None = None
-    """Makes it a column of sentences."""
+    """The language code, for a column of sentences."""
 
     def spans(self, row: Mapping[str, Any]) -> list[Span]:
         """The cell as it is shown."""

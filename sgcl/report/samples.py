@@ -11,18 +11,18 @@ from sgcl.corpus.pairs import Pair, parse_pair
 
 
 def draw(values: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` of them in their order, the same each time."""
+    """A sample of at most `count` values, in their order. It is the same at each call."""
     chosen = np.random.default_rng(0).choice(len(values), min(count, len(values)), replace=False)
     return values[np.sort(chosen)]
 
 
 def clipped(text: str, characters: int = 300) -> str:
-    """This bounds the size of the page."""
+    """Cut long text, to limit the size of the page."""
     return text if len(text) <= characters else text[:characters] + "…"
 
 
 def pairs_at(path: Path, lines: Iterable[int]) -> dict[int, Pair]:
-    """Those that the `.pairs` file has. Its line numbers rise, so bisection finds them."""
+    """The pairs of these lines, where the `.pairs` file has them. Its line numbers rise, so bisection finds them."""
     pairs, size = {}, path.stat().st_size
     with path.open("rb") as file:
         for line in lines:

@@ -1,4 +1,4 @@
-"""A table as TSV and as LaTeX. In both, corpus text stays text."""
+"""A table as TSV and as LaTeX. Both escape corpus text, so that it cannot run as a formula or a command."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -29,7 +29,7 @@ _LATEX = str.maketrans(
     }
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")
-# Such as an address, which would run into the next column.
+# A long unbroken string, such as a URL, would run into the next column.
 _LONG_RUN = re.compile(r"[!-~]{18}(?=[!-~]{6})")
 _ROWS_OF_A_PAGE = 45
 

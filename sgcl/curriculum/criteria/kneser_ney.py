@@ -10,7 +10,7 @@ DISCOUNT = 0.75
 
 
 class _Level(NamedTuple):
-    """A context's key is the place of its shorter context and one more token; a gram's, its context's and its token."""
+    """The n-grams of one order. A key is `index * base + token`, where `index` is that of the shorter context."""
 
     contexts: np.ndarray
     totals: np.ndarray
@@ -39,7 +39,7 @@ class KneserNey:
             counted = firsts
 
     def log_probabilities(self, text: Sentences) -> np.ndarray:
-        """Of each token."""
+        """The natural logarithm of each token's probability."""
         probabilities = np.full(len(text.tokens), 1 / self._symbols)
         context, known = np.zeros(len(text.tokens), np.int64), np.ones(len(text.tokens), bool)
         for distance, level in enumerate(self._levels):
@@ -54,7 +54,7 @@ class KneserNey:
         if not distance:
             return context
         positions = np.arange(len(text.tokens)) - np.repeat(text.starts, text.sizes)
-        # The number after the vocabulary's last stands before a sentence.
+        # Positions before the sentence get a start symbol, whose id follows the vocabulary's last.
         earlier = np.where(positions >= distance, np.roll(text.tokens, distance).astype(np.int64), self._symbols)
         return context * self._base + earlier
 

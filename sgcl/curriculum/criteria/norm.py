@@ -10,7 +10,7 @@ _LARGEST_SAMPLE = 1_000_000
 
 
 class _Text:
-    """gensim reads it once in each epoch."""
+    """An iterable and not a generator, because gensim reads the text once per epoch."""
 
     def __init__(self, sentences: Sentences) -> None:
         self._sentences = sentences
@@ -22,14 +22,14 @@ class _Text:
 
 
 def vector_norms(sentences: Sentences) -> np.ndarray:
-    """By a subword's number."""
+    """The norm of each subword's vector, indexed by its id."""
     from gensim.models import Word2Vec
 
     sample = sentences.taken(np.random.RandomState(0).permutation(len(sentences.sizes))[:_LARGEST_SAMPLE])
     # More workers would make the result depend on their timing.
     vectors = Word2Vec(_Text(sample), sg=1, vector_size=100, min_count=1, workers=1, seed=1).wv
     learnt = np.linalg.norm(vectors.vectors, axis=1)
-    # What the sample lacks is rare, and counts as hardest.
+    # A subword that is missing from the sample is rare, so it gets the largest norm.
     norms = np.full(len(sentences.ends_word), learnt.max())
     norms[list(map(int, vectors.index_to_key))] = learnt
     norms[sentences.tokens[-1]] = 0

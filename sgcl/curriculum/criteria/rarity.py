@@ -23,7 +23,7 @@ def rarity(sentences: Sentences) -> np.ndarray:
 
 
 def _words(sentences: Sentences) -> list[bytes]:
-    """Each as its subwords' numbers."""
+    """Each word as the bytes of its subwords' ids."""
     ends = ((np.flatnonzero(sentences.ends_word[sentences.tokens]) + 1) * sentences.tokens.itemsize).tolist()
     text = sentences.tokens.tobytes()
     return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]

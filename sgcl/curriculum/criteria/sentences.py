@@ -12,10 +12,10 @@ _BLOCK = 100_000
 @dataclass
 class Sentences:
     tokens: np.ndarray
-    """The subwords' numbers, all in a row. Each sentence closes with the end symbol."""
+    """The subword ids of all sentences, concatenated. Each sentence ends with the end symbol."""
     sizes: np.ndarray
     ends_word: np.ndarray
-    """By a subword's number. The end symbol counts as a word."""
+    """Whether a subword ends a word, indexed by its id. The end symbol counts as a word."""
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -27,7 +27,7 @@ class Sentences:
         return Sentences(self.tokens[np.arange(sizes.sum()) + np.repeat(shifts, sizes)], sizes, self.ends_word)
 
     def blocks(self) -> Iterator["Sentences"]:
-        """A number for each token of 20M sentences would fill the memory."""
+        """The corpus in parts, because a float for each token of 20M sentences would fill the memory."""
         for first in range(0, len(self.sizes), _BLOCK):
             sizes, start = self.sizes[first : first + _BLOCK], self.starts[first]
             yield Sentences(self.tokens[start : start + sizes.sum()], sizes, self.ends_word)

@@ -15,7 +15,7 @@ from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Su
 from sgcl.nmt.devices import Device
 from sgcl.runtime.progress import Progress
 
-# Forced decoding holds a score for every word of the vocabulary at each of these.
+# Tokens in a batch of forced decoding. Each has a logit for every word of the vocabulary.
 _SCORED_TOKENS = 3000
 
 

@@ -21,8 +21,8 @@ class FeatureSet:
         self._models = {name: load_models([path], device)[0] for name, path in checkpoints.items()}
         first = next(iter(self._models.values()))
         self._source, self._target = first.encoder.dictionary, first.decoder.dictionary
-        made_by = {"lexical": self._target, "reverse_lexical": self._source}
-        self._tables = {name: LexicalTable(lexicon, name, len(made)) for name, made in made_by.items() if lexicon}
+        generated = {"lexical": self._target, "reverse_lexical": self._source}
+        self._tables = {name: LexicalTable(lexicon, name, len(side)) for name, side in generated.items() if lexicon}
         tokens = np.arange(len(self._target))
         is_subword = tokens != self._target.eos()
         self._counted = {
@@ -76,6 +76,6 @@ class FeatureSet:
         total = 0.0
         for source_part, part in zip(source.split(PART_BREAK), candidate.split(PART_BREAK), strict=True):
             sides = token_ids(self._source, source_part.split()), token_ids(self._target, part.split())
-            given, made = sides if name == "lexical" else sides[::-1]
-            total += float(self._tables[name].log_probabilities(given)[made].sum())
+            given, generated = sides if name == "lexical" else sides[::-1]
+            total += float(self._tables[name].log_probabilities(given)[generated].sum())
         return total

@@ -21,7 +21,7 @@ def longest_output(source: Subwords) -> int:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """torch and CTranslate2 say so only in words."""
+    """Goes by the message, because torch and CTranslate2 raise a plain RuntimeError."""
     return isinstance(error, MemoryError) or any(words in str(error) for words in ("out of memory", "allocate memory"))
 
 
@@ -64,7 +64,7 @@ def translate(
     lengths = [len(part) for part in parts]
     for batch, results in in_batches(lambda batch: search([parts[index] for index in batch]), lengths, batch_tokens):
         for index, candidates in zip(batch, results, strict=True):
-            # The engines limit the length for a whole batch; this limit does not depend on the neighbours.
+            # The engines set one length limit per batch. Cutting here makes a result independent of its batch.
             found[index] = [" ".join(candidate[: longest_output(parts[index])]) for candidate in candidates]
         if progress:
             progress.advance(len(batch))

@@ -17,7 +17,7 @@ class Position:
 
 
 class BatchStream:
-    """Pass after pass over the open pairs, each pair once in a pass."""
+    """An endless series of passes (epochs) over the open pairs."""
 
     def __init__(
         self,

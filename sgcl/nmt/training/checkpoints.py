@@ -45,7 +45,7 @@ def prune(folder: Path, needed_steps: set[int]) -> None:
 
 
 def newest_intact(folder: Path) -> Path | None:
-    """The checkpoint to resume from. Damaged newer ones are set aside."""
+    """The checkpoint to resume from. Damaged newer ones are renamed to `.damaged`."""
     paths = _resume_checkpoints(folder)
     intact = next(filter(_is_intact, paths), None)
     if not intact and len(paths) > 1:
@@ -102,8 +102,8 @@ def _resume_checkpoints(folder: Path) -> list[Path]:
 
 
 def _is_intact(path: Path) -> bool:
-    """torch loads a file with a zeroed block without complaint; the zip's checksums tell."""
-    # Read first: zipfile would pass off a failing file system as a damaged file.
+    """Checks the zip's checksums, because torch loads a file with a zeroed block without complaint."""
+    # Read the file first, because zipfile would report an I/O error as damage.
     content = io.BytesIO(path.read_bytes() if path.exists() else b"")
     try:
         with zipfile.ZipFile(content) as archive:

@@ -17,7 +17,7 @@ from sgcl.nmt.training.mixed_precision import AMPOptimizer
 
 
 class DivergenceError(Exception):
-    """fairseq meets its own FloatingPointError with a search for the cause, which crashes under torch 2."""
+    """Replaces FloatingPointError, on which fairseq starts a search for the cause that crashes under torch 2."""
 
 
 class RestartingTrainer(Trainer):
@@ -84,13 +84,13 @@ def fairseq_config(
         "distributed-backend": "nccl" if cuda else "gloo",
         "ddp-backend": "legacy_ddp",
     }
-    for half in ("encoder", "decoder"):
+    for side in ("encoder", "decoder"):
         flags |= {
-            f"{half}-layers": model.layers,
-            f"{half}-embed-dim": model.width,
-            f"{half}-ffn-embed-dim": model.feed_forward,
-            f"{half}-attention-heads": model.heads,
-            f"{half}-normalize-before": model.pre_norm,
+            f"{side}-layers": model.layers,
+            f"{side}-embed-dim": model.width,
+            f"{side}-ffn-embed-dim": model.feed_forward,
+            f"{side}-attention-heads": model.heads,
+            f"{side}-normalize-before": model.pre_norm,
         }
     words = [
         f"--{name}" if value is True else f"--{name}={value}" for name, value in flags.items() if value is not False
@@ -101,7 +101,7 @@ def fairseq_config(
 
 
 def build_trainer(config: DictConfig) -> RestartingTrainer:
-    """The first weights depend on the seed alone, so all systems of a seed start from the same."""
+    """The initial weights depend only on the seed, so all systems of a seed share them."""
     np.random.seed(config.common.seed)
     utils.set_torch_seed(config.common.seed)
     task = tasks.setup_task(config.task)

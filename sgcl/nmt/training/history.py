@@ -1,4 +1,4 @@
-"""What a training has done so far. It is saved in each checkpoint, so a resumed run doubles no row."""
+"""What a training has done so far. It is saved in each checkpoint, so a resumed run repeats no row."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -33,13 +33,13 @@ class History:
         )
 
     def best_steps(self, count: int) -> list[int]:
-        """The validated steps with the best score. Of equals the later is the better trained."""
+        """The validated steps with the best score. On a tie, the later step comes first."""
         ranked = sorted(self.validations, key=lambda row: (row[self.metric], row["step"]), reverse=True)
         return [row["step"] for row in ranked[:count]]
 
     def validations_since_best(self) -> int:
         scores = [row[self.metric] for row in self.validations]
-        # A model that has not yet scored at all has not stopped improving.
+        # While all scores are 0, the model has not begun to translate, so patience does not count.
         return len(scores) - 1 - scores.index(max(scores)) if any(scores) else 0
 
     def still_improving(self) -> bool:

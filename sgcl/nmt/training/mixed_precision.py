@@ -5,7 +5,7 @@ from typing import Any
 from fairseq import optim
 
 
-# Checkpoints store this name, and fairseq resumes only under the same.
+# Checkpoints store this class name, and fairseq refuses to resume under another.
 class AMPOptimizer(optim.AMPOptimizer):
     def step(self) -> None:
         # fairseq unscales one object and steps its wrapper, whose gradients the scaler then unscales again.
@@ -13,7 +13,7 @@ class AMPOptimizer(optim.AMPOptimizer):
         self.scaler.update()
 
     def state_dict(self) -> dict[str, Any]:
-        """fairseq forgets the loss scale."""
+        """Adds the loss scale, which fairseq does not save."""
         return super().state_dict() | {"scaler": self.scaler.state_dict()}
 
     def load_state_dict(self, state_dict: dict[str, Any], optimizer_overrides: Any = None) -> None:

@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 
 
 class Events:
-    """A training that goes on writes its whole history anew, so that no step shows twice."""
+    """A resumed training rewrites its whole history, so that no step shows twice."""
 
     def __init__(self, folder: Path) -> None:
         self._rows = self._validations = 0

@@ -40,7 +40,7 @@ def run_on_workers(work: Callable[[DictConfig], Result], config: DictConfig) -> 
 
 
 def map_across_ranks(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-    """Each worker does its share, and all get all results. So all reach the same decisions."""
+    """Each worker computes a share of the items, and every worker gets all results, in order."""
     if not torch.distributed.is_initialized():
         return work(items)
     rank, count = torch.distributed.get_rank(), torch.distributed.get_world_size()

@@ -74,7 +74,7 @@ def _dropped(results: Results) -> list[dict]:
     data = results.experiment.data
     dropped = np.ones(last_line(corpus) + 1, bool)
     dropped[0] = dropped[np.load(results.folder / lines, mmap_mode="r")] = False
-    # Pairs that were drawn for validation or test have no fault to show.
+    # Held-out pairs were not dropped for a fault, so no examples of them are shown.
     for name in [HELD_OUT] * bool(data.held_out_test_pairs) + ["valid"] * (not data.valid and not data.synthetic):
         if results.has(f"corpus/{name}.pairs"):
             dropped[[pair.line for pair in read_pairs(results.folder / f"corpus/{name}.pairs")]] = False

@@ -48,7 +48,7 @@ def section(results: Results) -> Section | None:
 
 
 def _lowest(scores: np.ndarray, count: int) -> np.ndarray:
-    """Their places. Ties are common, and are drawn by lot so that no part of the corpus is favoured."""
+    """The indices of the lowest scores. Ties are broken at random, so that no part of the corpus is favoured."""
     limit = np.partition(scores, count - 1)[count - 1]
     below = np.flatnonzero(scores < limit)
     return np.sort(np.concatenate([below, draw(np.flatnonzero(scores == limit), count - len(below))]))

@@ -13,7 +13,7 @@ from sgcl.report.samples import clipped
 from sgcl.results.layout import Run
 
 _EACH_WAY, _CHARACTERS = 4, 500
-# Without spaces between words, each character stands for itself.
+# In scripts without spaces, each character counts as a word.
 _WORD = regex.compile(rf"(\s*)([^\W{UNSPACED_SCRIPTS}]+|\X)")
 
 

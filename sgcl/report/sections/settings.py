@@ -9,7 +9,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.report.parts import Column, Listing, Section, Table
 from sgcl.report.results import Results
 
-# A report is passed on, and an address may carry a password or a token.
+# Reports get shared, so passwords and tokens are removed from URLs.
 _ADDRESS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^?\s]*)\S*")
 
 

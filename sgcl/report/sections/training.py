@@ -12,7 +12,7 @@ from sgcl.report.results import Results
 from sgcl.results.layout import Run
 
 Curve = tuple[pd.Series | list, pd.Series | list]
-# Beyond this, phases are the small stages of a competence schedule.
+# More phases than this are not marked: they are the small stages of a competence schedule.
 _MARKED_PHASES = 12
 _VANILLA: dict = {"color": drawing.GREY, "linestyle": "--", "linewidth": 1, "label": "vanilla"}
 _PHASE_COLUMNS = [
@@ -50,16 +50,18 @@ def section(results: Results) -> Section | None:
             Chart("data-open", "Share of the data that is open", _curves(phases, "Pairs open (%)", share_open)),
         ],
     )
-    if by_recovery := _having(checks, "model_recovery"):
+    if by_recovery := _checks_with_column(checks, "model_recovery"):
         note = "Corpus BLEU on a sample of the newest subset. A phase ends when the model keeps winning, or at its cap."
         figure = _checks(
             by_recovery, phases, "Recovery", {"model_recovery": "this model", "vanilla_recovery": "its guide"}
         )
         section.parts.append(Chart("checks", "The dynamic schedule's checks", figure, note))
-    if by_uncertainty := _having(checks, "uncertainty"):
+    if by_uncertainty := _checks_with_column(checks, "uncertainty"):
         figure = _checks(by_uncertainty, phases, "Uncertainty", {"uncertainty": "this model"})
         section.parts.append(Chart("uncertainty", "The checks of model uncertainty", figure))
-    if rows := [run._asdict() | row for run in runs if _changes(phases[run]) for row in phases[run].to_dict("records")]:
+    if rows := [
+        run._asdict() | row for run in runs if _phase_changes(phases[run]) for row in phases[run].to_dict("records")
+    ]:
         section.parts.append(Table("phases", "Phases, and why each ended", _PHASE_COLUMNS, rows, folded=True))
     return section
 
@@ -82,7 +84,7 @@ def _curves(phases: dict[Run, pd.DataFrame], label: str, curve: Callable[[Run], 
     return figure
 
 
-def _having(checks: dict[Run, pd.DataFrame], column: str) -> dict[Run, pd.DataFrame]:
+def _checks_with_column(checks: dict[Run, pd.DataFrame], column: str) -> dict[Run, pd.DataFrame]:
     return {run: table for run, table in checks.items() if column in table and table[column].notna().any()}
 
 
@@ -101,11 +103,11 @@ def _checks(
     return figure
 
 
-def _changes(phases: pd.DataFrame) -> list[int]:
+def _phase_changes(phases: pd.DataFrame) -> list[int]:
     return phases["last_step"].tolist()[:-1] if len(phases) <= _MARKED_PHASES + 1 else []
 
 
 def _mark_phases(axes: Axes, phases: pd.DataFrame) -> None:
-    for step in _changes(phases):
+    for step in _phase_changes(phases):
         axes.axvline(step, color="black", linestyle=":", linewidth=0.7, label="phase change")
     axes.xaxis.set_major_formatter(drawing.in_thousands())
