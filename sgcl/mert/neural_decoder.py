@@ -56,7 +56,7 @@ class NeuralDecoder:
         if errors := messages(self._log, "error"):
             raise UserError(errors[-1])
         if search.returncode:
-            # Not as an error: on a cluster, another attempt with more memory may succeed.
+            # Not a UserError, which would stop retries: on a cluster, another attempt with more memory may succeed.
             sys.exit(f"the search failed: {failure_reason(self._log)}")
 
 

@@ -51,7 +51,7 @@ def _cost(plan: Plan, run: Run) -> Cost:
         own.trainings[Run(trained, run.seed).outcome] = None
         if trained not in experiment.curricula:
             continue
-        if experiment.pace_of(trained).follows_vanillas_bleu:
+        if experiment.schedule_of(trained).follows_vanillas_bleu:
             guide.trainings[Run(VANILLA, run.seed).outcome] = None
         for ranking in filter(None, [experiment.ranking_of(trained), plan.ordering.recovery_behind(trained)]):
             _add_ranking(guide, plan, ranking, run.seed)

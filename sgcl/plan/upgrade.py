@@ -169,7 +169,7 @@ def _model_has_settings(plan: Plan, job: Job) -> bool:
     experiment, run = plan.experiment, run_of(job)
     expected = _text_basis(plan) | {key: job.settings[key] for key in ("model", "training")}
     if run.system in experiment.curricula:
-        expected["curriculum"] = {"subsets": experiment.curriculum.subsets, **job.settings["pace"]}
+        expected["curriculum"] = {"subsets": experiment.curriculum.subsets, **job.settings["schedule"]}
         ranking = experiment.ranking_of(run.system)
         expected["ranking"] = (ranking and ranking.changed()) or None
         if plan.ordering.recovery_behind(run.system):

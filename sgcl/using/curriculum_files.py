@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from sgcl.corpus.pairs import Pair, read_pairs, read_rows
-from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.curriculum.schedules.filtering import pairs_kept
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError

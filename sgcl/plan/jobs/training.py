@@ -23,7 +23,7 @@ def other_jobs(plan: Plan, seed: int) -> Iterator[Job]:
     experiment, ordering = plan.experiment, plan.ordering
     for system in experiment.curricula:
         job = _training(plan, Run(system, seed), "train_curriculum")
-        job.settings["pace"] = experiment.pace_of(system).changed()
+        job.settings["schedule"] = experiment.schedule_of(system).changed()
         job.inputs["vanilla_outcome"] = Run(VANILLA, seed).outcome
         if ranking := experiment.ranking_of(system):
             job.inputs["subsets"] = layout.subsets(ranking.name, seed)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import rankdata
 
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.results import layout
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.tables import write_table
 
 COLUMNS = ["seed", "first", "second", "rank_correlation", "same_subset"]

@@ -7,7 +7,6 @@ from scipy.stats import rankdata
 
 from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import read_rows
-from sgcl.curriculum.ranking_tables import read_ranking
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.results import layout
 from sgcl.runtime.tables import write_table

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.curriculum.ranking_tables import write_scores
+from sgcl.results.ranking_tables import write_scores
 
 
 def main(binarized: Path, seed: int, output: Path) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.nmt.decoding.fairseq_engine import load_models
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training.pair_losses import pair_losses
 from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.results.ranking_tables import write_scores
 
 
 def main(binarized: Path, weights: Path, gpus: int, threads: int, output: Path) -> None:

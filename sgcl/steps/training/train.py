@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from sgcl.config.curriculum import Pace
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.curriculum.ranking_tables import read_ranking
-from sgcl.curriculum.schedules import schedule_for
+from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Phase
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
-from sgcl.nmt.training.validators import judge_for
+from sgcl.nmt.training.validators import validator_for
 from sgcl.results.layout import Run
 from sgcl.results.models import (
     FINISHED,
@@ -31,6 +29,7 @@ from sgcl.results.models import (
     validation_curve,
     without_line_numbers,
 )
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime import locks
 from sgcl.runtime.atomic import read_json, write_json
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
@@ -61,7 +60,7 @@ def main(
     source_language: str | None = None,
     max_subwords: int | None = None,
     workers: int = 0,
-    pace: Pace = Pace(),  # noqa: B008
+    schedule: ScheduleSettings = ScheduleSettings(),  # noqa: B008
     subsets: Path | None = None,
     recovered: Path | None = None,
     vanilla_outcome: Path | None = None,
@@ -72,33 +71,34 @@ def main(
     """
     lines = kept_lines(data)
     ease, membership = read_ranking(subsets, lines) if subsets else (None, np.ones(len(lines), np.int16))
-    ranks = ranks_of(ease, seed) if ease is not None and pace.opens_shares else None
+    ranks = ranks_of(ease, seed) if ease is not None and schedule.opens_shares else None
     del ease, lines
-    curve = validation_curve(vanilla_outcome) if vanilla_outcome and pace.follows_vanillas_bleu else []
+    curve = validation_curve(vanilla_outcome) if vanilla_outcome and schedule.follows_vanillas_bleu else []
     if vanilla_outcome:
         used = read_json(vanilla_outcome)["steps"]
-        pace = pace.scaled(used / training.steps)
+        schedule = schedule.scaled(used / training.steps)
         training = training.model_copy(update={"steps": used, "patience": None})
+    translations = recovered if schedule.needs_guide_translations else None
     identity = {
         "seed": seed,
         "corpus": digest(file_blocks(sorted(path for path in data.iterdir() if path.suffix in (".txt", ".bin")))),
         "validation_set": digest(without_line_numbers(valid)),
         "subsets": digest([(membership if ranks is None else ranks).tobytes()]) if subsets else None,
-        "vanilla_translations": digest(without_line_numbers(recovered)) if recovered and pace.dynamic else None,
+        "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
         "language": language,
         "text": text.changed(),
         "model": model.changed(),
         "training": training.changed(),
-        "curriculum": pace.changed(),
+        "curriculum": schedule.changed(),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
     }
 
     def train_in(folder: Path) -> dict[str, Any]:
-        schedule = schedule_for(pace, membership, seed, ranks, curve)
-        judge = judge_for(valid, recovered, language, text)
+        built = schedule.build(membership, seed, ranks, curve)
+        validator = validator_for(valid, recovered, language, text)
         count = workers or max(1, gpus)
         device = Device(gpus, threads=max(1, threads // count))
-        return train(Job(data, folder, model, training, seed, schedule, judge, device, checkpoint_minutes), count)
+        return train(Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes), count)
 
     run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
     form = {"source": source_language, "target": language, "text": text.changed(), "max_subwords": max_subwords}
