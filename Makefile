@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo docs bench lint test test-slurm
+.PHONY: setup demo docs bench lint test test-fast test-slurm
 
 # The Python packages and the model environment.
 setup: .venv/installed
@@ -27,7 +27,12 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile
+
+# What needs neither Snakemake nor the model environment.
+test-fast: .venv/installed
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/unit
 
 test: setup lint
 	tests/install_browser.sh

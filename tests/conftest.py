@@ -14,7 +14,7 @@ from tests.running import ROOT, SNAKEMAKE, WARM_PYTHON, command
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-SLOW_FILES = [f"test_{name}" for name in ("demo", "training", "interruptions", "systems", "own_corpus", "presets")]
+SLOW_FILES = [f"test_{name}" for name in ("demo", "training", "released", "interruptions", "systems", "any_history")]
 
 
 def pytest_collection_modifyitems(items):

@@ -1,7 +1,6 @@
 """Running sgcl as a user does, and reading what it leaves."""
 
 import csv
-import re
 import subprocess
 import sys
 import time
@@ -51,16 +50,11 @@ def settings(values):
     return [word for key, value in values.items() for word in ("--set", f"{key}={value}")]
 
 
-def planned_rules(output):
-    """The rules that a dry run lists, without the target `all` and its report, which follows any change."""
-    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all", "write_report"}
-
-
-def wait_for(condition, minutes=5):
+def wait_for(condition, minutes=5, seconds=0.2):
     deadline = time.monotonic() + 60 * minutes
     while not (answer := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.2)
+        time.sleep(seconds)
     return answer
 
 

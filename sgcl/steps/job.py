@@ -58,15 +58,19 @@ def _require_planned_files(job: Job) -> None:
             raise UserError(f"{file} was changed after this run began. Run the experiment again.")
 
 
-def _launch_unless_done(job: Job) -> None:
+def _launch_unless_done(job: Job, arguments: list[str]) -> None:
     from sgcl.runtime.launch import launch
 
     if job.forced or not Records(Path(), job.machine.cache_folder).reuse(job):
-        launch(job.machine, job.options.get("gpus", 0), ["-m", "sgcl.steps.job", *sys.argv[1:], _LAUNCHED])
+        launch(job.machine, job.options.get("gpus", 0), ["-m", "sgcl.steps.job", *arguments, _LAUNCHED])
+
+
+def main(arguments: list[str]) -> int:
+    job = Job.model_validate_json(Path(arguments[0]).read_bytes())
+    if job.in_model_environment and _LAUNCHED not in arguments:
+        return run_logged(Path(job.log), lambda: _launch_unless_done(job, arguments), capture_output=False)
+    return run_logged(Path(job.log), lambda: run(job, int(arguments[1])))
 
 
 if __name__ == "__main__":
-    job = Job.model_validate_json(Path(sys.argv[1]).read_bytes())
-    if job.in_model_environment and _LAUNCHED not in sys.argv:
-        sys.exit(run_logged(Path(job.log), lambda: _launch_unless_done(job), capture_output=False))
-    sys.exit(run_logged(Path(job.log), lambda: run(job, int(sys.argv[2]))))
+    sys.exit(main(sys.argv[1:]))

@@ -10,6 +10,7 @@ from sgcl.curriculum.schedules.filtering import pairs_kept
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError
 from sgcl.results import layout
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.atomic import text_output, written_aside
 from sgcl.runtime.progress import tracked
 

@@ -10,9 +10,9 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sgcl.config.data import Synthetic
+from sgcl.config.machine import BFLOAT16_VARIABLE
 from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
-from sgcl.nmt.devices import BFLOAT16_VARIABLE
 from sgcl.steps.text import (
     binarize,
     clean_corpus,
@@ -25,6 +25,7 @@ from sgcl.steps.text import (
 from tests.running import table
 
 SPY = Path(__file__).parent / "scripts" / "spy_on_trainer.py"
+MODEL_FOLDER = "models/mine/seed-1"
 PAIRS, PEAK, WARMUP, STEPS = 120, 0.01, 4, 70
 MODEL = {"layers": 1, "width": 32, "feed_forward": 32, "heads": 2, "dropout": 0.1, "pre_norm": True}
 TRAINING = {
@@ -84,19 +85,18 @@ def train(corpus, model_python):
             "model": json.dumps(MODEL),
             "training": json.dumps(TRAINING | (training or {})),
             "seed": 1,
-            "checkpoint-root": "checkpoints",
+            "system": "mine",
+            "cache": "cache",
             "checkpoint-minutes": 10,
             "gpus": 0,
             "threads": 1,
             "workers": workers,
-            "weights": "weights",
-            "record": "training.json",
         }
         if schedule:
             given |= {"schedule": json.dumps(schedule), "subsets": corpus / "subsets.tsv"}
             given |= {"recovered": corpus / "recovered.pairs"}
         if vanilla_record:
-            given["vanilla-record"] = vanilla_record
+            given["vanilla-outcome"] = vanilla_record
         given |= options.pop("more", {})
         words = [f"--{name}={value}" for name, value in given.items() if value is not None]
         variables = {"SPY": str(notes), "FAULT": fault} | options.pop("env", {})
@@ -113,11 +113,11 @@ def dynamic(train, tmp_path_factory):
 
 
 def phases(folder):
-    return [(int(row["first_step"]), int(row["last_step"])) for row in table(folder / "phases.tsv")]
+    return [(int(row["first_step"]), int(row["last_step"])) for row in table(folder / MODEL_FOLDER / "phases.tsv")]
 
 
 def records(folder):
-    return {name: table(folder / f"{name}.tsv") for name in ("phases", "checks", "log", "validations")}
+    return {name: table(folder / MODEL_FOLDER / f"{name}.tsv") for name in ("phases", "checks", "log", "validations")}
 
 
 def test_each_phase_passes_over_exactly_its_open_pairs(dynamic):
@@ -131,7 +131,7 @@ def test_each_phase_passes_over_exactly_its_open_pairs(dynamic):
         assert len(passes) >= 2 and passes[0] != passes[1]
         assert all(sorted(one_pass) == open_pairs for one_pass in passes)
         assert set(seen) == set(open_pairs)
-    assert [int(row["pairs_open"]) for row in table(folder / "phases.tsv")] == [40, 80, 120]
+    assert [int(row["pairs_open"]) for row in table(folder / MODEL_FOLDER / "phases.tsv")] == [40, 80, 120]
 
 
 def test_the_warm_up_restarts_in_each_phase_and_adam_goes_on(dynamic):
@@ -142,14 +142,16 @@ def test_the_warm_up_restarts_in_each_phase_and_adam_goes_on(dynamic):
         for step in range(1, last - first + 2)
     ]
     assert [note["learning_rate"] for note in notes] == pytest.approx(curve)
-    assert [float(row["learning_rate"]) for row in table(folder / "log.tsv")] == pytest.approx(curve)
+    assert [float(row["learning_rate"]) for row in table(folder / MODEL_FOLDER / "log.tsv")] == pytest.approx(curve)
     assert notes[-1]["adam_steps"] == STEPS
 
 
 def test_the_dynamic_schedule_moves_on_by_winning_and_by_its_cap(dynamic):
     folder, _ = dynamic
-    assert [row["ended_by"] for row in table(folder / "phases.tsv")] == ["won", "cap", "budget"]
-    first, second = ([row for row in table(folder / "checks.tsv") if row["phase"] == phase] for phase in "12")
+    assert [row["ended_by"] for row in table(folder / MODEL_FOLDER / "phases.tsv")] == ["won", "cap", "budget"]
+    first, second = (
+        [row for row in table(folder / MODEL_FOLDER / "checks.tsv") if row["phase"] == phase] for phase in "12"
+    )
     assert all(float(row["model_recovery"]) > float(row["vanilla_recovery"]) == 0 for row in first[-2:])
     assert [float(row["vanilla_recovery"]) for row in second] == [100, 100, 100]
 
@@ -159,7 +161,7 @@ def test_checks_and_validations_leave_the_course_of_training_unchanged(dynamic, 
     lengths = [last - first + 1 for first, last in phases(folder)[:-1]]
     unchecked, _ = train(tmp_path, {"fixed": lengths}, {"validate_every": STEPS})
     assert unchecked == notes
-    assert [row["ended_by"] for row in table(tmp_path / "phases.tsv")] == ["length", "length", "budget"]
+    assert [row["ended_by"] for row in table(tmp_path / MODEL_FOLDER / "phases.tsv")] == ["length", "length", "budget"]
 
 
 def seen_in_phases(folder, notes):
@@ -184,7 +186,7 @@ def test_one_pass_by_uncertainty_sees_each_subset_alone_and_its_checks_change_no
     assert before[10:] == notes[10:12]
     assert seen_in_phases(tmp_path, notes) == [easiest(40), easiest(80) - easiest(40), easiest(120) - easiest(80)]
     assert [note["learning_rate"] for note in notes] == one_warm_up(54)
-    checks, (_, last) = table(tmp_path / "checks.tsv"), phases(tmp_path)[0]
+    checks, (_, last) = table(tmp_path / MODEL_FOLDER / "checks.tsv"), phases(tmp_path)[0]
     assert len(checks) >= 6 and all(float(row["uncertainty"]) > 0 for row in checks)
     shared = min(last, phases(dynamic[0])[0][1])
     assert shared > int(checks[0]["step"]) and notes[:shared] == dynamic[1][:shared]
@@ -201,7 +203,7 @@ def vanilla_record(tmp_path):
 def test_competence_by_time_draws_from_just_the_easiest_share(train, tmp_path, vanilla_record):
     vanilla_record.write_text(json.dumps({"steps": 50}))
     notes, _ = train(tmp_path, {"competence_time": {}}, {"validate_every": 50}, vanilla_record=vanilla_record)
-    pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
+    pools = [int(row["pairs_open"]) for row in table(tmp_path / MODEL_FOLDER / "phases.tsv")]
     seen = seen_in_phases(tmp_path, notes)
     assert all(found <= easiest(pool) for found, pool in zip(seen, pools, strict=True)) and seen[-1] == easiest(120)
     assert pools[0] < 60 and phases(tmp_path)[-1] == (41, 50)
@@ -215,7 +217,7 @@ def test_competence_by_norm_weighs_each_pair_by_its_rank_also_after_a_kill(train
     before, _ = train(tmp_path, schedule, training, fault="update:29", status=-9)
     notes = before[:20] + train(tmp_path, schedule, training)[0]
     assert before[20:] == notes[20:28]
-    pools = [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
+    pools = [int(row["pairs_open"]) for row in table(tmp_path / MODEL_FOLDER / "phases.tsv")]
     assert len(pools) > 3 and pools[-1] == PAIRS
     for (first, last), pool in zip(phases(tmp_path), pools, strict=True):
         for note in notes[first - 1 : last]:
@@ -237,7 +239,7 @@ def test_loss_decline_ranks_anew_as_bleu_rises_on_two_workers_and_after_a_kill(
     assert after[0]["step"] == 41
     notes = [{"batches": both[0]["batches"] + both[1]["batches"]} for _, both in sorted(by_step.items())]
     seen = seen_in_phases(tmp_path, notes)
-    assert list(map(len, seen)) == [int(row["pairs_open"]) for row in table(tmp_path / "phases.tsv")]
+    assert list(map(len, seen)) == [int(row["pairs_open"]) for row in table(tmp_path / MODEL_FOLDER / "phases.tsv")]
     assert len(seen) > 2 and len(seen[-1]) == PAIRS
     [checkpoint] = tmp_path.rglob(f"resume-{STEPS}.pt")
     code = """import json, sys, torch
@@ -262,12 +264,14 @@ def test_restarts_alone_show_all_pairs_in_each_phase(train, tmp_path):
 
 def test_the_best_checkpoints_are_kept_and_the_others_pruned(dynamic):
     folder, _ = dynamic
-    bleu = {int(row["step"]): float(row["bleu"]) for row in table(folder / "validations.tsv")}
-    best = json.loads((folder / "training.json").read_text())["best_steps"]
+    bleu = {int(row["step"]): float(row["bleu"]) for row in table(folder / MODEL_FOLDER / "validations.tsv")}
+    best = json.loads((folder / MODEL_FOLDER / "training.json").read_text())["best_steps"]
     assert [bleu[step] for step in best] == sorted(bleu.values(), reverse=True)[:2]
-    [kept] = (folder / "checkpoints").iterdir()
+    [kept] = (folder / "checkpoints/mine/seed-1").iterdir()
     for rank, step in enumerate(best, 1):
-        assert (folder / f"weights/best-{rank}.pt").read_bytes() == (kept / f"step-{step}.pt").read_bytes()
+        assert (folder / MODEL_FOLDER / f"weights/best-{rank}.pt").read_bytes() == (
+            kept / f"step-{step}.pt"
+        ).read_bytes()
     assert len(list(kept.glob("step-*.pt"))) <= 3 and len(list(kept.glob("resume-*.pt"))) == 2
 
 
@@ -283,7 +287,7 @@ def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train
     _, output = train(tmp_path, DYNAMIC, fault="full-disk:3", status=1)
     assert "No space left on device" in output and "Earlier checkpoints are kept" in output
 
-    older, newest = sorted(tmp_path.glob("checkpoints/*/resume-*.pt"), key=lambda path: int(path.stem[7:]))
+    older, newest = sorted(tmp_path.glob("checkpoints/*/*/*/resume-*.pt"), key=lambda path: int(path.stem[7:]))
     with newest.open("r+b") as file:
         file.seek(newest.stat().st_size // 2)
         file.write(bytes(4096))
@@ -293,7 +297,7 @@ def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train
     assert records(tmp_path) == records(folder)
     events = EventAccumulator(str(newest.parent)).Reload()
     for tag, name, column in (("train/loss", "log", "loss"), ("valid/bleu", "validations", "bleu")):
-        rows = table(folder / f"{name}.tsv")
+        rows = table(folder / MODEL_FOLDER / f"{name}.tsv")
         assert [event.step for event in events.Scalars(tag)] == [int(row["step"]) for row in rows]
         assert [event.value for event in events.Scalars(tag)] == pytest.approx([float(row[column]) for row in rows])
 
@@ -306,15 +310,17 @@ def test_bfloat16_follows_float32_and_resumes_exactly(dynamic, train, tmp_path):
     after, _ = train(tmp_path, DYNAMIC, **options)
     assert before[20:] == after[:8]
     folders = tmp_path, dynamic[0]
-    precisions = [json.loads((folder / "training.json").read_text())["precision"] for folder in folders]
+    precisions = [json.loads((folder / MODEL_FOLDER / "training.json").read_text())["precision"] for folder in folders]
     assert precisions == ["bfloat16", "float32"]
-    rounded, plain = ([float(row["loss"]) for row in table(folder / "log.tsv")[:20]] for folder in folders)
+    rounded, plain = (
+        [float(row["loss"]) for row in table(folder / MODEL_FOLDER / "log.tsv")[:20]] for folder in folders
+    )
     assert rounded != plain and rounded == pytest.approx(plain, rel=0.01)
 
 
 def test_checkpoints_that_cannot_be_used_stop_the_training_and_all_stay(dynamic, train, tmp_path):
     folder = shutil.copytree(dynamic[0], tmp_path / "moved")
-    [kept] = (folder / "checkpoints").iterdir()
+    [kept] = (folder / "checkpoints/mine/seed-1").iterdir()
     (kept / "finished.json").unlink()
     names = set(kept.iterdir())
     older, newest = sorted(kept.glob("resume-*.pt"))
@@ -330,10 +336,10 @@ def test_checkpoints_that_cannot_be_used_stop_the_training_and_all_stay(dynamic,
 
 def test_a_finished_training_is_recognised_and_outlives_a_new_one(dynamic, train, tmp_path):
     folder = shutil.copytree(dynamic[0], tmp_path / "moved")
-    shutil.rmtree(folder / "weights")
+    shutil.rmtree(folder / MODEL_FOLDER / "weights")
     assert train(folder, DYNAMIC)[0] == []
-    [old] = (folder / "checkpoints").iterdir()
-    assert (folder / "weights/best-1.pt").exists()
+    [old] = (folder / "checkpoints/mine/seed-1").iterdir()
+    assert (folder / MODEL_FOLDER / "weights/best-1.pt").exists()
 
     _, output = train(folder, DYNAMIC, {"learning_rate": 1e30}, status=1)
     assert "training.learning_rate (0.01 -> 1e+30)" in output and old.name in output
@@ -347,7 +353,7 @@ def test_two_workers_share_each_step_and_agree_on_the_phases(dynamic, train, tmp
     notes, _ = train(tmp_path, DYNAMIC, workers=2, env={"SPAWN": "1"})
     first, second = ([note for note in notes if note["worker"] == worker] for worker in (0, 1))
     assert first[0]["step"] == 31 and first[-1]["step"] == STEPS
-    assert [row["ended_by"] for row in table(tmp_path / "phases.tsv")] == ["won", "cap", "budget"]
+    assert [row["ended_by"] for row in table(tmp_path / MODEL_FOLDER / "phases.tsv")] == ["won", "cap", "budget"]
     assert phases(tmp_path) == phases(dynamic[0])
     for mine, theirs, single in zip(first, second, alone[30:], strict=True):
         assert (mine["weights"], mine["learning_rate"]) == (theirs["weights"], theirs["learning_rate"])
@@ -357,11 +363,11 @@ def test_two_workers_share_each_step_and_agree_on_the_phases(dynamic, train, tmp
 def test_patience_stops_the_vanilla_and_sets_the_budget_of_the_others(train, tmp_path):
     impatient = {"steps": 2000, "validate_every": 5, "patience": 2}
     notes, _ = train(tmp_path / "vanilla", None, impatient)
-    scores = [float(row["bleu"]) for row in table(tmp_path / "vanilla/validations.tsv")]
+    scores = [float(row["bleu"]) for row in table(tmp_path / "vanilla" / MODEL_FOLDER / "validations.tsv")]
     assert len(notes) < 2000 and scores.index(max(scores)) == len(scores) - 3
-    assert table(tmp_path / "vanilla/phases.tsv")[0]["ended_by"] == "patience"
+    assert table(tmp_path / "vanilla" / MODEL_FOLDER / "phases.tsv")[0]["ended_by"] == "patience"
 
-    record = tmp_path / "vanilla/training.json"
+    record = tmp_path / "vanilla" / MODEL_FOLDER / "training.json"
     followed, _ = train(tmp_path / "fixed", {"fixed": [400, 400]}, impatient, vanilla_record=record)
     fifth = len(notes) // 5
     assert len(followed) == len(notes)

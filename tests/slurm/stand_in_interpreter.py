@@ -11,8 +11,12 @@ from pathlib import Path
 notes, python, *words = sys.argv[1:]
 given = {name: os.environ.get(name) for name in ("SLURM_JOB_ID", "CUDA_VISIBLE_DEVICES")}
 with Path(notes).open("a") as file:
-    file.write(json.dumps({"step": words[2], **given}) + "\n")
+    file.write(json.dumps(given) + "\n")
 if "--gpus" in words:
-    gpus = words[words.index("--gpus") + 1]
-    words += ["--gpus", "0", "--threads", "1", *(["--workers", gpus] if words[2] == "train" else [])]
+    words += ["--gpus", "0", "--threads", "1"]
+elif words[1] == "sgcl.steps.job":
+    job = json.loads(Path(words[2]).read_text())
+    job["options"] |= {"gpus": 0, "workers": job["options"].get("gpus", 0)}
+    words[2:4] = f"{words[2]}.cpu", "1"
+    Path(words[2]).write_text(json.dumps(job))
 os.execv(python, [python, *words])

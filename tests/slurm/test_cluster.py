@@ -10,15 +10,14 @@ from contextlib import contextmanager
 
 import psutil
 
+from sgcl.plan.resources import needs_by_rule
 from sgcl.runtime import locks
 from sgcl.workflow.slurm.resubmission import checkpoint_steps
+from tests.forked import selection
 from tests.running import SGCL, TINY, command, settings, sgcl, table, wait_for
 
 SITE = {"slurm_account": "translation", "slurm_partition": "cpu", "gpu_partition": "gpu", "gpu_model": "standin"}
 SMALL = TINY | {"data.synthetic": "{train: 100, valid: 4, test: 4}"}
-ON_GPUS = {"train_vanilla", "train_curriculum", "decode_shard", "translate_set", "tune_weights", "translate_tuned"}
-ON_CPUS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "convert_guide"}
-ON_CPUS |= {"score_recovery", "split_corpus", "learn_lexicon"}
 
 
 def jobs_of(folder):
@@ -83,16 +82,18 @@ def test_the_demo_survives_a_cancel_a_preemption_and_a_time_limit(tmp_path, prof
         assert [int(row["step"]) for row in table(results / f"models/{system}/seed-1/log.tsv")] == [*range(1, 501)]
 
     jobs = jobs_of(tmp_path)
-    assert {job["rule"] for job in jobs} == ON_GPUS | ON_CPUS
+    # tests/unit/test_jobs.py says what each rule should ask for. Here it is what SLURM got.
+    chosen = selection("demo", *settings(machine), cwd=tmp_path)
+    needs = needs_by_rule(chosen.plan.experiment)
+    assert {job["rule"] for job in jobs} == {job.rule for job in chosen.jobs if not needs[job.rule].is_local}
     notes = [json.loads(line) for line in (tmp_path / "notes.jsonl").read_text().splitlines()]
     starts = Counter(note["SLURM_JOB_ID"] for note in notes)
     devices = {note["SLURM_JOB_ID"]: note["CUDA_VISIBLE_DEVICES"] for note in notes}
     for job in jobs:
-        gpus = (2 if job["rule"].startswith("train_") else 1) if job["rule"] in ON_GPUS else 0
-        on_two_threads = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
+        gpus = needs[job["rule"]].gpus
         assert job.get("TresPerJob") == (f"gres:gpu:standin:{gpus}" if gpus else None), job
         assert (job["Partition"], job["Account"]) == ("gpu" if gpus else "cpu", "translation"), job
-        assert job["NumCPUs"] == ("2" if gpus == 2 or job["rule"] in on_two_threads else "1"), job
+        assert job["NumCPUs"] == str(needs[job["rule"]].threads), job
         assert job["NumNodes"] == "1" and job["MinMemoryNode"] != "0" and job["Requeue"] == "1", job
         # The partition `cpu` allows less than the profile.
         assert "00:00:00" < job["TimeLimit"] <= ("01:30:00" if gpus else "01:00:00"), job
@@ -149,7 +150,7 @@ def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, 
     data = "{source: en, target: de, train: {source: a, target: b}, test: {news: {source: a, target: short}}}"
     (tmp_path / "mine.yaml").write_text(f"extends: demo\ndata: {data}\n")
     assert "error in read news" in sgcl("run", "mine.yaml", "--profile", profile({}), cwd=tmp_path, status=1)
-    assert [job["wildcards"] for job in jobs_of(tmp_path)] == ["news"]
+    assert [job["wildcards"] for job in jobs_of(tmp_path)] == ["read_news"]
 
 
 def test_a_wrong_site_is_named_by_doctor_and_refused_before_any_job(tmp_path, profile, stand_in):

@@ -1,7 +1,5 @@
 """The curriculum as files for other toolkits, on a corpus small enough to work out by hand."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -57,8 +55,4 @@ def test_the_worst_share_is_the_one_that_the_ranking_opens_last(tmp_path):
 def test_a_ranking_of_another_corpus_writes_nothing(tmp_path):
     with pytest.raises(UserError, match=r"subsets\.tsv, line 3: does not fit"):
         ranked(tmp_path, "2\t5\t1\n5\t4\t2\n").write_subsets(tmp_path / "out")
-    stale = ranked(tmp_path)
-    os.utime(stale.ranking, (0, 0))
-    with pytest.raises(UserError, match="may belong to another corpus"):
-        stale.write_tsv(tmp_path / "out")
     assert {path.name for path in tmp_path.iterdir()} == {"subsets.tsv", "corpus", "binarized"}

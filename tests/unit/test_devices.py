@@ -55,8 +55,7 @@ def start_job(tmp_path):
     jobs = []
 
     def start(gpus):
-        words = [sys.executable, "-m", "sgcl.steps.launch", machine, "train", "--gpus", str(gpus)]
-        words += ["--log", f"job-{len(jobs)}.log"]
+        words = [sys.executable, "-m", "sgcl.runtime.launch", machine, str(gpus), f"job-{len(jobs)}.log"]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("SLURM")}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         jobs.append(subprocess.Popen(words, cwd=tmp_path, env=variables | {"CUDA_VISIBLE_DEVICES": "2,5,7"}, **pipes))

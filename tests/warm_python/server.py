@@ -46,6 +46,8 @@ def next_call():
 
 def run_as_python(first, *rest):
     sys.path[0] = str(Path.cwd() if first in ("-m", "-c") else Path(first).parent)
+    # The caller may have another copy of sgcl than the one that this process was started for.
+    sys.path.insert(1, os.environ["PYTHONPATH"])
     if first == "-m":
         sys.argv = list(rest)
         runpy.run_module(rest[0], run_name="__main__", alter_sys=True)

@@ -11,17 +11,19 @@ import sacrebleu
 
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import read_lists, write_weights
-from tests.running import ROOT, SNAKEMAKE, WARM, command, planned_rules, settings, sgcl, table
+from tests import running
+from tests.forked import planned_rules, replace_result, selection, sgcl
+from tests.running import ROOT, SNAKEMAKE, WARM, command, settings, table
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
 TESTING = {"translate_set", *TUNING}
-RANKING = {"split_corpus", "compare_rankings", "find_noise"}
+RANKING = {"split", "compare_rankings", "find_noise"}
 CURRICULA = {"train_curriculum", *TESTING}
 SCORING = {"score_recovery", *RANKING, *CURRICULA}
 TRAINING = {"train_vanilla", "convert_guide", "decode_shard", *SCORING}
 SUBWORDS = {"learn_bpe", "segment_corpus", "segment_set", "binarize", "report_overlap", "learn_lexicon", *TRAINING}
-SUBWORDS |= {"score_text", "split_ranking"}
+SUBWORDS |= {"score_text"}
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +46,18 @@ def rerun(folder, *words, **options):
     return sgcl("run", "demo", "--results", folder.parent, *settings(WARM), *words, **options)
 
 
+def planned(folder, changes=()):
+    return planned_rules("demo", "--results", folder.parent, *settings(dict(changes)))
+
+
 def modification_times(folder):
     files = [path for path in folder.rglob("*") if path.is_file()]
     return {
         name: path.stat().st_mtime_ns
         for path in files
-        if not (name := str(path.relative_to(folder))).startswith((".", "logs", "benchmarks", "notices", "provenance"))
+        if not (name := str(path.relative_to(folder))).startswith(
+            (".", "logs", "benchmarks", "notices", "provenance", "records")
+        )
     }
 
 
@@ -138,7 +146,7 @@ def test_mert_goes_on_from_its_last_whole_round(demo, moved):
 
 def test_mert_falls_back_on_a_single_system_that_it_cannot_beat(moved):
     perfect = "".join(f"{pair.target}\n" for pair in read_pairs(moved / "corpus/valid.pairs"))
-    (moved / "translations/fixed/seed-1/valid.txt").write_text(perfect)
+    replace_result(moved, "translations/fixed/seed-1/valid.txt", perfect)
     assert "no weights beat 'fixed'" in rerun(moved, "mert", *settings({"mert.rounds": 2, "mert.candidates": 2}))
     for name in ("valid.txt", "synthetic.txt"):
         tuned, single = ((moved / f"translations/{system}/seed-1/{name}").read_text() for system in ("mert", "fixed"))
@@ -148,7 +156,7 @@ def test_mert_falls_back_on_a_single_system_that_it_cannot_beat(moved):
 def test_saturated_recovery_is_among_the_notices(moved):
     scores = moved / "recovery/seed-1/scores.tsv"
     rows = [f"{row['line']}\t{100 * (int(row['line']) % 2)}\n" for row in table(scores)]
-    scores.write_text("".join(["line\tscore\n", *rows]))
+    replace_result(moved, "recovery/seed-1/scores.tsv", "".join(["line\tscore\n", *rows]))
     assert "reproduces 50% of the training pairs" in rerun(moved, "split").partition("Notices:")[2]
     assert "recovery is saturated" in (moved / "notices.txt").read_text()
 
@@ -197,7 +205,7 @@ def test_the_translations_depend_neither_on_shards_nor_on_the_engine(moved):
 def test_a_shard_that_lost_a_line_is_refused_and_shown_as_failed(moved):
     shard = moved / "decoded/seed-1/shard-2-of-2.pairs"
     rows = shard.read_text().splitlines(keepends=True)
-    shard.write_text("".join(rows[:5] + rows[6:]))
+    replace_result(moved, "decoded/seed-1/shard-2-of-2.pairs", "".join(rows[:5] + rows[6:]))
     assert "Delete decoded/seed-1/shard-2-of-2.pairs" in rerun(moved, "recovery", status=None)
     status = sgcl("status", "demo", "--results", moved.parent)
     assert "failed   recovery seed-1" in status and "leave the order of the corpus" in status
@@ -240,22 +248,20 @@ def test_the_target_report_starts_nothing_else_and_all_completes_it(demo, moved)
         assert partial == whole
     shutil.copytree(demo / "models/dynamic", moved / "models/dynamic")
     shutil.copy2(demo / "summary.tsv", moved)
-    output = rerun(moved, "--dry-run")
-    assert "rule write_report" in output and planned_rules(output) == set()
+    assert [job.name for job in selection("demo", "--results", moved.parent).pending] == ["report"]
 
 
-@pytest.mark.parametrize(
-    "name", ["summary.tsv", "rankings/recovery/seed-1/subsets.tsv", "decoded/seed-1/shard-1-of-2.pairs"]
-)
-def test_a_deleted_result_is_rebuilt_and_nothing_else(moved, name):
-    before, content = modification_times(moved), (moved / name).read_bytes()
-    (moved / name).unlink()
+def test_deleted_results_are_rebuilt_and_nothing_else(moved):
+    names = ["summary.tsv", "rankings/recovery/seed-1/subsets.tsv", "decoded/seed-1/shard-1-of-2.pairs"]
+    before, contents = modification_times(moved), [(moved / name).read_bytes() for name in names]
+    for name in names:
+        (moved / name).unlink()
     # Named as the shell would complete it.
     flags = ["--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={moved.parent.name}"]
-    command(SNAKEMAKE, f"{moved.parent.name}/demo/{name}", *flags, cwd=moved.parents[1])
+    command(SNAKEMAKE, *(f"{moved.parent.name}/demo/{name}" for name in names), *flags, cwd=moved.parents[1])
     after = modification_times(moved)
-    assert {path for path in after if after[path] != before[path]} == {name}
-    assert (moved / name).read_bytes() == content
+    assert {path for path in after if after[path] != before[path]} == set(names)
+    assert [(moved / name).read_bytes() for name in names] == contents
 
 
 @pytest.mark.parametrize(
@@ -269,7 +275,7 @@ def test_a_deleted_result_is_rebuilt_and_nothing_else(moved, name):
         ({"evaluation.beam": 4}, TESTING),
         ({"systems": "[vanilla, fixed, dynamic]"}, {"summarize", "compare_seeds", "count_costs"}),
         ({"curriculum.dynamic.wins": 1}, CURRICULA),
-        ({"curriculum.subsets": 3}, {"split_ranking", *RANKING, *CURRICULA}),
+        ({"curriculum.subsets": 3}, {*RANKING, *CURRICULA}),
         ({"recovery.metric": "chrf"}, SCORING),
         ({"recovery.engine": "fairseq"}, {"decode_shard", *SCORING}),
         ({"training.learning_rate": "5e-3"}, TRAINING),
@@ -278,15 +284,13 @@ def test_a_deleted_result_is_rebuilt_and_nothing_else(moved, name):
     ],
     ids=lambda value: ",".join(value) if isinstance(value, dict) else "",
 )
-def test_a_changed_setting_reruns_just_these_rules(moved, changes, rules):
-    assert planned_rules(rerun(moved, "--dry-run", *settings(changes))) == rules
+def test_a_changed_setting_reruns_just_these_rules(demo, changes, rules):
+    assert planned(demo, changes) == rules
 
 
 def test_another_seed_leaves_the_first_alone(moved):
     output = rerun(moved, "--dry-run", *settings({"seeds": "[1, 2]"}))
-    outputs = [line for line in output.splitlines() if line.strip().startswith("output:")]
-    assert any("models/fixed/seed-2" in line for line in outputs)
-    assert not any("seed-1" in line for line in outputs)
+    assert "train fixed seed-2" in output and "seed-1" not in output
 
 
 def test_a_replacement_is_announced_with_its_reason(moved):
@@ -296,9 +300,9 @@ def test_a_replacement_is_announced_with_its_reason(moved):
         assert "training.learning_rate (0.006 -> 0.005)" in output
 
 
-def test_without_snakemakes_record_a_change_is_still_seen_and_nothing_is_retrained(moved):
-    shutil.rmtree(moved / ".snakemake")
-    assert "train_vanilla" in planned_rules(rerun(moved, "--dry-run", *settings({"training.learning_rate": "5e-3"})))
+def test_without_any_record_a_change_is_still_seen_and_nothing_is_retrained(moved):
+    shutil.rmtree(moved / "records")
+    assert "train_vanilla" in planned(moved, {"training.learning_rate": "5e-3"})
     checkpoints = modification_times(moved / "checkpoints")
     assert "already trained" in rerun(moved, "vanilla")
     assert modification_times(moved / "checkpoints") == checkpoints
@@ -312,7 +316,7 @@ def test_results_of_a_later_format_are_left_alone(moved):
 
 
 def test_a_missing_gpu_stops_the_run_before_any_job(tmp_path):
-    output = sgcl(
+    output = running.sgcl(
         "run",
         "demo",
         "--results",
@@ -329,6 +333,6 @@ def test_a_missing_gpu_stops_the_run_before_any_job(tmp_path):
 
 
 def test_the_driver_chooses_jobs_only_when_one_has_ended(tmp_path):
-    output = rerun(tmp_path / "demo", "data", "--cores", 1, "--", "--verbose")
+    output = running.sgcl("run", "demo", "--results", tmp_path, "data", "--cores", 1, "--", "--verbose")
     started = sum(map(int, re.findall(r"Selected jobs: (\d+)", output)))
     assert 0 < output.count("Resources before job selection") <= started + 1

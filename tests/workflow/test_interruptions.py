@@ -37,7 +37,7 @@ def test_nothing_starts_beside_a_live_driver_or_trainer(tmp_path):
         trainer = locks.running(folder)[job]
         assert f"{job} ({trainer})" in sgcl("run", "demo", *options, status=2)
         plain = [SNAKEMAKE, "--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={tmp_path}"]
-        assert trainer in command(*plain, "--rerun-incomplete", "--nolock", cwd=tmp_path, status=2)
+        assert trainer in command(*plain, cwd=tmp_path, status=2)
 
         wait_for(lambda: " left (phase 1" in (folder / "logs/train/vanilla/seed-1.log").read_text())
         [line] = [line for line in sgcl("status", "demo", *options).splitlines() if "train vanilla" in line]

@@ -8,7 +8,9 @@ import shutil
 import pytest
 
 from sgcl.corpus.pairs import read_pairs
-from tests.running import TINY, WARM, planned_rules, settings, sgcl, table
+from tests import running
+from tests.forked import planned_rules, sgcl
+from tests.running import TINY, WARM, settings, table
 
 AWKWARD = ["@@", "a@@ b", "x ||| y", "R&amp;D", "<unk> </s>", 'said "no', "NA", "null", "=1+1", "$(id) {name}"]
 INNER_BREAKS = ["one\rtwo", "one\u2028two", "one\x85two", "one\x0ctwo", "one\ttwo"]
@@ -36,20 +38,24 @@ def write_corpus(folder, pairs):
     (folder / "train.de").write_bytes(gzip.compress("\n".join([*targets, ""]).encode()))
 
 
-def run(folder, *words, changes=(), **options):
-    return sgcl("run", "mein Versuch.yaml", *words, *settings(SMALL | dict(changes)), cwd=folder, **options)
+def planned(folder, *targets, changes=()):
+    return planned_rules("mein Versuch.yaml", *targets, *settings(SMALL | TEST_SET | dict(changes)), cwd=folder)
+
+
+def run(folder, *words, changes=(), command=sgcl, **options):
+    return command("run", "mein Versuch.yaml", *words, *settings(SMALL | dict(changes)), cwd=folder, **options)
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory, warm_python):
     """The vanilla is trained before the test set `news` is added."""
-    folder = tmp_path_factory.mktemp("own") / "мой 语料 {x} 'a'"
+    folder = tmp_path_factory.mktemp("own") / "мой 语料 {x} 'a' \"b\""
     folder.mkdir()
     write_corpus(folder, PAIRS)
     for name in ("news.en", "news.ref1", "news.ref2"):
         (folder / name).write_text("".join(f"{line}\n" for line in NEWS))
     sgcl("init", "mein Versuch.yaml", cwd=folder)
-    run(folder, "vanilla", "--cores", 1)
+    run(folder, "vanilla", "--cores", 1, changes=WARM, command=running.sgcl)
     return folder, run(folder, "summary.tsv", "--cores", 1, changes=TEST_SET | WARM)
 
 
@@ -92,15 +98,12 @@ def test_adding_a_test_set_retrains_nothing_and_keeps_the_held_out_one(finished,
 
 
 def test_a_move_a_touch_and_a_rebuilt_environment_rerun_nothing_but_a_changed_corpus_retrains(moved):
-    def planned(**changes):
-        return planned_rules(run(moved, "summary.tsv", "--dry-run", changes=TEST_SET | changes))
-
     os.utime(moved / "train.en")
     (moved / "results/mein-Versuch/fetched/environment.txt").unlink()
     run(moved, "fetch", changes=TEST_SET)
-    assert planned(**{"machine.cache": moved / "an empty cache"}) == set()
+    assert planned(moved, "summary.tsv", changes={"machine.cache": moved / "an empty cache"}) == set()
     write_corpus(moved, [("The dog has number O.", PAIRS[0][1]), *PAIRS[1:]])
-    assert {"read_corpus", "train_vanilla", "train_curriculum"} <= planned()
+    assert {"read_corpus", "train_vanilla", "train_curriculum"} <= planned(moved, "summary.tsv")
 
 
 def test_a_changed_corpus_retrains_after_a_copy_that_loses_the_file_times(moved):
@@ -109,13 +112,16 @@ def test_a_changed_corpus_retrains_after_a_copy_that_loses_the_file_times(moved)
     for name in ("models", "benchmarks/train"):
         for path in (moved / "results/mein-Versuch" / name).rglob("*"):
             os.utime(path)
-    assert planned_rules(run(moved, "vanilla", "--dry-run", changes=TEST_SET)) == {"train_vanilla", "vanilla"}
+    assert planned(moved, "vanilla") == {"train_vanilla"}
 
 
-def test_the_only_copy_of_a_model_is_never_replaced(moved):
-    shutil.rmtree(moved / "results/mein-Versuch/checkpoints")
-    assert "the only copy" in run(moved, "vanilla", changes=TEST_SET | {"training.learning_rate": 0.001}, status=2)
-    assert (moved / "results/mein-Versuch/models/vanilla/seed-1/weights/best-1.pt").exists()
+def test_a_replaced_model_still_translates_without_its_checkpoints_and_its_corpus(moved):
+    results, text = moved / "results/mein-Versuch", "".join(f"{line}\n" for line in NEWS)
+    expected = (results / "translations/vanilla/seed-1/news.txt").read_text()
+    shutil.rmtree(results / "checkpoints")
+    run(moved, "vanilla", changes=TEST_SET | WARM | {"bpe.merges": 20, "text.lowercase": True})
+    [replaced] = results.glob("replaced/models/vanilla/seed-1/*")
+    assert running.sgcl("translate", replaced, *settings(WARM | {"evaluation.beam": 2}), input=text) == expected
 
 
 def test_a_run_from_another_folder_does_not_start_anew(moved):
@@ -125,8 +131,8 @@ def test_a_run_from_another_folder_does_not_start_anew(moved):
 
 def test_adding_a_system_trains_only_that_one(moved):
     output = run(moved, "summary.tsv", "--dry-run", changes=TEST_SET | {"systems": "[fixed, dynamic, mert]"})
-    trained = [line for line in output.splitlines() if "output: models/" in line]
-    assert len(trained) == 1 and "models/dynamic" in trained[0]
+    trained = [line for line in output.splitlines() if line.startswith("  train ")]
+    assert len(trained) == 1 and "train dynamic" in trained[0]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +145,7 @@ def test_adding_a_system_trains_only_that_one(moved):
 def test_a_faulty_file_stops_the_run_before_any_training(moved, name, content, message):
     shutil.rmtree(moved / "results")
     (moved / name).write_bytes(content)
-    error = run(moved, "--cores", 1, changes=TEST_SET, status=1).partition("\nerror in read")[2]
+    error = run(moved, "--cores", 1, changes=TEST_SET, status=1, command=running.sgcl).partition("\nerror in read")[2]
     assert all(words in error for words in message), error
     assert not (moved / "results/mein-Versuch/checkpoints").exists()
 

@@ -9,6 +9,7 @@ from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import read_rows
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.results import layout
+from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.tables import write_table
 
 COLUMNS = ["seed", "ranking", "misaligned", "auc", "in_hardest_tenth", "in_hardest_subset", "found_at_cutoff"]

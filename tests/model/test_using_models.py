@@ -11,27 +11,29 @@ import pytest
 import sacrebleu
 
 from sgcl.cli.translate import CHUNK_CHARACTERS, CHUNK_LINES, in_chunks
+from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
-from sgcl.results.layout import Run
+from sgcl.using.exported_model import read_card
 from sgcl.using.finished_run import FinishedRun
-from sgcl.using.model_folder import read_card
-from tests.running import SGCL, sgcl, table
+from tests import forked
+from tests.forked import replace_result
+from tests.running import SGCL, WARM, settings, sgcl, table
 
 SINGLE_SYSTEMS = ["vanilla", "fixed", "dynamic"]
 
 
 @pytest.fixture
-def demo(finished_demo, tmp_path):
+def demo(finished_demo, tmp_path, warm_python):
     return shutil.copytree(finished_demo[0], tmp_path / "results" / "demo")
 
 
 @pytest.fixture(scope="module")
-def exported(finished_demo, tmp_path_factory):
+def exported(finished_demo, tmp_path_factory, warm_python):
     """The folder, moved away from results that are then deleted, and what the command said."""
     place = tmp_path_factory.mktemp("export")
     results = shutil.copytree(finished_demo[0], place / "results" / "demo")
-    output = sgcl("export", "demo", "--format", "model", cwd=place)
+    output = sgcl("export", "demo", "--format", "model", *settings(WARM), cwd=place)
     [folder] = (results / "exports").iterdir()
     folder = folder.rename(place / "my model")
     shutil.rmtree(results)
@@ -39,7 +41,9 @@ def exported(finished_demo, tmp_path_factory):
 
 
 def translated(text, *words, **options):
-    done = subprocess.run([SGCL, "translate", *words], input=text.encode(), capture_output=True, **options)
+    done = subprocess.run(
+        [SGCL, "translate", *words, *settings(WARM)], input=text.encode(), capture_output=True, **options
+    )
     assert done.returncode == 0, done.stderr.decode()
     *lines, rest = done.stdout.decode().split("\n")
     assert not rest
@@ -144,28 +148,33 @@ def test_a_damaged_or_later_export_is_refused(exported, tmp_path):
         read_card(folder)
 
 
-def test_a_model_keeps_its_text_settings_and_refuses_another_run_s_codes(demo):
-    vanilla = Run("vanilla", 1)
-    edit_json(demo / "provenance.json", lambda run: run["settings"]["text"].update(lowercase=True))
-    assert not FinishedRun(demo).text_form(vanilla).text.lowercase
-    codes = demo / "bpe/codes.source.txt"
-    codes.write_text("".join(codes.read_text().splitlines(keepends=True)[:300]))
-    assert "BPE codes there may not be its own" in sgcl("translate", demo, status=2, input="a\n")
-    shutil.rmtree(demo / "checkpoints")
-    with pytest.raises(UserError, match="may not be its own"):
-        FinishedRun(demo).text_form(vanilla)
+def test_tuned_weights_are_refused_for_other_models(demo):
+    shutil.rmtree(demo / "models/fixed")
+    shutil.copytree(demo / "models/dynamic", demo / "models/fixed")
+    assert "was tuned for other models" in forked.sgcl("translate", demo, "--system", "mert", status=2)
+
+
+def test_a_results_folder_is_used_with_the_interpreter_of_its_run_while_that_exists(demo, tmp_path):
+    (python := tmp_path / "python").write_text("#!/bin/sh\nexit 1\n")
+    python.chmod(0o755)
+    edit_json(demo / "provenance.json", lambda run: run["settings"]["machine"].update(interpreter=str(python)))
+    assert "the model's process ended" in sgcl("translate", demo, input="a\n", status=2)
+    python.unlink()
+    assert sgcl("translate", demo, "--system", "fixed", input="a\n").count("\n") == 1
 
 
 def test_the_choice_goes_by_validation_among_what_is_finished(demo):
     scores = {"vanilla": 1, "fixed": 2, "dynamic": 3, "mert": 4}
-    (demo / "validation.tsv").write_text("system\tseed\tbleu\n" + "".join(f"{a}\t1\t{b}\n" for a, b in scores.items()))
-    run = FinishedRun(demo)
-    assert run.choose(None, None) == ("dynamic", 1)
+    replace_result(
+        demo, "validation.tsv", "system\tseed\tbleu\n" + "".join(f"{a}\t1\t{b}\n" for a, b in scores.items())
+    )
+    assert FinishedRun(demo, Machine().cache_folder).choose(None, None) == ("dynamic", 1)
     shutil.copytree(demo / "models/fixed", demo / "models/guide-small")
     (demo / "models/dynamic/seed-1/training.json").unlink()
-    assert run.choose(None, 1) == ("fixed", 1)
+    assert FinishedRun(demo, Machine().cache_folder).choose(None, 1) == ("fixed", 1)
     (demo / "models/vanilla/seed-1/validations.tsv").write_text("step\tphase\tbleu\n1\t1\t100\n")
-    os.utime(demo / "validation.tsv", (0, 0))
+    (demo / "validation.tsv").write_text("edited")
+    run = FinishedRun(demo, Machine().cache_folder)
     assert run.choose(None, None) == ("vanilla", 1)
     for absent in ("dynamic", "guide-small"):
         with pytest.raises(UserError, match=f"no finished system '{absent}'"):
@@ -176,23 +185,24 @@ def test_the_choice_goes_by_validation_among_what_is_finished(demo):
 
 def test_the_curriculum_is_exported_without_replacing_the_user_s_files(demo, tmp_path):
     ranking = table(demo / "rankings/recovery/seed-1/subsets.tsv")
-    sgcl("export", "demo", "--format", "tsv", "--out", "scored.tsv", cwd=tmp_path)
+    forked.sgcl("export", "demo", "--format", "tsv", "--out", "scored.tsv", cwd=tmp_path)
     assert [{key: row[key] for key in ranking[0]} for row in table(tmp_path / "scored.tsv")] == ranking
-    sgcl("export", demo, "--format", "filtered", "--drop", "25%", "--out", tmp_path / "kept")
+    forked.sgcl("export", demo, "--format", "filtered", "--drop", "25%", "--out", tmp_path / "kept")
     kept = [row["target"] for row in table(tmp_path / "scored.tsv") if row["subset"] != "4"]
     assert (tmp_path / "kept/train.syntgt").read_text().splitlines() == kept
-    assert "exists already" in sgcl("export", demo, "--format", "subsets", "--out", tmp_path / "kept", status=2)
-    assert "not compressed" in sgcl("export", demo, "--format", "tsv", "--out", tmp_path / "a.tsv.gz", status=2)
-    output = sgcl("export", demo, "--format", "tsv", "--out", "-", "--set", "seeds=2", cwd=tmp_path, status=2)
+    assert "exists already" in forked.sgcl("export", demo, "--format", "subsets", "--out", tmp_path / "kept", status=2)
+    assert "not compressed" in forked.sgcl("export", demo, "--format", "tsv", "--out", tmp_path / "a.tsv.gz", status=2)
+    output = forked.sgcl("export", demo, "--format", "tsv", "--out", "-", "--set", "seeds=2", cwd=tmp_path, status=2)
     assert "--set seeds has no effect" in output and "name of a new file" in output
 
 
 def test_a_system_names_its_ranking(demo):
     edit_json(demo / "provenance.json", lambda run: run["settings"]["systems"].append("hardest-first"))
-    run = FinishedRun(demo)
+    run = FinishedRun(demo, Machine().cache_folder)
     with pytest.raises(UserError, match="no ranking for 'hardest-first' and seed 1"):
         run.ranking("hardest-first", 1)
-    shutil.copytree(demo / "rankings/recovery", demo / "rankings/recovery-reversed")
+    forked.sgcl("run", demo, "split")
+    run = FinishedRun(demo, Machine().cache_folder)
     names = [run.ranking(system, 1).parts[-3] for system in (None, "dynamic", "hardest-first", "recovery-reversed")]
     assert names == ["recovery", "recovery", "recovery-reversed", "recovery-reversed"]
 

@@ -9,23 +9,15 @@ import subprocess
 import pandas as pd
 import pytest
 import sacrebleu
-from hypothesis import given
-from hypothesis import strategies as st
 from playwright.sync_api import expect, sync_playwright
 
 from sgcl.config.loading import load_experiment
-from sgcl.corpus.pairs import Pair, write_pairs
-from sgcl.plan.planning import make_plan
-from sgcl.report.answer import answer
-from sgcl.report.samples import last_line, pairs_at
-from sgcl.report.sections.sentences import with_differences_marked
 from sgcl.report.sections.settings import experiment_file
 from sgcl.report.table_files import escape_latex
-from sgcl.results.layout import Run
 from sgcl.runtime import locks
-from sgcl.steps.evaluation.write_report import finished_results
-from tests.running import sgcl, table
-from tests.staged_results import FORMULA, MARKUP, stage
+from tests.forked import sgcl
+from tests.results.staged_results import FORMULA, MARKUP, stage
+from tests.running import table
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +85,7 @@ def test_the_search_finds_chinese_and_markup_stays_text(browsed):
 def test_a_chinese_name_is_drawn_in_a_font_that_has_it(results):
     if not (shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=zh"])):
         pytest.skip("no Chinese font is installed")
-    assert "missing from font" not in (results / "logs/report.log").read_text()
+    assert "missing from font" not in (results / "logs/report/partial.log").read_text()
     assert len(set(re.findall(rb"/BaseFont /(\S+)", (results / "report/figures/differences.pdf").read_bytes()))) > 1
 
 
@@ -181,80 +173,13 @@ def test_the_written_settings_give_the_same_experiment_without_secrets(results):
     assert "url: https://example.org/a.tgz\n" in text and "secret" not in text
 
 
-def test_leftovers_from_before_a_change_are_left_out(results, tmp_path):
-    copy = shutil.copytree(results, tmp_path / "staged")
-
-    def finished(*overrides):
-        plan = make_plan([results.parents[1] / "staged.yaml"], [("results", str(tmp_path)), *overrides])
-        return finished_results(plan)
-
-    before = finished().fingerprint()
-    assert finished().unfinished == [] and finished(("model.dropout", 0.45)).summary.empty
-    (copy / "models/vanilla/seed-1/training.json").touch()
-    retrained = finished()
-    assert retrained.unfinished == [Run("vanilla", 1)] and retrained.guided_seed is None
-    assert retrained.fingerprint() != before
-
-
 def test_a_folder_without_results_is_named(tmp_path):
     assert "holds no results yet" in sgcl("run", "demo", "report", cwd=tmp_path, status=2)
 
 
-@pytest.mark.parametrize(
-    ("scores", "headline", "details"),
-    [
-        ({}, "No system has translated", []),
-        ({"vanilla": [30]}, "vanilla scores 30.00 BLEU. There is no comparison", []),
-        (
-            {"vanilla": [30], "fixed": [31], "mert": [35]},
-            "fixed leads, 1.00 BLEU above the vanilla. With one seed, it is unknown",
-            ["+4.00 against the best single system", "nothing about curricula", "Without a control"],
-        ),
-        ({"vanilla": [30], "fixed": [29], "mert": [35]}, "no training beats the vanilla. The closest is fixed", []),
-        # The differences are 0.9, 1.0 and 1.1, so the interval is 1 ± 4.303 × 0.1 / √3.
-        ({"vanilla": [30, 31, 32], "fixed": [30.9, 32, 33.1]}, "3 seeds, that is beyond seed", ["+0.75 to +1.25"]),
-        ({"vanilla": [30, 31, 32], "fixed": [33, 31, 32]}, "3 seeds, that is within seed noise", []),
-        ({"vanilla": [0], "fixed": [0]}, "fixed ties with it", []),
-        ({"vanilla": [30], "fixed": [29, 40]}, "The closest is fixed, 1.00 BLEU below", []),
-        (
-            {"vanilla": [30, 34], "fixed": [31, 35.2], "norm": [32]},
-            "norm leads, 2.00 BLEU above the vanilla. With one seed",
-            ["norm scores 32.00 BLEU and the vanilla 30.00", "fixed does best: +1.10", "not corrected"],
-        ),
-        ({"vanilla": [30], "fixed": [31], "random-order": [32]}, "random-order leads", ["is a control"]),
-        (
-            {"vanilla": [30, 30], "fixed": [32, 32.1], "random-order": [32.2, 31.5]},
-            "fixed leads, 2.05 BLEU above the vanilla. Over 2 seeds, that is beyond",
-            ["fixed differs from the control random-order by +0.20 BLEU (2 seeds, within seed noise)"],
-        ),
-    ],
-)
-def test_the_answer_claims_no_more_than_the_scores_show(scores, headline, details):
-    rows = [
-        {"system": system, "seed": seed, "test_set": "news", "bleu": bleu, "p_sign": 0.001, "p_bootstrap": 0.001}
-        for system, by_seed in scores.items()
-        for seed, bleu in enumerate(by_seed)
-    ]
-    found = answer(pd.DataFrame(rows), controls=["random-order"])
-    assert headline in found.headline.replace("`", "")
-    assert [text for text in details if text not in " ".join(found.details).replace("`", "")] == []
-
-
-@pytest.mark.parametrize(
-    "sides",
-    [
-        ("A [man] rides a horse[.]", "A [young woman] rides a horse[!]"),
-        ("我喜欢[猫]。", "我[很]喜欢[狗]。"),
-        ("", "[a]"),
-    ],
-)
-def test_the_words_that_differ_are_marked(sides):
-    marked = with_differences_marked(*(re.sub(r"[][]", "", side) for side in sides))
-    assert tuple("".join(f"[{text}]" if mark else text for text, mark in spans) for spans in marked) == sides
-
-
-@given(st.dictionaries(st.integers(1, 120), st.text("a 好1", max_size=30), min_size=1))
-def test_bisection_finds_just_the_pairs_that_are_there(tmp_path_factory, texts):
-    path, pairs = tmp_path_factory.getbasetemp() / "some.pairs", {n: Pair(n, texts[n], "b") for n in sorted(texts)}
-    write_pairs(path, pairs.values())
-    assert pairs_at(path, range(123)) == pairs and last_line(path) == max(texts)
+def test_a_second_report_is_written_only_if_the_results_or_the_settings_differ(results, tmp_path):
+    copy = shutil.copytree(results.parents[1], tmp_path / "copy", copy_function=shutil.copyfile)
+    assert "nothing has finished since" in sgcl("run", "staged.yaml", "report", cwd=copy)
+    sgcl("run", "staged.yaml", "report", "--set", "evaluation.beam=2", cwd=copy)
+    assert "scores came from other settings or inputs" in (copy / "results/staged/report.html").read_text()
+    assert not list(copy.glob("results/staged/report/tables/results-*"))

@@ -3,19 +3,15 @@
 import json
 import shutil
 import sys
-from collections import defaultdict
 
 import numpy as np
 import pytest
-from scipy import sparse
 
 from sgcl.corpus.binarizing import read_side, read_symbols
-from sgcl.corpus.lexicon import learn_table
 from sgcl.corpus.pairs import read_pairs
-from sgcl.errors import UserError
 from sgcl.mert import read_lists
-from sgcl.mert.neural_decoder import own_feature
-from tests.running import ROOT, TINY, WARM, planned_rules, settings, sgcl, table
+from tests.forked import planned_rules, sgcl
+from tests.running import ROOT, TINY, WARM, settings, table
 
 EXPERIMENT = """
 extends: demo
@@ -46,7 +42,7 @@ def results(tmp_path_factory, warm_python):
     sgcl("run", "all.yaml", "corpus/valid.pairs", *OPTIONS, cwd=folder)
     reference = min((pair.target for pair in read_pairs(folder / "results/all/corpus/valid.pairs")), key=len)
     (folder / "more text.txt").write_text(f"a\r\n\r\n{reference.upper()}\r\n{reference}\r\n\u2603\r\n")
-    sgcl("run", "all.yaml", "--cores", 1, *OPTIONS, cwd=folder)
+    sgcl("run", "all.yaml", *OPTIONS, cwd=folder)
     return folder / "results/all"
 
 
@@ -110,52 +106,10 @@ def test_only_what_a_change_touches_is_rerun(results, tmp_path):
     def dry_run():
         return sgcl("run", "all.yaml", "--dry-run", *OPTIONS, cwd=folder)
 
-    assert planned_rules(dry_run()) == set()
+    assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == set()
     program(folder / "gap.py", "for row in sys.stdin: print(len(row))")
-    assert planned_rules(dry_run()) == tuning
+    assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == tuning
     (folder / "more text.txt").write_text("b\n")
     output = dry_run()
-    assert planned_rules(output) == {"language_model_corpus", "train_feature_model", *tuning}
-    assert "language_model, seed 1, is finished" in output and "output: models/reverse" not in output
-
-
-@pytest.mark.parametrize(
-    ("code", "complaint"),
-    [("sys.exit(4)", "ended with status 4"), ("print(1)", "1 lines for 2"), ("print('1\\nnan')", "line 2 of its")],
-)
-def test_a_faulty_own_feature_is_named(tmp_path, code, complaint):
-    with pytest.raises(UserError, match=f"mert.own_features.mine: .*{complaint}"):
-        own_feature("mine", program(tmp_path / "mine.py", code), ["a\tb\n"] * 2)
-
-
-@pytest.mark.parametrize(
-    ("setting", "complaint"),
-    [
-        ("mert.features=[systems, revers]", "Did you mean 'reverse'"),
-        ("mert.features=[lexical]", "something must translate"),
-        ("mert.monolingual=plain", "add `language_model`"),
-        ("mert.own_features.word_count=plain", "that no other feature has"),
-        ("mert.own_features.mine=plain", "chmod +x"),
-        ("mert.own_features.mine=plan", "there is no file"),
-    ],
-)
-def test_a_slip_in_the_features_is_refused_early(tmp_path, setting, complaint):
-    (tmp_path / "plain").touch()
-    assert complaint in sgcl("run", "demo", "--set", setting, cwd=tmp_path, status=2)
-
-
-def test_the_lexical_table_equals_a_plain_model_one():
-    rng = np.random.default_rng(0)
-    pairs = [tuple(rng.integers(size, size=rng.integers(1, 6)).tolist() for size in (7, 9)) for _ in range(30)]
-    expected = np.ones((7, 9))
-    for _ in range(3):
-        counts = defaultdict(float)
-        for given, made in pairs:
-            for word in made:
-                for other in given:
-                    counts[other, word] += expected[other, word] / expected[given, word].sum()
-        expected = np.array([[counts[other, word] for word in range(9)] for other in range(7)])
-        expected /= expected.sum(axis=1, keepdims=True)
-    sides = zip(zip(*pairs, strict=True), (7, 9), strict=True)
-    given, made = (sparse.csr_matrix([np.bincount(one, minlength=size) * 1.0 for one in side]) for side, size in sides)
-    assert learn_table(given, made, iterations=3).toarray() == pytest.approx(expected, abs=1e-4)
+    assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == {"language_model_corpus", "train_feature_model", *tuning}
+    assert "language_model, seed 1, is finished" in output and "train reverse" not in output

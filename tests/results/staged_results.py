@@ -7,11 +7,13 @@ import numpy as np
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.plan.planning import make_plan
+from sgcl.plan.targets import Selection
+from sgcl.results.records import Usage
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.tables import write_table
 from sgcl.steps.evaluation import compare_rankings
 from sgcl.steps.ranking import split
-from tests.running import sgcl
+from tests.forked import sgcl
 
 MARKUP = r"""</td></table><script>document.title = "ran"</script><img src=x> &amp; {{ 7 * 7 }} \input{x} 5% $_#"""
 FORMULA = "=SUM(1, 2) word1 word2"
@@ -24,6 +26,7 @@ first_seed_only: [competence, norm, uncertainty, loss-decline, hardest-first, fi
 text: {tokenize: false}
 bpe: {merges: 50}
 machine: {gpus: 0}
+recovery: {shards: 1}
 data:
   source: zh
   target: en
@@ -35,10 +38,10 @@ data:
 
 def stage(folder):
     """Returns the plan of `folder/staged.yaml`."""
-    chance = random.Random(1)
+    rng = random.Random(1)
 
     def pairs(count):
-        sentences = [[chance.randrange(200) for _ in range(chance.randint(5, 14))] for _ in range(count)]
+        sentences = [[rng.randrange(200) for _ in range(rng.randint(5, 14))] for _ in range(count)]
         return [
             (" ".join(chr(0x4E00 + word) for word in words), " ".join(f"word{word}" for word in words) + " it's so-so.")
             for words in sentences
@@ -53,12 +56,23 @@ def stage(folder):
     plan = make_plan([folder / "staged.yaml"], [("results", str(folder / "results"))])
     for system in plan.experiment.systems:
         for seed in plan.experiment.seeds_of(system):
-            _stage_training(plan, system, seed, chance)
-    _stage_recovery(plan.folder, chance)
+            _stage_training(plan, system, seed, rng)
+    _stage_recovery(plan.folder, rng)
+    _stage_records(plan)
     return plan
 
 
-def _stage_training(plan, system, seed, chance):
+def _stage_records(plan):
+    """For the jobs whose outputs were staged, and for all before them."""
+    freshness, made = Selection(plan).freshness, {}
+    translations = [str(path.relative_to(plan.folder)) for path in plan.folder.glob("translations/*/*/*.txt")]
+    for job in freshness.leading_to([*translations, "agreement.tsv"]):
+        inputs = {path: made[freshness.maker(path).name].digest(path) for path in job.input_paths}
+        made[job.name] = freshness.records.describe(job, inputs, Usage(seconds=1), [])
+        freshness.records.store(made[job.name])
+
+
+def _stage_training(plan, system, seed, rng):
     model = plan.folder / f"models/{system}/seed-{seed}"
     count = {"vanilla": 1, "competence": 100}.get(system, 4)
     phases = [
@@ -71,29 +85,29 @@ def _stage_training(plan, system, seed, chance):
         ("phases", "phase first_step last_step pairs_open ended_by", phases),
         ("checks", "phase step model_recovery vanilla_recovery uncertainty", checks),
         ("log", "step learning_rate", [(step, step**-0.5 / 100) for step in steps]),
-        ("validations", "step bleu", [(step, step**0.5 + chance.random()) for step in steps]),
+        ("validations", "step bleu", [(step, step**0.5 + rng.random()) for step in steps]),
     ):
         names = columns.split()
         write_table(model / f"{name}.tsv", names, (dict(zip(names, row, strict=True)) for row in rows))
-    record = {"seconds": 60, "versions": {}, "checkpoints": "nowhere", "basis": plan.basis(system)}
+    record = {"seconds": 60, "versions": {}}
     write_json(model / "training.json", record)
     errors = {"vanilla": 0.4, "dynamic": 0.1}.get(system, 0.3)
     for name in plan.experiment.data.test_sets:
         lines = [
-            " ".join("<b>wrong</b>" if chance.random() < errors else word for word in pair.target.split())
+            " ".join("<b>wrong</b>" if rng.random() < errors else word for word in pair.target.split())
             for pair in read_pairs(plan.folder / f"corpus/{name}.pairs")
         ]
         write_lines(plan.folder / f"translations/{system}/seed-{seed}/{name}.txt", lines)
 
 
-def _stage_recovery(results, chance):
+def _stage_recovery(results, rng):
     kept = set(np.load(results / "binarized/lines.npy").tolist())
     pairs = [pair for pair in read_pairs(results / "corpus/train.pairs") if pair.line in kept]
-    scores = {pair.line: 0 if pair.target in (MARKUP, FORMULA) else round(chance.uniform(1, 60), 4) for pair in pairs}
+    scores = {pair.line: 0 if pair.target in (MARKUP, FORMULA) else round(rng.uniform(1, 60), 4) for pair in pairs}
     folder = results / "recovery/seed-1"
     translated = (Pair(pair.line, pair.source, f"translation {pair.line}", (pair.target,)) for pair in pairs)
     write_pairs(folder / "translations.pairs", translated)
-    lengths, lots = {pair.line: len(pair.source) for pair in pairs}, {pair.line: chance.random() for pair in pairs}
+    lengths, lots = {pair.line: len(pair.source) for pair in pairs}, {pair.line: rng.random() for pair in pairs}
     tables = []
     for name, by_line in {"length": lengths, "random": lots, "recovery": scores}.items():
         write_table(folder / "scores.tsv", ["line", "score"], ({"line": n, "score": s} for n, s in by_line.items()))

@@ -1,17 +1,15 @@
 """The paper's presets, scaled down, on small archives that have the members of the real ones."""
 
 import json
+import shutil
 
-import pytest
-
-from sgcl import bundle
 from sgcl.corpus.pairs import read_pairs
+from tests.forked import sgcl
 from tests.loopback import serve
-from tests.running import TINY, WARM, planned_rules, settings, sgcl, table
+from tests.running import TINY, WARM, settings, table
 from tests.unit.test_reading_archives import pack
 
 PART = 20
-NOT_PLANNED_HERE = {"demo", "demo-all", "low-resource", "multi30k-cpu"}
 
 
 def lines_of(shared_data, name):
@@ -46,6 +44,9 @@ def run(preset, archives, tmp_path):
         options = settings(TINY | WARM | downloads | {"machine.cache": tmp_path / "cache"})
         sgcl("run", preset, "fetch", "--cores", 1, *options, cwd=tmp_path)
         assert len(server.requests) == len(archives)
+        shutil.rmtree(tmp_path / "cache")
+        sgcl("run", preset, "fetch", *options, cwd=tmp_path)
+        assert len(server.requests) == 2 * len(archives), "`fetch` restores a purged cache"
     # The server is gone, as the network is for a compute job.
     sgcl("run", preset, "summary.tsv", "--cores", 1, *options, cwd=tmp_path)
     return tmp_path / "results" / preset
@@ -110,11 +111,3 @@ def test_wmt17_zh_en(shared_data, tmp_path, warm_python):
     check(folder, training, {"newstest2017": test[:4]})
     counts = {row["step"]: int(row["pairs"]) for row in table(folder / "cleaning.tsv")}
     assert counts["ratio"] > 0 and sum(counts.values()) == 2 * counts["read"] == 2 * len(training)
-
-
-@pytest.mark.parametrize("preset", sorted(bundle.presets().keys() - NOT_PLANNED_HERE))
-def test_a_preset_plans_its_whole_chain_without_a_network_or_a_gpu(preset, tmp_path):
-    rules = planned_rules(sgcl("run", preset, "--dry-run", cwd=tmp_path))
-    assert {"download_file", "train_vanilla", "train_curriculum", "summarize"} <= rules
-    assert ("tune_weights" in rules) == (preset == "multi30k")
-    assert ({"read_aligned_corpus", "misalign", "find_noise"} <= rules) == (preset == "multi30k-noisy")

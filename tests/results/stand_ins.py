@@ -1,0 +1,94 @@
+"""In place of the trainer and the decoders, so that whole experiments take a second. All else is the real code.
+
+A model's weights are a digest of all that its training was given, and its translations depend on them.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+from sgcl.runtime.atomic import write_lines
+from sgcl.steps import job as job_step
+
+STEPS = (10, 20)
+
+
+def install(ledger, processor="", kill_at=None):
+    """The file `ledger` gets a line for each piece of dear work.
+
+    `kill_at` is the number of a rename, counted over all jobs, or the name of the file that it would give.
+    """
+
+    def note(line):
+        with ledger.open("a") as file:
+            file.write(f"{line}\n")
+
+    def train(job, workers):
+        data, folder, model, settings, seed, schedule, *_ = job
+        given = [model, settings, seed, schedule.open_pairs().tolist(), schedule.order.subsets.tolist()]
+        given += [path.read_bytes() for path in sorted(data.glob("*.bin"))]
+        for step in STEPS:
+            if not (folder / f"resume-{step}.pt").exists():
+                write_lines(folder / f"step-{step}.pt", [_digest(given, step)])
+                write_lines(folder / f"resume-{step}.pt", [_digest(given, step)] * 3)
+                note(f"train {folder.name} {step}")
+        write_lines(folder / "early-50.pt", [_digest(given)])
+        validations = [{"step": step, "phase": 1, "bleu": step + seed} for step in STEPS]
+        outcome = {"steps": settings.steps, "ended_by": "budget", "best_steps": STEPS[::-1], "still_improving": False}
+        outcome |= {"target_tokens": 1, "seconds": 1, "versions": {}, "validations": validations}
+        return outcome | {"log": [], "phases": [], "checks": []}
+
+    def export(folder, best_steps, data, target):
+        target.mkdir()
+        for name, step in zip(["best-1", "best-2", "average"], [*best_steps, best_steps[0]], strict=True):
+            shutil.copyfile(folder / f"step-{step}.pt", target / f"{name}.pt")
+
+    def convert(checkpoint, folder):
+        folder.mkdir()
+        shutil.copyfile(checkpoint, folder / "model.bin")
+
+    def beam_search(folder, *_, **__):
+        note(f"decode {(weights := (folder / 'model.bin').read_text().strip())}")
+        return lambda sources: [[_garbled(source, weights + processor)] for source in sources]
+
+    def candidates_of(sources, checkpoints, beam, _):
+        return [[" ".join(_garbled(source.split(), f"{checkpoints[0].read_text()}{beam}"))] for source in sources]
+
+    modules = {
+        "training.loop": {"Job": lambda *parts: parts, "train": train},
+        "training.checkpoints": {"export": export},
+        "training.validators": {"validator_for": lambda *_: None},
+        "decoding.ct2_engine": {"convert": convert, "beam_search": beam_search},
+        "fast.search": {"candidates_of": candidates_of},
+    }
+    sys.modules.update({f"sgcl.nmt.{name}": SimpleNamespace(**parts) for name, parts in modules.items()})
+    job_step._launch_unless_done = lambda job, _: job_step.run(job, 1)
+    if kill_at is not None:
+        _kill_at_rename(ledger.with_name("renames"), kill_at)
+
+
+def _digest(*parts):
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+def _garbled(subwords, weights):
+    return [subword for place, subword in enumerate(subwords) if _digest(subwords, place, weights) > "3"]
+
+
+def _kill_at_rename(counter, moment):
+    counter.write_text("0")
+
+    def counted(rename):
+        def die_or_rename(*paths):
+            counter.write_text(json.dumps(count := int(counter.read_text()) + 1))
+            if moment in (count, Path(paths[-1]).name):
+                os._exit(137)
+            rename(*paths)
+
+        return die_or_rename
+
+    Path.replace, Path.rename = counted(Path.replace), counted(Path.rename)

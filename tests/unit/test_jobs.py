@@ -1,0 +1,103 @@
+"""The jobs that settings give, and what each asks for. No step runs."""
+
+import ast
+from collections import Counter
+
+import pytest
+
+from sgcl import bundle
+from sgcl.errors import UserError
+from sgcl.plan.jobs import jobs_of
+from sgcl.plan.resources import amount_for, needs_by_rule
+from tests.forked import planned_rules, selection
+from tests.running import ROOT, settings
+
+EVERY_KIND = """
+extends: multi30k-noisy
+systems: [fixed, dynamic, random-order, mert]
+mert: {features: [systems, reverse, language_model, lexical]}
+guides:
+  small: {model: {width: 8}}
+  theirs: {fairseq: a, codes: a}
+  elsewhere: {translations: a}
+also_rank: [{guide: small}, {guide: theirs}, {guide: elsewhere}, {guide: vanilla-25}, loss, {file: a}]
+"""
+TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model"}
+ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "translate_tuned"}
+ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
+ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus"}
+LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
+LOCAL |= {"copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
+
+
+@pytest.fixture(scope="module")
+def jobs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("jobs")
+    (folder / "a").touch()
+    (folder / "kinds.yaml").write_text(EVERY_KIND)
+    (folder / "drawn.yaml").write_text("extends: demo\ndata: {source: en, target: de, train: {file: a}}")
+    return [job for name in ("kinds.yaml", "drawn.yaml", "demo") for job in jobs_of(selection(name, cwd=folder).plan)]
+
+
+def test_each_rule_asks_for_its_gpus_threads_memory_and_time(jobs, tmp_path):
+    machine = settings({"machine.gpus": 4, "machine.threads": 3, "machine.text_threads": 7})
+    rules = needs_by_rule(selection("demo", *machine, cwd=tmp_path).plan.experiment)
+    assert {job.rule for job in jobs} == rules.keys()
+    for name, needs in rules.items():
+        expected = (
+            (4, 12) if name in TRAININGS else (1, 3) if name in ON_ONE_GPU else (0, 7 if name in ON_TEXT_THREADS else 1)
+        )
+        assert (needs.gpus, needs.threads, needs.is_local) == (*expected, name in LOCAL), name
+        assert (
+            amount_for(needs.memory, [], needs.threads) >= 1000 and amount_for(needs.minutes, [], needs.threads) >= 20
+        )
+    with (corpus := tmp_path / "corpus").open("wb") as file:
+        file.truncate(3000 * 2**20)
+    assert amount_for(rules["binarize"].memory, [corpus], 7) == amount_for(rules["binarize"].memory, [], 7) + 3000
+
+
+def test_each_job_gives_its_step_what_that_needs_and_no_option_that_it_lacks(jobs):
+    """From the source, since model steps cannot be imported here."""
+    for job in jobs:
+        module = ast.parse((ROOT / "sgcl/steps" / f"{job.step.replace('.', '/')}.py").read_text())
+        [arguments] = [node.args for node in module.body if getattr(node, "name", "") == "main"]
+        names = [argument.arg for argument in arguments.args]
+        given = {"threads", "machine", "cache", *job.settings, *job.inputs, *job.outputs, *job.options}
+        assert set(names[: len(names) - len(arguments.defaults)]) <= given and set(job.options) <= set(names), job.name
+        assert ("gpus" in job.options) == (job.rule in TRAININGS | ON_ONE_GPU)
+
+
+@pytest.mark.parametrize("preset", sorted(bundle.presets().keys() - {"demo", "demo-all", "low-resource"}))
+def test_a_preset_plans_its_whole_chain_without_a_network_or_a_gpu(preset, tmp_path):
+    rules = planned_rules(preset, cwd=tmp_path)
+    assert {"read_corpus", "train_vanilla", "train_curriculum", "summarize"} <= rules
+    assert ("tune_weights" in rules) == (preset in ("multi30k", "multi30k-cpu"))
+    assert ({"misalign", "find_noise"} <= rules) == (preset == "multi30k-noisy")
+
+
+def test_demo_all_trains_eleven_systems_and_computes_nothing_twice(tmp_path):
+    jobs = {job.name: job for job in selection("demo-all", "--set", "seeds=[1, 2]", cwd=tmp_path).pending}
+    expected = {"train_vanilla": 2, "train_curriculum": 20, "convert_guide": 2, "score_recovery": 2, "score_text": 4}
+    assert expected.items() <= Counter(job.rule for job in jobs.values()).items()
+    assert not any("seed-1" in path for path in jobs["train/filtered/seed-2"].input_paths)
+
+
+def test_a_target_is_a_name_a_rule_or_a_file_of_any_seed(tmp_path):
+    def last(target):
+        return selection("demo", target, cwd=tmp_path).pending[-1].name
+
+    assert [last(target) for target in ("recovery", "learn_bpe", "binarized/lines.npy")] == [
+        "recovery/seed-1",
+        "learn_bpe",
+        "binarize",
+    ]
+    assert last("models/fixed/seed-7/weights") == "train/fixed/seed-7"
+    assert last("decoded/seed-1/shard-3-of-5.pairs") == "decode/seed-1/shard-3-of-5"
+    with pytest.raises(UserError, match=r"no target 'sumary\.tsv'\. Did you mean 'summary\.tsv'"):
+        last("sumary.tsv")
+
+
+def test_the_test_sets_are_read_before_the_training_corpus(tmp_path):
+    names = [job.name for job in selection("multi30k-cpu", "data", cwd=tmp_path).pending]
+    assert names.index("read/test2016") < names.index("read/train")
+    assert "read/test2016" not in [job.name for job in selection("multi30k-cpu", "vanilla", cwd=tmp_path).pending]

@@ -1,0 +1,121 @@
+"""Contracts of the adapter with real Snakemake and its SLURM plugin. Scripts stand in for SLURM's commands."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from sgcl.workflow import adapter
+from tests.running import command
+
+SNAKEFILE = """
+import atexit, json
+from sgcl.workflow.adapter import Snakemake
+
+snakemake_ = Snakemake(workflow)
+seen = {"config": snakemake_.config, "is_driver": snakemake_.is_driver, "directory": snakemake_.has_directory_option}
+seen |= {"queued": snakemake_.limits_queued_jobs, "defaults": snakemake_.default_resources, "failures": []}
+atexit.register(lambda: open("seen.json", "w").write(json.dumps(seen, default=str)))
+snakemake_.pass_to_jobs("key=for-jobs")
+snakemake_.limit_gpus(None if snakemake_.limits_queued_jobs else 1)
+
+def choose(targets, is_forcing):
+    seen["targets"] = targets, is_forcing
+    return lambda name: [f"{name}.done"]
+
+snakemake_.before_graph(choose)
+
+rule all:
+    input: "a.done", "b.done"
+    localrule: True
+
+rule work:
+    output: "{job}.done"
+    resources: gpu=1, mem_mb=100, runtime=10
+    shell:
+        "mkdir gpu; echo {wildcards.job} {resources.mem_mb} {resources.site} >> notes;"
+        " sleep 0.2; rmdir gpu; touch {output}"
+
+snakemake_.update_resources(lambda gpus: {"site": f"for-{gpus}", "slurm_partition": "p", "slurm_account": None})
+snakemake_.grow_resource("mem_mb", 0.5, 170)
+
+def next_attempt(job):
+    seen["failures"].append(job)
+    return count + 1 if (count := seen["failures"].count(job)) < 3 and job == "a" else None
+
+onstart:
+    snakemake_.let_scheduler_rest()
+    seen.update(executor=snakemake_.executor, pending=sorted(snakemake_.pending_jobs))
+    seen.update(submitted=snakemake_.submitted_jobs, limiter=workflow.scheduler.job_rate_limiter)
+    if snakemake_.executor == "slurm":
+        seen.update(name=snakemake_.slurm_job_name, rerouted=snakemake_.has_rerouted_jobs)
+        seen["threads"] = snakemake_.most_threads
+        snakemake_.poll_with_squeue()
+        snakemake_.grow_resource("runtime", 0, 7, "work")
+        snakemake_.after_failure(next_attempt)
+        snakemake_.after_poll(lambda active: {number: f"{job} is over. " for number, job in active.items()})
+    else:
+        locks = lambda: len(os.listdir(".snakemake/locks")) if os.path.exists(".snakemake/locks") else 0
+        seen["locks"] = [locks(), snakemake_.unlock() or locks()]
+
+onerror:
+    seen["failed"] = snakemake_.failed_jobs
+"""
+# Every job stays in the queue, so that only the adapter can end it.
+SLURM = {
+    "sbatch": 'echo "$@" >> submitted; echo $$ | tee -a queue',
+    "squeue": 'echo "$@" >> polled; sed "s/$/|RUNNING/" queue',
+    "sacct": "true",
+    "scancel": "true",
+    "sacctmgr": "echo account",
+    "sshare": "echo account",
+    "sinfo": "echo p",
+    "scontrol": "echo MinJobAge = 300 sec",
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "Snakefile").write_text(SNAKEFILE)
+    (tmp_path / "bin").mkdir()
+    for name, code in SLURM.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\ncd '{tmp_path}'\n{code}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+
+    def snakemake(*words, status=0):
+        variables = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+        words = [sys.executable, "-m", adapter.__name__, *words, "--scheduler", "greedy"]
+        output = command(*words, cwd=tmp_path, env=variables, status=status, timeout=300)
+        return json.loads((tmp_path / "seen.json").read_text()), output
+
+    return snakemake
+
+
+def test_targets_gpus_resources_and_locks_on_one_machine(run, tmp_path):
+    seen, _ = run("any name", "--cores", 2, "--config", "key=1", "--default-resources", "place=all")
+    assert (seen["config"], seen["is_driver"], seen["directory"], seen["queued"]) == ({"key": 1}, True, False, False)
+    assert (seen["targets"], seen["executor"], seen["pending"]) == ([["any name"], False], "local", ["a", "b"])
+    assert seen["defaults"]["place"] == "all" and seen["limiter"] is None
+    assert seen["locks"][0] > 0 == seen["locks"][1]
+    # Two jobs at once would both make the folder `gpu`.
+    assert sorted((tmp_path / "notes").read_text().splitlines()) == ["a 100 for-1", "b 100 for-1"]
+
+    assert any((tmp_path / ".snakemake/metadata").iterdir())
+    adapter.forget_jobs(tmp_path)
+    seen, _ = run("--cores", 1, "--forcerun", "b", "--set-resources", "work:mem_mb=50")
+    assert (seen["targets"], seen["pending"]) == ([[], True], ["b"])
+    assert (tmp_path / "notes").read_text().splitlines()[2:] == ["b 50 for-1"]
+
+
+def test_attempts_endings_and_requests_under_the_slurm_plugin(run, tmp_path):
+    quick = ["--slurm-init-seconds-before-status-checks", 1, "--seconds-between-status-checks", 1, "--latency-wait", 0]
+    seen, output = run("--executor", "slurm", "--jobs", 2, "--max-threads", 3, "--keep-going", *quick, status=1)
+    assert (seen["executor"], seen["queued"], seen["rerouted"], seen["threads"]) == ("slurm", True, False, 3)
+    assert seen["submitted"] == {"a": "p", "b": "p"} and "a is over" in output
+    assert sorted(seen["failures"]) == ["a", "a", "a", "b"] and seen["failed"] == ["a", "b"]
+    requests = [line.split() for line in (tmp_path / "submitted").read_text().splitlines() if "wildcards_a" in line]
+    assert [words[words.index("--mem") + 1] for words in requests] == ["100", "150", "170"]
+    assert all(words[words.index("-t") + 1] == "7" and seen["name"] in words for words in requests)
+    assert all("key=for-jobs" in " ".join(words) for words in requests)
+    assert seen["name"] in (tmp_path / "polled").read_text()
