@@ -17,7 +17,6 @@ import sys
 from sgcl.workflow.hooks import Hooks
 
 sgcl = Hooks(workflow)
-PYTHON = sys.executable
 
 
 workdir: sgcl.results
@@ -52,8 +51,9 @@ for name, needs in sgcl.rules.items():
             gpu=needs.gpus,
         params:
             job=sgcl.run_folder.job_file("{job}"),
+            python=sys.executable,
         shell:
-            "{PYTHON:q} -m sgcl.steps.job {params.job:q} {threads} && touch {output:q}"
+            "{params.python:q} -m sgcl.steps.job {params.job:q} {threads} && touch {output:q}"
 
 
 sgcl.fit_rules_to_site()

@@ -22,6 +22,7 @@ from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.mert import Lists, Options, read_lists, rerank
 from sgcl.mert.judging import Judge
 from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.plan.jobs.mert import tuning_jobs
 from sgcl.steps.mert.tune_weights import ensemble_weights
 
 TRIALS = 1000
@@ -41,7 +42,7 @@ def main() -> None:
     plan = plan_from(parser.parse_args())
     experiment, seed = plan.experiment, plan.experiment.seeds[0]
     os.chdir(plan.folder)
-    parts = DecoderParts.model_validate_json(str(plan.decoder_parts(str(seed))))
+    parts = DecoderParts(**next(tuning_jobs(plan, seed)).options["parts"])
     options = Options(language=parts.language, lowercase=parts.text.lowercase)
     judges = {
         name: Judge([one.references for one in read_pairs(Path(f"corpus/{name}.pairs"))], options) for name in plan.sets
@@ -51,7 +52,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         decoder = NeuralDecoder(
-            parts, plan.machine_json, min(1, experiment.machine.gpus), 1, Path(folder, "baselines.log")
+            parts, experiment.machine, min(1, experiment.machine.gpus), 1, Path(folder, "baselines.log")
         )
 
         def decode(name: str, weights: np.ndarray) -> Lists:

@@ -15,6 +15,7 @@ import numpy as np
 
 from sgcl import bundle
 from sgcl.plan.planning import make_plan
+from sgcl.plan.targets import Selection
 
 # All line numbers have eight digits, so that rows have one width and numpy can write them.
 FIRST_LINE, BLOCK = 10_000_000, 500_000
@@ -47,6 +48,15 @@ def inflate(folder, pairs, characters):
     index.write_bytes(index.read_bytes()[:26] + chance.integers(2, 80, pairs, np.int32).tobytes())
 
 
+def record_as_made(plan):
+    """The report shows only results that their records vouch for."""
+    selection = Selection(plan, ["evaluate", "data"])
+    records = selection.freshness.records
+    for job in (job for job in selection.jobs if job.is_recorded):
+        [earlier, *_] = records.of(job.name)
+        records.store(records.describe(job, records.inputs_of(job), earlier.usage, earlier.warnings))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("demo", type=Path)
@@ -56,8 +66,9 @@ def main():
     with tempfile.TemporaryDirectory() as results:
         folder = shutil.copytree(arguments.demo, Path(results) / "demo")
         inflate(folder, arguments.pairs, arguments.characters)
-        plan = make_plan([bundle.presets()["demo"]], [("results", results)]).freeze()
-        step = ["evaluation.write_report", "--log", "logs/report.log", "--plan", plan, "--whole", "true"]
+        plan = make_plan([bundle.presets()["demo"]], [("results", results)])
+        record_as_made(plan)
+        step = ["evaluation.write_report", "--log", "logs/report.log", "--plan", plan.model_dump_json()]
         subprocess.run([sys.executable, "-m", "sgcl.steps", *step], cwd=folder, check=True)
         used, page = resource.getrusage(resource.RUSAGE_CHILDREN), folder / "report.html"
         assert f"Of the {arguments.pairs:,} training pairs" in page.read_text(encoding="utf-8")

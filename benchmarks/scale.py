@@ -68,19 +68,19 @@ def write_translations(folder: Path) -> None:
 def run_steps(folder: Path, threads: int) -> dict[str, Cost]:
     corpora = [{"source": "source", "target": "target"}]
     sources = {"source": "en", "target": "de", "corpora": corpora, "downloads": {}, "cache": ".", "mirror": None}
-    shared = f"--threads {threads} --settings"
+    shared = f"--threads {threads}"
     steps = {
         "text.read_corpus": f"--sources {json.dumps(sources).replace(' ', '')} --output raw.pairs"
         " --origins origins.tsv",
-        "text.clean_corpus": f"{shared} {{}} --corpus raw.pairs --held-out --protected --languages en de --text {{}}"
+        "text.clean_corpus": f"{shared} --cleaning {{}} --corpus raw.pairs --held-out --protected --languages en de --text {{}}"
         " --output words.pairs --counts drops.json",
-        "text.learn_bpe": f'{shared} {{"merges":32000}} --corpus words.pairs --source-codes codes --target-codes codes',
-        "text.segment_corpus": f"{shared} {{}} --corpus words.pairs --codes codes codes --counts drops.json"
+        "text.learn_bpe": f'{shared} --bpe {{"merges":32000}} --corpus words.pairs --source-codes codes --target-codes codes',
+        "text.segment_corpus": f"{shared} --cleaning {{}} --corpus words.pairs --codes codes codes --counts drops.json"
         " --output bpe.pairs --table cleaning.tsv",
-        "text.binarize": f"{shared} {{}} --corpus bpe.pairs --output binarized",
-        "ranking.score_recovery": f"{shared} {{}} --shards decoded.pairs --corpus raw.pairs --binarized binarized"
+        "text.binarize": f"{shared} --bpe {{}} --corpus bpe.pairs --output binarized",
+        "ranking.score_recovery": f"{shared} --recovery {{}} --shards decoded.pairs --corpus raw.pairs --binarized binarized"
         " --language de --text {} --scores scores.tsv --translations recovered.pairs",
-        "ranking.split": "--scores scores.tsv --count 4 --seed 1 --output subsets.tsv",
+        "ranking.split": "--scores scores.tsv --subsets 4 --seed 1 --output subsets.tsv",
     }
     costs = {}
     for step, options in steps.items():

@@ -116,7 +116,7 @@ class Workspace:
     def probed(self, *words: str, status: int = 0, **probe: str) -> tuple[Cost, list[dict]]:
         """`sgcl` with the probe in each training, and the notes of those."""
         python, interpreter = shlex.quote(str(self.bench.python)), self.folder / "probing-python"
-        probing = f'[ "$3" = train ] && exec {python} {shlex.quote(str(PROBE))} "$@"'
+        probing = f'case "$3" in */jobs/train/*) exec {python} {shlex.quote(str(PROBE))} "$@" ;; esac'
         write_lines(interpreter, ["#!/bin/sh", probing, f'exec {python} "$@"'])
         interpreter.chmod(0o755)
         words = (*words, "--set", f"machine.interpreter={json.dumps(str(interpreter))}")

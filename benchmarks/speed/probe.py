@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 
 _, _, module, *words = sys.argv
-if module == "sgcl.steps":
+if module == "sgcl.steps.job":
     from sgcl.nmt.training.fairseq_trainer import RestartingTrainer as Trainer
 else:
     from fairseq.trainer import Trainer

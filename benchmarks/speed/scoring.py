@@ -28,7 +28,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     np.save(folder / "lines.npy", np.arange(1, len(pairs) + 1))
     write_lines(folder / "references", references)
     write_lines(folder / "translations", map(plain_text_writer("de", Text()), translations))
-    options = "--log log --shards decoded --corpus corpus --binarized . --language de --text {} --settings {}"
+    options = "--log log --shards decoded --corpus corpus --binarized . --language de --text {} --recovery {}"
     options += f" --threads {bench.cores} --scores scores --translations recovered"
     step = [sys.executable, "-m", "sgcl.steps", "ranking.score_recovery", *options.split()]
     loop = [sys.executable, str(RECIPE / "score.py"), "../translations", "../references"]

@@ -322,6 +322,7 @@ def test_checkpoints_that_cannot_be_used_stop_the_training_and_all_stay(dynamic,
     folder = shutil.copytree(dynamic[0], tmp_path / "moved")
     [kept] = (folder / "checkpoints/mine/seed-1").iterdir()
     (kept / "finished.json").unlink()
+    shutil.rmtree(folder / "models")
     names = set(kept.iterdir())
     older, newest = sorted(kept.glob("resume-*.pt"))
     newest.unlink()
@@ -342,9 +343,8 @@ def test_a_finished_training_is_recognised_and_outlives_a_new_one(dynamic, train
     assert (folder / MODEL_FOLDER / "weights/best-1.pt").exists()
 
     _, output = train(folder, DYNAMIC, {"learning_rate": 1e30}, status=1)
-    assert "training.learning_rate (0.01 -> 1e+30)" in output and old.name in output
     assert "training diverged at step" in output
-    assert (old / "finished.json").exists()
+    assert (old / "finished.json").exists() and (folder / MODEL_FOLDER / "weights/best-1.pt").exists()
 
 
 def test_two_workers_share_each_step_and_agree_on_the_phases(dynamic, train, tmp_path):

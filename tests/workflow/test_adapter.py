@@ -37,7 +37,7 @@ rule work:
         "mkdir gpu; echo {wildcards.job} {resources.mem_mb} {resources.site} >> notes;"
         " sleep 0.2; rmdir gpu; touch {output}"
 
-snakemake_.update_resources(lambda gpus: {"site": f"for-{gpus}", "slurm_partition": "p", "slurm_account": None})
+snakemake_.update_resources(lambda gpus: {"site": f"for-{gpus}", "slurm_partition": "p", "place": None})
 snakemake_.grow_resource("mem_mb", 0.5, 170)
 
 def next_attempt(job):

@@ -68,6 +68,4 @@ def test_the_docs_explain_each_finding_of_the_linter(tmp_path):
     findings = set(re.findall(r"^    \* (.*?)\.?:$", output, re.MULTILINE))
     section = (ROOT / "docs/development.md").read_text().partition("## Snakemake's linter")[2].partition("\n## ")[0]
     explained = set(re.findall(r"^\| ([^|]+) \|", section, re.MULTILINE)) - {"Finding"}
-    for variable in re.findall(r"`(\w+)`", section):
-        findings = {finding.replace(f"variable {variable} from", "variable X from") for finding in findings}
     assert findings == explained
