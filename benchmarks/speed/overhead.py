@@ -8,9 +8,9 @@ from statistics import median
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row, spread
 from benchmarks.speed.guide import CHECKS, guide_for
-from sgcl.config.curriculum import Dynamic
 from sgcl.config.loading import load_experiment
 from sgcl.corpus.pairs import count_rows
+from sgcl.curriculum.schedules.dynamic import Dynamic
 
 PAPER_STEPS, PAPER_SAMPLE = 300_000, Dynamic().sample
 _MOST = {"fixed": 0.02, "dynamic": 0.05}
@@ -24,7 +24,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
         space.forget(*(f"{part}/{system}" for part in ("models", "checkpoints") for system in _MOST))
         _, trainings = space.probed("curriculum", "--set", f"recovery.shards={bench.jobs}", PROBE_WEIGHTS=str(weights))
         for system in _MOST:
-            [notes] = (notes for notes in trainings if f"checkpoints/{system}/seed-1" in notes["words"])
+            [notes] = (notes for notes in trainings if f"/train/{system}/" in notes["words"][0])
             extra[system].append(_outside_updates(notes) - _outside_updates(vanilla))
     sample = space.settings.curriculum.dynamic.sample
     short_steps = load_experiment([space.folder / "base.yaml"], []).training.steps

@@ -54,6 +54,11 @@ def count_symbols(pairs: Path, text: Text, settings: Bpe, processes: int) -> Sid
     return sides
 
 
+def kept_lines(folder: Path) -> np.ndarray:
+    """The line of the input that each binarized pair came from."""
+    return np.load(folder / "lines.npy")
+
+
 def read_side(folder: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
     """All tokens in a row, and each sentence's number of them."""
     count = len(np.load(folder / "lines.npy", mmap_mode="r"))

@@ -37,8 +37,8 @@ def optimise(pool: Pool, start: np.ndarray, bounds: Bounds, options: Options) ->
 
     def climb(number: int) -> tuple[np.ndarray, float]:
         # Each start has random numbers of its own, so the number of threads changes nothing.
-        chance = np.random.default_rng([options.seed, number])
-        return climber.climb(climber.random_weights(start, chance) if number else start, chance)
+        rng = np.random.default_rng([options.seed, number])
+        return climber.climb(climber.random_weights(start, rng) if number else start, rng)
 
     starts = 1 + (options.restarts if climber.axes else 0)
     with ThreadPoolExecutor(options.threads) as threads:
@@ -51,26 +51,26 @@ class _Climber:
         self._pool, self._bounds, self._random_directions = pool, bounds, random_directions
         self._spreads = pool.lists.spreads()
         self._free = (self._spreads > 0) & (bounds.lower < bounds.upper)
-        # Dividing by the spread gives every feature the same say, whatever its scale.
+        # Dividing by the spread gives every feature the same influence, whatever its scale.
         self._units = np.divide(1, self._spreads, out=np.zeros(len(self._spreads)), where=self._free)
         columns = pool.lists.features.T
         self.axes = {int(axis): Direction(columns[axis], pool.lists.offsets) for axis in np.flatnonzero(self._free)}
 
-    def random_weights(self, start: np.ndarray, chance: np.random.Generator) -> np.ndarray:
-        drawn = self._bounds.draw(chance, self._units * self._size(start) / len(self.axes))
+    def random_weights(self, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        drawn = self._bounds.draw(rng, self._units * self._size(start) / len(self.axes))
         return np.where(self._free, drawn, start)
 
-    def climb(self, weights: np.ndarray, chance: np.random.Generator) -> tuple[np.ndarray, float]:
+    def climb(self, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
         """Move to the best interval of each direction in turn, until none gains."""
         first = point = self._point(weights)
         while self.axes:
             point = on_axes = self._climb_axes(point)
             for _ in range(self._random_directions):
-                vector = chance.uniform(-1, 1, len(weights)) * self._units
+                vector = rng.uniform(-1, 1, len(weights)) * self._units
                 point = self._move(point, vector, Direction(self._pool.lists.scores(vector), self._pool.lists.offsets))
             if point is on_axes:
                 break
-        # Scores were updated move by move. What counts is what reranking with the weights gives.
+        # Scores were updated move by move and may have drifted, so compute them again from the weights.
         last = self._point(point.weights)
         best = last if last.quality > first.quality else first
         return best.weights, best.quality
@@ -86,7 +86,7 @@ class _Climber:
         return point
 
     def _move(self, point: _Point, vector: np.ndarray, direction: Direction) -> _Point:
-        """`point` itself, if no step gains."""
+        """The best point along the direction, or `point` itself if no step gains."""
         unit = self._size(point.weights) / self._size(vector)
         thresholds, qualities = error_surface(self._pool, point.scores, direction)
         if qualities.max() < point.quality + MINIMUM_GAIN:
@@ -95,12 +95,12 @@ class _Climber:
         if quality < point.quality + MINIMUM_GAIN:
             return point
         scores = point.scores + step * unit * direction.slopes
-        # Rounding can break a tie otherwise than the envelope did.
+        # Rounding can break a tie differently from the envelope.
         moved = _Point(point.weights + step * unit * vector, scores, self._pool.quality(scores))
         return moved if moved.quality > point.quality else point
 
     def _size(self, weights: np.ndarray) -> float:
-        """About how far these weights set one sentence's candidates apart."""
+        """Roughly how much the scores of one sentence's candidates differ under these weights."""
         return float((np.abs(weights) * self._spreads).sum()) or 1.0
 
     def _point(self, weights: np.ndarray) -> _Point:

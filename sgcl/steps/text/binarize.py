@@ -7,7 +7,7 @@ from sgcl.corpus.binarizing import binarize
 from sgcl.runtime.atomic import written_aside
 
 
-def main(corpus: Path, text: Text, settings: Bpe, threads: int, output: Path) -> None:
+def main(corpus: Path, text: Text, bpe: Bpe, threads: int, output: Path) -> None:
     with written_aside(output) as folder:
         folder.mkdir()
-        binarize(corpus, folder, text, settings, threads)
+        binarize(corpus, folder, text, bpe, threads)

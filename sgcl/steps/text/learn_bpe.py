@@ -7,7 +7,7 @@ from sgcl.corpus.subwords import learn_models
 from sgcl.runtime.atomic import written_aside
 
 
-def main(corpus: Path, text: Text, settings: Bpe, threads: int, source_codes: Path, target_codes: Path) -> None:
-    for path, model in zip((source_codes, target_codes), learn_models(corpus, text, settings, threads), strict=True):
+def main(corpus: Path, text: Text, bpe: Bpe, threads: int, source_codes: Path, target_codes: Path) -> None:
+    for path, model in zip((source_codes, target_codes), learn_models(corpus, text, bpe, threads), strict=True):
         with written_aside(path) as file:
             file.write_bytes(model)

@@ -22,7 +22,7 @@ def main(
     codes: list[Path],
     counts: Path,
     text: Text,
-    settings: Cleaning,
+    cleaning: Cleaning,
     threads: int,
     output: Path,
     table: Path,
@@ -33,7 +33,7 @@ def main(
         kept, broken_rules = [], []
         for pair in map(parse_pair, rows):
             source, target = segment_source(pair.source), segment_target(pair.target)
-            if rule := broken_by_subwords((len(source), len(target)), settings):
+            if rule := broken_by_subwords((len(source), len(target)), cleaning):
                 broken_rules.append(rule)
             else:
                 kept.append(format_pair(Pair(pair.line, " ".join(source), " ".join(target))) + "\n")

@@ -11,16 +11,16 @@ from sgcl.corpus.subwords import in_parts, segmenter
 log = logging.getLogger(__name__)
 
 
-def main(corpus: Path, codes: Path, text: Text, longest: int, output: Path, dictionary: Path | None = None) -> None:
+def main(corpus: Path, codes: Path, text: Text, max_subwords: int, output: Path, dictionary: Path | None = None) -> None:
     """Subwords that `dictionary` lacks are cut further.
 
     Give it for the validation set only with reversible text: stored trainings are recognised by that set's subwords.
     """
     segment = segmenter(codes, text, read_dictionary(dictionary) if dictionary else None)
-    pairs = [pair._replace(source=in_parts(segment(pair.source), longest, text)) for pair in read_pairs(corpus)]
+    pairs = [pair._replace(source=in_parts(segment(pair.source), max_subwords, text)) for pair in read_pairs(corpus)]
     if lines := [pair.line for pair in pairs if PART_BREAK in pair.source]:
         log.warning(
             f"{len(lines)} sentence(s) of the set '{output.stem}', the first in line {lines[0]}, "
-            f"are longer than {longest} subwords, and are translated in parts"
+            f"are longer than {max_subwords} subwords, and are translated in parts"
         )
     write_pairs(output, pairs)
