@@ -8,6 +8,8 @@ from pydantic import Field, PositiveInt, StringConstraints, field_validator, mod
 from sgcl.config.section import Encoding, OneOrMore, Section
 
 Column = PositiveInt | str
+SIDE_FORMATS = ("text", "sgml", "wmt-xml")
+FILE_FORMATS = ("tsv", "csv", "jsonl", "parquet", "tmx", "xliff", "po", "wmt-xml")
 _TABLE_KEYS = ("header", "separator", "quoted")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
@@ -20,7 +22,7 @@ class Address(Section):
 
 
 class Columns(Section):
-    """The columns of a table, by number from 1 or by name; JSON Lines keys; TMX language codes."""
+    """The columns of a table, by number from 1 or by name; or a file's keys or language codes."""
 
     source: Column
     target: Annotated[list[Column], OneOrMore, Field(min_length=1)]
@@ -47,16 +49,16 @@ class Corpus(Section):
     """One of: a file for each side, one file with both sides, or a sacreBLEU data set."""
 
     source: str | None = None
-    """The source side, as plain text or SGML."""
+    """The source side, as plain text, SGML or WMT's XML."""
     target: Annotated[list[str], OneOrMore] = Field(default_factory=list)
     """The target side; a list gives several references."""
     file: str | None = None
-    """A table, JSON Lines or TMX file with both sides."""
+    """A file with both sides, in one of `FILE_FORMATS`."""
     archive: str | None = None
     """A tar or zip file. `source`, `target` and `file` then name its members, and may hold `*` or `[...]`."""
     sacrebleu: str | None = None
     """The name of a sacreBLEU data set, such as `wmt14/full`."""
-    format: Literal["text", "sgml", "tsv", "csv", "jsonl", "tmx"] | None = None
+    format: Literal["text", "sgml", "tsv", "csv", "jsonl", "parquet", "tmx", "xliff", "po", "wmt-xml"] | None = None
     """By default, taken from the file's name."""
     columns: Columns | None = None
     """By default, the columns or keys that are named after the two languages."""
@@ -68,6 +70,8 @@ class Corpus(Section):
     """Whether quotes around a table's cells are removed. By default, in CSV and a spreadsheet's TSV."""
     encoding: Encoding = "utf-8"
     """The text encoding, such as `latin-1` or `gb18030`."""
+    undo: Annotated[list[Literal["escaping", "subwords"]], OneOrMore] = []
+    """What an earlier tool did to the text, and reading reverses."""
 
     @field_validator("separator")
     @classmethod
@@ -89,15 +93,17 @@ class Corpus(Section):
     def _keys_fit_form(self) -> "Corpus":
         unused: tuple[str, ...] = ()
         if self.sacrebleu:
-            form, unused = "`sacrebleu`", ("archive", "format", "encoding", "columns", *_TABLE_KEYS)
+            form, unused = "`sacrebleu`", ("archive", "format", "encoding", "undo", "columns", *_TABLE_KEYS)
         elif self.source:
             form, unused = "`source` and `target`", ("columns", *_TABLE_KEYS)
-        elif self.format in ("jsonl", "tmx"):
+        elif self.format == "parquet":
+            form, unused = "`format: parquet`", ("encoding", *_TABLE_KEYS)
+        elif self.format not in (None, "tsv", "csv"):
             form, unused = f"`format: {self.format}`", _TABLE_KEYS
         for key in unused:
             if getattr(self, key) != Corpus.model_fields[key].default:
                 raise ValueError(f"`{key}` has no meaning with {form}")
-        if self.format and (self.format in ("text", "sgml")) != bool(self.source):
+        if self.format and self.format not in (SIDE_FORMATS if self.source else FILE_FORMATS):
             needed = "`file`" if self.source else "`source` and `target`"
             raise ValueError(f"`format: {self.format}` goes with {needed}")
         return self

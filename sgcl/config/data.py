@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, mode
 from sgcl.config.corpus import Address, Corpus
 from sgcl.config.section import Name, OneOrMore, Section, Share, refusal
 from sgcl.errors import suggestion
+from sgcl.languages import primary_code
 
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{2,8})*$", to_lower=True)]
 DOWNLOAD = "download:"
@@ -23,7 +24,7 @@ class HoldOut(Section):
     test: NonNegativeInt | None = None
     """Pairs of the test set `held-out`. By default 1,000 where `data.test` is not given."""
     seed: NonNegativeInt = 1
-    """Apart from `seeds`, so that all trainings share one corpus."""
+    """Decides which pairs are held out. It is not one of `seeds`, so that all trainings share one corpus."""
 
 
 class Synthetic(Section):
@@ -47,12 +48,12 @@ class Noise(Section):
     misaligned: Share
     """The share of the training pairs that get one another's targets."""
     seed: NonNegativeInt = 1
-    """Decides which. Apart from `seeds`, so that all trainings share one corpus."""
+    """Decides which pairs are misaligned. It is not one of `seeds`, so that all trainings share one corpus."""
 
 
 class Data(Section):
     source: Language
-    """The source language's code, such as `en` or `zh`."""
+    """The source language's code. `fr`, `fra`, `fre`, `fr-CA` and `fra_Latn` all mean French."""
     target: Language
     """The target language's code."""
     train: Annotated[list[Corpus], OneOrMore] = []
@@ -111,10 +112,16 @@ class Data(Section):
         return self
 
     def _has_swapped_names(self, corpus: Corpus) -> bool:
-        """What is left when only the language codes are turned round."""
+        """Whether the source file's name has the target language's code, and the other way round."""
         files = [corpus.source, corpus.target[0]] if corpus.source else []
-        named = [{*Path(file).name.lower().split(".")[1:]} & {self.source, self.target} for file in files]
-        return self.source != self.target and named == [{self.target}, {self.source}]
+        endings = [Path(file).name.lower().split(".")[1:] for file in files]
+        # The whole codes are tried too, since both sides may be of one language, as en-us and en-gb are.
+        for form in (str, primary_code):
+            source, target = form(self.source), form(self.target)
+            named = [set(map(form, parts)) & {source, target} for parts in endings]
+            if source != target and named == [{target}, {source}]:
+                return True
+        return False
 
 
 class Sources(Section):

@@ -11,7 +11,7 @@ _BLOCK = 100
 _LARGEST_OFFSET = 5
 
 
-class Slip(NamedTuple):
+class Misalignment(NamedTuple):
     first: int
     """The index of the first pair of the first block that is out of step."""
     offset: int
@@ -20,7 +20,7 @@ class Slip(NamedTuple):
     """Pairs in all blocks that are out of step."""
 
 
-def find_slip(source_lengths: np.ndarray, target_lengths: np.ndarray) -> Slip | None:
+def find_misalignment(source_lengths: np.ndarray, target_lengths: np.ndarray) -> Misalignment | None:
     blocks = len(source_lengths) // _BLOCK
     if not blocks:
         return None
@@ -30,10 +30,12 @@ def find_slip(source_lengths: np.ndarray, target_lengths: np.ndarray) -> Slip | 
         [(source * _standardised(np.roll(target_lengths, -offset), blocks)).mean(axis=1) for offset in offsets]
     )
     best = correlation.max(axis=0)
-    slipped = np.flatnonzero((best > 0.7) & (best > correlation[_LARGEST_OFFSET] + 0.4))
-    if not len(slipped):
+    shifted = np.flatnonzero((best > 0.7) & (best > correlation[_LARGEST_OFFSET] + 0.4))
+    if not len(shifted):
         return None
-    return Slip(int(slipped[0]) * _BLOCK, int(offsets[correlation[:, slipped[0]].argmax()]), len(slipped) * _BLOCK)
+    return Misalignment(
+        int(shifted[0]) * _BLOCK, int(offsets[correlation[:, shifted[0]].argmax()]), len(shifted) * _BLOCK
+    )
 
 
 def _standardised(lengths: np.ndarray, blocks: int) -> np.ndarray:

@@ -109,7 +109,7 @@ def test_tmx_never_reads_another_file(tmp_path):
         (tmx(unit(en="a", zh="b"))[:-8], "not well-formed"),
         (tmx(unit(en="a", fr="b")), "found no language 'zh', only 'en', 'fr'"),
         ("<html></html>", "is not TMX"),
-        pytest.param(tmx(unit(en="a" * 10_100_000)), "unit 1: no </tu> within 10,000,000", id="endless"),
+        pytest.param(tmx(unit(en="a" * 10_100_000)), "line 2: .* limit of 10,000,000", id="endless"),
     ],
 )
 def test_bad_tmx_is_refused(tmp_path, text, message):

@@ -1,12 +1,15 @@
 """Read a corpus in whatever form it comes, as a stream of numbered pairs. See docs/formats.md."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from sgcl.config.corpus import Corpus
+from sgcl.config.corpus import FILE_FORMATS, Corpus
 from sgcl.config.section import text_encoding
 from sgcl.corpus.pairs import Pair, single_spaced
+from sgcl.corpus.prepared_text import undone
+from sgcl.corpus.reading.entries import finished_pairs
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.jsonl import read_jsonl
 from sgcl.corpus.reading.lines import decoded_lines
@@ -14,6 +17,9 @@ from sgcl.corpus.reading.locating import locate_file, locate_parts
 from sgcl.corpus.reading.sides import read_sides
 from sgcl.corpus.reading.tables import read_table
 from sgcl.corpus.reading.tmx import read_tmx
+from sgcl.corpus.reading.wmt_xml import ROOT_TAG, read_wmt_xml
+from sgcl.corpus.reading.xliff import read_xliff
+from sgcl.corpus.reading.xml_units import root_tag
 from sgcl.errors import UserError
 
 FORMAT_OF_SUFFIX = {
@@ -25,19 +31,34 @@ FORMAT_OF_SUFFIX = {
     ".ndjson": "jsonl",
     ".json": "jsonl",
     ".tmx": "tmx",
-    ".xml": "tmx",
+    ".xml": "xml",
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], "xliff"),
+    ".po": "po",
+    ".pot": "po",
+    ".parquet": "parquet",
+    ".pq": "parquet",
 }
+_FORMAT_OF_ROOT = {"xliff": "xliff", ROOT_TAG: "wmt-xml"}
 
 
-def read_corpus(corpus: Corpus, source_language: str, target_language: str) -> Iterator[Pair]:
-    """Every pair of a corpus on disk, those with an empty side included."""
+def read_corpus(
+    corpus: Corpus, source_language: str, target_language: str, skipped: Counter[str] | None = None
+) -> Iterator[Pair]:
+    """Every pair of a corpus on disk, those with an empty side included.
+
+    Formats that mark entries as unfinished leave those out, and count them by reason in `skipped`.
+    """
+    languages = source_language, target_language
+    skipped = Counter() if skipped is None else skipped
     with ExitStack() as open_archives:
         last_line = 0
         for files in locate_parts(corpus, open_archives):
             if corpus.file:
-                pairs = _read_both_sides(files[0], corpus, (source_language, target_language))
+                pairs = _read_both_sides(files[0], corpus, languages, skipped)
             else:
-                pairs = read_sides(files, corpus)
+                pairs = read_sides(files, corpus, languages)
+            if corpus.undo:
+                pairs = (undone(pair, corpus.undo) for pair in pairs)
             offset = last_line
             for pair in pairs:
                 last_line = offset + pair.line
@@ -58,14 +79,35 @@ def lines_of(file: InputFile, encoding: str) -> Iterator[str]:
     return map(single_spaced, decoded_lines(file, encoding))
 
 
-def _read_both_sides(file: InputFile, corpus: Corpus, languages: tuple[str, str]) -> Iterator[Pair]:
+def _read_both_sides(
+    file: InputFile, corpus: Corpus, languages: tuple[str, str], skipped: Counter[str]
+) -> Iterator[Pair]:
     columns = corpus.columns
     wanted = (columns.source, *columns.target) if columns else languages
-    match corpus.format or FORMAT_OF_SUFFIX.get(file.suffix):
+    names = tuple(map(str, wanted))
+    form = corpus.format or FORMAT_OF_SUFFIX.get(file.suffix)
+    if form == "xml":
+        form = _FORMAT_OF_ROOT.get(root_tag(file, corpus.encoding), "tmx")
+    # Babel and pyarrow take a while to load, so each waits for a file that needs it.
+    match form:
         case "tsv" | "csv":
             return read_table(file, corpus, wanted, languages)
         case "jsonl":
-            return read_jsonl(file, corpus.encoding, tuple(map(str, wanted)))
+            return read_jsonl(file, corpus.encoding, names)
         case "tmx":
-            return read_tmx(file, corpus.encoding, tuple(map(str, wanted)))
-    raise UserError(f"{file}: the name does not tell the format. Set `format` to tsv, csv, jsonl or tmx.")
+            return read_tmx(file, corpus.encoding, names)
+        case "wmt-xml":
+            return read_wmt_xml(file, corpus.encoding, names, skipped)
+        case "xliff":
+            return finished_pairs(read_xliff(file, corpus.encoding, names), skipped)
+        case "po":
+            from sgcl.corpus.reading.po import read_po
+
+            return finished_pairs(read_po(file, corpus.encoding, names), skipped)
+        case "parquet":
+            from sgcl.corpus.reading.parquet import read_parquet
+
+            return read_parquet(file, wanted)
+    if file.suffix in (".mo", ".gmo"):
+        raise UserError(f"{file} is a compiled catalogue. Give its PO file, which `msgunfmt` can restore.")
+    raise UserError(f"{file}: the name does not tell the format. Set `format` to one of {', '.join(FILE_FORMATS)}.")

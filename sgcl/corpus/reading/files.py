@@ -4,7 +4,7 @@ import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -17,8 +17,14 @@ from sgcl.errors import UserError
 BLOCK_BYTES = 1 << 16
 COMPRESSION_SUFFIXES = {".gz", ".bz2", ".xz", ".zst"}
 _DAMAGE = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
-# By name, since xopen chooses its gzip and zstd libraries by platform and Python version.
+# These are matched by name, since xopen chooses its gzip and zstd libraries by platform and Python version.
 _CODEC_ERRORS = {"IsalError", "error", "ZstdError"}
+
+
+def format_suffix(name: str) -> str:
+    """The ending that tells the format: `.tsv` for `Corpus.TSV.gz`."""
+    path = PurePosixPath(name.lower())
+    return (path.with_suffix("") if path.suffix in COMPRESSION_SUFFIXES else path).suffix
 
 
 def decompressed(stream: IO[bytes]) -> BinaryIO:
@@ -52,11 +58,9 @@ class InputFile:
 
     @property
     def suffix(self) -> str:
-        """The ending that tells the format: `.tsv` for `Corpus.TSV.gz`."""
-        path = PurePosixPath(self.name.lower())
-        return (path.with_suffix("") if path.suffix in COMPRESSION_SUFFIXES else path).suffix
+        return format_suffix(self.name)
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self) -> Generator[bytes, None, None]:
         with reported_as(str(self)), self.open() as stored, decompressed(stored) as stream:
             while block := stream.read(BLOCK_BYTES):
                 yield block

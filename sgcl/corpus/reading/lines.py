@@ -7,6 +7,7 @@ from itertools import chain
 from sgcl.corpus.reading.files import InputFile
 
 MAX_LINE_CHARACTERS = 10_000_000
+MAX_EMPTY_LINES = 1_000_000
 _CR_ONLY = "lines seem to end in a carriage return alone. Save the file with LF or CRLF line ends."
 
 
@@ -30,7 +31,7 @@ def decoded_blocks(file: InputFile, encoding: str) -> Iterator[str]:
 
 def decoded_lines(file: InputFile, encoding: str) -> Iterator[str]:
     """Lines without their LF or a byte-order mark, and otherwise as they are."""
-    count = 0
+    count = empty_lines = 0
     unfinished = ""
     for text in decoded_blocks(file, encoding):
         if not count and not unfinished:
@@ -43,7 +44,11 @@ def decoded_lines(file: InputFile, encoding: str) -> Iterator[str]:
             too_long = f"the line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
             raise file.error(count + 1, _CR_ONLY if not count and "\r" in lines[0][:-1] else too_long)
         unfinished = lines.pop()
+        # A few kilobytes of gzip can hold hours' worth of empty lines.
+        empty_lines = empty_lines + len(lines) if text.isspace() else 0
         count += len(lines)
+        if empty_lines > MAX_EMPTY_LINES:
+            raise file.error(count, f"there are more empty lines in a row than the limit of {MAX_EMPTY_LINES:,}.")
         yield from lines
     if not count and "\r" in unfinished.strip():
         raise file.error(1, _CR_ONLY)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from sgcl.languages import primary_code
+
 _LANGUAGE_CODE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,4})*")
 MAX_LISTED = 12
 
@@ -23,7 +25,29 @@ def _folded(name: str) -> str:
 
 
 def same_language(first: str, second: str) -> bool:
-    """True for `zh` and `ZH_cn`, but not for `zh-CN` and `zh-TW`."""
+    """True for `zh`, `ZH_cn` and `zho_Hans`, but not for `zh-CN` and `zh-TW`."""
+    return same_code(first, second) or _are_aliases(_folded(first), _folded(second))
+
+
+def _are_aliases(first: str, second: str) -> bool:
+    if not (_LANGUAGE_CODE.fullmatch(first) and _LANGUAGE_CODE.fullmatch(second)):
+        return False
+    # langcodes keeps Norwegian and its Bokmål apart, but files use either code for the same text.
+    if len(codes := {primary_code(first), primary_code(second)}) > 1 and codes != {"no", "nb"}:
+        return False
+    if "-" not in first or "-" not in second:
+        return True
+    import langcodes  # It takes a while to load, and only two codes with a script or region need it.
+
+    if not (langcodes.tag_is_valid(first) and langcodes.tag_is_valid(second)):
+        return False
+    one, other = langcodes.Language.get(first), langcodes.Language.get(second)
+    regions = {one.territory, other.territory} - {None}
+    return len(regions) < 2 and one.maximize().script == other.maximize().script
+
+
+def same_code(first: str, second: str) -> bool:
+    """Whether the names are equal, or one only adds a script or region to the other."""
     general, specific = sorted((_folded(first), _folded(second)), key=len)
     return general == specific or (specific.startswith(f"{general}-") and bool(_LANGUAGE_CODE.fullmatch(specific)))
 
@@ -43,6 +67,7 @@ def _find(name: str, wanted: Sequence[str], names: Sequence[str]) -> int | None:
     fitting = (
         [index for index, other in enumerate(names) if other == name]
         or [index for index, other in enumerate(names) if _folded(other) == _folded(name)]
+        or [index for index, other in enumerate(names) if same_code(name, other) and _folded(other) not in taken]
         or [index for index, other in enumerate(names) if same_language(name, other) and _folded(other) not in taken]
     )
     if len(fitting) > 1:

@@ -1,4 +1,4 @@
-"""A file for each side, as plain text or SGML, read in step."""
+"""A file for each side, as plain text, SGML or WMT's XML, read in step."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
@@ -8,30 +8,50 @@ from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.lines import decoded_lines
 from sgcl.corpus.reading.sgml import SGML_SUFFIXES, Segment, read_segments
+from sgcl.corpus.reading.wmt_xml import is_wmt_xml, read_wmt_side
 from sgcl.errors import UserError
 
+# Not `.po`, which people also use for Polish or Portuguese text.
+_BOTH_SIDES_SUFFIXES = {".parquet", ".tmx", ".xlf", ".xliff"}
 
-def read_sides(files: Sequence[InputFile], corpus: Corpus) -> Iterator[Pair]:
+
+def read_sides(files: Sequence[InputFile], corpus: Corpus, languages: tuple[str, str]) -> Iterator[Pair]:
     """The first file is the source, and the others are its references."""
-    is_sgml = [corpus.format == "sgml" if corpus.format else file.suffix in SGML_SUFFIXES for file in files]
+    formats = [corpus.format or _format_of(file, corpus.encoding) for file in files]
+    has_segments = [form != "text" for form in formats]
     latest_segments: dict[InputFile, Segment] = {}
 
-    def segment_texts(file: InputFile) -> Iterator[str]:
-        for segment in read_segments(file, corpus.encoding):
+    def texts(file: InputFile, form: str, language: str) -> Iterator[str]:
+        if form == "text":
+            return decoded_lines(file, corpus.encoding)
+        is_xml = form == "wmt-xml"
+        segments = read_wmt_side(file, corpus.encoding, language) if is_xml else read_segments(file, corpus.encoding)
+        return remembered(file, segments)
+
+    def remembered(file: InputFile, segments: Iterator[Segment]) -> Iterator[str]:
+        for segment in segments:
             latest_segments[file] = segment
             yield segment.text
 
     sides = [
-        map(single_spaced, segment_texts(file) if sgml else decoded_lines(file, corpus.encoding))
-        for file, sgml in zip(files, is_sgml, strict=True)
+        map(single_spaced, texts(file, form, languages[bool(position)]))
+        for position, (file, form) in enumerate(zip(files, formats, strict=True))
     ]
     for number, row in enumerate(zip_longest(*sides), 1):
         if None in row:
             rests = [side if text is None else chain([text], side) for text, side in zip(row, sides, strict=True)]
-            raise _unequal_sides(files, is_sgml, number - 1, rests)
+            raise _unequal_sides(files, has_segments, number - 1, rests)
         if latest_segments:
             _check_same_segment(latest_segments)
         yield Pair(number, row[0], row[1], row[2:])
+
+
+def _format_of(file: InputFile, encoding: str) -> str:
+    if file.suffix in _BOTH_SIDES_SUFFIXES:
+        raise UserError(f"{file} holds both languages. Give it as `file`, in place of `source` and `target`.")
+    if file.suffix not in SGML_SUFFIXES:
+        return "text"
+    return "wmt-xml" if file.suffix == ".xml" and is_wmt_xml(file, encoding) else "sgml"
 
 
 def _check_same_segment(segments: dict[InputFile, Segment]) -> None:
@@ -46,15 +66,15 @@ def _check_same_segment(segments: dict[InputFile, Segment]) -> None:
 
 
 def _unequal_sides(
-    files: Sequence[InputFile], is_sgml: Sequence[bool], in_common: int, rests: Sequence[Iterator[str]]
+    files: Sequence[InputFile], has_segments: Sequence[bool], in_common: int, rests: Sequence[Iterator[str]]
 ) -> UserError:
     counts = []
     surplus_has_text = False
-    for file, sgml, rest in zip(files, is_sgml, rests, strict=True):
+    for file, segmented, rest in zip(files, has_segments, rests, strict=True):
         count = in_common
         for text in rest:
             count += 1
             surplus_has_text |= bool(text)
-        counts.append(f"{file} has {count:,} {'segment' if sgml else 'line'}{'' if count == 1 else 's'}")
+        counts.append(f"{file} has {count:,} {'segment' if segmented else 'line'}{'' if count == 1 else 's'}")
     hint = "" if surplus_has_text else " The extra ones at the end are empty."
     return UserError(f"The sides are of unequal length: {', '.join(counts)}.{hint}")

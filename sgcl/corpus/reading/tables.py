@@ -8,7 +8,7 @@ from sgcl.config.corpus import Column, Corpus
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_lines
-from sgcl.corpus.reading.names import AmbiguousName, find_names, listing, same_language
+from sgcl.corpus.reading.names import AmbiguousName, find_names, listing, same_code, same_language
 from sgcl.corpus.reading.rows import SAMPLE_ROWS, Row, is_quoted, parse_quoted, read_rows, usual_width
 from sgcl.errors import UserError
 
@@ -66,6 +66,8 @@ def _check_numbered_columns(
         )
     if not header and len(cells) > 1 and not any(map(str.strip, cells[1:])):
         log.warning("%s, line %d may be a title. It is read as a pair with an empty side.", file, line)
+    elif not header and all(any(same_language(cell, code) for cell in cells) for code in languages):
+        log.warning("%s, line %d looks like a header, but is read as a pair. `header: true` skips it.", file, line)
 
 
 def _wrong_width(count: int, width: int, separator: str, is_first: bool) -> str:
@@ -142,10 +144,12 @@ def _unnamed_header(
         for row in top
         if len(row[1]) == width > max(positions) and all(row[1][position].strip() for position in positions)
     ]
+    # Unless a header is promised, `eng` and `deu` stay a pair: dropping it would change corpora that were trained on.
+    matches = same_language if is_promised else same_code
     # Further down, a row of such names would more likely be a dictionary's entry.
     for line, cells in full[: 3 if is_promised else 1]:
         names = [cells[position].strip().lower() for position in positions[:2]]
-        if all(name in _SIDE_NAMES or any(same_language(name, code) for code in languages) for name in names):
+        if all(name in _SIDE_NAMES or any(matches(name, code) for code in languages) for name in names):
             return line, cells
     if not is_promised:
         return None

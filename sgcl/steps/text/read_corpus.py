@@ -2,6 +2,7 @@
 
 import logging
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,43 +10,58 @@ import numpy as np
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, Sources
-from sgcl.corpus.misalignment import find_slip
+from sgcl.corpus.misalignment import find_misalignment
 from sgcl.corpus.pairs import Pair, format_pair
+from sgcl.corpus.prepared_text import preparation_warnings
 from sgcl.corpus.reading import read_corpus
+from sgcl.corpus.reading.entries import SKIP_REASONS
 from sgcl.errors import UserError
 from sgcl.runtime.atomic import text_output
 from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import write_table
 
 log = logging.getLogger(__name__)
+# The sample has this many pairs from the start, and then one in this many.
+_SAMPLE_EVERY = 1000
 
 
-def main(sources: Sources, output: Path, origins: Path) -> None:
+def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False) -> None:
+    """`tokenized` says that the experiment expects tokenized text. It only spares a warning."""
     parts = []
     lines_before = 0
     with text_output(output) as file:
         for corpus in sources.corpora:
             lines, source_lengths, target_lengths = array("I"), array("I"), array("I")
-            for pair in tracked(_read(corpus, sources), "pairs", None):
+            skipped: Counter[str] = Counter()
+            sample = []
+            for pair in tracked(_read(corpus, sources, skipped), "pairs", None):
+                if len(lines) < _SAMPLE_EVERY or not len(lines) % _SAMPLE_EVERY:
+                    sample.append(pair)
                 lines.append(pair.line)
                 source_lengths.append(len(pair.source))
                 target_lengths.append(len(pair.target))
                 file.write(format_pair(pair._replace(line=pair.line + lines_before) if lines_before else pair) + "\n")
             name = corpus.sacrebleu or corpus.file or corpus.source
+            left_out = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
             if not any(source_lengths) or not any(target_lengths):
-                raise UserError(f"{name}: holds no sentence pairs")
-            if slip := find_slip(np.asarray(source_lengths), np.asarray(target_lengths)):
+                raise UserError(f"{name}: holds no sentence pairs" + f". Entries left out: {left_out}." * bool(skipped))
+            if skipped:
+                log.warning(f"{name}: read {len(lines):,} pairs. Entries left out: {left_out}.")
+            for warning in preparation_warnings(sample, tokenized):
+                log.warning(f"{name}, {warning}")
+            if shift := find_misalignment(np.asarray(source_lengths), np.asarray(target_lengths)):
                 log.warning(
                     f"{name}: the sides seem out of step. Judging by their lengths, near line "
-                    f"{lines[slip.first]:,} each translation stands {abs(slip.offset)} line(s) "
-                    f"{'below' if slip.offset > 0 else 'above'} its source; about {slip.pairs:,} pairs are affected."
+                    f"{lines[shift.first]:,} each translation stands {abs(shift.offset)} line(s) "
+                    f"{'below' if shift.offset > 0 else 'above'} its source; about {shift.pairs:,} pairs are affected."
                 )
-            parts.append({"corpus": name, "lines_before": lines_before, "pairs": len(lines)})
+            counts = {reason: skipped[reason] for reason in SKIP_REASONS}
+            parts.append({"corpus": name, "lines_before": lines_before, "pairs": len(lines), **counts})
             lines_before += lines[-1]
     write_table(origins, list(parts[0]), parts)
 
 
-def _read(corpus: Corpus, sources: Sources) -> Iterator[Pair]:
+def _read(corpus: Corpus, sources: Sources, skipped: Counter[str]) -> Iterator[Pair]:
     if corpus.sacrebleu:
         from sgcl.corpus.sacrebleu_sets import read_set
 
@@ -58,4 +74,4 @@ def _read(corpus: Corpus, sources: Sources) -> Iterator[Pair]:
 
         return str(fetch(sources.downloads[location.removeprefix(DOWNLOAD)], sources.cache, sources.mirror))
 
-    return read_corpus(corpus.relocated(on_disk), sources.source, sources.target)
+    return read_corpus(corpus.relocated(on_disk), sources.source, sources.target, skipped)

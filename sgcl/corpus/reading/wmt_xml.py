@@ -1,0 +1,100 @@
+"""WMT's XML from 2021 on. Each <doc> holds a <src>, and may hold a <ref> for each translator."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from sgcl.corpus.pairs import Pair, single_spaced
+from sgcl.corpus.reading.entries import UNTRANSLATED
+from sgcl.corpus.reading.files import InputFile
+from sgcl.corpus.reading.names import listing, same_language
+from sgcl.corpus.reading.sgml import Segment
+from sgcl.corpus.reading.xml_units import Unit, read_units, root_tag
+from sgcl.errors import UserError
+
+ROOT_TAG = "dataset"
+
+
+class _Version(NamedTuple):
+    """The source, or one translator's reference. They sort in this order."""
+
+    is_reference: bool
+    translator: str
+    language: str
+
+    def __str__(self) -> str:
+        return f"{self.language} by {self.translator}" if self.translator else self.language
+
+    def is_named(self, name: str) -> bool:
+        return name.lower() == self.translator.lower() or same_language(name, self.language)
+
+
+def is_wmt_xml(file: InputFile, encoding: str) -> bool:
+    """SGML has the same endings, but another root, and need not be well-formed."""
+    with closing(file.blocks()) as blocks:
+        start = next(blocks, b"")
+    # In UTF-16, zero bytes stand between the letters.
+    return f"<{ROOT_TAG}".encode() in start.replace(b"\0", b"") and root_tag(file, encoding) == ROOT_TAG
+
+
+def read_wmt_xml(file: InputFile, encoding: str, wanted: tuple[str, ...], skipped: Counter[str]) -> Iterator[Pair]:
+    """As in sacreBLEU, a segment without any reference is left out, and a missing further reference is empty."""
+    versions = _versions(file, encoding)
+    source = _named(file, wanted[0], versions)[0]
+    others = [version for version in versions if version != source]
+    targets = [version for name in wanted[1:] for version in _named(file, name, others, versions)]
+    number = 0
+    for _, texts in _documents(file, encoding):
+        for key in texts.get(source) or next(iter(texts.values()), {}):
+            number += 1
+            original, *references = (texts.get(version, {}).get(key, "") for version in (source, *targets))
+            if original and any(references):
+                # The first reference is the one that is trained on, so it must not be an empty one.
+                first, *more = sorted(references, key=lambda text: not text)
+                yield Pair(number, original, first, tuple(more))
+            else:
+                skipped[UNTRANSLATED] += 1
+
+
+def read_wmt_side(file: InputFile, encoding: str, language: str) -> Iterator[Segment]:
+    """The first version in `language`, or else the file's only version."""
+    versions = _versions(file, encoding)
+    version = versions[0] if len(versions) == 1 else _named(file, language, versions)[0]
+    for document, texts in _documents(file, encoding):
+        for key, text in texts.get(version, {}).items():
+            yield Segment(document.line, document.element.get("id", ""), key, text)
+
+
+def _versions(file: InputFile, encoding: str) -> list[_Version]:
+    """This takes a pass of its own, since a translator may first appear in the last document."""
+    versions = sorted({version for _, texts in _documents(file, encoding) for version in texts})
+    if not versions:
+        raise UserError(f"{file} is not WMT's XML, or is empty: it has no <doc> with a <src> or <ref>.")
+    return versions
+
+
+def _named(file: InputFile, name: str, choices: list[_Version], every: list[_Version] | None = None) -> list[_Version]:
+    if found := [version for version in choices if version.is_named(name)]:
+        return found
+    raise UserError(
+        f"{file} has no text in '{name}', only in {listing(map(str, every or choices))}. "
+        "Give the file that holds the references too, or name the languages or translators in `columns`."
+    )
+
+
+def _documents(file: InputFile, encoding: str) -> Iterator[tuple[Unit, dict[_Version, dict[str, str]]]]:
+    """Each document with the texts of its versions, by segment id. Test suites are no part of the test set."""
+    for document in read_units(file, encoding, {"doc"}):
+        if "testsuite" in document.element.attrib:
+            continue
+        texts: dict[_Version, dict[str, str]] = {}
+        for side in (*document.element.iter("src"), *document.element.iter("ref")):
+            version = _Version(side.tag == "ref", side.get("translator", ""), side.get("lang", ""))
+            segments = texts.setdefault(version, {})
+            for segment in side.iter("seg"):
+                key = segment.get("id", str(len(segments) + 1)).strip()
+                if key in segments:
+                    raise file.error(document.line, f"this document has two segments '{key}' in '{version}'.")
+                segments[key] = single_spaced("".join(segment.itertext()))
+        yield document, texts

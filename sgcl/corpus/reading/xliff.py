@@ -1,0 +1,79 @@
+"""XLIFF 1.2 and 2, as translation tools write them."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from sgcl.corpus.pairs import Pair
+from sgcl.corpus.reading.entries import FUZZY, UNTRANSLATED, Entry, is_reversed
+from sgcl.corpus.reading.files import InputFile
+from sgcl.corpus.reading.inline_codes import segment_text
+from sgcl.corpus.reading.xml_units import Unit, read_units
+from sgcl.errors import UserError
+
+_UNTRANSLATED_STATES = {"new", "needs-translation"}
+_CONFIRMED_STATES = {"translated", "signed-off", "final"}
+_SUGGESTIONS = {"fuzzy-match", "mt-suggestion", "tm-suggestion", "leveraged-mt"}
+# A segment's source, its target, and the reason to skip it if there is one.
+_Segment = tuple[Element | None, Element | None, str | None]
+
+
+def read_xliff(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Iterator[Entry]:
+    number, declared, reverse = 0, None, False
+    for unit in read_units(file, encoding, {"trans-unit", "unit"}):
+        if (languages := _languages(unit)) != declared:
+            declared, reverse = languages, is_reversed(file, unit.line, wanted, languages, ("source", "target"))
+        segments = _segments_1(unit.element) if unit.element.tag == "trans-unit" else _segments_2(unit.element)
+        is_translatable = _is_translatable(unit)
+        for *sides, status in segments:
+            number += 1
+            source, target = ("" if side is None else segment_text(side) for side in sides)
+            pair = Pair(number, target, source) if reverse else Pair(number, source, target)
+            yield Entry(pair, status if is_translatable else UNTRANSLATED)
+    if not number:
+        raise UserError(f"{file} is not XLIFF, or is empty: it has no <trans-unit>, and no <unit> with a <segment>.")
+
+
+def _languages(unit: Unit) -> tuple[str, str]:
+    for ancestor in unit.ancestors:
+        source = ancestor.get("srcLang") or ancestor.get("source-language", "")
+        target = ancestor.get("trgLang") or ancestor.get("target-language", "")
+        if source or target:
+            return source.strip(), target.strip()
+    return "", ""
+
+
+def _is_translatable(unit: Unit) -> bool:
+    """The innermost `translate` attribute decides."""
+    answers = [answer for element in (*unit.ancestors, unit.element) if (answer := element.get("translate"))]
+    return answers[-1:] != ["no"] and unit.element.get("restype") != "x-gettext-domain-header"
+
+
+def _segments_1(unit: Element) -> Iterator[_Segment]:
+    target = unit.find("target")
+    status = None if target is None else _status_1(unit, target)
+    sources, targets = _marked_sentences(unit.find("seg-source")), _marked_sentences(target)
+    if sources and targets:
+        yield from ((source, targets.get(key), status) for key, source in sources.items())
+    else:
+        yield unit.find("source"), target, status
+
+
+def _status_1(unit: Element, target: Element) -> str | None:
+    state = target.get("state", "")
+    if unit.get("approved") == "yes" or state in _CONFIRMED_STATES:
+        return None
+    if state in _UNTRANSLATED_STATES:
+        return UNTRANSLATED
+    return FUZZY if state.startswith("needs-") or target.get("state-qualifier") in _SUGGESTIONS else None
+
+
+def _marked_sentences(side: Element | None) -> dict[str | int, Element]:
+    """Tools mark the sentences of a paragraph, with the same `mid` on both sides."""
+    marks = [] if side is None else [mark for mark in side.iter("mrk") if mark.get("mtype") == "seg"]
+    return {mark.get("mid", position): mark for position, mark in enumerate(marks)}
+
+
+def _segments_2(unit: Element) -> Iterator[_Segment]:
+    for segment in unit.findall("segment"):
+        # `initial` is also the default, but many tools write no state at all for a finished translation.
+        yield segment.find("source"), segment.find("target"), FUZZY if segment.get("state") == "initial" else None

@@ -1,0 +1,197 @@
+"""XLIFF, PO, WMT's XML and Parquet, and the inline codes of TMX."""
+
+import gzip
+import io
+import zipfile
+from collections import Counter
+
+import pyarrow as pa
+import pytest
+from pyarrow.parquet import write_table
+from sacrebleu.dataset.wmt_xml import WMTXMLDataset
+
+from sgcl.config.corpus import Corpus
+from sgcl.corpus.pairs import Pair
+from sgcl.corpus.reading import read_corpus
+from sgcl.errors import UserError
+
+XLIFF_1 = """<?xml version="1.0" encoding="UTF-8"?>
+<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
+<file original="a" source-language="en-US" target-language="deu" datatype="html"><body>
+<trans-unit id="1"><source>Open <g id="1">it</g><x id="2" ctype="lb"/>now</source><target>Jetzt öffnen</target>
+  <alt-trans><target>Aufmachen</target></alt-trans></trans-unit>
+<trans-unit id="2"><source>Close</source></trans-unit>
+<trans-unit id="3"><source>Save</source><target state="needs-review-translation">Retten</target></trans-unit>
+<trans-unit id="4"><source>%s: {0}</source><target>{0}: %s</target></trans-unit>
+<group translate="no"><trans-unit id="5"><source>Acme</source><target>Acme</target></trans-unit></group>
+<trans-unit id="6"><source>Yes. No.</source>
+  <seg-source><mrk mtype="seg" mid="1">Yes.</mrk> <mrk mtype="seg" mid="2">No.</mrk></seg-source>
+  <target><mrk mtype="seg" mid="2">Nein.</mrk> <mrk mtype="seg" mid="1">Ja.</mrk></target></trans-unit>
+</body></file></xliff>
+"""
+XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en" trgLang="de">
+<file id="f"><unit id="1"><originalData><data id="d">&lt;b></data></originalData>
+<segment><source><pc id="1">R&amp;D</pc> works.</source>
+<target><sc id="1"/>F<ec startRef="1"/>&amp;E.</target></segment>
+<ignorable><source> </source></ignorable>
+<segment state="initial"><source>Go.</source><target>Geh.</target></segment>
+<segment><source><ph id="2"/></source><target><ph id="2"/></target></segment></unit></file></xliff>
+"""
+PO = r"""#, fuzzy
+msgid ""
+msgstr "Language: de_DE\nPO-Revision-Date: some day\nPlural-Forms: nplurals=2; plural=(n != 1);\n"
+
+#: a.c:1
+msgctxt "menu"
+msgid "Say \"hi\"\n"
+"twice"
+msgstr "Grüße zweimal"
+
+#, fuzzy, c-format
+#| msgid "Safe"
+msgid "Save"
+msgstr "Sicher"
+
+#, fuzzy
+#~ msgid "Old"
+#~ msgstr "Alt"
+
+msgid "%d file"
+msgid_plural "%d files"
+msgstr[0] "%d Datei"
+msgstr[1] "%d Dateien"
+
+msgid "Quit"
+msgstr ""
+
+msgid "translator-credits"
+msgstr "A. Person"
+"""
+WMT = """<?xml version="1.0" encoding="utf-8"?>
+<dataset id="t"><collection id="general">
+<doc id="a" origlang="en"><src lang="en"><p><seg id="1">Fish &amp; chips</seg><seg id="2">Tea</seg></p></src>
+<ref lang="de" translator="B"><p><seg id="1">Backfisch</seg></p></ref>
+<ref lang="de" translator="A"><p><seg id="1">Fisch &amp; Fritten</seg></p></ref>
+<hyp lang="de" system="x"><p><seg id="1">Fisch</seg></p></hyp></doc>
+<doc id="b" origlang="en" testsuite="s"><src lang="en"><p><seg id="1">Extra</seg></p></src></doc>
+</collection></dataset>
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, languages=("en", "de"), skipped=None, **settings):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return list(read_corpus(Corpus(file=str(tmp_path / name), **settings), *languages, skipped))
+
+    return read
+
+
+def parquet(columns):
+    write_table(pa.table(columns), saved := io.BytesIO(), row_group_size=1)
+    return saved.getvalue()
+
+
+def test_xliff_1(read):
+    expected = [Pair(1, "Open it now", "Jetzt öffnen"), Pair(6, "Yes.", "Ja."), Pair(7, "No.", "Nein.")]
+    assert read("a.xlf", XLIFF_1, skipped=(skipped := Counter())) == expected
+    assert skipped == {"untranslated": 2, "fuzzy": 1, "placeholder": 1}
+    assert read("a.xml.gz", gzip.compress(XLIFF_1.replace("UTF-8", "UTF-16").encode("utf-16"))) == expected
+    assert read("a.xlf", XLIFF_1, ("de", "en"))[1] == Pair(6, "Ja.", "Yes.")
+    assert read("a.xlf", XLIFF_1, ("x", "y"), columns={"source": "source", "target": "target"}) == expected
+
+
+def test_xliff_2(read):
+    assert read("a.xliff", XLIFF_2, skipped=(skipped := Counter())) == [Pair(1, "R&D works.", "F&E.")]
+    assert skipped == {"fuzzy": 1, "placeholder": 1}
+
+
+def test_po(read):
+    expected = [Pair(7, 'Say "hi" twice', "Grüße zweimal"), Pair(20, "%d file", "%d Datei")]
+    expected += [Pair(21, "%d files", "%d Dateien")]
+    assert read("a.po", PO, skipped=(skipped := Counter())) == expected
+    assert skipped == {"untranslated": 1, "fuzzy": 1, "placeholder": 1}
+    assert read("a.po", "\ufeff" + PO.replace("\n", "\r\n")) == expected
+    assert read("a.po", PO.encode("cp1252"), encoding="cp1252") == expected
+    assert read("a.po", PO.replace("nplurals=2", "nplurals=3")) == expected[:2]
+    assert read("a.po", PO, ("de", "en"))[1] == Pair(20, "%d Datei", "%d file")
+
+
+def test_wmt_xml_is_read_as_sacrebleu_reads_it(read, tmp_path):
+    [pair] = read("a.xml", WMT, skipped=(skipped := Counter()))
+    theirs = WMTXMLDataset._unwrap_wmt21_or_later(str(tmp_path / "a.xml"))
+    assert [pair.source, *pair.references] == theirs["src"] + theirs["ref:A"] + theirs["ref:B"]
+    assert pair.source == "Fish & chips" and skipped == {"untranslated": 1}
+    assert read("a.xml", WMT, columns={"source": "en", "target": "B"}) == [Pair(1, "Fish & chips", "Backfisch")]
+
+
+def test_wmt_xml_as_a_file_for_each_side(tmp_path):
+    for name in ("src.xml", "ref.xml"):
+        (tmp_path / name).write_text(WMT.replace('<seg id="2">Tea</seg>', ""))
+    corpus = Corpus(source=str(tmp_path / "src.xml"), target=str(tmp_path / "ref.xml"))
+    assert list(read_corpus(corpus, "en", "de")) == [Pair(1, "Fish & chips", "Fisch & Fritten")]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"deu_Latn": ["b", None], "score": [1.0, 2.0], "eng_Latn": [b"a", b"c"]},
+        {"id": [1, 2], "translation": [{"de": "b", "en": "a", "fr": "x"}, {"en": "c"}]},
+        {"translation": pa.array([[("en", "a"), ("de", "b")], [("en", "c")]], pa.map_(pa.string(), pa.string()))},
+        {
+            "translation": [
+                {"language": ["de", "en"], "translation": ["b", "a"]},
+                {"language": ["en"], "translation": ["c"]},
+            ]
+        },
+    ],
+)
+def test_parquet_layouts(read, columns):
+    expected = [Pair(1, "a", "b"), Pair(2, "c", "")]
+    assert read("a.parquet", parquet(columns)) == read("a.parquet.gz", gzip.compress(parquet(columns))) == expected
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("data/a.parquet", parquet(columns))
+    assert read("a.zip", packed.getvalue()) == expected
+
+
+@pytest.mark.parametrize(
+    ("segment", "text"),
+    [
+        ('one<ph type="lb"/>two', "one two"),
+        ("one.<ph>&lt;img/></ph>Two", "one. Two"),
+        ("one<ept>&lt;/p></ept><bpt>&lt;p></bpt>two", "one two"),
+        ("<bpt>&lt;b></bpt>W<ept>&lt;/b></ept>ord<ph/>.", "Word."),
+        ("H<ph>&lt;sub></ph>2<ph>&lt;/sub></ph>O", "H2O"),
+        ("一<ph>&lt;br/></ph>二", "一二"),
+    ],
+)
+def test_an_inline_code_leaves_a_space_only_where_it_parts_words(read, segment, text):
+    variants = "".join(f'<tuv xml:lang="{code}"><seg>{segment}</seg></tuv>' for code in ("en", "de"))
+    assert read("a.tmx", f"<tmx><body><tu>{variants}</tu></body></tmx>") == [Pair(1, text, text)]
+
+
+FAULTS = [
+    ("a.xlf", XLIFF_1.replace("deu", "fr"), "line 4: the file translates from 'en-US' into 'fr'.*`columns"),
+    ("a.xlf", XLIFF_1.replace("Close", "A & B"), "line 6: the XML is not well-formed"),
+    ("a.xlf", XLIFF_2.replace("works", "<g>" * 200), "line 3: .*nested deeper than the limit"),
+    ("a.xlf", "<html/>", "is not XLIFF"),
+    ("a.tmx", f'<!DOCTYPE tmx [<!ENTITY x "{"a" * 101}">]><tmx/>', "line 1: the entity 'x' is past the limit"),
+    ("a.tmx", '<!DOCTYPE tmx [<!ENTITY x "a"><!ENTITY y "&x;&x;">]><tmx/>', "the entity 'y' is past the limit"),
+    ("a.tmx", f'<!DOCTYPE t [<!ENTITY x "{"a" * 100}">]><t><tu>{"&x;" * 100_001}', "limit of 10,000,000 characters"),
+    ("a.po", PO.replace('"Sicher"', '"Sicher'), "line 14: expected a keyword"),
+    ("a.po", PO.replace('msgstr "Sicher"', ""), "line 13: this entry needs"),
+    ("a.po", PO.replace('msgid "Quit"', ""), "line 26: this is a second `msgstr`"),
+    ("a.po", PO.replace("de_DE", "fr"), "translates into 'fr'"),
+    ("a.po", PO.encode("cp1252"), "line 9: the text is not valid utf-8"),
+    ("a.xml", WMT.replace('"de"', '"fr"'), "has no text in 'de', only in 'en', 'fr by A'"),
+    ("a.parquet", parquet({"en": ["a"], "de": ["b"]})[:-9], "cut short"),
+    ("a.parquet", parquet({"en": ["a"], "fr": ["b"]}), "found no column 'de', only 'en', 'fr'"),
+    ("a.parquet", parquet({"en": ["a"], "de": [1]}), "row 1: the value of 'de' is not text"),
+    ("a.parquet", "version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "message"), FAULTS, ids=[message for *_, message in FAULTS])
+def test_a_fault_is_named(read, name, content, message):
+    with pytest.raises(UserError, match=message):
+        read(name, content)
