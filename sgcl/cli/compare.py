@@ -1,35 +1,24 @@
 """`sgcl compare`: BLEU, chrF and both significance tests, for any translation files."""
 
 import json
-import logging
 from argparse import Namespace
 from pathlib import Path
 
-import regex
 from tabulate import tabulate
 
-from sgcl.corpus.reading import read_lines
 from sgcl.corpus.reading.accents import warning_of_split_accents
+from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
-from sgcl.languages import UNSPACED_SCRIPTS
-from sgcl.metrics.scorer import Scorer, tokenizer_name
+from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.significance import paired_bootstrap, sign_test
 from sgcl.runtime.tables import shown_p_value
-
-log = logging.getLogger(__name__)
-_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 
 
 def main(arguments: Namespace) -> int:
     files = [arguments.baseline, *arguments.systems]
     lines = _read_aligned([*arguments.ref, *files], arguments.encoding)
     references = list(zip(*(lines[file] for file in arguments.ref), strict=True))
-    language = arguments.lang or "en"
-    sample = "".join(lines[arguments.ref[0]][:1000])
-    if tokenizer_name(language) == "13a" and len(_UNSPACED.findall(sample)) > len(sample) / 2:
-        log.warning("the references have no spaces between words, so BLEU needs their language, as in `--lang zh`")
-    scorer, baseline = Scorer(language, arguments.lowercase), lines[arguments.baseline]
-    signature = scorer.signature(len(arguments.ref))
+    scorer, baseline = Scorer(arguments.lang or "en", arguments.lowercase), lines[arguments.baseline]
     rows = [
         {
             "translation": str(file),
@@ -37,17 +26,20 @@ def main(arguments: Namespace) -> int:
             "chrf": scorer.chrf(lines[file], references),
             "p_sign": sign_test(scorer, baseline, lines[file], references) if place else None,
             "p_bootstrap": paired_bootstrap(scorer, baseline, lines[file], references) if place else None,
-            "signature": signature,
         }
         for place, file in enumerate(files)
     ]
+    signature = scorer.signature(len(arguments.ref))
+    rows = [row | {"signature": signature} for row in rows]
     print(json.dumps(rows, indent=2) if arguments.json else "\n".join([_table(rows), "", *signature.split()]))
     return 0
 
 
 def _read_aligned(files: list[Path], encoding: str) -> dict[Path, list[str]]:
-    """Each file once, since it may be a pipe. The first is a reference."""
-    lines = {file: [*warning_of_split_accents(read_lines(file, encoding), str(file))] for file in dict.fromkeys(files)}
+    """Reads each file only once, since it may be a pipe. The first file is a reference."""
+    lines = {
+        file: [*warning_of_split_accents(read_test_set(file, encoding), str(file))] for file in dict.fromkeys(files)
+    }
     first = lines[files[0]]
     if not any(first):
         raise UserError(f"{files[0]} holds no text")

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from sacrebleu.metrics import CHRF, TER
 
@@ -13,15 +13,20 @@ _ORDERS = 4
 
 
 def recovery_scorer(
-    metric: Metric, language: str, lowercase: bool = False, smoothing: Smoothing = "add-k"
+    metric: Metric,
+    language: str,
+    lowercase: bool = False,
+    smoothing: Smoothing = "add-k",
+    references: Iterable[str] = (),
 ) -> Callable[[str, str], float]:
     """A function of a hypothesis and its reference. Higher is better recovered, and 100 is the most.
 
+    The start of `references` shows whether the text has spaces, where the language does not tell.
     TER is given as 100 - TER, which is negative when there are more edits than reference words.
     Smoothing applies to BLEU alone; add-one is what reproduces the paper's printed scores.
     Memory stays bounded on any corpus: the tokenizers remember only their latest lines and words.
     """
-    bleu = bleu_metric(language, lowercase)
+    bleu = bleu_metric(language, lowercase, references)
     chrf = CHRF(lowercase=lowercase)
     ter = TER(case_sensitive=not lowercase)
 

@@ -1,35 +1,52 @@
 """Corpus BLEU and chrF, exactly as sacreBLEU gives them."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, zip_longest
 
 import numpy as np
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
+from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
+from sgcl.scripts import is_han, is_unspaced, sample_text
 
 # For each sentence, its reference translations.
 References = Sequence[Sequence[str]]
 
 # The hypothesis's length, the closest reference's, then matched and total n-grams for n = 1 to 4.
 STATISTIC_COUNT = 10
+# TER's search for shifts takes about 20 seconds for one sentence of this length.
+MAX_TER_TOKENS = 1000
 
 
-def tokenizer_name(language: str) -> str:
-    """sacreBLEU's tokenizer for a language code such as `de`, `zh-CN` or `zho_Hans`."""
+def tokenizer_name(language: str, references: Iterable[str] = ()) -> str:
+    """sacreBLEU's tokenizer for a code such as `de` or `zho_Hans`, or for `references` that have no spaces."""
     if is_chinese(language):
         return "zh"
-    return "char" if lacks_word_breaks(language) else "13a"
+    if lacks_word_breaks(language):
+        return "char"
+    if is_unspaced(text := sample_text(references)):
+        return "zh" if is_han(text) else "char"
+    return "13a"
 
 
-def bleu_metric(language: str, lowercase: bool) -> BLEU:
+def bleu_metric(language: str, lowercase: bool, references: Iterable[str] = ()) -> BLEU:
+    name = tokenizer_name(language, references)
     # `force` silences the warning about text that looks tokenized, as an untrained model's often does.
-    metric = BLEU(tokenize=tokenizer_name(language), lowercase=lowercase, force=True)
-    if tokenizer_name(language) == "13a":
+    metric = BLEU(tokenize=name, lowercase=lowercase, force=True)
+    if name == "13a":
         metric.tokenizer = _word_by_word(metric.tokenizer)
     return metric
+
+
+def check_ter_length(tokenized: str, place: str) -> None:
+    if (tokens := len(tokenized.split())) > MAX_TER_TOKENS:
+        raise UserError(
+            f"{place} has {tokens:,} tokens, and the limit for TER is {MAX_TER_TOKENS:,}. "
+            "Split it into sentences, or use BLEU or chrF."
+        )
 
 
 def _word_by_word(tokenize: Callable[[str], str]) -> Callable[[str], str]:
@@ -50,10 +67,15 @@ def reference_streams(references: References) -> list[list[str]]:
 
 
 class Scorer:
-    """Scores detokenized text in one target language, from 0 to 100."""
+    """Scores detokenized text in one target language, from 0 to 100.
+
+    The first references that BLEU is given show whether the text has spaces. That settles its tokenizer, so that all
+    of one scorer's results can be compared. Ask for the signature after scoring.
+    """
 
     def __init__(self, language: str, lowercase: bool = False) -> None:
         self.bleu_metric = bleu_metric(language, lowercase)
+        self._language, self._has_seen_text = language, False
         self.chrf_metric = CHRF(lowercase=lowercase)
 
     def bleu(self, hypotheses: Sequence[str], references: References) -> float:
@@ -76,12 +98,19 @@ class Scorer:
 
     def statistics(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
         """BLEU's sufficient statistics, as integers of shape [hypotheses, STATISTIC_COUNT]."""
+        if references and not self._has_seen_text:
+            firsts = (text for texts in references for text in texts[:1])
+            self.bleu_metric = bleu_metric(self._language, self.bleu_metric.lowercase, firsts)
+            self._has_seen_text = True
         return sentence_statistics(self.bleu_metric, hypotheses, references).reshape(-1, STATISTIC_COUNT).astype(int)
 
 
 def sentence_statistics(metric: Metric, hypotheses: Sequence[str], references: References) -> np.ndarray:
     """A row of sacreBLEU's sufficient statistics for each hypothesis."""
     _check_aligned(hypotheses, references)
+    if isinstance(metric, TER):
+        for text in {*hypotheses, *(text for texts in references for text in texts)}:
+            check_ter_length(text, f"the sentence that starts with {text[:40]!r}")
     rows: list[list[float]] = []
     # The candidates of a k-best list share their references, whose n-grams are counted once.
     # sacreBLEU has no public call for that, which is one reason why its version is pinned.

@@ -21,7 +21,8 @@ def section(results: Results) -> Section | None:
     if not results.test_pairs:
         return None
     experiment = results.experiment
-    bleu = recovery_scorer("bleu", experiment.data.target, experiment.text.lowercase)
+    targets = (pair.target for pairs in results.test_pairs.values() for pair in pairs)
+    bleu = recovery_scorer("bleu", experiment.data.target, experiment.text.lowercase, references=targets)
     scores: dict[str, dict[Run, np.ndarray]] = {}
     for name, pairs in results.test_pairs.items():
         references = [pair.target for pair in pairs]

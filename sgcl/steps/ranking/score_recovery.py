@@ -30,7 +30,8 @@ def main(
 ) -> None:
     writers: dict[str, Callable[[str], str]] = {"subwords": plain_text_writer(language, text), "pieces": _joined}
     plain = writers.get(settings.written, str)
-    recovery = recovery_scorer(settings.metric, language, text.lowercase, settings.smoothing)
+    references = (parse_pair(row).target for row in read_rows(corpus))
+    recovery = recovery_scorer(settings.metric, language, text.lowercase, settings.smoothing, references)
 
     def score(rows: list[tuple[str, str]]) -> tuple[str, str]:
         score_rows, translation_rows = [], []
