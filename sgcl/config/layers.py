@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.events import ScalarEvent
 
 from sgcl import bundle
 from sgcl.config.data import DOWNLOAD
 from sgcl.config.guides import FILE_KEYS
+from sgcl.config.limits import MAX_EXTENDS, MAX_YAML_CHARACTERS, YamlSize
 from sgcl.errors import UserError, suggestion
 
-LARGEST_FILE = 1 << 20
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
@@ -58,22 +59,30 @@ def _expanded(path: str) -> str:
 def parse_yaml(text: str, origin: str) -> Any:
     # ruamel reads YAML 1.2, in which `5e-4` is a number and the language `no` is a word.
     try:
-        for token in YAML().scan(text):
-            if getattr(token, "plain", False) and _DOTTED_THOUSANDS.fullmatch(token.value):
-                whole, place = token.value.partition(".")[0], f"{origin}, line {token.start_mark.line + 1}"
-                raise UserError(f"{place}: {token.value} may mean {whole} or {whole}000. Write one of these.")
+        size = YamlSize()
+        for event in YAML().parse(text):
+            place = f"{origin}, line {event.start_mark.line + 1}"
+            size.add(event, place)
+            if isinstance(event, ScalarEvent) and not event.style and _DOTTED_THOUSANDS.fullmatch(event.value):
+                whole = event.value.partition(".")[0]
+                raise UserError(f"{place}: {event.value} may mean {whole} or {whole}000. Write one of these.")
         return YAML().load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
         raise UserError(f"{origin}{line}: not valid YAML: {getattr(error, 'problem', error)}") from error
+    except (KeyError, TypeError, ValueError) as error:
+        # Such as a date that does not exist, or a number of thousands of digits.
+        raise UserError(f"{origin}: a value cannot be read ({error}). If it is text, put it in quotes.") from error
 
 
 def read_layers(file: Path, extended_by: tuple[Path, ...] = ()) -> list[Layer]:
     """`file` and all that it extends, the base first."""
     if file.resolve() in extended_by:
         raise UserError(f"{file}: `extends` leads back to this file")
-    if file.stat().st_size > LARGEST_FILE:
+    if len(extended_by) > MAX_EXTENDS:
+        raise UserError(f"{file}: the chain of `extends` is longer than the limit of {MAX_EXTENDS} files")
+    if file.stat().st_size > MAX_YAML_CHARACTERS:
         raise UserError(f"{file}: over 1 MB, so not an experiment. `sgcl init` writes one.")
     try:
         settings = parse_yaml(file.read_text(encoding="utf-8-sig"), str(file))

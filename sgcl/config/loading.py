@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.layers import Layer, combine, read_layers
+from sgcl.config.limits import exceeded_limits
 from sgcl.errors import UserError, suggestion
 
 Problem = tuple[str, str]
@@ -18,11 +19,13 @@ Problem = tuple[str, str]
 def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Experiment:
     """Later files extend earlier ones. An override is a dotted key and its value."""
     layers = [layer for file in files for layer in read_layers(file)]
-    try:
-        experiment = Experiment.model_validate(combine(layers, overrides))
-        problems = _missing_files(experiment)
-    except ValidationError as error:
-        problems = [describe(details) for details in error.errors()]
+    settings = combine(layers, overrides)
+    if not (problems := exceeded_limits(settings)):
+        try:
+            experiment = Experiment.model_validate(settings)
+            problems = _missing_files(experiment)
+        except ValidationError as error:
+            problems = [describe(details) for details in error.errors()]
     if problems:
         overridden = [key for key, _ in overrides]
         raise UserError("\n".join(f"{_origin(key, layers, overridden)}: {key}: {why}" for key, why in problems))

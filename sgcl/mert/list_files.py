@@ -16,8 +16,11 @@ from sgcl.mert.lists import Lists
 from sgcl.mert.weight_files import labelled
 from sgcl.runtime.atomic import write_lines
 
-# The second form is a candidate with a damaged id, which must not pass for a title.
-_MOSES_LINE = re.compile(r"\d+ ?\|\|\||.*\|\|\|.*\|\|\|.* -?[\d.]+$")
+_MOSES_START = re.compile(r"\d+ ?\|\|\|")
+_FINAL_SCORE = re.compile(r"-?[\d.]+")
+# With `-report-segmentation`, Moses follows each phrase with the source words that it covers.
+_SEGMENTATION_MARK = re.compile(r" \|\d+-\d+(?:,[^|]*)?\|(?= |$)")
+MAX_NUMBER_DIGITS = 18
 _FAIRSEQ_LINE = re.compile(r"([SHDP])-(\d+)(?: |$)(.*)")
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
 _FEATURES = re.compile(rf"(?: (?:(?:\d+[a-z]|[^\d =])[^ =]*[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
@@ -83,9 +86,21 @@ def _candidates(path: Path, encoding: str) -> Iterator[_Candidate]:
     for first in lines:
         if _FAIRSEQ_LINE.match(first[1]):
             return _fairseq_candidates(path, chain([first], lines))
-        if _MOSES_LINE.match(first[1]):
+        if _is_moses_line(first[1]):
             return _moses_candidates(path, first, lines)
     return iter(())
+
+
+def _is_moses_line(line: str) -> bool:
+    """A candidate whose id is damaged counts too, or it would be skipped as a title."""
+    ends_in_score = _FINAL_SCORE.fullmatch(line.rpartition(" ")[2])
+    return bool(_MOSES_START.match(line) or (line.count("|||") > 1 and ends_in_score))
+
+
+def _sentence_number(digits: str, place: str) -> int:
+    if len(digits) > MAX_NUMBER_DIGITS:
+        raise UserError(f"{place}: the sentence number is longer than the limit of {MAX_NUMBER_DIGITS} digits")
+    return int(digits)
 
 
 def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterator[_Candidate]:
@@ -95,14 +110,15 @@ def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterat
         place = f"{path}, line {number}"
         head, *tail = line.rsplit("|||", after_text)
         sentence, separator, text = head.partition("|||")
-        if not (separator and sentence.strip().isdecimal() and len(sentence) < 19):
+        if not (separator and sentence.strip().isdecimal()):
             raise UserError(
                 f"{place}: expected a sentence number, a text and {after_text} more field(s), parted by |||"
             )
         labels, values = labelled_values(tail[skipped], place)
         if not values:
             raise UserError(f"{place}: the features have no values")
-        yield _Candidate(number, int(sentence), text.strip(), labels, values)
+        text = _SEGMENTATION_MARK.sub("", text).strip()
+        yield _Candidate(number, _sentence_number(sentence.strip(), place), text, labels, values)
 
 
 def _layout(line: str, place: str) -> tuple[int, int]:
@@ -115,7 +131,7 @@ def _layout(line: str, place: str) -> tuple[int, int]:
     named = [n for n, words in numeric.items() if is_label(words[0]) and not _MARIAN_EXTRA.fullmatch(fields[n])]
     plain = [n for n, words in numeric.items() if not is_label(words[0])]
     position = named[-1] if named else max(plain or numeric, key=lambda n: len(numeric[n]))
-    # A lone number after what looks like features is their total. They are damaged, and must not pass for text.
+    # A lone number after what looks like features is their total. Those features are damaged, and are not text.
     if position > 2 and len(numeric[position]) == 1 and _PART_OF_FEATURES.search(fields[position - 1]):
         position -= 1
     end_of_text = position
@@ -131,11 +147,12 @@ def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Candidate]:
         if not (match := _FAIRSEQ_LINE.match(line)) or match[1] == "S":
             continue
         place, (score, _, text) = f"{path}, line {number}", match[3].partition(" ")
+        sentence = _sentence_number(match[2], place)
         if match[1] == "H":
             if candidate:
                 yield candidate
-            candidate = _Candidate(number, int(match[2]), text, ["PerWord0"], [finite(score, place) * math.log(2)])
-        elif not candidate or candidate.sentence != int(match[2]):
+            candidate = _Candidate(number, sentence, text, ["PerWord0"], [finite(score, place) * math.log(2)])
+        elif not candidate or candidate.sentence != sentence:
             raise UserError(f"{place}: no H-{match[2]} line comes before this one")
         elif match[1] == "D":
             candidate = candidate._replace(text=text)

@@ -21,9 +21,9 @@ class Lists:
     ) -> None:
         try:
             sentences, features = np.asarray(sentences, np.int64), np.asarray(features, np.float64)
-        except ValueError:
+        except (OverflowError, ValueError):
             raise UserError("sentences and features must be numbers, and the rows of features equally long") from None
-        # Compiled loops check no bounds.
+        # The compiled loops do not check their indices, so the shapes are checked here.
         if features.ndim != 2 or not features.size or not len(sentences) == len(texts) == len(features):
             raise UserError("each candidate needs a sentence number, a text and a row of features")
         if not np.isfinite(features).all():

@@ -95,7 +95,7 @@ def test_a_fault_is_refused_with_file_and_line(saved, rest, references, complain
         ("0 ||| a ||| 1 None ||| 0", "'None' is not a finite number"),
         ("0 ||| a ||| F0= ||| 0", "the features have no values"),
         ("-1 ||| a ||| F0= 1 2 ||| 0", "expected a sentence number"),
-        (f"{10**20} ||| a ||| F0= 1 2 ||| 0", "expected a sentence number"),
+        (f"{10**20} ||| a ||| F0= 1 2 ||| 0", "the sentence number is longer than the limit"),
     ],
 )
 def test_a_damaged_first_line_passes_neither_for_text_nor_for_a_title(saved, first, complaint):
@@ -190,3 +190,7 @@ def test_weights_are_written_only_where_they_can_be_read_back(saved, tmp_path):
 def test_a_decoder_gets_new_weights_in_the_form_of_its_first(form, labels):
     lines = in_form_of(form.format(7, 8, 9).split("\n"), labels, [0.5, -1, 2])
     assert "\n".join(lines) == form.format(0.5, -1.0, 2.0)
+
+
+def test_moses_segmentation_marks_are_no_words(saved):
+    assert read_lists(saved("0 ||| a b |0-1| c |2-2| ||| lm: -3 ||| -3\n")).texts == ["a b c"]
