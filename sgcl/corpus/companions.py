@@ -20,8 +20,8 @@ def lines_for_kept_pairs(
     total = filled = 0
     for total, text in enumerate(islice(texts_of(path, encoding), heading, None), 1):
         filled = total if text else filled
-    # A table's header, or its empty rows, make more lines than pairs. Empty lines at the end may be surplus.
-    # Where both files have a heading, one stands for the other.
+    # The file may have a line for each pair, or for each line of a table, counting its header and empty rows.
+    # If the file has a title of its own, that stands for the table's header. Empty lines at its end may be surplus.
     header = int(read[0]) - 1 if heading else 0
     numbers_by_count = {len(read): np.searchsorted(read, kept) + 1, int(read[-1]) - header: kept - header}
     fitting = [count for count in numbers_by_count if filled <= count <= total]

@@ -134,7 +134,9 @@ def test_a_title_stands_for_the_header_of_a_table_with_empty_rows(scores_from):
     [
         ("1\n2\n3\n", "4 in all, but it has 3"),
         ("1\n2\n3\n4\n5\n", "4 in all, but it has 5"),
-        ("NA\n2\n3\n4\n", "it has 3 below line 1, which was taken for a title"),
+        ("NA\n2\n3\n4\n", "line 1: 'NA' is not a finite number"),
+        ("score\n#N/A\n2\n3\n4\n", "line 2: '#N/A' is not a finite number"),
+        ("score\n2\n3\n4\n", "it has 3 below line 1, which was taken for a title"),
         ("1\n2\nnan\n4\n", "mine.txt, line 3: 'nan' is not a finite number"),
         ("1\n2\n\n4\n", "mine.txt, line 3"),
         ("0,5\n2\n3\n4\n", "line 1: '0,5'.*a point for decimals"),

@@ -13,7 +13,9 @@ from sgcl.curriculum.ranking_tables import write_scores
 from sgcl.errors import UserError
 
 _LONGEST_HEADING = 5
-_NUMBER = re.compile(r"""["']?[-+−]?([.,]?\d|nan\b|inf\b)""", re.IGNORECASE)
+_NUMBER = re.compile(r"""["']?[-+−]?([.,]?\d|nan\b|inf(inity)?\b)""", re.IGNORECASE)
+# As R, pandas, spreadsheets and databases write a missing score. Such a line is no title.
+_MISSING = re.compile(r"""["']?(<?n/?a>?|none|null|nil|missing|\\N|#(n/a|[\w/]+[!?])|[-.?])["']?""", re.IGNORECASE)
 
 
 def main(corpus: Path, binarized: Path, ranking: Ranking, output: Path) -> None:
@@ -23,10 +25,10 @@ def main(corpus: Path, binarized: Path, ranking: Ranking, output: Path) -> None:
 
 
 def _heading(path: Path, encoding: str) -> int:
-    """The lines up to the last title before the first number. An empty line may stand for an empty pair."""
+    """How many lines at the top are titles. Empty lines after the last title are not, but stand for empty pairs."""
     heading = 0
     for number, text in enumerate(islice(texts_of(path, encoding), _LONGEST_HEADING), 1):
-        if _NUMBER.match(text):
+        if _NUMBER.match(text) or _MISSING.fullmatch(text):
             break
         heading = number if text else heading
     return heading
