@@ -12,8 +12,6 @@ from pathlib import Path
 ALIASES_FILE = Path(__file__).with_name("language_aliases.json")
 _CHINESE = {"zh", "yue"}
 _OTHER_UNSPACED = {"ja", "th", "lo", "km", "my", "bo"}
-# Version 0.1.0 did not know these two codes of Burmese and Tibetan, so its models took them through Moses.
-_ONCE_UNKNOWN = {"bur", "tib"}
 # The scripts that put no spaces between words, for a character class of the package regex.
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 
@@ -33,12 +31,9 @@ def is_chinese(language: str) -> bool:
     return primary_code(language) in _CHINESE
 
 
-def lacks_word_breaks(language: str, as_typed: bool = False) -> bool:
-    """Whether the language is written without spaces, and no segmenter for it is at hand.
-
-    `as_typed` gives the answer for models that were tokenized by `code_as_typed`.
-    """
-    return primary_code(language) in _OTHER_UNSPACED and not (as_typed and code_as_typed(language) in _ONCE_UNKNOWN)
+def lacks_word_breaks(language: str) -> bool:
+    """Whether the language is written without spaces, and no segmenter for it is at hand."""
+    return primary_code(language) in _OTHER_UNSPACED
 
 
 @functools.cache

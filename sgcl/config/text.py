@@ -33,6 +33,10 @@ class Cleaning(Section):
     """Drop a pair with a side of more tokens."""
     max_ratio: Ratio | None = 9.0
     """Drop a pair in which one side has more than this many times the other's tokens. `null` turns it off."""
+    placeholders: bool = False
+    """Drop a pair with a side that only holds a place, such as `__NULL__`, `NaN` or `%s: {1}`."""
+    markup: bool = False
+    """Drop a pair that holds an HTML or XML tag, such as `<title>`."""
     copies: bool = True
     """Drop a pair whose target is its source, apart from case, spaces and punctuation."""
     addresses: bool = False

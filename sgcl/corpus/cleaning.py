@@ -3,22 +3,27 @@
 import hashlib
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.language_checks import foreignness_test, script_share
+from sgcl.corpus.cleaning_warnings import EXAMPLES
+from sgcl.corpus.language_checks import LanguageTest, script_share
+from sgcl.corpus.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.overlap import Sentences, wording
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair
 from sgcl.corpus.tokenizing import tokenizer
 from sgcl.errors import UserError
-from sgcl.languages import lacks_word_breaks
+from sgcl.languages import is_chinese, lacks_word_breaks
 from sgcl.runtime.parallel import map_chunks
+from sgcl.scripts import is_unspaced, sample_text
 
 WORD_RULES = (
-    *("held_out", "shares_held_out", "overlap", "empty", "copies", "addresses"),
+    *("held_out", "shares_held_out", "overlap", "empty", "placeholders", "markup", "copies", "addresses"),
     *("length", "ratio", "script", "language", "duplicates"),
 )
+# These are listed among the counts only where they are on, so that stored counts keep their form.
+_LATER_RULES = ("placeholders", "markup")
 SUBWORD_RULES = ("subword_length", "subword_ratio")
 _ADDRESS = re.compile(r"https?://|\bwww\.\w|\w@\w[\w-]{0,62}\.[a-z]{2}", re.IGNORECASE)
 # A side with more characters than this for each allowed word is too long without being tokenized.
@@ -29,18 +34,24 @@ _CHARACTERS_PER_UNSPACED_WORD = 3
 class _Side:
     """The measures of one language's sentences."""
 
-    def __init__(self, language: str, text: Text, settings: Cleaning) -> None:
+    def __init__(self, language: str, other_language: str, text: Text, settings: Cleaning, sample: list[str]) -> None:
         self.tokenize = tokenizer(language, text)
-        self._unspaced = text.tokenize and lacks_word_breaks(language)
+        if text.tokenize and (is_chinese(language) or lacks_word_breaks(language)):
+            # Jieba finds the words of Chinese.
+            self._counts_characters = not is_chinese(language)
+        else:
+            self._counts_characters = is_unspaced(sample_text(sample))
         self.script_share: Callable[[str], float] = (
-            script_share(language) if settings.min_script_share else lambda words: 1.0
+            script_share(language, sample) if settings.min_script_share else lambda words: 1.0
         )
         self.is_foreign: Callable[[str], bool] = (
-            foreignness_test(language) if settings.language else lambda sentence: False
+            LanguageTest(language, other_language, sample).is_foreign if settings.language else lambda sentence: False
         )
 
-    def length(self, words: str) -> int:
-        return math.ceil(len(words) / _CHARACTERS_PER_UNSPACED_WORD) if self._unspaced else len(words.split())
+    def length(self, words: str, raw: str) -> int:
+        if words and self._counts_characters:
+            return math.ceil(len(raw) / _CHARACTERS_PER_UNSPACED_WORD)
+        return len(words.split())
 
 
 class Cleaner:
@@ -51,42 +62,52 @@ class Cleaner:
         settings: Cleaning,
         held_out: list[Pair],
         protected: list[Pair],
+        sample: Sequence[Pair] = (),
     ) -> None:
-        """`protected` holds the pairs of the sets that `drop_overlap` names."""
+        """`protected` holds the sets that `drop_overlap` names. `sample` shows how the text is written."""
         self._settings = settings
-        self._source, self._target = (_Side(language, text, settings) for language in languages)
+        source, target = languages
+        self._source = _Side(source, target, text, settings, [pair.source for pair in sample])
+        self._target = _Side(target, source, text, settings, [pair.target for pair in sample])
         self._held_out_lines = {pair.line for pair in held_out}
         self._held_out = Sentences(held_out)
         self._protected = Sentences(protected)
-        self.drops = Counter(dict.fromkeys(WORD_RULES, 0))
+        self.drops = Counter({rule: 0 for rule in WORD_RULES if rule not in _LATER_RULES or getattr(settings, rule)})
+        self.examples: defaultdict[str, list[Pair]] = defaultdict(list)
 
     def clean(self, rows: Iterable[str], processes: int) -> Iterator[str]:
-        """The rows that pass, tokenized. `drops` counts the others."""
+        """The rows that pass, tokenized. `drops` counts the others, and `examples` has the first for each rule."""
         # 20M hashes take under 2 GB; the chance that two different pairs among them collide is 1 in 100,000.
         seen: set[int] = set()
-        for kept, drops in map_chunks(self._clean_chunk, rows, processes):
-            self.drops.update(drops)
+        for kept, dropped in map_chunks(self._clean_chunk, rows, processes):
+            for rule, row in dropped:
+                self._drop(rule, row)
             for row, fingerprint in kept:
                 if fingerprint in seen:
-                    self.drops["duplicates"] += 1
+                    self._drop("duplicates", row)
                     continue
                 if self._settings.duplicates:
                     seen.add(fingerprint)
                 yield row
 
-    def _clean_chunk(self, rows: list[str]) -> tuple[list[tuple[str, int]], Counter[str]]:
-        kept = []
-        drops: Counter[str] = Counter()
-        for pair in map(parse_pair, rows):
+    def _drop(self, rule: str, row: str) -> None:
+        self.drops[rule] += 1
+        if self.drops[rule] <= EXAMPLES:
+            self.examples[rule].append(parse_pair(row))
+
+    def _clean_chunk(self, rows: list[str]) -> tuple[list[tuple[str, int]], list[tuple[str, str]]]:
+        kept, dropped = [], []
+        for row in rows:
+            pair = parse_pair(row)
             if not (rule := self._broken_by_raw(pair)):
                 words = Pair(pair.line, self._source.tokenize(pair.source), self._target.tokenize(pair.target))
                 rule = self._broken_by_words(words, pair)
             if rule:
-                drops[rule] += 1
+                dropped.append((rule, row))
             else:
                 digest = hashlib.blake2b(f"{words.source}\t{words.target}".encode(), digest_size=8).digest()
                 kept.append((format_pair(words), int.from_bytes(digest, "little")))
-        return kept, drops
+        return kept, dropped
 
     def _broken_by_raw(self, pair: Pair) -> str | None:
         settings = self._settings
@@ -99,6 +120,10 @@ class Cleaner:
             return "overlap"
         if settings.empty and not (source and target):
             return "empty"
+        if settings.placeholders and has_placeholder_side(pair):
+            return "placeholders"
+        if settings.markup and has_markup_side(pair):
+            return "markup"
         if settings.copies and source == target:
             return "copies"
         if settings.addresses and (_ADDRESS.search(pair.source) or _ADDRESS.search(pair.target)):
@@ -109,7 +134,7 @@ class Cleaner:
 
     def _broken_by_words(self, words: Pair, raw: Pair) -> str | None:
         settings, source, target = self._settings, self._source, self._target
-        lengths = source.length(words.source), target.length(words.target)
+        lengths = source.length(words.source, raw.source), target.length(words.target, raw.target)
         # Moses removes control characters, which can leave nothing.
         if settings.empty and not all(lengths):
             return "empty"

@@ -13,8 +13,9 @@ GOOD = ("A dog runs across the meadow.", "Ein Hund läuft über die Wiese.")
 
 
 def clean(sides, settings, languages=("en", "de"), processes=1, held_out=(), protected=()):
-    cleaner = Cleaner(languages, Text(), Cleaning(**settings), list(held_out), list(protected))
-    rows = [format_pair(Pair(line, *pair)) for line, pair in enumerate(sides, 1)]
+    pairs = [Pair(line, *pair) for line, pair in enumerate(sides, 1)]
+    cleaner = Cleaner(languages, Text(), Cleaning(**settings), list(held_out), list(protected), pairs)
+    rows = list(map(format_pair, pairs))
     kept = [parse_pair(row).line for row in cleaner.clean(rows, processes)]
     return kept, dict(+cleaner.drops)
 
@@ -25,6 +26,9 @@ def clean(sides, settings, languages=("en", "de"), processes=1, held_out=(), pro
         ("empty", ("A cat.", ""), {}, {"empty": False}),
         ("empty", ("A cat.", "\x01"), {}, {"empty": False}),
         ("copies", ("Hotel Berlin!", "hotel berlin"), {}, {"copies": False}),
+        ("placeholders", ("We left.", "__NULL__"), {"placeholders": True}, {}),
+        ("placeholders", ("File %s", "%1$s: {name}"), {"placeholders": True}, {}),
+        ("markup", ("<title>Bees</title>", "<title>Bienen</title>"), {"markup": True}, {}),
         ("duplicates", GOOD, {}, {"duplicates": False}),
         ("length", ("one " * 12, "eins " * 12), {"max_words": 11}, {"max_words": 12}),
         ("length", ("Yes.", "Ja."), {"min_words": 3}, {"min_words": 2}),
@@ -46,6 +50,9 @@ def test_each_rule_drops_and_counts_its_pair_and_is_a_setting(rule, pair, on, of
     [
         ("zh", "我叫Tom，住在北京。"),
         ("ja", "私は毎朝とても早く起きて、犬と一緒に公園を散歩します。"),
+        ("sr", "Pas trči preko livade."),
+        ("synsrc", "Пас трчи преко ливаде."),
+        ("dz", "རོ་ཁྱི་ཅིག་སྤང་ནང་ལས་རྒྱུགཔ་མས།"),
         ("sr-latn", "Pas trči preko livade."),
     ],
 )

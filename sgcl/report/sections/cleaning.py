@@ -15,6 +15,8 @@ _RULES = {
     "shares_held_out": "Shares a sentence with a drawn pair",
     "overlap": "Shares a sentence with a protected set",
     "empty": "A side is empty",
+    "placeholders": "A side is a placeholder",
+    "markup": "Holds markup",
     "copies": "The target is the source",
     "addresses": "Holds a web or mail address",
     "length": "Too few or too many words",

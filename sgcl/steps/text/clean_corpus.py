@@ -1,12 +1,18 @@
 """Tokenize the training pairs, and drop those that break a cleaning rule."""
 
+import logging
+import random
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import Cleaner, require_pairs
-from sgcl.corpus.pairs import count_rows, read_pairs, read_rows
+from sgcl.corpus.cleaning_warnings import kept_fault_warnings, large_drop_warnings
+from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.progress import tracked
+from sgcl.scripts import SAMPLE_LINES
+
+log = logging.getLogger(__name__)
 
 
 def main(
@@ -21,14 +27,28 @@ def main(
     counts: Path,
 ) -> None:
     source, target = languages
+    read = count_rows(corpus)
+    sample = _sample(corpus, read)
     cleaner = Cleaner(
         (source, target),
         text,
         settings,
         held_out=[pair for path in held_out for pair in read_pairs(path)],
         protected=[pair for path in protected for pair in read_pairs(path)],
+        sample=sample,
     )
-    read = count_rows(corpus)
+    for warning in kept_fault_warnings(sample, settings):
+        log.warning(warning)
     write_lines(output, cleaner.clean(tracked(read_rows(corpus), "pairs", read), threads))
+    for warning in large_drop_warnings(read, cleaner.drops, cleaner.examples):
+        log.warning(warning)
     require_pairs(read, cleaner.drops)
     write_json(counts, {"read": read, "drops": cleaner.drops})
+
+
+def _sample(corpus: Path, rows: int) -> list[Pair]:
+    """From all over the corpus, which may be made of different parts, and the same in every run."""
+    rng = random.Random(1)
+    # Of the generator's methods, only `random` is promised to give the same numbers in every version of Python.
+    wanted = {int(rng.random() * rows) for _ in range(SAMPLE_LINES)} if rows > SAMPLE_LINES else range(rows)
+    return [parse_pair(row) for index, row in enumerate(read_rows(corpus)) if index in wanted]

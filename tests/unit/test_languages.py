@@ -1,0 +1,123 @@
+"""One language under all its codes, and the rules that depend on the language."""
+
+import functools
+import json
+import subprocess
+import sys
+
+import pytest
+from py3langid.langid import LanguageIdentifier
+
+from sgcl.config.corpus import Corpus
+from sgcl.config.data import Data
+from sgcl.config.text import Cleaning, Text
+from sgcl.corpus.corrections import cleaning_corrections, reading_corrections, scoring_corrections
+from sgcl.corpus.language_checks import LanguageTest, script_share
+from sgcl.corpus.reading import read_lines
+from sgcl.corpus.reading.names import find_names
+from sgcl.corpus.sacrebleu_sets import check_set
+from sgcl.languages import ALIASES_FILE, code_as_typed, primary_code
+from sgcl.scripts import is_unspaced, sample_text
+from tools.language_aliases import aliases
+
+
+@pytest.fixture(scope="module")
+def ntrex(shared_data):
+    return {path.stem: list(read_lines(path))[:100] for path in (shared_data / "ntrex").glob("*.txt")}
+
+
+@pytest.fixture(scope="module")
+def model_loaded_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(LanguageIdentifier, "from_model_file", functools.cache(LanguageIdentifier.from_model_file))
+        yield
+
+
+def test_codes_of_one_language():
+    assert {primary_code(code) for code in ("fr", "FRA", "fre", "fr-CA", "fra_Latn")} == {"fr"}
+    assert [primary_code(code) for code in ("cmn_Hans", "arb", "iw", "yue", "synsrc", "src")] == [
+        *("zh", "ar", "he", "yue", "synsrc", "src")
+    ]
+    assert code_as_typed("FRA_Latn") == "fra"
+    check_set("wmt14", "eng_Latn", "ger")
+
+
+def test_the_table_of_aliases_is_that_of_langcodes_and_needs_no_langcodes():
+    assert json.loads(ALIASES_FILE.read_text()) == aliases()
+    code = "import sys, sgcl.languages as l; print(l.primary_code('deu'), 'langcodes' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "de False\n"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "names", "position"),
+    [
+        ("fr", ("eng_Latn", "fra_Latn"), 1),
+        ("fre", ("fr-CA",), 0),
+        ("fr", ("fra", "fr-CA"), 1),
+        ("zh-TW", ("zho_Hans", "zho_Hant"), 1),
+        ("no", ("nn-NO", "nb-NO"), 1),
+        ("pt-BR", ("pt-PT",), None),
+        ("zh-TW", ("zh-CN",), None),
+    ],
+)
+def test_columns_match_under_any_code(wanted, names, position):
+    assert find_names((wanted,), names) == (position,)
+
+
+def test_the_text_shows_which_languages_have_no_spaces(ntrex):
+    unspaced = {code for code, lines in ntrex.items() if is_unspaced(sample_text(lines))}
+    assert unspaced == {"dzo", "jpn", "tha", "yue", "zho-CN"}
+
+
+@pytest.mark.parametrize(
+    ("code", "text"), [("deu", "deu"), ("yue", "yue"), ("nso", "nso"), ("sr", "srp-Latn"), ("xyz", "mlt")]
+)
+def test_the_language_rule_keeps_good_text_and_drops_other_languages(ntrex, model_loaded_once, code, text):
+    foreign = [line for other in ("eng", "fra", "rus") for line in ntrex[other][:15]]
+    test = LanguageTest(code, "en", ntrex[text] + foreign)
+    assert sum(map(test.is_foreign, ntrex[text])) <= 1
+    assert sum(map(test.is_foreign, foreign)) >= 0.8 * len(foreign)
+
+
+@pytest.mark.parametrize("code", ["de", "nb", "fil"])
+def test_a_whole_side_in_another_language_is_not_taken_for_the_norm(ntrex, model_loaded_once, code):
+    assert sum(map(LanguageTest(code, "en", ntrex["fra"]).is_foreign, ntrex["fra"])) >= 90
+
+
+def test_a_second_script_counts_only_where_the_corpus_uses_it(ntrex):
+    latin, cyrillic = ntrex["srp-Latn"], ntrex["rus"]
+    assert script_share("sr", latin)(latin[0]) == 1
+    assert script_share("sr", cyrillic + latin[:5])(latin[0]) == 0
+    assert script_share("sr-Cyrl", latin)(latin[0]) == script_share("ru", latin)(latin[0]) == 0
+
+
+def data(target="de", **keys):
+    return Data(source="en", target=target, train=[{"source": "a", "target": "b"}], **keys)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "may_differ"),
+    [
+        ({"file": "a.TMX.gz"}, True),
+        ({"file": "a.zip"}, True),
+        ({"file": "download:memory"}, True),
+        ({"source": "a.xml", "target": "b.xml"}, True),
+        ({"source": "a.xml", "target": "b.xml", "format": "sgml"}, False),
+        ({"archive": "a.tgz", "source": "x/*_c[hn].txt", "target": "x/*_en.txt"}, False),
+        ({"file": "a.tsv"}, False),
+        ({"sacrebleu": "wmt21"}, False),
+    ],
+)
+def test_which_corpora_may_be_read_otherwise_than_before(corpus, may_differ):
+    downloads = {"memory": {"url": "https://example.org/a.tmx.gz?x=1", "sha256": "0" * 64}}
+    assert bool(reading_corrections(Corpus(**corpus), data(downloads=downloads))) == may_differ
+
+
+def test_which_cleaning_and_scores_may_differ_from_before():
+    by_script = Cleaning(min_script_share=0.3)
+    codes = ["de", "deu", "zh", "ja", "sr-Latn", "sr", "dz", "bur"]
+    assert [code for code in codes if cleaning_corrections(data(code), Text(), by_script)] == ["sr", "dz", "bur"]
+    assert [code for code in codes if scoring_corrections(data(code))] == ["dz", "bur"]
+    assert cleaning_corrections(data(), Text(), Cleaning(language=True))
+    demo = Data(source="synsrc", target="syntgt", synthetic={})
+    assert not cleaning_corrections(demo, Text(), Cleaning()) and not scoring_corrections(demo)
