@@ -174,6 +174,7 @@ FAULTS = [
     ("a.xlf", XLIFF_1.replace("deu", "fr"), "line 4: the file translates from 'en-US' into 'fr'.*`columns"),
     ("a.xlf", XLIFF_1.replace("Close", "A & B"), "line 6: the XML is not well-formed"),
     ("a.xlf", XLIFF_2.replace("works", "<g>" * 200), "line 3: .*nested deeper than the limit"),
+    ("a.xlf", "", "a.xlf is empty"),
     ("a.xlf", "<html/>", "is not XLIFF"),
     ("a.tmx", f'<!DOCTYPE tmx [<!ENTITY x "{"a" * 101}">]><tmx/>', "line 1: the entity 'x' is past the limit"),
     ("a.tmx", '<!DOCTYPE tmx [<!ENTITY x "a"><!ENTITY y "&x;&x;">]><tmx/>', "the entity 'y' is past the limit"),

@@ -1,5 +1,6 @@
 """WMT's XML from 2021 on. Each <doc> holds a <src>, and may hold a <ref> for each translator."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,6 +14,7 @@ from sgcl.corpus.reading.sgml import Segment
 from sgcl.corpus.reading.xml_units import Unit, read_units, root_tag
 from sgcl.errors import UserError
 
+log = logging.getLogger(__name__)
 ROOT_TAG = "dataset"
 
 
@@ -61,6 +63,8 @@ def read_wmt_side(file: InputFile, encoding: str, language: str) -> Iterator[Seg
     """The first version in `language`, or else the file's only version."""
     versions = _versions(file, encoding)
     version = versions[0] if len(versions) == 1 else _named(file, language, versions)[0]
+    if version.language and not version.is_named(language):
+        log.warning(f"{file} is read as '{language}', but says that its text is in '{version.language}'.")
     for document, texts in _documents(file, encoding):
         for key, text in texts.get(version, {}).items():
             yield Segment(document.line, document.element.get("id", ""), key, text)

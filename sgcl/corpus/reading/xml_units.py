@@ -9,6 +9,7 @@ from xml.parsers import expat
 
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_blocks
+from sgcl.errors import UserError
 
 MAX_DEPTH = 100
 MAX_ELEMENTS_IN_UNIT = 100_000
@@ -73,6 +74,8 @@ class _Collector:
             self._parser.Parse(b"", True)
             yield
         except expat.ExpatError as error:
+            if not self.root and not self._bytes:
+                raise UserError(f"{file} is empty.") from None
             raise file.error(
                 error.lineno,
                 f"the XML is not well-formed ({expat.ErrorString(error.code)}). Look for a bare & or <, a control "
