@@ -14,7 +14,7 @@ data:
   source: en            # language codes
   target: de
   # Two aligned text files, which may be compressed. A list joins several corpora. Other forms:
-  #   {file: corpus.tsv, columns: {source: 1, target: 2}}     also .csv, .jsonl and .tmx
+  #   {file: corpus.tsv, columns: {source: 1, target: 2}}     also .csv, .jsonl, .parquet, .tmx, .xlf and .po
   #   {archive: corpus.tgz, source: data/train.en, target: data/train.de}
   train: {source: train.en, target: train.de}
   # Without these, 1,000 pairs each are held out from `train`.
