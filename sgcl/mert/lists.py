@@ -21,7 +21,7 @@ class Lists:
     ) -> None:
         try:
             sentences, features = np.asarray(sentences, np.int64), np.asarray(features, np.float64)
-        except ValueError:
+        except (OverflowError, ValueError):
             raise UserError("sentences and features must be numbers, and the rows of features equally long") from None
         # Checked here, because the compiled loops do not check their indices.
         if features.ndim != 2 or not features.size or not len(sentences) == len(texts) == len(features):

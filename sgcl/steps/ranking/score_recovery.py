@@ -31,7 +31,8 @@ def main(
 ) -> None:
     writers: dict[str, Callable[[str], str]] = {"subwords": plain_text_writer(language, text), "pieces": _joined}
     plain = writers.get(recovery.written, str)
-    score_of = recovery_scorer(recovery.metric, language, text.lowercase, recovery.smoothing)
+    references = (parse_pair(row).target for row in read_rows(corpus))
+    score_of = recovery_scorer(recovery.metric, language, text.lowercase, recovery.smoothing, references)
 
     def score(rows: list[tuple[str, str]]) -> tuple[str, str]:
         score_rows, translation_rows = [], []
