@@ -9,7 +9,13 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.cli.mert_arguments import add_mert_options, add_rerank_options
-from sgcl.cli.using_arguments import add_compare_options, add_export_options, add_prune_options, add_translate_options
+from sgcl.cli.using_arguments import (
+    add_compare_options,
+    add_export_options,
+    add_prune_options,
+    add_subwords_options,
+    add_translate_options,
+)
 from sgcl.errors import UserError
 from sgcl.runtime.logs import LevelFormatter
 from sgcl.workflow.slurm.commands import is_configured, variables_without_slurm
@@ -66,6 +72,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     init.add_argument("file", metavar="FILE", type=Path)
 
     add_translate_options(command("translate", "translate the lines of standard input"))
+    add_subwords_options(command("subwords", "cut the lines of standard input into subwords, or join them again"))
     add_export_options(command("export", "write a self-contained model folder, or the curriculum for other toolkits"))
     add_prune_options(command("prune", "free the space that no finished model and no unfinished training needs"))
     add_compare_options(command("compare", "score translations, and test them against a baseline"))

@@ -12,6 +12,7 @@ from typing import Any
 from sgcl.cli.decoder_command import DecoderCommand
 from sgcl.cli.list_options import lists_from
 from sgcl.corpus.reading import read_lines
+from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
 from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weights
 from sgcl.mert.fields import finite, read_columns
@@ -127,7 +128,7 @@ def _options(arguments: Namespace) -> Options:
 
 
 def _references(arguments: Namespace) -> References | None:
-    streams = [list(read_lines(path, arguments.encoding)) for path in arguments.ref]
+    streams = [read_test_set(path, arguments.encoding) for path in arguments.ref]
     for path, stream in zip(arguments.ref, streams, strict=True):
         if "" in stream:
             log.warning(f"{path}, line {stream.index('') + 1}: an empty line counts as a sentence's reference")

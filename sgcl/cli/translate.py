@@ -30,7 +30,7 @@ def main(arguments: Namespace) -> int:
     place = place_from(arguments)
     load = _loader(place, arguments)
     is_typed = sys.stdin.isatty()
-    chunks = ([single_spaced(line)] for line in sys.stdin) if is_typed else in_chunks(_input_lines(arguments.encoding))
+    chunks = ([single_spaced(line)] for line in sys.stdin) if is_typed else in_chunks(input_lines(arguments.encoding))
     with started_engine(place.machine) as engine:
         translate, progress = load(engine), Progress("lines", None)
         if is_typed:
@@ -57,7 +57,7 @@ def _loader(place: Place, arguments: Namespace) -> Callable[[Engine], Translate]
     return partial(exported_translator, place.folder, card, place.evaluation(Evaluation(beam=card.beam)).beam)
 
 
-def _input_lines(encoding: str) -> Iterator[str]:
+def input_lines(encoding: str) -> Iterator[str]:
     file = InputFile("standard input", lambda: nullcontext(sys.stdin.buffer))
     return warning_of_split_accents(lines_of(file, encoding), file.name)
 

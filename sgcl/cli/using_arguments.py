@@ -37,6 +37,19 @@ def add_translate_options(parser: ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
 
 
+def add_subwords_options(parser: ArgumentParser) -> None:
+    _add_experiment(parser, "a YAML file, a preset, a results folder, or one model's folder")
+    parser.add_argument(
+        "--side",
+        choices=["source", "target"],
+        default="source",
+        type=str.lower,
+        help="the language of the lines (default: source)",
+    )
+    parser.add_argument("--undo", action="store_true", help="join subwords into raw text")
+    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
+
+
 def add_export_options(parser: ArgumentParser) -> None:
     _add_choice_of_system(parser, "a YAML file, a preset or a results folder")
     parser.add_argument(

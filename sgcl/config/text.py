@@ -6,6 +6,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from sgcl.config.section import Name, OneOrMore, Section, refusal
 
+SubwordModel = Literal["subword-nmt", "sentencepiece"]
 Ratio = Annotated[float, Field(ge=1)]
 # The model has 1,024 positions, and may write twice as much as it reads.
 LONGEST_INPUT = 500
@@ -70,9 +71,5 @@ class Bpe(Section):
     """Merge operations: for both languages together if joint, else for each."""
     vocabulary: Literal["joint", "separate"] = "joint"
     """`joint` also shares the embeddings of both languages. Use `separate` for different scripts."""
-    model: Literal["subword-nmt", "sentencepiece"] = "subword-nmt"
+    model: SubwordModel = "subword-nmt"
     """`sentencepiece` learns from raw text, spells unseen characters in bytes, and turns on `text.reversible`."""
-
-    def file_name(self, side: str) -> str:
-        """That of the source's or the target's subword model."""
-        return f"codes.{side}.txt" if self.model == "subword-nmt" else f"sentencepiece.{side}.model"

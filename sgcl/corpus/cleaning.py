@@ -12,7 +12,7 @@ from sgcl.corpus.language_checks import LanguageTest, script_share
 from sgcl.corpus.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.overlap import Sentences, wording
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.tokenizing import count_reversible_words, tokenizer
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
 from sgcl.runtime.parallel import map_chunks
@@ -36,6 +36,7 @@ class _Side:
 
     def __init__(self, language: str, other_language: str, text: Text, settings: Cleaning, sample: list[str]) -> None:
         self.tokenize = tokenizer(language, text)
+        self._count = count_reversible_words if text.reversible else lambda words: len(words.split())
         if text.tokenize and (is_chinese(language) or lacks_word_breaks(language)):
             # Jieba finds the words of Chinese.
             self._counts_characters = not is_chinese(language)
@@ -51,7 +52,7 @@ class _Side:
     def length(self, words: str, raw: str) -> int:
         if words and self._counts_characters:
             return math.ceil(len(raw) / _CHARACTERS_PER_UNSPACED_WORD)
-        return len(words.split())
+        return self._count(words)
 
 
 class Cleaner:

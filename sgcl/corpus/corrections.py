@@ -11,6 +11,7 @@ from sgcl.config.data import DOWNLOAD, Data
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.language_checks import script_depends_on_text, stated_script
 from sgcl.corpus.reading.files import format_suffix
+from sgcl.corpus.text_revisions import language_rules
 from sgcl.languages import code_as_typed, is_chinese, lacks_word_breaks
 
 _ARCHIVE_SUFFIXES = {".zip", ".tar", ".tgz", ".tbz2", ".txz"}
@@ -20,10 +21,6 @@ _UNSPACED_SCRIPTS |= {"Yiii", "Lana", "Talu"}
 _ONCE_UNKNOWN = {"bur", "tib"}
 # These are valid codes of small languages, but people mean "source" and "target" by them.
 _SIDE_NAMES = {"src", "tgt", "trg"}
-
-
-def revision(corrections: list[str]) -> int:
-    return 2 if corrections else 1
 
 
 def reading_corrections(corpus: Corpus, data: Data) -> list[str]:
@@ -54,8 +51,10 @@ def cleaning_corrections(data: Data, text: Text, cleaning: Cleaning) -> list[str
     return corrections
 
 
-def scoring_corrections(data: Data) -> list[str]:
+def scoring_corrections(data: Data, text: Text) -> list[str]:
     """For BLEU and TER in the target language: on validation and test sets, in recovery and in MERT."""
+    if text.lowercase and language_rules(data.target).dotless_i:
+        return [f"Scores in '{data.target}' now keep the dotted and the dotless i apart."]
     if data.synthetic or _was_known_as_unspaced(data.target) or not _may_be_unspaced(data.target):
         return []
     return [f"If the text in '{data.target}' has no spaces, BLEU and TER now count its characters."]

@@ -1,15 +1,18 @@
 """The way from raw text to what a model reads, and from what it writes back to raw text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from sgcl.config.data import Language
-from sgcl.config.text import LONGEST_INPUT, Text
+from sgcl.config.text import LONGEST_INPUT, SubwordModel, Text
 from sgcl.corpus.subwords import in_parts, plain_text_writer, segmenter
+from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.corpus.tokenizing import tokenizer
+
+Side = Literal["source", "target"]
 
 
 class TextForm(BaseModel):
@@ -17,11 +20,20 @@ class TextForm(BaseModel):
     target: Language
     text: Text
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)]
+    subword_model: SubwordModel = "subword-nmt"
+    text_revision: Annotated[int, Field(ge=1, le=LATEST_REVISION)] = 1
+    """That of the tokenizing rules which the model was trained with."""
 
-    def encoder(self, codes: Path) -> Callable[[str], str]:
+    def cutter(self, side: Side, codes: Path, dictionary: Container[str] | None) -> Callable[[str], list[str]]:
+        """From a raw sentence to its subwords. Those that `dictionary` lacks are cut further."""
+        tokenize = tokenizer(getattr(self, side), self.text, self.text_revision)
+        segment = segmenter(codes, self.text, dictionary)
+        return lambda sentence: segment(tokenize(sentence))
+
+    def encoder(self, codes: Path, dictionary: Container[str]) -> Callable[[str], str]:
         """What the steps `tokenize_set` and `segment_set` do to a source."""
-        tokenize, segment = tokenizer(self.source, self.text), segmenter(codes)
-        return lambda sentence: in_parts(segment(tokenize(sentence)), self.max_subwords)
+        cut = self.cutter("source", codes, dictionary if self.text.reversible else None)
+        return lambda sentence: in_parts(cut(sentence), self.max_subwords, self.text)
 
-    def decoder(self) -> Callable[[str], str]:
-        return plain_text_writer(self.target, self.text)
+    def decoder(self, side: Side = "target") -> Callable[[str], str]:
+        return plain_text_writer(getattr(self, side), self.text, self.text_revision)

@@ -10,7 +10,7 @@ from sgcl.mert import objective
 from sgcl.mert.lists import Lists
 from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
-from sgcl.metrics.scorer import References, reference_streams, sentence_statistics, tokenizer_name
+from sgcl.metrics.scorer import References, reference_streams, sentence_statistics, tokenizer_name, with_casing_of
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import Progress
 
@@ -22,13 +22,17 @@ class Judge:
             raise UserError("references are a list with a text, or several, for each sentence")
         self._references: References = [(texts,) if isinstance(texts, str) else tuple(texts) for texts in references]
         self._options = options
-        tokenizer = options.tokenize or tokenizer_name(options.language)
+        tokenizer = options.tokenize or tokenizer_name(
+            options.language, (texts[0] for texts in self._references if texts)
+        )
         self._bleu = BLEU(tokenize=tokenizer, lowercase=options.lowercase, force=True)
         self._metric, self._formula = {
             "bleu": (self._bleu, objective.BLEU),
             "chrf": (CHRF(lowercase=options.lowercase), objective.CHRF),
             "ter": (TER(case_sensitive=not options.lowercase), objective.RATIO),
         }[options.metric]
+        for metric in {self._bleu, self._metric}:
+            with_casing_of(options.language, metric, options.lowercase)
         self._is_ter = options.metric == "ter"
 
     def check_count(self, lists: Lists) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from sacrebleu.metrics import CHRF, TER
 
 from sgcl.config.curriculum import Metric, Smoothing
-from sgcl.metrics.scorer import bleu_metric
+from sgcl.metrics.scorer import bleu_metric, with_casing_of
 
 _ORDERS = 4
 
@@ -27,8 +27,8 @@ def recovery_scorer(
     Memory stays bounded on any corpus: the tokenizers remember only their latest lines and words.
     """
     bleu = bleu_metric(language, lowercase, references)
-    chrf = CHRF(lowercase=lowercase)
-    ter = TER(case_sensitive=not lowercase)
+    chrf = with_casing_of(language, CHRF(lowercase=lowercase), lowercase)
+    ter = with_casing_of(language, TER(case_sensitive=not lowercase), lowercase)
 
     @functools.lru_cache(100_000)
     def from_counts(matches: tuple[int, ...], length: int, reference_length: int) -> float:

@@ -3,15 +3,18 @@
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby, zip_longest
+from typing import TypeVar
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
+from sgcl.corpus.text_revisions import language_rules
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
 from sgcl.scripts import is_han, is_unspaced, sample_text
 
+SomeMetric = TypeVar("SomeMetric", bound=Metric)
 # For each sentence, its reference translations.
 References = Sequence[Sequence[str]]
 
@@ -38,6 +41,14 @@ def bleu_metric(language: str, lowercase: bool, references: Iterable[str] = ()) 
     metric = BLEU(tokenize=name, lowercase=lowercase, force=True)
     if name == "13a":
         metric.tokenizer = _word_by_word(metric.tokenizer)
+    return with_casing_of(language, metric, lowercase)
+
+
+def with_casing_of(language: str, metric: SomeMetric, lowercase: bool) -> SomeMetric:
+    """sacreBLEU would lower-case a Turkish `I` to `i`, and so count a model's correct `ı` as wrong."""
+    if lowercase and (rules := language_rules(language)).dotless_i:
+        preprocess = metric._preprocess_segment
+        metric._preprocess_segment = lambda sent: preprocess(rules.lower(sent))  # type: ignore[method-assign]
     return metric
 
 
@@ -76,7 +87,7 @@ class Scorer:
     def __init__(self, language: str, lowercase: bool = False) -> None:
         self.bleu_metric = bleu_metric(language, lowercase)
         self._language, self._has_seen_text = language, False
-        self.chrf_metric = CHRF(lowercase=lowercase)
+        self.chrf_metric = with_casing_of(language, CHRF(lowercase=lowercase), lowercase)
 
     def bleu(self, hypotheses: Sequence[str], references: References) -> float:
         return bleu_from_statistics(self.statistics(hypotheses, references).sum(axis=0))

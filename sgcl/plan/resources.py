@@ -45,6 +45,7 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "hold_out": Needs(2000, 60),
         **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "binarize"], text),
         **dict.fromkeys(["tokenize_set", "segment_set"], small),
+        "measure_round_trip": small._replace(priority=_EARLY),
         "report_overlap": text._replace(priority=_EARLY),
         **dict.fromkeys(["train_vanilla", "train_guide", "train_curriculum"], training._replace(priority=_SOON)),
         "copy_early_weights": small._replace(priority=_SOON),

@@ -76,14 +76,14 @@ def _jobs_for(plan: Plan, targets: list[str]) -> list[Job]:
 def _named(plan: Plan) -> dict[str, list[str]]:
     experiment, ordering, seeds, sets = plan.experiment, plan.ordering, plan.experiment.seeds, ["train", *plan.sets]
     downloads = list(map(layout.download, text.downloads(plan)))
-    subwords = [*map(layout.subwords, sets), "cleaning.tsv", layout.SOURCE_CODES, layout.TARGET_CODES]
+    subwords = [*map(layout.subwords, sets), "cleaning.tsv", *layout.both_codes(experiment.bpe.model)]
     tunings = [Run("mert", seed) for seed in experiment.seeds_of("mert")]
     return {
         "download": downloads,
         "fetch": [*downloads, layout.ENVIRONMENT],
         "tokenize": list(map(layout.tokenized, sets)),
         "bpe": subwords,
-        "data": [*subwords, layout.BINARIZED, "overlap.tsv"],
+        "data": [*subwords, layout.BINARIZED, "overlap.tsv", layout.ROUND_TRIP],
         "vanilla": [Run(layout.VANILLA, seed).folder for seed in seeds],
         "decode": [shard for seed in seeds for shard in ordering.decoded(experiment.recovery.guide, seed)],
         "recovery": [ordering.scores(RECOVERY, seed) for seed in seeds],

@@ -56,7 +56,7 @@ def upgrade(folder: Path, cache: Path) -> None:
     for run in layout.runs_in(folder / layout.MODELS):
         if not (folder / run.file(MANIFEST)).exists() and (manifest := models.manifest(folder / run.folder)):
             if form := text_form_of(plan, run):
-                codes = [folder / layout.SOURCE_CODES, folder / layout.TARGET_CODES]
+                codes = [folder / name for name in layout.both_codes()]
                 add_text_files(folder / run.folder, codes, folder / layout.subwords("valid"))
             models.write_manifest(folder / run.folder, manifest.identity, form)
     shutil.rmtree(folder / layout.RECORDS, ignore_errors=True)
@@ -86,12 +86,14 @@ def text_form_of(plan: Plan, run: Run) -> dict[str, Any] | None:
 
 def _codes_give_validation_set(folder: Path) -> bool:
     from sgcl.corpus.pairs import read_pairs
-    from sgcl.corpus.subwords import join_subwords, segmenter
+    from sgcl.corpus.subword_nmt_model import segmenter
+    from sgcl.corpus.subwords import join_subwords
 
-    segment = segmenter(folder / layout.SOURCE_CODES)
+    source_codes, target_codes = (folder / name for name in layout.both_codes())
+    segment = segmenter(source_codes)
     sources = (pair.source.split() for pair in read_pairs(folder / layout.subwords("valid")))
     fits = all(segment(" ".join(join_subwords(" ".join(source)))) == source for source in sources)
-    return fits and (folder / layout.TARGET_CODES).exists()
+    return fits and target_codes.exists()
 
 
 def _inferred_records(plan: Plan) -> dict[str, Record]:
@@ -112,7 +114,9 @@ def _inferred_records(plan: Plan) -> dict[str, Record]:
             is_current = job.name in vouched_for
         if is_current:
             inputs = {path: found[name].digest(path) for path, name in makers.items()}
-            found[job.name] = records.describe(job, inputs, _usage(plan.folder, job), messages(log, "warning"))
+            basis = {key: value for key, value in job.basis.items() if not key.startswith("revision of")}
+            as_run = job.model_copy(update={"revision": 1, "corrections": [], "basis": basis})
+            found[job.name] = records.describe(as_run, inputs, _usage(plan.folder, job), messages(log, "warning"))
     return found
 
 
@@ -128,7 +132,8 @@ def _metadata(folder: Path, job: Job) -> dict[str, Any] | None:
 
 def _has_settings(metadata: dict[str, Any], job: Job) -> bool:
     """Snakemake kept the values of a job's settings, without their names. Sections were JSON."""
-    values = [value for key, value in job.settings.items() if key != "seed"]
+    unstored = ["seed", *["language", "text"] * (job.rule in ("tune_weights", "translate_tuned"))]
+    values = [value for key, value in job.settings.items() if key not in unstored]
     # The rule for other guides than the vanilla had a setting for the user's own files.
     values += [{}] * (job.rule == "decode_shard")
     for value in map(ast.literal_eval, metadata["params"]):

@@ -53,13 +53,13 @@ class Freshness:
         there = [path for path in job.outputs.values() if (self.records.folder / path).exists()]
         return bool(self.record(job) and all(map(self.is_fresh, there)))
 
-    def leading_to(self, paths: Iterable[str]) -> list[Job]:
-        """The jobs that these results rest on, each after all that it waits for."""
+    def leading_to(self, paths: Iterable[str], with_awaited: bool = True) -> list[Job]:
+        """The jobs that these results rest on or wait for, each after all of its own."""
         found: dict[str, Job] = {}
 
         def visit(job: Job) -> None:
             if job.name not in found:
-                for earlier in self.makers([*job.after, *job.input_paths]):
+                for earlier in self.makers([*job.after * with_awaited, *job.input_paths]):
                     visit(earlier)
                 found[job.name] = job
 
@@ -70,7 +70,7 @@ class Freshness:
     def pending(self, paths: list[str]) -> list[Job]:
         """The jobs that make these results fresh, and leave nothing stale on the way to them."""
         jobs = self.leading_to(paths)
-        names = {job.name for job in jobs if job.is_recorded and not self.is_done(job)}
+        names = {job.name for job in self.leading_to(paths, with_awaited=False) if not self.is_done(job)}
 
         def require(needed: list[str]) -> None:
             names.update(job.name for job in self.makers(path for path in needed if not self.is_fresh(path)))

@@ -9,9 +9,7 @@ from typing import NamedTuple
 PROVENANCE, NOTICES = "provenance.json", "notices.txt"
 MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "replaced", "records", "exports"
 ENVIRONMENT = "fetched/environment.txt"
-BINARIZED, LEXICON = "binarized", "features/lexical"
-# In a results folder, in a model's folder and in an exported one alike.
-SOURCE_CODES, TARGET_CODES = "bpe/codes.source.txt", "bpe/codes.target.txt"
+BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.tsv"
 # The paper's guide and ranking have shorter paths than others.
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
 REPORT_PAGE, REPORT_FILES = "report.html", "report"
@@ -88,6 +86,15 @@ def tokenized(set_name: str) -> str:
 
 def subwords(set_name: str) -> str:
     return f"bpe/{set_name}.pairs"
+
+
+def codes(subword_model: str, side: str) -> str:
+    """The file of one side's subword model: in a results folder, a model's folder and an exported one alike."""
+    return f"bpe/codes.{side}.txt" if subword_model == "subword-nmt" else f"bpe/sentencepiece.{side}.model"
+
+
+def both_codes(subword_model: str = "subword-nmt") -> list[str]:
+    return [codes(subword_model, side) for side in ("source", "target")]
 
 
 def feature_data(model: str) -> tuple[str, str]:

@@ -121,8 +121,8 @@ class Models:
 
 
 def add_text_files(model: Path, codes: list[Path], valid: Path) -> None:
-    """The BPE codes to translate with, and the validation set by which an export chooses its weights."""
-    for source, name in zip([*codes, valid], [layout.SOURCE_CODES, layout.TARGET_CODES, VALID], strict=True):
+    """The subword models to translate with, and the validation set by which an export chooses its weights."""
+    for source, name in {**{path: "/".join(path.parts[-2:]) for path in codes}, valid: VALID}.items():
         with written_aside(model / name) as aside:
             shutil.copyfile(source, aside)
 

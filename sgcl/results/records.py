@@ -29,6 +29,8 @@ class Job(BaseModel):
     """The Snakemake rule, by which it gets its resources. By default the step's name."""
     revision: int = 1
     """Raise it when the step comes to give other outputs for the same settings and inputs."""
+    corrections: list[str] = []
+    """What this revision does otherwise than the first, as sentences for the user."""
     settings: dict[str, Any] = {}
     """All that decides the outputs, beside the inputs. The user's own files stand here by their checksums."""
     inputs: dict[str, str | list[str]] = {}

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.machine import Machine
-from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
 from sgcl.runtime.gpus import reserve_gpus, visible_gpus
 from sgcl.runtime.logs import failure_reason
 from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
+from sgcl.using.text_files import TextFiles
 
 log = logging.getLogger(__name__)
 # From single-spaced raw lines to as many raw translations.
@@ -38,9 +38,9 @@ class Engine:
             raise UserError(answer["error"])
         return answer["result"]
 
-    def translator(self, form: TextForm, codes: Path) -> Translate:
-        """With the model that was loaded last, and these BPE codes of its source language."""
-        encode, decode = form.encoder(codes), form.decoder()
+    def translator(self, text: TextFiles) -> Translate:
+        """With the model that was loaded last."""
+        encode, decode = text.encoder(), text.form.decoder()
         return lambda lines: list(map(decode, self.ask("search", sources=list(map(encode, lines)))))
 
 

@@ -11,16 +11,18 @@ from pydantic import BaseModel, ValidationError
 from sgcl.config.evaluation import Beam
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.corpus.text_form import TextForm
+from sgcl.corpus.text_revisions import revision
 from sgcl.errors import UserError
 from sgcl.metrics.scorer import Scorer
 from sgcl.results import layout
-from sgcl.results.layout import SOURCE_CODES, TARGET_CODES, Run
+from sgcl.results.layout import Run
 from sgcl.runtime.atomic import write_json, written_aside
 from sgcl.runtime.checksums import sha256_of
 from sgcl.using.engine import Engine, Translate
 from sgcl.using.finished_run import FinishedRun
+from sgcl.using.text_files import TextFiles, dictionaries_in
 
-FORMAT = 1
+FORMAT = 2
 CARD = "model.json"
 _CONVERTED, _FAIRSEQ = "ctranslate2", "fairseq"
 
@@ -47,7 +49,7 @@ class Card(TextForm):
 
 def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target: Path) -> Card:
     model = run.model(which)
-    form, weights, data = model.form, model.weights, run.experiment.data
+    form, weights, data = model.text.form, model.weights, run.experiment.data
     scorer, decode = Scorer(form.target, form.text.lowercase), form.decoder()
 
     def score(converted: Path, pairs: list[Pair]) -> Score:
@@ -60,15 +62,15 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
 
     # The latest run may have other languages than this model.
     names = data.test_sets if (data.source, data.target) == (form.source, form.target) else []
-    encode = form.encoder(model.source_codes)
+    encode = model.text.encoder()
     tests = {
         name: [pair._replace(source=encode(pair.source)) for pair in read_pairs(run.folder / layout.corpus(name))]
         for name in names
         if run.freshness.is_fresh(layout.corpus(name))
     }
     with written_aside(target) as folder:
-        for name in (SOURCE_CODES, TARGET_CODES):
-            _copy(model.codes_root / name, folder / name)
+        for name in layout.both_codes(form.subword_model):
+            _copy(model.text.root / name, folder / name)
         # In a short training the average can lie well below the best checkpoint alone.
         on_validation = {}
         for checkpoint in ("average.pt", "best-1.pt"):
@@ -87,11 +89,28 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
             **which._asdict(),
             checkpoint=chosen,
             scores={"valid": on_validation[chosen], **{name: score(converted, pairs) for name, pairs in tests.items()}},
-            versions={name: version(name) for name in ("sgcl", "sacremoses", "jieba", "subword-nmt")},
+            versions={
+                name: version(name) for name in ("sgcl", "sacremoses", "jieba", form.subword_model, "subword-nmt")
+            },
             sha256={str(path.relative_to(folder)): sha256_of(path) for path in sorted(folder.glob("*/*"))},
         )
-        write_json(folder / CARD, card.model_dump(mode="json"))
+        write_json(folder / CARD, _stored(card))
     return card
+
+
+def _stored(card: Card) -> dict[str, Any]:
+    """In format 1 wherever that can describe the model, so that every version of sgcl reads it."""
+    stored, text = card.model_dump(mode="json"), card.text
+    needs_rules = card.text_revision > 1 and max(revision(card.source, text), revision(card.target, text)) > 1
+    if needs_rules or text.reversible or text.remove_chinese_spaces:
+        return stored
+    del (
+        stored["subword_model"],
+        stored["text_revision"],
+        stored["text"]["reversible"],
+        stored["text"]["remove_chinese_spaces"],
+    )
+    return stored | {"format": 1}
 
 
 def read_card(folder: Path) -> Card:
@@ -110,15 +129,19 @@ def read_card(folder: Path) -> Card:
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged, or was not written by `sgcl export` ({error})") from error
     for name, checksum in card.sha256.items():
-        is_read = name == SOURCE_CODES or Path(name).parent == Path(_CONVERTED)
+        is_read = name.startswith(("bpe/", f"{_CONVERTED}/", *[f"{_FAIRSEQ}/dict."] * card.text.reversible))
         if is_read and not ((folder / name).is_file() and sha256_of(folder / name) == checksum):
             raise UserError(f"{folder / name} is missing, or not as it was exported. Copy the folder again.")
     return card
 
 
+def exported_text_files(folder: Path, card: Card) -> TextFiles:
+    return TextFiles(card, folder, dictionaries_in(folder / _FAIRSEQ))
+
+
 def exported_translator(folder: Path, card: Card, beam: int, engine: Engine) -> Translate:
     engine.ask("load_converted", folder=folder / _CONVERTED, beam=beam)
-    return engine.translator(card, folder / SOURCE_CODES)
+    return engine.translator(exported_text_files(folder, card))
 
 
 def _copy(source: Path, target: Path) -> None:

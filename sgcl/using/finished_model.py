@@ -7,29 +7,23 @@ from typing import Any, NamedTuple
 from sgcl.config.evaluation import Evaluation
 from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
-from sgcl.results import layout
 from sgcl.results.models import VALID, WEIGHTS, Models
 from sgcl.using.engine import Engine, Translate
+from sgcl.using.text_files import TextFiles, dictionaries_in
 
 
 class FinishedModel(NamedTuple):
     weights: Path
-    form: TextForm
-    codes_root: Path
-    """The folder that holds `bpe/`."""
+    text: TextFiles
     valid: Path
     """The validation set, with its sources as subwords."""
-
-    @property
-    def source_codes(self) -> Path:
-        return self.codes_root / layout.SOURCE_CODES
 
     def loader(self, evaluation: Evaluation) -> Callable[[Engine], Translate]:
         checkpoints = sorted(self.weights.glob("best-*.pt" if evaluation.checkpoints == "ensemble" else "average.pt"))
 
         def load(engine: Engine) -> Translate:
             engine.ask("load_checkpoints", checkpoints=checkpoints, beam=evaluation.beam)
-            return engine.translator(self.form, self.source_codes)
+            return engine.translator(self.text)
 
         return load
 
@@ -49,4 +43,5 @@ def open_model(
             f"the model in {folder} has no BPE codes of its own, and those of its results folder have been replaced "
             "or deleted. Run the experiment with the settings and the corpus that the model was trained with."
         )
-    return FinishedModel(folder / WEIGHTS, TextForm(**form), *text_files or (folder, folder / VALID))
+    root, valid = text_files or (folder, folder / VALID)
+    return FinishedModel(folder / WEIGHTS, TextFiles(TextForm(**form), root, dictionaries_in(folder / WEIGHTS)), valid)

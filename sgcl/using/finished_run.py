@@ -9,6 +9,9 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.experiment import GUIDE_PREFIX
 from sgcl.config.mert import FEATURE_MODELS
+from sgcl.corpus.binarizing import count_symbols
+from sgcl.corpus.text_form import Side, TextForm
+from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.errors import UserError, suggestion
 from sgcl.plan.jobs import jobs_of
 from sgcl.plan.upgrade import latest_plan, records_of, text_form_of
@@ -21,6 +24,7 @@ from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
 from sgcl.using.engine import Engine, Translate
 from sgcl.using.finished_model import FinishedModel, open_model
+from sgcl.using.text_files import TextFiles, dictionaries_in
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +54,31 @@ class FinishedRun:
         read_json(self.folder / run.outcome, "Restore it, or run the experiment to have it written again.")
         text_files = self.folder, self.folder / layout.subwords("valid")
         return open_model(folder, self.models, text_form_of(self.plan, run), text_files)
+
+    def text_files(self) -> TextFiles:
+        """Those of the latest run, which need no model."""
+        experiment, data, fresh = self.experiment, self.experiment.data, self.freshness.is_fresh
+        has_dictionary = fresh(f"{layout.BINARIZED}/dict.source.txt") and fresh(f"{layout.BINARIZED}/dict.target.txt")
+        if not all(
+            map(fresh, [*layout.both_codes(experiment.bpe.model), *[layout.subwords("train")] * (not has_dictionary)])
+        ):
+            raise UserError(f"{self.folder} has no subword model for its latest settings. Run the target `bpe`.")
+        form = TextForm(
+            source=data.source,
+            target=data.target,
+            text=experiment.text,
+            max_subwords=experiment.cleaning.max_subwords,
+            subword_model=experiment.bpe.model,
+            text_revision=LATEST_REVISION,
+        )
+
+        def counted(side: Side) -> frozenset[str]:
+            sides = count_symbols(self.folder / layout.subwords("train"), experiment.text, experiment.bpe, 1)
+            return frozenset(sides[side == "target"])
+
+        return TextFiles(
+            form, self.folder, dictionaries_in(self.folder / layout.BINARIZED) if has_dictionary else counted
+        )
 
     def choose(self, system: str | None, seed: int | None) -> Run:
         """Without a system or seed, it takes the single model with the best validation BLEU, a fresh one if any is."""
@@ -111,7 +140,7 @@ class FinishedRun:
         model = self.model(run._replace(system=next(iter(parts.checkpoints))))
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
         parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
-        encode, vector = model.form.encoder(model.source_codes), [weights[label] for label in parts.labels]
+        encode, vector = model.text.encoder(), [weights[label] for label in parts.labels]
 
         def load(engine: Engine) -> Translate:
             engine.ask("load_tuned", parts=parts.model_dump_json(), weights=weights)

@@ -33,8 +33,21 @@ def take_over(results: Path) -> int:
 def announce(selection: Selection) -> None:
     """Says what will happen to finished models, or refuses the run."""
     notices = [replacement_notice(selection.plan, selection.freshness, job) for job in selection.pending]
-    for notice in filter(None, notices):
+    for notice in filter(None, [_correction_notice(selection), *notices]):
         print(f"notice: {notice}", file=sys.stderr, flush=True)
+
+
+def _correction_notice(selection: Selection) -> str | None:
+    earlier = ((job, record) for job in selection.pending for record in selection.freshness.records.of(job.name)[:1])
+    sentences = dict.fromkeys(
+        text for job, record in earlier if record.job.revision < job.revision for text in job.corrections
+    )
+    if not sentences:
+        return None
+    consequence = "Models are trained again only if their corpus comes out different, and the old ones stay usable."
+    return " ".join(
+        ["this version corrects steps that made these results, so they run again.", *sentences, consequence]
+    )
 
 
 def begin(plan: Plan) -> None:

@@ -20,7 +20,8 @@ class JobState(NamedTuple):
 def job_states(selection: Selection) -> list[JobState]:
     """In the order of the pipeline. Jobs that only fill the cache are left out, unless they run or have failed."""
     alive = locks.running(selection.plan.folder)
-    states = [JobState(job, *_state(selection, job, alive.get(job.label))) for job in selection.jobs]
+    jobs = [job for job in selection.jobs if job in selection.pending or selection.freshness.record(job)]
+    states = [JobState(job, *_state(selection, job, alive.get(job.label))) for job in jobs]
     return [one for one in states if one.job.is_recorded or one.state in ("running", "failed")]
 
 

@@ -64,8 +64,8 @@ def test_a_model_keeps_its_codes_and_languages_through_another_corpus(project):
     project.run("data")
     project.delete("checkpoints")
     model = opened(project).model(VANILLA)
-    assert model.source_codes.read_text() == codes != (project.results / "bpe/codes.source.txt").read_text()
-    assert (model.form.source, model.form.target, model.form.text.lowercase) == ("en", "de", False)
+    assert model.text.codes("source").read_text() == codes != (project.results / "bpe/codes.source.txt").read_text()
+    assert (model.text.form.source, model.text.form.target, model.text.form.text.lowercase) == ("en", "de", False)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "tr
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
 ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus"}
 LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
-LOCAL |= {"copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
+LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,9 @@ def test_each_job_gives_its_step_what_that_needs_and_no_option_that_it_lacks(job
         assert ("gpus" in job.options) == (job.rule in TRAININGS | ON_ONE_GPU)
 
 
-@pytest.mark.parametrize("preset", sorted(bundle.presets().keys() - {"demo", "demo-all", "low-resource"}))
+@pytest.mark.parametrize(
+    "preset", sorted(bundle.presets().keys() - {"demo", "demo-all", "low-resource", "starter-cpu", "starter-gpu"})
+)
 def test_a_preset_plans_its_whole_chain_without_a_network_or_a_gpu(preset, tmp_path):
     rules = planned_rules(preset, cwd=tmp_path)
     assert {"read_corpus", "train_vanilla", "train_curriculum", "summarize"} <= rules

@@ -17,6 +17,8 @@ from sgcl.corpus.reading import read_lines
 from sgcl.corpus.reading.names import find_names
 from sgcl.corpus.sacrebleu_sets import check_set
 from sgcl.languages import ALIASES_FILE, code_as_typed, primary_code
+from sgcl.metrics.recovery import recovery_scorer
+from sgcl.metrics.scorer import Scorer
 from sgcl.scripts import is_unspaced, sample_text
 from tools.language_aliases import aliases
 
@@ -117,7 +119,16 @@ def test_which_cleaning_and_scores_may_differ_from_before():
     by_script = Cleaning(min_script_share=0.3)
     codes = ["de", "deu", "zh", "ja", "sr-Latn", "sr", "dz", "bur"]
     assert [code for code in codes if cleaning_corrections(data(code), Text(), by_script)] == ["sr", "dz", "bur"]
-    assert [code for code in codes if scoring_corrections(data(code))] == ["dz", "bur"]
+    assert [code for code in codes if scoring_corrections(data(code), Text())] == ["dz", "bur"]
     assert cleaning_corrections(data(), Text(), Cleaning(language=True))
     demo = Data(source="synsrc", target="syntgt", synthetic={})
-    assert not cleaning_corrections(demo, Text(), Cleaning()) and not scoring_corrections(demo)
+    assert not cleaning_corrections(demo, Text(), Cleaning()) and not scoring_corrections(demo, Text())
+
+
+def test_a_perfect_lower_cased_translation_into_turkish_scores_100():
+    reference, perfect = "İstanbul çok Işıklı bir şehir", "istanbul çok ışıklı bir şehir"
+    scorer = Scorer("tur", lowercase=True)
+    scores = [metric([perfect], [(reference,)]) for metric in (scorer.bleu, scorer.chrf)]
+    scores += [recovery_scorer(metric, "tr", True)(perfect, reference) for metric in ("bleu", "chrf", "ter")]
+    assert scores == pytest.approx([100] * 5)
+    assert Scorer("en", lowercase=True).bleu([perfect], [(reference,)]) < 50

@@ -16,12 +16,12 @@ from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.markers import CONTROL_SYMBOLS
 from sgcl.corpus.pairs import Pair, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.round_trip import round_trip_bleu, round_trip_warning
 from sgcl.corpus.subwords import plain_text_writer, segmenter
 from sgcl.corpus.text_revisions import revision
 from sgcl.corpus.tokenizing import count_reversible_words, detokenizer, tokenizer
 from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.errors import UserError
+from sgcl.metrics.round_trip import round_trip_bleu, round_trip_warning
 from sgcl.steps.text import binarize, learn_bpe, segment_set
 
 REVERSIBLE = Text(reversible=True)
@@ -37,9 +37,9 @@ cached_tokenizer, cached_segmenter = functools.cache(tokenizer), functools.cache
 
 def trained(folder, sentences, text, settings):
     """The subword model and the dictionary that the steps make of `sentences`."""
-    tokenize, model = cached_tokenizer("en", text), folder / settings.file_name("source")
+    tokenize, model = cached_tokenizer("en", text), folder / "source.model"
     write_pairs(folder / "words", (Pair(1, words, words) for words in map(tokenize, sentences)))
-    learn_bpe.main(folder / "words", text, settings, 1, model, folder / settings.file_name("target"))
+    learn_bpe.main(folder / "words", text, settings, 1, model, folder / "target.model")
     segment = segmenter(model, text)
     subwords = (" ".join(segment(pair.source)) for pair in read_pairs(folder / "words"))
     write_pairs(folder / "subwords", (Pair(1, one, one) for one in subwords))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from sgcl.plan.corrections import correct
 from sgcl.plan.jobs import evaluation, mert, ranking, text, training
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -17,16 +18,19 @@ def jobs_of(plan: Plan, more_seeds: Iterable[int] = ()) -> list[Job]:
         jobs += [*evaluation.translation_jobs(plan, seed), *mert.tuning_jobs(plan, seed)]
     # What no seed changes has come up once for each.
     jobs = list({job.name: job for job in [*jobs, *evaluation.table_jobs(plan)]}.values())
-    bases: dict[str, dict[str, Any]] = {}
     # The model environment cannot look up the default cache.
     machine = plan.experiment.machine.model_copy(update={"cache": str(plan.experiment.machine.cache_folder)})
     for job in jobs:
         job.machine, job.rule = machine, job.rule or job.step.rpartition(".")[2]
-        if job.in_model_environment:
-            job.after.append(layout.ENVIRONMENT)
+        job.after += [layout.ENVIRONMENT] * job.in_model_environment
+    correct(plan, jobs)
+    bases: dict[str, dict[str, Any]] = {}
+    for job in jobs:
         # An input may lie within the folder that another job writes.
         earlier = [bases.get(path) or bases.get(path.rpartition("/")[0], {}) for path in job.input_paths]
-        job.basis = _merged([*earlier, job.settings])
+        job.basis = _merged(
+            [*earlier, job.settings, {f"revision of {job.rule}": job.revision} if job.revision > 1 else {}]
+        )
         bases |= dict.fromkeys(job.outputs.values(), job.basis)
     return jobs
 

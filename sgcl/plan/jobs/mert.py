@@ -19,7 +19,7 @@ def feature_jobs(plan: Plan) -> Iterator[Job]:
         "text": experiment.text.changed(),
         "max_subwords": experiment.cleaning.max_subwords,
     }
-    inputs = {"data": BINARIZED, "valid": layout.corpus("valid"), "codes": layout.TARGET_CODES}
+    inputs = {"data": BINARIZED, "valid": layout.corpus("valid"), "codes": layout.codes(experiment.bpe.model, "target")}
     yield Job(
         name="reverse_corpus",
         step="mert.reverse_corpus",

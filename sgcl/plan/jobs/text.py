@@ -8,7 +8,7 @@ from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, SYNTHETIC, Sources
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
-from sgcl.results.layout import BINARIZED, SOURCE_CODES, TARGET_CODES
+from sgcl.results.layout import BINARIZED
 from sgcl.results.records import Job
 
 TRAIN = layout.corpus("train")
@@ -66,7 +66,7 @@ def _reading(plan: Plan) -> Iterator[Job]:
                 "output": _ALIGNED if noise and name == "train" else layout.corpus(name),
                 "origins": layout.origins(name),
             },
-            options={"sources": _sources(plan, corpora)},
+            options={"sources": _sources(plan, corpora), "tokenized": not plan.experiment.text.tokenize},
             own_files=plan.own_files(*(location for corpus in corpora for location in corpus.locations)),
             after=list(map(layout.download, used)),
         )
@@ -93,6 +93,11 @@ def _preparing(plan: Plan) -> Iterator[Job]:
     experiment, data = plan.experiment, plan.experiment.data
     text, cleaning, bpe = experiment.text.changed(), experiment.cleaning.changed(), experiment.bpe.changed()
     on_words = {key: value for key, value in cleaning.items() if key not in ("drop_overlap", *_AFTER_BPE)}
+    codes = layout.both_codes(experiment.bpe.model)
+    # Subwords depend on these two alone, and then only if the text is reversible.
+    notation = {key: value for key, value in text.items() if key in ("reversible", "tokenize")}
+    reversible = {"text": notation} if experiment.text.reversible else {}
+    plain: dict[str, Any] = {} if reversible else {"text": {}}
     yield Job(
         name="clean",
         step="text.clean_corpus",
@@ -107,24 +112,29 @@ def _preparing(plan: Plan) -> Iterator[Job]:
     yield Job(
         name="learn_bpe",
         step="text.learn_bpe",
-        settings={"bpe": bpe},
+        settings={"bpe": bpe, **reversible},
+        options=plain,
         inputs={"corpus": layout.tokenized("train")},
-        outputs={"source_codes": SOURCE_CODES, "target_codes": TARGET_CODES},
+        outputs={"source_codes": codes[0], "target_codes": codes[1]},
     )
     yield Job(
         name="segment/train",
         step="text.segment_corpus",
-        settings={"cleaning": {key: value for key, value in cleaning.items() if key in _AFTER_BPE}},
-        inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": [SOURCE_CODES, TARGET_CODES]},
+        settings={"cleaning": {key: value for key, value in cleaning.items() if key in _AFTER_BPE}, **reversible},
+        options=plain,
+        inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": codes},
         outputs={"output": layout.subwords("train"), "table": "cleaning.tsv"},
     )
     yield Job(
         name="binarize",
         step="text.binarize",
-        settings={"bpe": {key: value for key, value in bpe.items() if key == "vocabulary"}},
+        settings={"bpe": {key: value for key, value in bpe.items() if key != "merges"}, **reversible},
+        options=plain,
         inputs={"corpus": layout.subwords("train")},
         outputs={"output": BINARIZED},
     )
+    # Trainings on other text are recognised by the validation set's subwords, which must stay as they were.
+    dictionary = {"dictionary": f"{BINARIZED}/dict.source.txt"} if reversible else {}
     for name in plan.sets:
         yield Job(
             name=f"tokenize/{name}",
@@ -136,10 +146,18 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         yield Job(
             name=f"segment/{name}",
             step="text.segment_set",
-            settings={"max_subwords": experiment.cleaning.max_subwords},
-            inputs={"corpus": layout.tokenized(name), "codes": SOURCE_CODES},
+            settings={"max_subwords": experiment.cleaning.max_subwords, **reversible},
+            options=plain,
+            inputs={"corpus": layout.tokenized(name), "codes": codes[0], **dictionary},
             outputs={"output": layout.subwords(name)},
         )
+    yield Job(
+        name="round_trip",
+        step="text.measure_round_trip",
+        settings={"language": data.target, "text": text},
+        inputs={"corpus": layout.corpus("valid")},
+        outputs={"output": layout.ROUND_TRIP},
+    )
     yield Job(
         name="report_overlap",
         step="text.report_overlap",

@@ -52,7 +52,7 @@ def _training(plan: Plan, run: Run, rule: str) -> Job:
     if run.system in FEATURE_MODELS:
         inputs = dict(zip(["data", "valid"], layout.feature_data(run.system), strict=True))
     else:
-        codes = [layout.SOURCE_CODES, layout.TARGET_CODES]
+        codes = layout.both_codes(experiment.bpe.model)
         inputs = {"data": layout.BINARIZED, "valid": layout.subwords("valid"), "codes": codes}
         settings |= {"source_language": data.source, "max_subwords": experiment.cleaning.max_subwords}
     return Job(
@@ -64,8 +64,10 @@ def _training(plan: Plan, run: Run, rule: str) -> Job:
         outputs={"output": run.folder},
         options={
             "system": run.system,
+            "subword_model": experiment.bpe.model,
             "gpus": machine.gpus,
             "checkpoint_minutes": machine.checkpoint_minutes,
         },
+        after=[layout.ROUND_TRIP],
         in_model_environment=True,
     )

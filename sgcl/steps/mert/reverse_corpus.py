@@ -16,7 +16,8 @@ def main(
     """`codes` and `language` are the target's."""
     tokenize, segment = tokenizer(language, text), segmenter(codes, text)
     swapped = (
-        Pair(one.line, in_parts(segment(tokenize(one.target)), max_subwords, text), one.source) for one in read_pairs(valid)
+        Pair(one.line, in_parts(segment(tokenize(one.target)), max_subwords, text), one.source)
+        for one in read_pairs(valid)
     )
     write_pairs(output, swapped)
     with written_aside(binarized) as folder:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import SUBWORD_RULES, broken_by_subwords, require_pairs
+from sgcl.corpus.cleaning_warnings import EXAMPLES, large_drop_warnings
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import segmenter
 from sgcl.runtime.atomic import text_output
@@ -29,22 +30,27 @@ def main(
 ) -> None:
     segment_source, segment_target = (segmenter(model, text) for model in codes)
 
-    def segment(rows: list[str]) -> tuple[str, list[str]]:
+    def segment(rows: list[str]) -> tuple[str, list[tuple[str, Pair]]]:
         kept, broken_rules = [], []
         for pair in map(parse_pair, rows):
             source, target = segment_source(pair.source), segment_target(pair.target)
             if rule := broken_by_subwords((len(source), len(target)), cleaning):
-                broken_rules.append(rule)
+                broken_rules.append((rule, pair))
             else:
                 kept.append(format_pair(Pair(pair.line, " ".join(source), " ".join(target))) + "\n")
         return "".join(kept), broken_rules
 
     earlier = json.loads(counts.read_text())
     read, drops = earlier["read"], Counter(earlier["drops"] | dict.fromkeys(SUBWORD_RULES, 0))
+    examples: dict[str, list[Pair]] = {rule: [] for rule in SUBWORD_RULES}
     with text_output(output) as file:
         for kept, broken_rules in map_chunks(segment, tracked(read_rows(corpus), "pairs", count_rows(corpus)), threads):
             file.write(kept)
-            drops.update(broken_rules)
+            for rule, pair in broken_rules:
+                drops[rule] += 1
+                examples[rule] = [*examples[rule], pair][:EXAMPLES]
+    for warning in large_drop_warnings(read, {rule: drops[rule] for rule in SUBWORD_RULES}, examples):
+        log.warning(warning)
     require_pairs(read, drops)
     rows = {"read": read, **drops, "kept": read - drops.total()}
     write_table(table, ["step", "pairs"], ({"step": step, "pairs": pairs} for step, pairs in rows.items()))

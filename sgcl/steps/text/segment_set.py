@@ -11,11 +11,10 @@ from sgcl.corpus.subwords import in_parts, segmenter
 log = logging.getLogger(__name__)
 
 
-def main(corpus: Path, codes: Path, text: Text, max_subwords: int, output: Path, dictionary: Path | None = None) -> None:
-    """Subwords that `dictionary` lacks are cut further.
-
-    Give it for the validation set only with reversible text: stored trainings are recognised by that set's subwords.
-    """
+def main(
+    corpus: Path, codes: Path, text: Text, max_subwords: int, output: Path, dictionary: Path | None = None
+) -> None:
+    """Subwords that `dictionary` lacks are cut further."""
     segment = segmenter(codes, text, read_dictionary(dictionary) if dictionary else None)
     pairs = [pair._replace(source=in_parts(segment(pair.source), max_subwords, text)) for pair in read_pairs(corpus)]
     if lines := [pair.line for pair in pairs if PART_BREAK in pair.source]:

@@ -11,6 +11,7 @@ import numpy as np
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.binarizing import kept_lines
+from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Phase
 from sgcl.curriculum.splitting import ranks_of
@@ -59,13 +60,14 @@ def main(
     codes: list[Path] = [],  # noqa: B006
     source_language: str | None = None,
     max_subwords: int | None = None,
+    subword_model: str = "subword-nmt",
     workers: int = 0,
     schedule: ScheduleSettings = ScheduleSettings(),  # noqa: B008
     subsets: Path | None = None,
     recovered: Path | None = None,
     vanilla_outcome: Path | None = None,
 ) -> None:
-    """The model keeps `codes` and the next two, to translate with. The last four make it a curriculum.
+    """The model keeps `codes` and the next three, to translate with. The last four make it a curriculum.
 
     `workers` is by default one for each GPU.
     """
@@ -101,7 +103,13 @@ def main(
         return train(Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes), count)
 
     run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
-    form = {"source": source_language, "target": language, "text": text.changed(), "max_subwords": max_subwords}
+    form: dict[str, Any] = {
+        "source": source_language,
+        "target": language,
+        "text": text.changed(),
+        "max_subwords": max_subwords,
+    }
+    form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
     # Two systems may amount to the same training.
     with locks.exclusively(Path(), name):
         folder, earlier = models.checkpoints(name, run), models.with_whole_weights(name)

@@ -1,0 +1,32 @@
+"""`sgcl subwords`: the lines of standard input as a model reads them, or such lines as raw text again."""
+
+import sys
+from argparse import Namespace
+
+from sgcl.cli.finished_options import Place, place_from
+from sgcl.cli.translate import input_lines
+from sgcl.results.models import Models
+from sgcl.using.exported_model import exported_text_files, read_card
+from sgcl.using.finished_model import open_model
+from sgcl.using.finished_run import FinishedRun
+from sgcl.using.text_files import TextFiles
+
+
+def main(arguments: Namespace) -> int:
+    files, side = _text_files(place_from(arguments)), arguments.side
+    if arguments.undo:
+        lines = map(files.form.decoder(side), input_lines(arguments.encoding))
+    else:
+        cut = files.form.cutter(side, files.codes(side), files.dictionary(side))
+        lines = map(" ".join, map(cut, input_lines(arguments.encoding)))
+    sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
+    sys.stdout.buffer.flush()
+    return 0
+
+
+def _text_files(place: Place) -> TextFiles:
+    if place.is_exported:
+        return exported_text_files(place.folder, read_card(place.folder))
+    if place.is_model:
+        return open_model(place.folder, Models(place.folder, place.machine.cache_folder)).text
+    return FinishedRun(place.folder, place.machine.cache_folder).text_files()
