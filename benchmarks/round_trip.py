@@ -2,7 +2,8 @@
 
     python benchmarks/round_trip.py NTREX_FOLDER
 
-The folder has a file for each language, named by its code. Subwords are learnt from the first half of each file.
+In brackets is the share of lines that come back exactly. The folder has a file for each language, named by its code.
+Subwords are learnt from the first half of each file.
 """
 
 import argparse
@@ -43,9 +44,12 @@ def main() -> None:
     for path in sorted(parser.parse_args().folder.glob("*.txt")):
         language, lines = path.stem, list(map(single_spaced, read_lines(path)))
         references = [(line,) for line in lines]
-        scores = [Scorer(language).bleu(returned(lines, language, *one), references) for one in SETTINGS.values()]
-        rows.append([f"`{language}`", *scores])
-    print(tabulate(rows, ["Language", *SETTINGS], "github", floatfmt=".1f"))
+        rows.append([f"`{language}`"])
+        for settings in SETTINGS.values():
+            back = returned(lines, language, *settings)
+            exact = sum(map(str.__eq__, back, lines)) / len(lines)
+            rows[-1].append(f"{Scorer(language).bleu(back, references):.1f} ({exact:.0%})")
+    print(tabulate(rows, ["Language", *SETTINGS], "github"))
 
 
 if __name__ == "__main__":

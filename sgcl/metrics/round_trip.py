@@ -1,33 +1,43 @@
-"""What tokenizing and joining alone cost: the BLEU of a perfect model, which writes the references' own words."""
+"""What tokenizing and joining alone cost: the score of a perfect model, which writes the references' own words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sgcl.config.text import Text
-from sgcl.corpus.text_revisions import LATEST_REVISION
+from sgcl.corpus.text_revisions import language_rules
 from sgcl.corpus.tokenizing import detokenizer, tokenizer
 from sgcl.metrics.scorer import Scorer
 
-TOLERATED_LOSS = 1.0
+_TOLERATED_LOSS = 1.0
+# BLEU over characters is blind to spaces, so it misses a script that is torn apart.
+_LEAST_EXACT_SHARE = 0.5
+_EXACT_SETTINGS = {"reversible": True, "normalize_punctuation": False, "remove_chinese_spaces": False}
 
 
-def round_trip_bleu(references: Sequence[str], language: str, text: Text, revision: int = LATEST_REVISION) -> float:
+class RoundTrip(NamedTuple):
+    bleu: float
+    exact: float
+    """The share of the sentences that come back as they were."""
+    warning: str | None
+
+
+def round_trip(references: Sequence[str], language: str, text: Text) -> RoundTrip:
     """Subwords play no part in it: they always join to the same text as their words."""
-    tokenize, detokenize = tokenizer(language, text, revision), detokenizer(language, text, revision)
+    tokenize, detokenize = tokenizer(language, text), detokenizer(language, text)
     returned = [detokenize(tokenize(reference).split()) for reference in references]
-    return Scorer(language, text.lowercase).bleu(returned, [(reference,) for reference in references])
-
-
-def round_trip_warning(references: Sequence[str], language: str, text: Text) -> str | None:
-    """What to tell the user if more than `TOLERATED_LOSS` is lost."""
+    scorer, alone = Scorer(language, text.lowercase), [(reference,) for reference in references]
     # References of under four words score 0 even against themselves.
-    ceiling = Scorer(language, text.lowercase).bleu(references, [(reference,) for reference in references])
-    bleu = round_trip_bleu(references, language, text)
-    if ceiling - bleu <= TOLERATED_LOSS:
-        return None
-    exact = {"reversible": True, "normalize_punctuation": False, "remove_chinese_spaces": False}
-    mends = {key: value for key, value in exact.items() if getattr(text, key) != value}
-    advice = " and ".join(f"`text.{key}: {str(value).lower()}`" for key, value in mends.items())
-    return (
-        f"a perfect model would score only {bleu:.1f} BLEU on the validation set, since its '{language}' text "
-        f"does not come back as it was from tokenizing and joining. Set {advice or '`text.lowercase: false`'}."
-    )
+    bleu, ceiling = scorer.bleu(returned, alone), scorer.bleu(references, alone)
+    expected = map(language_rules(language).lower, references) if text.lowercase else references
+    exact = sum(map(str.__eq__, returned, expected)) / len(references)
+    if ceiling - bleu > _TOLERATED_LOSS:
+        loss = f"a perfect model would score only {bleu:.1f} BLEU on the validation set"
+    elif exact < _LEAST_EXACT_SHARE and scorer.bleu_metric.tokenizer_signature == "char":
+        loss = f"a perfect model would write {1 - exact:.0%} of the validation set with wrong spaces"
+    else:
+        return RoundTrip(bleu, exact, None)
+    mends = [
+        f"`text.{key}: {str(value).lower()}`" for key, value in _EXACT_SETTINGS.items() if getattr(text, key) != value
+    ]
+    cause = f"since its '{language}' text does not come back as it was from tokenizing and joining"
+    return RoundTrip(bleu, exact, f"{loss}, {cause}. Set {' and '.join(mends) or '`text.lowercase: false`'}.")

@@ -21,7 +21,7 @@ from sgcl.corpus.text_revisions import revision
 from sgcl.corpus.tokenizing import count_reversible_words, detokenizer, tokenizer
 from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.errors import UserError
-from sgcl.metrics.round_trip import round_trip_bleu, round_trip_warning
+from sgcl.metrics.round_trip import round_trip
 from sgcl.steps.text import binarize, learn_bpe, segment_set
 
 REVERSIBLE = Text(reversible=True)
@@ -211,9 +211,10 @@ def test_spaces_in_chinese_are_removed_on_request():
 
 def test_a_lossy_round_trip_is_reported_with_its_cure():
     lossy = ["L’eau de l’étang est froide aujourd’hui."]
-    assert round_trip_bleu(lossy, "fr", REVERSIBLE) == pytest.approx(100)
-    assert round_trip_warning(lossy, "fr", Text()).endswith("Set `text.reversible: true`.")
+    assert round_trip(lossy, "fr", REVERSIBLE) == (pytest.approx(100), 1, None)
+    assert round_trip(lossy, "fr", Text()).warning.endswith("Set `text.reversible: true`.")
     normalized = Text(reversible=True, normalize_punctuation=True)
-    assert round_trip_warning(lossy, "fr", normalized).endswith("Set `text.normalize_punctuation: false`.")
-    assert round_trip_warning(["Il fait beau, dit-il."], "fr", Text()) is None
-    assert round_trip_warning(["Oui"], "fr", Text()) is None
+    assert round_trip(lossy, "fr", normalized).warning.endswith("Set `text.normalize_punctuation: false`.")
+    assert round_trip(["Il fait beau, dit-il."], "fr", Text()).warning is None
+    assert round_trip(["Oui"], "fr", Text()).warning is None
+    assert "100% of the validation set with wrong spaces" in round_trip(["རྫོང་ཁ་འདི་ལེགས་ཤོམ་ཨིན།"], "dz", Text()).warning
