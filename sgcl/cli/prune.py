@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 from collections import Counter
+from contextlib import suppress
 
+from sgcl.cli.experiment_options import plan_from
 from sgcl.cli.finished_options import place_from
 from sgcl.errors import UserError
+from sgcl.plan.targets import freshness_of
 from sgcl.results import pruning
 from sgcl.runtime.atomic import files_in, remove
 from sgcl.using.finished_run import FinishedRun
@@ -19,8 +22,14 @@ def main(arguments: Namespace) -> int:
     if not arguments.dry_run:
         take_over(place.folder)
     unneeded = [pruning.WORKING, pruning.ROUNDS, pruning.LEFTOVERS, *[pruning.REPLACED] * arguments.replaced]
+    judges = [run.freshness]
+    # The experiment's file may have gone back to the settings of a replaced model since the latest run.
+    with suppress(UserError):
+        judges.append(freshness_of(plan_from(arguments)))
     sizes = Counter[str]()
-    for path, kind in list(pruning.holdings(run.folder, run.models, run.freshness.is_fresh)):
+    for path, kind in list(
+        pruning.holdings(run.folder, run.models, lambda path: all(one.is_fresh(path) for one in judges))
+    ):
         sizes[kind] += sum(file.stat().st_size for file in files_in(path))
         if kind in unneeded and not arguments.dry_run:
             remove(path)

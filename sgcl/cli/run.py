@@ -46,10 +46,17 @@ def main(arguments: Namespace) -> int:
     remove_earlier_runs(plan.folder)
     if stored_provenance(plan.folder).get("format") != 1:
         adapter.forget_jobs(plan.folder)
+    quiet = ["--quiet", "rules", "host"]
+    while not options and (first := selection.to_settle_first()):
+        if status := _run_snakemake(
+            RunFolder.create(plan), profile, [*first, *command[len(targets) :], *quiet], [lock]
+        ):
+            return status
+        selection = Selection(plan, targets)
     if not (selection.pending or options):
         driver.begin(plan)
         print("Nothing to be done.")
-    elif status := _run_snakemake(RunFolder.create(plan), profile, [*command, "--quiet", "rules", "host"], [lock]):
+    elif status := _run_snakemake(RunFolder.create(plan), profile, [*command, *quiet], [lock]):
         return status
     # The user's options, such as --until, may leave jobs undone on purpose.
     return close(plan, targets) and int(not options)

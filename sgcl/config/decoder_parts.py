@@ -16,6 +16,8 @@ class DecoderParts(BaseModel):
     settings: Mert
     language: str
     text: Text
+    text_revision: int | None = None
+    """That of the models' tokenizing rules, if it may not be the latest."""
 
     @property
     def labels(self) -> list[str]:

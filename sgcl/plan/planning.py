@@ -67,8 +67,9 @@ def _refuse_takeover(plan: Plan, latest: Plan) -> None:
         return
     for origin in latest.origins:
         if origin in bundle.presets() or (plan.folder / origin).is_file():
+            shown = f"the preset {origin}" if origin in bundle.presets() else (plan.folder / origin).resolve()
             raise UserError(
-                f"{plan.folder} holds the results of {origin}, which has another training corpus. "
+                f"{plan.folder} holds the results of {shown}, which has another training corpus. "
                 "Give this experiment another `name`, or another folder with --results."
             )
 

@@ -1,6 +1,5 @@
 """What a run will do to finished models. A dry run, `sgcl status` and the run itself all ask here."""
 
-from sgcl.errors import UserError
 from sgcl.plan.jobs.training import STEP, run_of
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -17,19 +16,17 @@ def replacement_notice(plan: Plan, freshness: Freshness, job: Job) -> str | None
     run, models = run_of(job), Models(plan.folder, plan.experiment.machine.cache_folder)
     place, changes = plan.folder / run.folder, freshness.changes(job)
     kept = f" The present model is kept in {run.replaced}/." if place.exists() else ""
+    # The model in place is then the one that these settings give.
+    is_own = place.exists() and [freshness.record(job)] == freshness.records.of(job.name)[:1]
+    if is_own and (manifest := models.manifest(place)):
+        models.require_restorable(run, manifest.identity)
+        return f"{run}, is not trained again: its folder is completed from its checkpoints and the text steps."
     if source := _earlier_model(plan, freshness, job, models):
-        if source == run.folder:
-            return f"{run}, keeps its weights, and its other files are written again."
-        return f"{run}, was trained before with these settings, and is taken from {source}.{kept}"
+        return (
+            f"{run}, was trained before with these settings, and is taken from {source}.{kept * (source != run.folder)}"
+        )
     if not place.exists():
         return None
-    if freshness.record(job) and not changes and (damaged := models.damaged(place)):
-        if (manifest := models.manifest(place)) and has_best_weights(models.checkpoints(manifest.identity, run)):
-            return f"{run}, is restored from its checkpoints, since {damaged[0]} is missing or damaged."
-        raise UserError(
-            f"{place / damaged[0]} is missing or damaged, and there is no other copy of that model. "
-            "Restore the file, or move the model's folder away to train it again."
-        )
     if not changes:
         return f"{run}, is finished. It is trained again only if its inputs come out different."
     # Other settings act on a training only through its inputs, which they may leave as they were.

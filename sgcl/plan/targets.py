@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.errors import UserError, suggestion
-from sgcl.plan.jobs import evaluation, jobs_of, text
+from sgcl.plan.jobs import evaluation, jobs_of, text, training
 from sgcl.plan.ordering import RECOVERY
 from sgcl.plan.plan import Plan
 from sgcl.plan.upgrade import records_of
@@ -35,6 +35,22 @@ class Selection:
 
     def upstream(self, job: Job) -> list[Job]:
         return self.freshness.makers([*job.after, *job.input_paths])
+
+    def to_settle_first(self) -> list[str]:
+        """The inputs of deleted trainings and decodings that need no repeating if those inputs come out as before."""
+        freshness = self.freshness
+        doubtful = [
+            job
+            for job in self.pending
+            if (job.keeps_earlier_outputs or job.step == training.STEP)
+            and not any((self.plan.folder / path).exists() for path in job.outputs.values())
+            and any(record.has_settings_of(job) for record in freshness.records.of(job.name))
+            and not all(map(freshness.record, freshness.makers(job.input_paths)))
+        ]
+        earliest = [
+            job for job in doubtful if not any(one in doubtful for one in freshness.leading_to(job.input_paths))
+        ]
+        return list(dict.fromkeys(path for job in earliest for path in job.input_paths))
 
     def paths_of(self, target: str) -> list[str]:
         if target in bundle.TARGETS:

@@ -35,9 +35,9 @@ def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
     provenance, folder = stored_provenance(folder), folder.resolve()
     settings = provenance["settings"] | {"results": str(folder.parent)}
     settings["machine"] |= {"cache": str(cache)} if cache else {}
-    plan = Plan(
-        experiment=settings, checksums=provenance["input_sha256"], origins=provenance.get("experiment_file", [])
-    )
+    # Format 1 does not name the experiment's file, which mostly lies beside `results/`.
+    origins = provenance.get("experiment_file", [f"../../{folder.name}.yaml"])
+    plan = Plan(experiment=settings, checksums=provenance["input_sha256"], origins=origins)
     # The folder may have been given any name.
     return plan.model_copy(update={"experiment": plan.experiment.model_copy(update={"name": folder.name})})
 
@@ -45,22 +45,25 @@ def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
 def records_of(plan: Plan) -> Records:
     """Writes nothing, so that a folder of any format can be looked at."""
     cache, is_old = plan.experiment.machine.cache_folder, stored_provenance(plan.folder).get("format") == 1
-    return Records(plan.folder, cache, _inferred_records(latest_plan(plan.folder, cache)) if is_old else None)
+    return Records(plan.folder, cache, _all_inferred_records(plan) if is_old else None)
 
 
-def upgrade(folder: Path, cache: Path) -> None:
+def upgrade(present: Plan) -> None:
     """Only adds files. The folder keeps format 1 until the run writes its provenance, so this may be repeated."""
+    folder, cache = present.folder, present.experiment.machine.cache_folder
     if stored_provenance(folder).get("format") != 1:
         return
     plan, models = latest_plan(folder, cache), Models(folder, cache)
     for run in layout.runs_in(folder / layout.MODELS):
         if not (folder / run.file(MANIFEST)).exists() and (manifest := models.manifest(folder / run.folder)):
+            if models.damaged(folder / run.folder):
+                continue
             if form := text_form_of(plan, run):
                 codes = [folder / name for name in layout.both_codes()]
                 add_text_files(folder / run.folder, codes, folder / layout.subwords("valid"))
             models.write_manifest(folder / run.folder, manifest.identity, form)
     shutil.rmtree(folder / layout.RECORDS, ignore_errors=True)
-    for record in _inferred_records(plan).values():
+    for record in _all_inferred_records(present).values():
         Records(folder, cache).store(record)
 
 
@@ -96,10 +99,20 @@ def _codes_give_validation_set(folder: Path) -> bool:
     return fits and target_codes.exists()
 
 
-def _inferred_records(plan: Plan) -> dict[str, Record]:
-    jobs, records = jobs_of(plan), Records(plan.folder, plan.experiment.machine.cache_folder)
+def _all_inferred_records(present: Plan) -> dict[str, Record]:
+    """The folder's latest run may have been a trial with other settings than the present ones."""
+    latest = latest_plan(present.folder, present.experiment.machine.cache_folder)
+    found = _inferred_records(latest, [layout.REPORT_PAGE] if _report_has_settings(latest) else [])
+    return (
+        found if latest.settings_by_content == present.settings_by_content else found | _inferred_records(present, [])
+    )
+
+
+def _inferred_records(plan: Plan, known_to_be_current: list[str]) -> dict[str, Record]:
+    jobs = jobs_of(plan, [run.seed for run in layout.runs_in(plan.folder / layout.MODELS)])
+    records = Records(plan.folder, plan.experiment.machine.cache_folder)
     graph, found = Freshness(jobs, records), dict[str, Record]()
-    vouched_for = {job.name for job in graph.leading_to(_vouched_for(plan, jobs))}
+    vouched_for = {job.name for job in graph.leading_to([*known_to_be_current, *_vouched_for(plan, jobs)])}
     metadata = {job.name: _metadata(plan.folder, job) for job in jobs}
     for job in jobs:
         makers = {path: maker.name for path in job.input_paths if (maker := graph.maker(path))}
@@ -117,7 +130,17 @@ def _inferred_records(plan: Plan) -> dict[str, Record]:
             basis = {key: value for key, value in job.basis.items() if not key.startswith("revision of")}
             as_run = job.model_copy(update={"revision": 1, "corrections": [], "basis": basis})
             found[job.name] = records.describe(as_run, inputs, _usage(plan.folder, job), messages(log, "warning"))
+            if job.step == STEP:
+                found[job.name].outputs |= dict.fromkeys(_lacking(plan, job), "")
     return found
+
+
+def _lacking(plan: Plan, job: Job) -> list[str]:
+    """Files that a model should have and that the upgrade cannot give it. Its job then runs, and completes it."""
+    run, models = run_of(job), Models(plan.folder, plan.experiment.machine.cache_folder)
+    texts = [*job.inputs["codes"], str(job.inputs["valid"])] if "codes" in job.inputs else []
+    gone = [path for path in texts if not (plan.folder / path).exists()]
+    return [run.file(name) for name in [*gone, *models.damaged(plan.folder / run.folder)]]
 
 
 def _metadata(folder: Path, job: Job) -> dict[str, Any] | None:
@@ -147,8 +170,8 @@ def _has_settings(metadata: dict[str, Any], job: Job) -> bool:
 
 
 def _vouched_for(plan: Plan, jobs: list[Job]) -> list[str]:
-    """Results that show by themselves that they, and all before them, were made with the plan's settings."""
-    paths = [layout.REPORT_PAGE] if _report_has_settings(plan) else []
+    """Models that show by themselves that they, and all before them, were made with the plan's settings."""
+    paths = []
     for job in jobs:
         if job.step == STEP and _model_has_settings(plan, job):
             paths.append((run := run_of(job)).folder)

@@ -15,7 +15,7 @@ class Freshness:
     def __init__(self, jobs: Iterable[Job], records: Records) -> None:
         self.records = records
         self._makers = {path: job for job in jobs for path in job.outputs.values()}
-        self._expected: dict[str, Record | None] = {}
+        self._fitting: dict[str, list[Record]] = {}
         self._fresh: dict[str, bool] = {}
 
     def maker(self, path: str) -> Job | None:
@@ -28,17 +28,21 @@ class Freshness:
 
     def record(self, job: Job) -> Record | None:
         """The record of a run of this job with the present settings, and with the inputs that those give."""
-        if job.name not in self._expected:
-            fitting = (one for one in self.records.of(job.name) if one.job.outputs == job.outputs)
-            self._expected[job.name] = next((one for one in fitting if self.fits(one, job)), None)
-        return self._expected[job.name]
+        return next(iter(self._fitting_records(job)), None)
 
     def fits(self, record: Record, job: Job) -> bool:
         def is_expected(path: str) -> bool:
-            made = (maker := self.maker(path)) and self.record(maker)
-            return bool(made and record.inputs[path] in (made.digest(path), made.key))
+            made = self._fitting_records(maker) if (maker := self.maker(path)) else []
+            # A key stands in for an input that was deleted before its folder had records.
+            return bool(made) and record.inputs[path] in (made[0].digest(path), *(one.key for one in made))
 
         return record.has_settings_of(job) and all(map(is_expected, job.input_paths))
+
+    def _fitting_records(self, job: Job) -> list[Record]:
+        if job.name not in self._fitting:
+            records = (one for one in self.records.of(job.name) if one.job.outputs == job.outputs)
+            self._fitting[job.name] = [one for one in records if self.fits(one, job)]
+        return self._fitting[job.name]
 
     def is_fresh(self, path: str) -> bool:
         """Whether this file or folder is there, and is what the present settings give."""
@@ -91,7 +95,7 @@ class Freshness:
         if not job.is_recorded:
             return "it runs whenever it is asked for"
         if not any((self.records.folder / path).exists() for path in job.outputs.values()):
-            return "its output was deleted" if self.record(job) else "it has not run yet"
+            return "its output was deleted" if self.records.of(job.name) else "it has not run yet"
         if record := self.record(job):
             if self.records.has_set_aside(record):
                 return "it was done before with these settings, and is restored"

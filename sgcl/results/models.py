@@ -4,6 +4,7 @@ The identity is a digest of all that decides the weights. It names the folder, w
 """
 
 import shutil
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -48,8 +49,9 @@ class Models:
         with suppress(OSError, UserError, KeyError):
             outcome, files = read_json(model / OUTCOME), self._checksums(model)
             names = ["average.pt", *(f"best-{rank + 1}.pt" for rank in range(len(outcome["best_steps"])))]
-            expected = dict.fromkeys((f"{WEIGHTS}/{name}" for name in names), "")
-            return Manifest(identity=Path(outcome["checkpoints"]).name, sha256=expected | files)
+            # Without checksums, only a missing file or one that was cut short can be told.
+            broken = [f"{WEIGHTS}/{name}" for name in names if not zipfile.is_zipfile(model / WEIGHTS / name)]
+            return Manifest(identity=Path(outcome["checkpoints"]).name, sha256=files | dict.fromkeys(broken, ""))
         return None
 
     def damaged(self, model: Path, part: str = "") -> list[str]:
@@ -73,6 +75,24 @@ class Models:
 
     def with_whole_weights(self, identity: str) -> Path | None:
         return next((path for path in self.copies(identity) if not self.damaged(path, WEIGHTS)), None)
+
+    def require_restorable(self, run: Run, identity: str) -> None:
+        """Refuses to train a model again whose only copy has lost its weights, or the tables that others rest on."""
+        place, checkpoints = self._results / run.folder, self.checkpoints(identity, run)
+        copy = self.with_whole_weights(identity)
+        if copy and not (checkpoints / FINISHED).exists():
+            place, lost = copy, [name for name in self.damaged(copy) if name in (OUTCOME, "validations.tsv")]
+        else:
+            lost = (
+                []
+                if copy or has_best_weights(checkpoints) or place not in self.copies(identity)
+                else self.damaged(place)
+            )
+        if lost:
+            raise UserError(
+                f"{place / lost[0]} is missing or damaged, and there is no other copy of that model. "
+                "Restore the file, or move the model's folder away to train it again."
+            )
 
     def checkpoints(self, identity: str, run: Run) -> Path:
         """The folder of this training: the run's own, unless it was started under another system's name."""

@@ -12,7 +12,7 @@ WORKING = "working checkpoints of finished trainings"
 ROUNDS = "lists of MERT's finished rounds"
 LEFTOVERS = "files that killed jobs left unfinished"
 REPLACED = "replaced models and their translations of the training set"
-UNFINISHED = "unfinished trainings"
+UNFINISHED = "unfinished trainings, and work that the next run may take up again"
 
 
 class Holding(NamedTuple):

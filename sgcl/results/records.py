@@ -4,6 +4,8 @@ A job's earlier records are kept, so that going back to earlier settings is reco
 """
 
 import logging
+import shutil
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from sgcl.config.machine import Machine
 from sgcl.results import layout
-from sgcl.runtime.atomic import files_in, write_json
+from sgcl.runtime.atomic import files_in, write_json, written_aside
 from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
@@ -79,7 +81,7 @@ class Record(BaseModel):
     usage: Usage = Usage()
     warnings: list[str] = []
 
-    @property
+    @cached_property
     def key(self) -> str:
         return json_digest([self.job.revision, self.job.settings, self.inputs])
 
@@ -140,7 +142,7 @@ class Records:
         inputs = self.inputs_of(job)
         record = next((one for one in self.of(job.name) if one.has_settings_of(job) and one.inputs == inputs), None)
         if not record:
-            return False
+            return job.keeps_earlier_outputs and self._copy_from_twin(job, inputs)
         if self.has_set_aside(record):
             self.set_aside(job)
             for name, value in record.outputs.items():
@@ -160,6 +162,24 @@ class Records:
 
     def has_set_aside(self, record: Record) -> bool:
         return bool(record.outputs) and all(self._aside(*output).exists() for output in record.outputs.items())
+
+    def _copy_from_twin(self, job: Job, inputs: dict[str, str]) -> bool:
+        """A guide may have done the same work under another name."""
+        [output], stage = job.outputs.values(), job.name.partition("/")[0]
+
+        def work(of: Job, digests: dict[str, str]) -> list[Any]:
+            return [Path(of.name).name, of.revision, list(of.settings.values()), list(digests.values())]
+
+        for twin in (one for name in self.names() if name.startswith(f"{stage}/") for one in self.of(name)):
+            for name, value in twin.outputs.items() if work(twin.job, twin.inputs) == work(job, inputs) else ():
+                if self.files(name) == {name: value}:
+                    log.info("was done before, in %s", name)
+                    self.set_aside(job)
+                    with written_aside(self.folder / output) as aside:
+                        shutil.copyfile(self.folder / name, aside)
+                    self.store(self.describe(job, inputs, twin.usage, twin.warnings))
+                    return True
+        return False
 
     def _aside(self, name: str, sha256: str) -> Path:
         return self.folder / layout.REPLACED / f"{name}.{sha256[:16]}"

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from sgcl.corpus.pairs import Pair, read_pairs, read_rows
+from sgcl.corpus.pairs import Pair, count_rows, read_pairs, read_rows
 from sgcl.curriculum.schedules.filtering import pairs_kept
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError
@@ -13,6 +13,7 @@ from sgcl.results import layout
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.atomic import text_output, written_aside
 from sgcl.runtime.progress import tracked
+from sgcl.runtime.tables import read_table
 
 
 class RankedCorpus(NamedTuple):
@@ -45,6 +46,10 @@ class RankedCorpus(NamedTuple):
         corpus = self.results / layout.corpus("train")
         pairs, rows = read_pairs(corpus), read_rows(self.ranking)
         next(rows, None)
+        # The records cannot tell of a ranking that was cut short before its folder had any.
+        counts = read_table(table) if (table := self.results / "cleaning.tsv").exists() else []
+        if counts and (found := count_rows(self.ranking) - 1) != int(counts[-1]["pairs"]):
+            raise UserError(f"{self.ranking} has {found:,} of {counts[-1]['pairs']} pairs. Delete it and run again.")
         for number, row in enumerate(tracked(rows, "pairs", None), 2):
             cells = row.split("\t")
             if len(cells) < 3 or not (pair := next((pair for pair in pairs if str(pair.line) == cells[0]), None)):

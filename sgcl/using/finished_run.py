@@ -139,6 +139,7 @@ class FinishedRun:
         parts = self._tuned_parts(run)
         model = self.model(run._replace(system=next(iter(parts.checkpoints))))
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
+        parts.text_revision = model.text.form.text_revision
         parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
         encode, vector = model.text.encoder(), [weights[label] for label in parts.labels]
 

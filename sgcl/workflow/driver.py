@@ -52,5 +52,5 @@ def _correction_notice(selection: Selection) -> str | None:
 
 def begin(plan: Plan) -> None:
     """From here on, the folder's latest run is this one."""
-    upgrade(plan.folder, plan.experiment.machine.cache_folder)
+    upgrade(plan)
     store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins)

@@ -51,7 +51,7 @@ def test_file_times_and_snakemakes_folder_decide_nothing(project):
 def test_a_model_without_its_checkpoints_outlives_a_compressed_corpus(project):
     project.delete("checkpoints/*/*/*/*.pt")
     before = contents(project.results / "models")
-    (project.folder / "train.a").write_bytes(gzip.compress((project.folder / "train.a").read_bytes()))
+    compress_corpus(project)
     assert "train vanilla seed-1" in project.pending()
     project.run()
     assert contents(project.results / "models") == before and not project.work()
@@ -300,3 +300,41 @@ def test_a_new_revision_of_a_step_runs_it_again(project):
     assert project.pending()[0] == "binarize"
     project.run()
     assert not project.work() and not project.pending()
+
+
+def compress_corpus(project):
+    (project.folder / "train.a").write_bytes(gzip.compress((project.folder / "train.a").read_bytes()))
+
+
+def test_deleted_work_is_not_repeated_for_a_change_that_comes_to_nothing(project):
+    project.delete("decoded", "checkpoints", FIXED.folder)
+    compress_corpus(project)
+    project.run(processor="another")
+    assert not project.work() and not project.pending()
+
+
+@pytest.mark.parametrize("name", ["weights/average.pt", "training.json", "validations.tsv"])
+@pytest.mark.parametrize("deleted", ["nothing", "records/train"])
+def test_the_only_copy_of_a_model_is_not_trained_again_whatever_became_of_its_record(project, name, deleted):
+    compress_corpus(project)
+    project.run("data")
+    project.delete("checkpoints", VANILLA.file(name), deleted)
+    assert "there is no other copy" in project.run("vanilla", status=None) and not project.work()
+
+
+def test_pruning_spares_the_replaced_model_that_the_file_has_gone_back_to(project):
+    project.edit(FASTER)
+    project.run()
+    project.edit({"training": {"steps": 20}})
+    project.work()
+    project.sgcl("prune", "e.yaml", "--replaced")
+    project.run()
+    assert not project.work()
+
+
+def test_a_renamed_guide_is_neither_trained_nor_asked_to_translate_again(project):
+    for name in ("small", "little"):
+        project.work()
+        project.edit({"guides": {name: {"model": {"width": 8}}}, "also_rank": [{"guide": name}]})
+        project.run("split")
+    assert not project.work() and (project.results / "rankings/recovery-by-little").exists()

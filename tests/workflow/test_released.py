@@ -181,3 +181,44 @@ print(json.dumps([options, names, bundle.TARGETS, list(bundle.presets())]))"""
     for target in [*targets, "decoded/seed-1/shard-1-of-1.pairs", "results/e/summary.tsv"]:
         assert re.search("^(Results|Report): ", run(folder, target), re.MULTILINE)
     assert "Wrote" in forked.sgcl("export", "e.yaml", "--format", "filtered", "--drop", "25%", cwd=folder)
+
+
+def test_a_folder_without_its_intermediate_files_takes_another_seed_and_leaves_the_first_alone(folder):
+    results = folder / "results/e"
+    for name in ("tokenized", "binarized", "decoded"):
+        shutil.rmtree(results / name)
+    for path in results.glob("bpe/*.pairs"):
+        path.unlink()
+    output = run(folder, "vanilla", "--set", "seeds=[1, 2]")
+    assert "already trained" in output and not (results / "decoded").exists()
+    assert forked.planned_rules("e.yaml", *OPTIONS, cwd=folder) <= {"train_curriculum", "count_costs"}
+    assert (results / "models/vanilla/seed-1/bpe/codes.source.txt").exists()
+
+
+def test_results_from_before_the_releases_last_trial_are_kept(folder):
+    provenance = json.loads((path := folder / "results/e/provenance.json").read_text())
+    provenance["settings"]["seeds"], provenance["settings"]["bpe"]["merges"] = [2], 7
+    path.write_text(json.dumps(provenance))
+    assert "Nothing to be done" in run(folder)
+
+
+def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_model(folder):
+    results = folder / "results/e"
+    weights, ranking = (
+        results / "models/vanilla/seed-1/weights/best-1.pt",
+        results / "rankings/recovery/seed-1/subsets.tsv",
+    )
+    whole = weights.read_bytes()
+    ranking.write_text("".join(ranking.read_text().splitlines(keepends=True)[:9]))
+    assert "has 8 of" in forked.sgcl("export", "e.yaml", "--format", "tsv", cwd=folder, status=2)
+    os.truncate(weights, 1000)
+    forked.sgcl("prune", "e.yaml", cwd=folder)
+    assert not list(results.glob("checkpoints/dynamic/*/*/step-*.pt"))
+    run(folder, "vanilla")
+    assert weights.read_bytes() == whole
+
+
+def test_another_file_of_the_same_name_does_not_take_the_folder_over(folder):
+    (folder / "other").mkdir()
+    (folder / "other/e.yaml").write_text("extends: demo\n")
+    assert "has another training corpus" in forked.sgcl("run", "other/e.yaml", "-n", cwd=folder, status=2)

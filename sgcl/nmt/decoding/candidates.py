@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.corpus.subwords import plain_text_writer
+from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.nmt.decoding.features import FeatureSet
 from sgcl.nmt.decoding.searching import Subwords, translate
 from sgcl.nmt.devices import Device
@@ -12,7 +13,10 @@ from sgcl.runtime.progress import Progress
 
 def candidate_search(parts: DecoderParts, weights: dict[str, float], device: Device) -> Callable[[list[str]], list]:
     """A function from sources to a row for each candidate: its sentence's number, its text and its features."""
-    beam, plain = parts.settings.candidates, plain_text_writer(parts.language, parts.text)
+    beam, plain = (
+        parts.settings.candidates,
+        plain_text_writer(parts.language, parts.text, parts.text_revision or LATEST_REVISION),
+    )
     features = FeatureSet(parts.checkpoints, parts.lexicon, device)
     by_feature = {feature: weights[feature.label] for feature in parts.features}
 

@@ -55,18 +55,20 @@ def _reading(plan: Plan) -> Iterator[Job]:
             settings={"synthetic": data.synthetic.changed()},
             outputs={**sets, "misaligned": str(plan.misaligned_lines)},
         )
+    # It decides a warning, which the record keeps.
+    tokenized = {} if plan.experiment.text.tokenize else {"tokenized": True}
     for name, corpora in plan.corpora.items():
         used = _downloads_of(corpora)
         checksums = {f"data.downloads.{one}": sorted({a.sha256 for a in data.downloads.get(one, [])}) for one in used}
         yield Job(
             name=f"read/{name}",
             step="text.read_corpus",
-            settings={f"data.{name}": plan.content(name), **checksums},
+            settings={f"data.{name}": plan.content(name), **checksums, **tokenized},
             outputs={
                 "output": _ALIGNED if noise and name == "train" else layout.corpus(name),
                 "origins": layout.origins(name),
             },
-            options={"sources": _sources(plan, corpora), "tokenized": not plan.experiment.text.tokenize},
+            options={"sources": _sources(plan, corpora)},
             own_files=plan.own_files(*(location for corpus in corpora for location in corpus.locations)),
             after=list(map(layout.download, used)),
         )

@@ -10,6 +10,7 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.config.mert import COUNTS, label_of
 from sgcl.corpus.pairs import read_pairs, read_rows
+from sgcl.corpus.text_revisions import revision
 from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
 from sgcl.mert.list_files import write_lists
 from sgcl.mert.neural_decoder import NeuralDecoder
@@ -115,6 +116,8 @@ def _identity(parts: DecoderParts, sets: list[Path]) -> str:
         *sorted(parts.lexicon.glob("*.npy") if parts.lexicon else ()),
     ]
     settings = [parts.settings.candidates, parts.language, parts.text.changed()]
+    if (rules := revision(parts.language, parts.text)) > 1:
+        settings.append(rules)
     return json_digest([digest(file_blocks(files)), settings])
 
 

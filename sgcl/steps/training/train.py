@@ -112,6 +112,7 @@ def main(
     form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
     # Two systems may amount to the same training.
     with locks.exclusively(Path(), name):
+        models.require_restorable(run, name)
         folder, earlier = models.checkpoints(name, run), models.with_whole_weights(name)
         if earlier or has_best_weights(folder):
             log.info("already trained in %s", earlier or folder)
