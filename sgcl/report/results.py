@@ -33,7 +33,7 @@ class Results:
         self.trained = [run for run in finished if run.system != "mert"]
         self.tuned = [run for run in finished if run.system == "mert"]
         self.translated = {
-            name: [run for run in finished if self.has(run.translation(name))] for name in experiment.data.test_sets
+            name: [run for run in self.planned if self.has(run.translation(name))] for name in experiment.data.test_sets
         }
 
     def table(self, name: str) -> pd.DataFrame:

@@ -90,7 +90,7 @@ class Record(BaseModel):
 
     def digest(self, path: str) -> str:
         """Of one output. The key stands in for one that was deleted before its folder had records."""
-        return json_digest(files) if (files := self.files(path)) else self.key
+        return _digest(path, files) if (files := self.files(path)) else self.key
 
     def has_settings_of(self, job: Job) -> bool:
         own = self.job
@@ -129,7 +129,7 @@ class Records:
         return {str(file.relative_to(self.folder)): checksum(file, self._cache) for file in found}
 
     def inputs_of(self, job: Job) -> dict[str, str]:
-        return {path: json_digest(self.files(path)) for path in job.input_paths}
+        return {path: _digest(path, self.files(path)) for path in job.input_paths}
 
     def describe(self, job: Job, inputs: dict[str, str], usage: Usage, warnings: list[str]) -> Record:
         """The record of the outputs that are there now."""
@@ -186,6 +186,11 @@ class Records:
 
     def _path(self, name: str) -> Path:
         return self.folder / layout.RECORDS / f"{name}.json"
+
+
+def _digest(path: str, files: dict[str, str]) -> str:
+    """The same for the same contents, wherever the file or folder lies."""
+    return json_digest({name.removeprefix(path): value for name, value in files.items()})
 
 
 class _File(BaseModel):

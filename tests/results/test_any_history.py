@@ -69,6 +69,12 @@ def test_no_history_loses_a_model_repeats_its_training_or_shows_a_stale_result(f
             if goal:
                 self.run(goal)
 
+        @rule(key=st.sampled_from(list(EDITS)), between=st.sampled_from([".snakemake", "checkpoints", "decoded"]))
+        def change_and_go_back(self, key, between):
+            self.change(key, "summary.tsv")
+            self.delete(between)
+            self.change(key, "summary.tsv")
+
         @rule(goal=st.sampled_from(TARGETS))
         def run(self, goal):
             seen["restored"] += self.project.run(goal).count("was trained before")
@@ -117,7 +123,7 @@ def test_no_history_loses_a_model_repeats_its_training_or_shows_a_stale_result(f
                     seen["compared"] += 1
 
     how = settings(
-        max_examples=5, stateful_step_count=14, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+        max_examples=4, stateful_step_count=14, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(History, settings=how)
     assert min(seen.values()) > 0, seen

@@ -21,7 +21,7 @@ def french(tmp_path):
 def test_a_lossy_round_trip_is_named_before_the_training_and_reversible_text_mends_it(french):
     output = french.run("vanilla")
     [row] = table(french.results / "round_trip.tsv")
-    warning = f"a perfect model would score only {float(row['bleu']):.1f} BLEU"
+    warning = f"a perfect model would score only {int(float(row['bleu']))}."
     assert output.index(warning) < output.index("[train vanilla") and "`text.reversible: true`" in output
     french.edit({"text.reversible": True})
     assert "perfect model" not in french.run("data")

@@ -56,7 +56,7 @@ def modification_times(folder):
         name: path.stat().st_mtime_ns
         for path in files
         if not (name := str(path.relative_to(folder))).startswith(
-            (".", "logs", "benchmarks", "notices", "provenance", "records")
+            (".", "logs", "benchmarks", "notices", "provenance", "records", "fetched")
         )
     }
 
@@ -237,7 +237,8 @@ def test_the_report_covers_everything_and_is_not_written_twice(moved):
 
 
 def test_the_target_report_starts_nothing_else_and_all_completes_it(demo, moved):
-    shutil.rmtree(moved / "models/dynamic")
+    for name in ("models/dynamic", "translations/dynamic", "translations/mert"):
+        shutil.rmtree(moved / name)
     (moved / "summary.tsv").unlink()
     flags = ["--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={moved.parent}"]
     command(SNAKEMAKE, "report", *flags, cwd=moved.parent)

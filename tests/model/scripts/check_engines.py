@@ -26,6 +26,8 @@ for source in sources:
 
 best = [torch.load(path)["model"] for path in sorted(weights.glob("best-*.pt"))]
 average = torch.load(weights / "average.pt")["model"]
+# fairseq never sets this buffer, which only tells it the device.
+average = {name: weights for name, weights in average.items() if not name.endswith("_float_tensor")}
 errors = [(torch.stack([one[name] for one in best]).mean(0) - average[name]).abs().max() for name in average]
 forced = log_probabilities(model, sources, targets).tolist()
 answers = {"searched": searched, "forced": forced, "averaging_error": float(max(errors))}
