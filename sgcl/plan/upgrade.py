@@ -112,7 +112,9 @@ def _inferred_records(plan: Plan, known_to_be_current: list[str]) -> dict[str, R
     jobs = jobs_of(plan, [run.seed for run in layout.runs_in(plan.folder / layout.MODELS)])
     records = Records(plan.folder, plan.experiment.machine.cache_folder)
     graph, found = Freshness(jobs, records), dict[str, Record]()
-    vouched_for = {job.name for job in graph.leading_to([*known_to_be_current, *_vouched_for(plan, jobs)])}
+    vouched_for = {
+        job.name for job in graph.leading_to([*known_to_be_current, *_vouched_for(plan, jobs)], with_awaited=False)
+    }
     metadata = {job.name: _metadata(plan.folder, job) for job in jobs}
     for job in jobs:
         makers = {path: maker.name for path in job.input_paths if (maker := graph.maker(path))}

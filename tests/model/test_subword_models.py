@@ -1,6 +1,7 @@
 """SentencePiece and reversible text through a whole experiment: criteria, a guide, MERT, translating and exporting."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -59,7 +60,7 @@ def test_translate_gives_the_workflows_translations(folder, system):
 
 def test_an_export_translates_and_cuts_any_text_into_its_own_dictionary_and_back(folder):
     assert json.loads((folder / "exported/model.json").read_text())["format"] == 2
-    assert piped("The oil's 7:30.\n", "translate", "exported", cwd=folder).startswith("L’")
+    assert re.search(r"L’\w", piped("The oil's 7:30.\n", "translate", "exported", cwd=folder))
     cut = piped(AWKWARD, "subwords", "exported", "--side", "target", cwd=folder)
     dictionary = {row.split(" ")[0] for row in (folder / "exported/fairseq/dict.target.txt").read_text().split("\n")}
     assert set(cut.split()) <= dictionary and cut == piped(

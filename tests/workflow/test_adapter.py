@@ -44,6 +44,11 @@ def next_attempt(job):
     seen["failures"].append(job)
     return count + 1 if (count := seen["failures"].count(job)) < 3 and job == "a" else None
 
+def end_all(active):
+    # The plugin would wait ten seconds longer after each poll.
+    workflow.scheduler._executor.next_seconds_between_status_checks = 0.2
+    return {number: f"{job} is over. " for number, job in active.items()}
+
 onstart:
     snakemake_.let_scheduler_rest()
     seen.update(executor=snakemake_.executor, pending=sorted(snakemake_.pending_jobs))
@@ -54,7 +59,7 @@ onstart:
         snakemake_.poll_with_squeue()
         snakemake_.grow_resource("runtime", 0, 7, "work")
         snakemake_.after_failure(next_attempt)
-        snakemake_.after_poll(lambda active: {number: f"{job} is over. " for number, job in active.items()})
+        snakemake_.after_poll(end_all)
     else:
         locks = lambda: len(os.listdir(".snakemake/locks")) if os.path.exists(".snakemake/locks") else 0
         seen["locks"] = [locks(), snakemake_.unlock() or locks()]
