@@ -67,7 +67,7 @@ def _list_jobs(selection: Selection) -> int:
     jobs = [job for job in selection.pending if job.is_recorded] or selection.pending
     print(f"{len(jobs)} job(s) would run in {selection.plan.folder}:" if jobs else "Nothing to be done.")
     for job in jobs:
-        print(f"  {job.label:36} {selection.freshness.reason(job)}")
+        print(f"  {job.label:36} {selection.reason(job)}")
     return 0
 
 

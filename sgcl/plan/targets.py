@@ -36,6 +36,20 @@ class Selection:
     def upstream(self, job: Job) -> list[Job]:
         return self.freshness.makers([*job.after, *job.input_paths])
 
+    def reason(self, job: Job) -> str:
+        """Why a pending job is to run. A changed setting is named only at the job that takes it."""
+        is_same = any(record.has_settings_of(job) for record in self.freshness.records.of(job.name)[:1])
+        waits = not all(map(self.freshness.record, self.freshness.makers(job.input_paths)))
+        return "an earlier job runs first" if is_same and waits else self.freshness.reason(job)
+
+    def needed_to_force(self, targets: list[str] | None) -> list[Job]:
+        """What makes the deleted inputs of these targets' jobs and of all jobs after them. None stands for all."""
+        forced = self.freshness.makers(path for target in targets or () for path in self.paths_of(target))
+        for job in self.jobs:
+            if targets is None or any(earlier in forced for earlier in self.upstream(job)):
+                forced.append(job)
+        return self.freshness.pending([path for job in forced for path in (*job.after, *job.input_paths)])
+
     def to_settle_first(self) -> list[str]:
         """The inputs of deleted trainings and decodings that need no repeating if those inputs come out as before."""
         freshness = self.freshness

@@ -61,11 +61,11 @@ class Snakemake:
             if rule_name in (None, rule.name) and name in rule.resources.keys():  # noqa: SIM118
                 rule.resources[name] = _growing(rule.resources[name], growth, limit)
 
-    def before_graph(self, choose: Callable[[list[str], bool], Callable[[str], list[str]]]) -> None:
+    def before_graph(self, choose: Callable[[list[str], list[str] | None], Callable[[str], list[str]]]) -> None:
         """Snakemake shows its targets only after the Snakefile. It then builds the rule `all` in their place.
 
-        `choose` gets the targets, and whether jobs are forced. It returns a function from a name on the command line,
-        such as that after `--until`, to Snakemake's files.
+        `choose` gets the targets, and the names that are forced or None if all are. It returns a function from a name on
+        the command line, such as that after `--until`, to Snakemake's files.
         """
         prepare = self._workflow._prepare_dag
 
@@ -73,7 +73,7 @@ class Snakemake:
             settings = self._workflow.dag_settings
             targets = sorted(map(str, settings.targets))
             forced = [*map(str, settings.forcerun), *(targets or ["all"]) * settings.forcetargets]
-            translate = choose(targets, bool(forced or settings.forceall))
+            translate = choose(targets, None if settings.forceall else forced)
             given = {"forcerun": forced, "until": settings.until, "omit_from": settings.omit_from}
             for option, names in given.items():
                 setattr(settings, option, frozenset(file for name in names for file in translate(str(name))))

@@ -108,13 +108,12 @@ class Hooks:
             text = f"\nerror in {job.label}: {failure_reason(Path(job.log))}\n  Log: {self.results / job.log}"
             print(text, file=sys.stderr, flush=True)
 
-    def _choose_jobs(self, targets: list[str], is_forcing: bool) -> Callable[[str], list[str]]:
+    def _choose_jobs(self, targets: list[str], forced: list[str] | None) -> Callable[[str], list[str]]:
         self._targets = [within(self.results, target, self._here) for target in targets]
         with _stopping_on_user_error():
             self._selection = selection = Selection(self._plan, self._targets)
-        # A forced job needs its inputs, also those that were deleted.
-        everything = [path for job in selection.jobs for path in job.outputs.values()]
-        pending = {job.name for job in [*selection.pending, *selection.freshness.pending(everything * is_forcing)]}
+            names = forced and [within(self.results, name, self._here) for name in forced]
+            pending = {job.name for job in [*selection.pending, *selection.needed_to_force(names)]}
         for job in selection.jobs:
             self.run_folder.put(job, is_done=job.name not in pending)
             # A job that is done stays so, although a job before it makes a deleted file again.

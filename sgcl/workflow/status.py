@@ -38,6 +38,6 @@ def _state(selection: Selection, job: Job, process: str | None) -> tuple[str, st
     if not any(exists) or not job.is_recorded:
         return "waiting", ""
     try:
-        return "stale", replacement_notice(selection.plan, freshness, job) or freshness.reason(job)
+        return "stale", replacement_notice(selection.plan, freshness, job) or selection.reason(job)
     except UserError as error:
         return "stale", str(error)

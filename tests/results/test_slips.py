@@ -338,3 +338,11 @@ def test_a_renamed_guide_is_neither_trained_nor_asked_to_translate_again(project
         project.edit({"guides": {name: {"model": {"width": 8}}}, "also_rank": [{"guide": name}]})
         project.run("split")
     assert not project.work() and (project.results / "rankings/recovery-by-little").exists()
+
+
+def test_forcing_a_job_makes_only_the_deleted_files_that_it_and_later_jobs_read(project):
+    project.delete("models", "checkpoints", "scores", "tokenized")
+    needed = project.selection("summary.tsv", "rankings/length/seed-1/subsets.tsv").needed_to_force
+    assert needed(["summary.tsv"]) == []
+    assert [job.name for job in needed(["rankings/length/seed-1/subsets.tsv"])] == ["scores/length/all-seeds"]
+    assert "train/fixed/seed-1" in [job.name for job in needed(None)]

@@ -20,8 +20,8 @@ atexit.register(lambda: open("seen.json", "w").write(json.dumps(seen, default=st
 snakemake_.pass_to_jobs("key=for-jobs")
 snakemake_.limit_gpus(None if snakemake_.limits_queued_jobs else 1)
 
-def choose(targets, is_forcing):
-    seen["targets"] = targets, is_forcing
+def choose(targets, forced):
+    seen["targets"] = targets, forced
     return lambda name: [f"{name}.done"]
 
 snakemake_.before_graph(choose)
@@ -100,7 +100,7 @@ def run(tmp_path):
 def test_targets_gpus_resources_and_locks_on_one_machine(run, tmp_path):
     seen, _ = run("any name", "--cores", 2, "--config", "key=1", "--default-resources", "place=all")
     assert (seen["config"], seen["is_driver"], seen["directory"], seen["queued"]) == ({"key": 1}, True, False, False)
-    assert (seen["targets"], seen["executor"], seen["pending"]) == ([["any name"], False], "local", ["a", "b"])
+    assert (seen["targets"], seen["executor"], seen["pending"]) == ([["any name"], []], "local", ["a", "b"])
     assert seen["defaults"]["place"] == "all" and seen["limiter"] is None
     assert seen["locks"][0] > 0 == seen["locks"][1]
     # Two jobs at once would both make the folder `gpu`.
@@ -109,7 +109,7 @@ def test_targets_gpus_resources_and_locks_on_one_machine(run, tmp_path):
     assert any((tmp_path / ".snakemake/metadata").iterdir())
     adapter.forget_jobs(tmp_path)
     seen, _ = run("--cores", 1, "--forcerun", "b", "--set-resources", "work:mem_mb=50")
-    assert (seen["targets"], seen["pending"]) == ([[], True], ["b"])
+    assert (seen["targets"], seen["pending"]) == ([[], ["b"]], ["b"])
     assert (tmp_path / "notes").read_text().splitlines()[2:] == ["b 50 for-1"]
 
 
