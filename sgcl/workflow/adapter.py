@@ -64,8 +64,8 @@ class Snakemake:
     def before_graph(self, choose: Callable[[list[str], list[str] | None], Callable[[str], list[str]]]) -> None:
         """Snakemake shows its targets only after the Snakefile. It then builds the rule `all` in their place.
 
-        `choose` gets the targets, and the names that are forced or None if all are. It returns a function from a name on
-        the command line, such as that after `--until`, to Snakemake's files.
+        `choose` gets the targets, and the names that are forced or None if all are. It returns a function from a name
+        on the command line, such as that after `--until`, to Snakemake's files.
         """
         prepare = self._workflow._prepare_dag
 
