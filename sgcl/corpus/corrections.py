@@ -19,8 +19,8 @@ _UNSPACED_SCRIPTS = {"Hans", "Hant", "Hani", "Jpan", "Hira", "Kana", "Thai", "La
 _UNSPACED_SCRIPTS |= {"Yiii", "Lana", "Talu"}
 # Version 0.1.0 did not know these codes of Burmese and Tibetan.
 _ONCE_UNKNOWN = {"bur", "tib"}
-# These are valid codes of small languages, but people mean "source" and "target" by them.
-_SIDE_NAMES = {"src", "tgt", "trg"}
+# These may be valid codes of other languages, but people mean a side, Chinese or Japanese by them.
+_MISUSED_CODES = {"src", "tgt", "trg", "ch", "chn", "tw", "zht", "zhs", "jap", "jp"}
 
 
 def reading_corrections(corpus: Corpus, data: Data) -> list[str]:
@@ -71,4 +71,4 @@ def _was_known_as_unspaced(language: str) -> bool:
 
 def _may_be_unspaced(language: str) -> bool:
     script = stated_script(language)
-    return script is None or script in _UNSPACED_SCRIPTS or code_as_typed(language) in _SIDE_NAMES
+    return script is None or script in _UNSPACED_SCRIPTS or code_as_typed(language) in _MISUSED_CODES

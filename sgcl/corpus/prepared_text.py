@@ -13,6 +13,9 @@ _WORD_START = "\u2581"  # SentencePiece's mark.
 # Not before ? ! : or ;, where French has a space.
 _SPLIT_PUNCTUATION = re.compile(r"[^\s.] \.$|\w , ")
 _ATTACHED_PUNCTUATION = re.compile(r"\w\.$|\w, ")
+_SPACE_BETWEEN_HAN = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+# Raw Chinese has such a space now and then, as in a headline.
+_SPACES_IF_SEGMENTED = 3
 _SHARE_TO_WARN = 0.02
 
 
@@ -47,6 +50,14 @@ def preparation_warnings(sample: Sequence[Pair], expects_tokenized: bool) -> Ite
             advice = "Give the raw text if you have it, or else set `text.tokenize: false`."
             yield _message(split[0], "already tokenized", advice)
             return
+
+
+def segmented_chinese_warning(sentences: Sequence[tuple[int, str]]) -> str | None:
+    """For a sample of one side, with its line numbers."""
+    found = [line for line in sentences if len(_SPACE_BETWEEN_HAN.findall(line[1])) >= _SPACES_IF_SEGMENTED]
+    if len(found) <= _SHARE_TO_WARN * len(sentences):
+        return None
+    return _message(found[0], "Chinese that is already segmented", "Set `text.remove_chinese_spaces: true`.")
 
 
 def _is_escape(found: re.Match[str]) -> bool:

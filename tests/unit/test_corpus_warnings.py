@@ -40,3 +40,12 @@ def test_cleaning_shows_what_it_drops_much_of_and_the_faults_that_it_keeps(tmp_p
     assert "`cleaning.markup: true`" in markup and "line 4: '<url>a</url>'" in markup
     assert "`cleaning.placeholders: true`" in placeholders and "line 5" in placeholders
     assert "`duplicates` dropped 2 of 5 pairs (40%)" in duplicates and "line 2: 'A cat.'" in duplicates
+
+
+@pytest.mark.parametrize(("removes", "is_segmented"), [(False, True), (True, True), (False, False)])
+def test_segmented_chinese_gets_a_warning_until_its_spaces_are_removed(tmp_path, caplog, removes, is_segmented):
+    sentence = " ".join(["我们", "今天", "去", "学校"]) if is_segmented else "新闻 我们今天去学校"
+    write_pairs(corpus := tmp_path / "train.pairs", [Pair(1, sentence, "we go to school")])
+    text = Text(remove_chinese_spaces=removes)
+    clean_corpus.main(corpus, [], [], ["zho", "en"], text, Cleaning(), 1, tmp_path / "a", tmp_path / "b")
+    assert ("`text.remove_chinese_spaces: true`" in caplog.text) == (is_segmented and not removes)

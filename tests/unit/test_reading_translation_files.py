@@ -196,3 +196,63 @@ FAULTS = [
 def test_a_fault_is_named(read, name, content, message):
     with pytest.raises(UserError, match=message):
         read(name, content)
+
+
+def sides(folder, name, content, source="en", target="de"):
+    (folder / name).write_text(content, encoding="utf-8")
+    return [(pair.source, pair.target) for pair in read_corpus(Corpus(file=str(folder / name)), source, target)]
+
+
+def test_a_po_file_is_never_read_backwards_or_in_another_script_by_guess(tmp_path, caplog):
+    entry, header = 'msgid "Hello"\nmsgstr "Hallo"\n', 'msgid ""\nmsgstr "Language: {}\\n"\n'
+    with pytest.raises(UserError, match="names no language"):
+        sides(tmp_path, "a.po", entry, "de", "en")
+    with pytest.raises(UserError, match="into 'zh_TW'"):
+        sides(tmp_path, "a.po", header.format("zh_TW") + entry, target="zh-cn")
+    for declared, wanted in (("nb_NO", "no"), ("fr_FR", "fr-ca")):
+        assert sides(tmp_path, "a.po", header.format(declared) + entry, target=wanted) == [("Hello", "Hallo")]
+    assert not caplog.messages
+    sides(tmp_path, "a.po", header.format("de") + entry, "de", "fr")
+    assert "its `msgid` is read as 'fr'" in caplog.text
+
+
+def test_a_singular_gets_the_form_for_one(tmp_path):
+    header = 'msgid ""\nmsgstr "Language: ar\\nPlural-Forms: nplurals=3; plural=n==0 ? 0 : n==1 ? 1 : 2;\\n"\n'
+    forms = "".join(f'msgstr[{number}] "{text}"\n' for number, text in enumerate(["none", "one", "many"]))
+    content = f'{header}msgid "A file"\nmsgid_plural "Files"\n{forms}msgid "Go"\nmsgstr "now"\n'
+    assert sides(tmp_path, "a.po", content, target="ar") == [("A file", "one"), ("Go", "now")]
+
+
+def test_drafts_of_translation_tools_are_left_out(tmp_path):
+    def marked(*texts):
+        return "".join(f'<mrk mtype="seg" mid="{number}">{text}</mrk>' for number, text in enumerate(texts, 1))
+
+    units = f"""<trans-unit><seg-source>{marked("Yes", "No")}</seg-source><target>{marked("Ja", "Nie")}</target>
+<t:seg-defs><t:seg id="1" conf="Translated"/><t:seg id="2" conf="Draft" origin="mt"/></t:seg-defs></trans-unit>
+<trans-unit t:status="PreTranslated"><source>Go</source><target>Los</target></trans-unit>
+<trans-unit t:confirmed="0"><source>Stop</source><target>Halt</target></trans-unit>
+<trans-unit t:confirmed="1"><source>Open {{1>it&lt;1}}</source><target>{{1>Es&lt;1}} öffnen</target></trans-unit>"""
+    content = f'<xliff xmlns:t="tool"><file source-language="en" target-language="de">{units}</file></xliff>'
+    assert sides(tmp_path, "a.xlf", content) == [("Yes", "Ja"), ("Open it", "Es öffnen")]
+
+
+def test_xliff_2_codes_and_a_targets_own_language_are_heeded(tmp_path):
+    data = '<originalData><data id="d">&lt;b></data></originalData>'
+    unit = f'<unit>{data}<segment><source>un<ph dataRef="d"/>true</source><target>falsch</target></segment></unit>'
+    assert sides(tmp_path, "a.xlf", f'<xliff srcLang="en" trgLang="de">{unit}</xliff>') == [("untrue", "falsch")]
+    unit = '<trans-unit><source>Yes</source><target xml:lang="fr">Oui</target></trans-unit>'
+    with pytest.raises(UserError, match="into 'fr'"):
+        sides(tmp_path, "a.xlf", f'<xliff><file source-language="en">{unit}</file></xliff>')
+
+
+def test_documents_that_translators_shared_out_are_all_read_backwards_too(tmp_path):
+    document = '<doc id="{0}"><src lang="en"><seg id="1">{0}</seg></src>'
+    document += '<ref lang="de" translator="{0}"><seg id="1">{1}</seg></ref></doc>'
+    content = f"<dataset>{document.format('one', 'eins')}{document.format('two', 'zwei')}</dataset>"
+    assert sides(tmp_path, "a.xml", content, "de", "en") == [("eins", "one"), ("zwei", "two")]
+
+
+def test_a_rows_id_is_not_taken_for_indonesian(tmp_path):
+    write_table(pa.table({"id": ["0"], "translation": [{"de": "Ja", "en": "Yes"}]}), path := tmp_path / "a.parquet")
+    with pytest.raises(UserError, match="found no column 'id'"):
+        list(read_corpus(Corpus(file=str(path)), "en", "id"))

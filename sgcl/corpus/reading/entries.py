@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sgcl.corpus.markup import has_placeholder_side
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.files import InputFile
-from sgcl.languages import primary_code
+from sgcl.corpus.reading.names import same_writing
 
 SKIP_REASONS = UNTRANSLATED, FUZZY, PLACEHOLDER = "untranslated", "fuzzy", "placeholder"
 
@@ -43,10 +43,10 @@ def is_reversed(
     if {name.lower() for name in wanted} == set(fields):
         return wanted[0].lower() == fields[1]
     # The whole codes come first, since both sides may be of one language, as en-US and en-GB are.
-    for form in (lambda code: code.lower().replace("_", "-"), primary_code):
+    for fits in (lambda one, other: one.lower().replace("_", "-") == other.lower().replace("_", "-"), same_writing):
         for reverse in (False, True):
             sides = zip(wanted[::-1] if reverse else wanted, declared, strict=True)
-            if all(not code or form(code) == form(name) for name, code in sides):
+            if all(not code or fits(code, name) for name, code in sides):
                 return reverse
     origin = f" from '{declared[0]}'" if declared[0] else ""
     goal = f" into '{declared[1]}'" if declared[1] else ""

@@ -29,7 +29,12 @@ def same_language(first: str, second: str) -> bool:
     return same_code(first, second) or _are_aliases(_folded(first), _folded(second))
 
 
-def _are_aliases(first: str, second: str) -> bool:
+def same_writing(first: str, second: str) -> bool:
+    """As `same_language`, but also true for two regions with one script, such as `fr-FR` and `fr-CA`."""
+    return same_code(first, second) or _are_aliases(_folded(first), _folded(second), most_regions=2)
+
+
+def _are_aliases(first: str, second: str, most_regions: int = 1) -> bool:
     if not (_LANGUAGE_CODE.fullmatch(first) and _LANGUAGE_CODE.fullmatch(second)):
         return False
     # langcodes keeps Norwegian and its Bokmål apart, but files use either code for the same text.
@@ -43,7 +48,7 @@ def _are_aliases(first: str, second: str) -> bool:
         return False
     one, other = langcodes.Language.get(first), langcodes.Language.get(second)
     regions = {one.territory, other.territory} - {None}
-    return len(regions) < 2 and one.maximize().script == other.maximize().script
+    return len(regions) <= most_regions and one.maximize().script == other.maximize().script
 
 
 def same_code(first: str, second: str) -> bool:

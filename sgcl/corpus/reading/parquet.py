@@ -79,7 +79,7 @@ def _needed_columns(file: InputFile, schema: pa.Schema, wanted: tuple[str, ...])
         # `translation` comes first, since a row's `id` is no Indonesian text.
         if nested is not None and inner_position is not None:
             needed.append(f"{nested.name}.{inner[inner_position]}")
-        elif outer_position is not None:
+        elif outer_position is not None and not (inner and schema.names[outer_position].lower() == "id"):
             needed.append(schema.names[outer_position])
         else:
             raise UserError(f"{file}: {missing_names([name], [*schema.names, *inner], 'column')}")

@@ -1,5 +1,7 @@
 """gettext's PO files, parsed by Babel one entry at a time."""
 
+import gettext
+import logging
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,10 +14,14 @@ from sgcl.corpus.reading.entries import FUZZY, PLACEHOLDER, Entry, is_reversed
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_lines
 from sgcl.errors import UserError
+from sgcl.languages import primary_code
 
+log = logging.getLogger(__name__)
 MAX_LINES_IN_ENTRY = 100_000
 _STRING_LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*("[^"\\]*(?:\\.[^"\\]*)*")')
 _LANGUAGE = re.compile(r"^Language: *([A-Za-z][\w-]*)", re.MULTILINE)
+_PLURAL_RULE = re.compile(r"\bplural *=([^;\n]+)")
+_FIELDS = ("msgid", "msgstr")
 _TWO_FORMS = re.compile(r"nplurals *= *2\b")
 # GNOME and KDE ask translators to answer these with their own names.
 _CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
@@ -36,24 +42,46 @@ class _LatestMessage(Catalog):
 
 def read_po(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Iterator[Entry]:
     """A pair's number is the line of its `msgid`, and one more for a plural."""
-    reverse, has_two_forms, line = None, True, 0
+    reverse, has_two_forms, singular, line = None, True, 0, 0
     for line, message in _messages(file, encoding):
         is_header = not message.id and not message.context
         if is_header or reverse is None:
             header = str(message.string) if is_header else ""
             language = found[1] if (found := _LANGUAGE.search(header)) else ""
-            reverse = is_reversed(file, line, wanted, ("", language), ("msgid", "msgstr"))
+            reverse = is_reversed(file, line, wanted, ("", language), _FIELDS)
+            _check_msgid_language(file, line, wanted[reverse], is_declared=bool(language))
+            singular = _singular_form(header)
             has_two_forms = "nplurals" not in header or bool(_TWO_FORMS.search(header))
         if is_header:
             continue
         status = FUZZY if message.fuzzy else PLACEHOLDER if message.id in _CREDITS else None
         # Where a language has one form, or three or more, no form is simply the translation of English's plural.
-        forms = zip(_as_list(message.id), _as_list(message.string)[: 1 + has_two_forms], strict=False)
+        texts = _as_list(message.string)
+        texts = texts[:2] if has_two_forms or not message.pluralizable else texts[singular : singular + 1] or [""]
+        forms = zip(_as_list(message.id), texts, strict=False)
         for number, sides in enumerate(forms, line):
             source, target = map(single_spaced, sides[::-1] if reverse else sides)
             yield Entry(Pair(number, source, target), status)
     if not line:
         raise UserError(f"{file} is not a PO file, or is empty: it has no `msgid`.")
+
+
+def _check_msgid_language(file: InputFile, line: int, name: str, is_declared: bool) -> None:
+    """A PO file never names the language of its `msgid`, which is nearly always English."""
+    if name.lower() in _FIELDS or primary_code(name) == "en":
+        return
+    advice = "Name the sides with `columns`, as in `columns: {source: msgstr, target: msgid}`."
+    if not is_declared:
+        raise file.error(line, f"the file names no language, so it is unclear which side is '{name}'. {advice}")
+    log.warning(f"{file}: its `msgid` is read as '{name}', although that is usually English. {advice}")
+
+
+def _singular_form(header: str) -> int:
+    """Arabic's first form is that for zero."""
+    try:
+        return gettext.c2py(rule[1].strip())(1) if (rule := _PLURAL_RULE.search(header)) else 0
+    except (ValueError, ZeroDivisionError):
+        return 0
 
 
 def _as_list(forms: Any) -> list[str]:

@@ -43,11 +43,13 @@ def is_wmt_xml(file: InputFile, encoding: str) -> bool:
 def read_wmt_xml(file: InputFile, encoding: str, wanted: tuple[str, ...], skipped: Counter[str]) -> Iterator[Pair]:
     """As in sacreBLEU, a segment without any reference is left out, and a missing further reference is empty."""
     versions = _versions(file, encoding)
-    source = _named(file, wanted[0], versions)[0]
-    others = [version for version in versions if version != source]
+    sources = _named(file, wanted[0], versions)
+    others = [version for version in versions if version != sources[0]]
     targets = [version for name in wanted[1:] for version in _named(file, name, others, versions)]
     number = 0
     for _, texts in _documents(file, encoding):
+        # Translators may have shared out the documents.
+        source = next((version for version in sources if version in texts), sources[0])
         for key in texts.get(source) or next(iter(texts.values()), {}):
             number += 1
             original, *references = (texts.get(version, {}).get(key, "") for version in (source, *targets))
@@ -60,13 +62,13 @@ def read_wmt_xml(file: InputFile, encoding: str, wanted: tuple[str, ...], skippe
 
 
 def read_wmt_side(file: InputFile, encoding: str, language: str) -> Iterator[Segment]:
-    """The first version in `language`, or else the file's only version."""
+    """Each document's first version in `language`, or else the file's only version."""
     versions = _versions(file, encoding)
-    version = versions[0] if len(versions) == 1 else _named(file, language, versions)[0]
-    if version.language and not version.is_named(language):
-        log.warning(f"{file} is read as '{language}', but says that its text is in '{version.language}'.")
+    first, *_ = fitting = versions if len(versions) == 1 else _named(file, language, versions)
+    if first.language and not first.is_named(language):
+        log.warning(f"{file} is read as '{language}', but says that its text is in '{first.language}'.")
     for document, texts in _documents(file, encoding):
-        for key, text in texts.get(version, {}).items():
+        for key, text in next((texts[version] for version in fitting if version in texts), {}).items():
             yield Segment(document.line, document.element.get("id", ""), key, text)
 
 

@@ -1,9 +1,10 @@
 """XLIFF 1.2 and 2, as translation tools write them."""
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from sgcl.corpus.pairs import Pair
+from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.entries import FUZZY, UNTRANSLATED, Entry, is_reversed
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.inline_codes import segment_text
@@ -13,6 +14,17 @@ from sgcl.errors import UserError
 _UNTRANSLATED_STATES = {"new", "needs-translation"}
 _CONFIRMED_STATES = {"translated", "signed-off", "final"}
 _SUGGESTIONS = {"fuzzy-match", "mt-suggestion", "tm-suggestion", "leveraged-mt"}
+_TRADOS_DRAFTS = {"Draft", "RejectedTranslation", "RejectedSignOff"}
+_MEMOQ_DRAFTS = {
+    "NotStarted",
+    "PreTranslated",
+    "PartiallyEdited",
+    "MachineTranslated",
+    "AssembledFromFragments",
+    "Rejected",
+}
+# Phrase writes paired codes into the text, as in `{1>bold<1}`.
+_PHRASE_CODE = re.compile(r"\{\w{1,3}>|<\w{1,3}\}")
 # A segment's source, its target, and the reason to skip it if there is one.
 _Segment = tuple[Element | None, Element | None, str | None]
 
@@ -27,6 +39,8 @@ def read_xliff(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Itera
         for *sides, status in segments:
             number += 1
             source, target = ("" if side is None else segment_text(side) for side in sides)
+            if _attribute(unit.element, "confirmed"):
+                source, target = (single_spaced(_PHRASE_CODE.sub("", text)) for text in (source, target))
             pair = Pair(number, target, source) if reverse else Pair(number, source, target)
             yield Entry(pair, status if is_translatable else UNTRANSLATED)
     if not number:
@@ -38,8 +52,14 @@ def _languages(unit: Unit) -> tuple[str, str]:
         source = ancestor.get("srcLang") or ancestor.get("source-language", "")
         target = ancestor.get("trgLang") or ancestor.get("target-language", "")
         if source or target:
-            return source.strip(), target.strip()
+            return source.strip(), target.strip() or _attribute(unit.element.find("target"), "lang")
     return "", ""
+
+
+def _attribute(element: Element | None, name: str) -> str:
+    """In any namespace."""
+    items = () if element is None else element.items()
+    return next((value for key, value in items if key.rpartition("}")[2] == name), "")
 
 
 def _is_translatable(unit: Unit) -> bool:
@@ -53,7 +73,10 @@ def _segments_1(unit: Element) -> Iterator[_Segment]:
     status = None if target is None else _status_1(unit, target)
     sources, targets = _marked_sentences(unit.find("seg-source")), _marked_sentences(target)
     if sources and targets:
-        yield from ((source, targets.get(key), status) for key, source in sources.items())
+        # Trados marks each sentence. One that nobody has worked on has no `conf`.
+        drafts = {seg.get("id") for seg in unit.iterfind("seg-defs/seg") if seg.get("conf", "Draft") in _TRADOS_DRAFTS}
+        for key, source in sources.items():
+            yield source, targets.get(key), FUZZY if str(key).replace("_x0020_", " ") in drafts else status
     else:
         yield unit.find("source"), target, status
 
@@ -64,6 +87,9 @@ def _status_1(unit: Element, target: Element) -> str | None:
         return None
     if state in _UNTRANSLATED_STATES:
         return UNTRANSLATED
+    # The first attribute is memoQ's, and the second Phrase's.
+    if _attribute(unit, "status") in _MEMOQ_DRAFTS or _attribute(unit, "confirmed") == "0":
+        return FUZZY
     return FUZZY if state.startswith("needs-") or target.get("state-qualifier") in _SUGGESTIONS else None
 
 
@@ -74,6 +100,9 @@ def _marked_sentences(side: Element | None) -> dict[str | int, Element]:
 
 
 def _segments_2(unit: Element) -> Iterator[_Segment]:
+    originals = {data.get("id"): data.text for data in unit.iterfind("originalData/data")}
+    for code in unit.iterfind(".//ph[@dataRef]"):
+        code.text = originals.get(code.get("dataRef"))
     for segment in unit.findall("segment"):
         # `initial` is also the default, but many tools write no state at all for a finished translation.
         yield segment.find("source"), segment.find("target"), FUZZY if segment.get("state") == "initial" else None

@@ -8,6 +8,8 @@ from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import Cleaner, require_pairs
 from sgcl.corpus.cleaning_warnings import kept_fault_warnings, large_drop_warnings
 from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
+from sgcl.corpus.prepared_text import segmented_chinese_warning
+from sgcl.languages import is_chinese
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.progress import tracked
 from sgcl.scripts import SAMPLE_LINES
@@ -39,6 +41,11 @@ def main(
     )
     for warning in kept_fault_warnings(sample, cleaning):
         log.warning(warning)
+    for side, language in zip(("source", "target"), languages, strict=True):
+        sentences = [(pair.line, getattr(pair, side)) for pair in sample]
+        expects_raw_chinese = is_chinese(language) and text.tokenize and not text.remove_chinese_spaces
+        if expects_raw_chinese and (segmented := segmented_chinese_warning(sentences)):
+            log.warning(segmented)
     write_lines(output, cleaner.clean(tracked(read_rows(corpus), "pairs", read), threads))
     for warning in large_drop_warnings(read, cleaner.drops, cleaner.examples):
         log.warning(warning)
