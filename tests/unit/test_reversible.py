@@ -1,6 +1,7 @@
 """Reversible text comes back as it was, through either subword model, and has no needless unknown subword."""
 
 import functools
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -22,6 +23,7 @@ from sgcl.corpus.tokenizing import count_reversible_words, detokenizer, tokenize
 from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.errors import UserError
 from sgcl.metrics.round_trip import round_trip
+from sgcl.results import layout
 from sgcl.steps.text import binarize, learn_bpe, segment_set
 
 REVERSIBLE = Text(reversible=True)
@@ -37,9 +39,9 @@ cached_tokenizer, cached_segmenter = functools.cache(tokenizer), functools.cache
 
 def trained(folder, sentences, text, settings):
     """The subword model and the dictionary that the steps make of `sentences`."""
-    tokenize, model = cached_tokenizer("en", text), folder / "source.model"
+    tokenize, model = cached_tokenizer("en", text), folder / Path(layout.codes(settings.model, "source")).name
     write_pairs(folder / "words", (Pair(1, words, words) for words in map(tokenize, sentences)))
-    learn_bpe.main(folder / "words", text, settings, 1, model, folder / "target.model")
+    learn_bpe.main(folder / "words", text, settings, 1, model, folder / "target")
     segment = segmenter(model, text)
     subwords = (" ".join(segment(pair.source)) for pair in read_pairs(folder / "words"))
     write_pairs(folder / "subwords", (Pair(1, one, one) for one in subwords))
