@@ -9,7 +9,7 @@ from benchmarks.speed.bench import Bench, Workspace, both_baselines, emptied
 from benchmarks.speed.comparing import OURS, Row, compared, in_turn, spread, time_and_memory
 from benchmarks.speed.measuring import Cost
 from benchmarks.speed.text import KEEP_ALL
-from sgcl.results.training_folder import validation_curve
+from sgcl.results.models import validation_curve
 
 _TARGET, _MOST_SECONDS = "summary.tsv", 3
 _RECIPE = 'prepare.sh "$RAW" valid test; seq "$SEEDS" | xargs -P "$JOBS" -I SEED experiment.sh "$RAW" SEED'
