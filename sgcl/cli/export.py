@@ -55,7 +55,7 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
         RankedCorpus(run.folder, ranking, (experiment.data.source, experiment.data.target)),
         ranking_of(ranking)[0],
     )
-    stem, share = f"{name}-seed-{seed}", arguments.drop or experiment.curriculum.filter.drop
+    stem, share = f"{name}-seed-{seed}", arguments.drop or run.share_dropped(arguments.system)
     if arguments.format == "tsv":
         count = ranked.write_tsv(target := _target(arguments.out, run, f"{stem}.tsv", is_folder=False))
     elif arguments.format == "subsets":

@@ -14,8 +14,8 @@ from sgcl.cli.experiment_options import overrides_from
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.experiment import Experiment
 from sgcl.config.layers import Layer, combine, find_experiment, read_layers
-from sgcl.config.loading import describe
 from sgcl.config.machine import Machine
+from sgcl.config.problems import describe
 from sgcl.config.section import Section
 from sgcl.errors import UserError, suggestion
 from sgcl.results.layout import PROVENANCE

@@ -77,6 +77,12 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add_prune_options(command("prune", "free the space that no finished model and no unfinished training needs"))
     add_compare_options(command("compare", "score translations, and test them against a baseline"))
 
+    table = command("table", "put several results folders into one table, with the settings in which they differ")
+    table.add_argument("folders", metavar="RESULTS", nargs="+", type=Path, help="results folders, or a folder of them")
+    table.add_argument(
+        "--format", choices=["text", "tsv", "latex"], default="text", type=str.lower, help="default: text"
+    )
+
     score = command("score", "print the recovery score of each line of a translation")
     score.add_argument("--hyp", metavar="FILE", type=Path, required=True, help="the translations")
     score.add_argument("--ref", metavar="FILE", type=Path, required=True, help="the references")

@@ -52,6 +52,8 @@ class Curriculum(_WithSchedules):
     loss_decline: LossDecline = LossDecline()
 
     def schedule_of(self, system: System, budget: int) -> ScheduleSettings:
+        if system.is_vanilla:
+            return ScheduleSettings()
         subsets, options, loss_decline = system.subsets or self.subsets, self._options_of(system), None
         if system.criterion == "loss-decline":
             # Competence has no subsets, so a change of K must not retrain it.
@@ -66,10 +68,12 @@ class Curriculum(_WithSchedules):
         )
 
     def check_budget(self, name: str, system: System, budget: int) -> None:
+        if system.is_vanilla:
+            return
         has_own_phases = system.schedule == "fixed" and (system.phases or system.subsets)
         key = f"own_systems.{name}" if has_own_phases else f"curriculum.{key_of(system.schedule)}"
         self._options_of(system).check_budget(key, system.subsets or self.subsets, budget)
 
     def _options_of(self, system: System) -> ScheduleOptions:
         options = getattr(self, key_of(system.schedule))
-        return options.model_copy(update={"phases": system.phases}) if system.phases else options
+        return options.model_copy(update={key: own for key in ("phases", "drop") if (own := getattr(system, key))})

@@ -10,14 +10,16 @@ from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.guides import EARLY_GUIDES, Guide
+from sgcl.config.limits import MAX_TRAININGS
 from sgcl.config.machine import Machine
 from sgcl.config.mert import FEATURE_NAMES, Mert, label_of
 from sgcl.config.rankings import WITHOUT_TABLE, Ranking
+from sgcl.config.recipes import Recipes
 from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
+from sgcl.config.sweeps import Sweep
 from sgcl.config.systems import NAMED_SYSTEMS, System
 from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.config.training import Model, Training
-from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.errors import suggestion
 
 SYSTEMS = ("vanilla", *NAMED_SYSTEMS, "mert")
@@ -45,6 +47,10 @@ class Experiment(Section):
     """More guides, by name."""
     also_rank: Annotated[list[Ranking], OneOrMore] = []
     """Rankings for `agreement.tsv` that no system uses, for the first seed."""
+    sweep: Sweep = {}
+    """Keys of `model`, `training` or `curriculum`, each with the values to try. Validation picks each system's best."""
+    sweep_limit: Annotated[int, Field(ge=1, le=MAX_TRAININGS)] = 200
+    """A sweep that needs more trainings than this is refused."""
     data: Data
     noise: Noise | None = None
     text: Text = Text()
@@ -66,6 +72,10 @@ class Experiment(Section):
     def curricula(self) -> dict[str, System]:
         known = NAMED_SYSTEMS | self.own_systems
         return {name: known[name] for name in self.systems if name in known}
+
+    @property
+    def recipes(self) -> Recipes:
+        return Recipes(self)
 
     @property
     def combined_systems(self) -> list[str]:
@@ -101,21 +111,13 @@ class Experiment(Section):
     def systems_of(self, seed: int) -> list[str]:
         return [system for system in self.systems if seed in self.seeds_of(system)]
 
-    def shape_of(self, trained: str) -> tuple[Model, Training]:
-        guide = self.trained_guides.get(trained)
-        model, training = (guide and guide.model) or self.model, (guide and guide.training) or self.training
-        return model, training.with_shares_in_steps()
-
-    def schedule_of(self, system: str) -> ScheduleSettings:
-        return self.curriculum.schedule_of(self.curricula[system], self.training.steps)
-
     def ranking_of(self, system: str) -> Ranking | None:
         given = self.curricula.get(system)
         return self._without_defaults(given) if given and given.criterion not in WITHOUT_TABLE else None
 
     def rankings_of(self, seed: int) -> list[Ranking]:
         """Each only once."""
-        used = [ranking for system in self.systems_of(seed) if (ranking := self.ranking_of(system))]
+        used = [ranking for system in self.systems_of(seed) for ranking in self.recipes.rankings(system)]
         more = map(self._without_defaults, self.also_rank) if seed == self.seeds[0] else []
         return list(dict.fromkeys([*used, *more]))
 
@@ -185,8 +187,7 @@ class Experiment(Section):
         self._complete_systems()
         self._check_guides()
         self._check_rankings()
-        for name, system in self.curricula.items():
-            self.curriculum.check_budget(name, system, self.training.steps)
+        self.recipes.check()
         if "mert" in self.systems:
             self._check_features()
         return self

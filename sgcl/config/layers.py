@@ -18,7 +18,7 @@ from sgcl.config.limits import MAX_EXTENDS, MAX_YAML_CHARACTERS, YamlSize
 from sgcl.errors import UserError, suggestion
 
 # Sections whose keys the user names. There, `null` removes an inherited entry, and `{}` all of them.
-_BY_NAME = ("own_systems", "guides", "own_features")
+_BY_NAME = ("own_systems", "guides", "own_features", "sweep")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 

@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.layers import Layer, combine, read_layers
 from sgcl.config.limits import exceeded_limits
+from sgcl.config.problems import Problem, describe
 from sgcl.errors import UserError, suggestion
-
-Problem = tuple[str, str]
 
 
 def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Experiment:
@@ -35,37 +33,13 @@ def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Expe
 def with_overrides(experiment: Experiment, overrides: list[tuple[str, Any]]) -> Experiment:
     """For the settings that a results folder has stored. The folder stays the same."""
     place = {"results": experiment.results, "name": experiment.name}
-    stored = Layer(Path("stored"), experiment.changed() | {"name": "stored"})
+    # A guide would inherit again the keys in which it goes back to a default.
+    guides = experiment.model_dump(mode="json", include={"guides"})
+    stored = Layer(Path("stored"), experiment.changed() | guides | {"name": "stored"})
     try:
         return Experiment.model_validate(combine([stored], overrides)).model_copy(update=place)
     except ValidationError as error:
         raise UserError("command line: {}: {}".format(*describe(error.errors()[0]))) from error
-
-
-def describe(details: ErrorDetails) -> Problem:
-    keys = [str(part) for part in details["loc"] if part != "[key]"]
-    context: dict[str, Any] = details.get("ctx", {})
-    given = details["input"]
-    match details["type"]:
-        case "refused_setting":
-            return ".".join([*keys, context["key"]]), context["reason"]
-        case "value_error":
-            reason = str(context["error"])
-        case "missing":
-            hint = " `sgcl init` writes an experiment that has it." if keys == ["data"] else ""
-            reason = f"is required.{hint}"
-        case "model_type" | "dict_type":
-            reason = f"takes `key: value` settings, not {given!r}"
-        case "literal_error":
-            choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-            reason = f"unknown value {given!r}.{suggestion(str(given), choices)}"
-        case "string_pattern_mismatch" if context["pattern"].startswith(r"^\w"):
-            reason = f"{given!r} cannot name a file: use letters, digits, '_', '-' and '.'"
-        case "string_pattern_mismatch" if keys[-1] in ("source", "target"):
-            reason = f"{given!r} is not a language code such as `en` or `zh-TW`"
-        case _:
-            reason = f"{details['msg']}, not {given!r}"
-    return ".".join(keys), reason
 
 
 def _missing_files(experiment: Experiment) -> list[Problem]:
@@ -98,6 +72,9 @@ def _origin(key: str, layers: list[Layer], overridden: list[str]) -> str:
     for override in overridden:
         if all(mine == theirs for mine, theirs in zip(keys, override.split("."), strict=False)):
             return "command line"
+    # The keys of a sweep are written with their dots.
+    if keys[0] == "sweep" and any(layer.find(key.split(".", 1))[0] == 2 for layer in layers):
+        keys = key.split(".", 1)
     layer = max(reversed(layers), key=lambda layer: layer.find(keys)[0])
     if keys[0] == "data":
         layer = next((layer for layer in reversed(layers) if "data" in layer.settings), layer)

@@ -1,11 +1,11 @@
 """A system is a criterion and a schedule."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import model_validator
 
 from sgcl.config.rankings import Ranking
-from sgcl.config.section import AS_TYPED, OneOrMore, refusal
+from sgcl.config.section import AS_TYPED, OneOrMore, Share, refusal
 from sgcl.curriculum.schedules import SCHEDULES
 from sgcl.schema import StepCount, one_of
 
@@ -19,6 +19,22 @@ class System(Ranking):
     """Warm the learning rate up again in each phase. By default `fixed` and `dynamic` do."""
     phases: Annotated[list[StepCount], OneOrMore] | None = None
     """For `fixed`, in place of `curriculum.fixed.phases`."""
+    drop: Share | None = None
+    """For `filter`, in place of `curriculum.filter.drop`."""
+    model: dict[str, Any] | None = None
+    """The keys of `model` in which it differs. A sweep leaves them alone."""
+    training: dict[str, Any] | None = None
+    """The keys of `training` in which it differs. A sweep leaves them alone."""
+
+    @property
+    def own_keys(self) -> dict[str, Any]:
+        sections = {"model": self.model or {}, "training": self.training or {}}
+        return {f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()}
+
+    @property
+    def is_vanilla(self) -> bool:
+        """Apart from its own keys."""
+        return self.criterion == "none" and not self.restarts_warmup
 
     @property
     def restarts_warmup(self) -> bool:
@@ -29,6 +45,8 @@ class System(Ranking):
         schedule, one_pass = self.schedule, self.regimen == "one-pass"
         if self.phases and schedule != "fixed":
             raise refusal("phases", f"only the schedule `fixed` has phases of a set length, not `{schedule}`")
+        if self.drop and schedule != "filter":
+            raise refusal("drop", f"only the schedule `filter` drops pairs, not `{schedule}`")
         if not SCHEDULES[schedule].by_subsets:
             for key, given in {"subsets": self.subsets, "regimen": one_pass}.items():
                 if given:
@@ -43,7 +61,7 @@ class System(Ranking):
             if schedule != "fixed" or one_pass:
                 key = "regimen" if one_pass else "schedule"
                 raise refusal(key, "needs pairs in an order. For an arbitrary one, name the criterion `random`.")
-            if not self.restarts_warmup:
+            if self.is_vanilla and not self.own_keys:
                 raise refusal("restarts", "without a criterion and without restarts, this is the vanilla")
         return self
 

@@ -1,10 +1,10 @@
 """The model and its training, the same for every system."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from sgcl.config.section import Section, refusal
+from sgcl.config.section import AS_TYPED, Section, refusal
 from sgcl.schema import StepCount, in_steps
 
 Probability = Annotated[float, Field(ge=0, lt=1)]
@@ -13,6 +13,8 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 class Model(Section):
     layers: PositiveInt = 6
     """Layers of the encoder, and of the decoder."""
+    decoder_layers: PositiveInt | None = None
+    """Layers of the decoder, if they are to differ from the encoder's."""
     width: Annotated[int, Field(ge=4, multiple_of=2)] = 512
     """The size of embeddings and hidden states."""
     feed_forward: PositiveInt = 2048
@@ -38,14 +40,18 @@ class Training(Section):
     """Tokens of one update, padding included, whatever the number of GPUs."""
     batch_tokens: PositiveInt = 4096
     """The most tokens on one device at a time. Gradients are accumulated up to `tokens_per_step`."""
+    optimizer: Annotated[Literal["adam", "muon"], AS_TYPED] = "adam"
+    """`muon` updates the layers' matrices with Muon, and all other weights with Adam."""
     learning_rate: PositiveFloat = 5e-4
-    """The peak of the inverse square-root curve."""
+    """The rate at the end of the warm-up."""
+    decay: Annotated[Literal["inverse-sqrt", "linear"], AS_TYPED] = "inverse-sqrt"
+    """How the rate falls after the warm-up. `linear` reaches zero at the end of the budget."""
     warmup: StepCount = 0.05
     """Steps up to the peak, at the start of each phase."""
     label_smoothing: Probability = 0.1
     """Label smoothing of the cross-entropy."""
     weight_decay: NonNegativeFloat = 0.0
-    """Adam's weight decay."""
+    """Decoupled weight decay, as in AdamW."""
     clip_norm: NonNegativeFloat = 0.0
     """The largest gradient norm; 0 does not clip."""
     validate_every: StepCount = 0.025
@@ -53,7 +59,7 @@ class Training(Section):
     keep_best: PositiveInt = 5
     """How many of the best checkpoints are kept, to be ensembled or averaged."""
     patience: PositiveInt | None = None
-    """Stop the vanilla after this many validations without a new best. The others get the steps that it used."""
+    """End the vanilla after this many validations without a new best. The others get the steps that it used."""
 
     @model_validator(mode="after")
     def _warms_up_within_budget(self) -> "Training":

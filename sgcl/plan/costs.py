@@ -11,7 +11,7 @@ from sgcl.results.layout import VANILLA, Run
 
 class Work(BaseModel):
     trainings: dict[str, int | None] = {}
-    """Each `training.json`, with the steps that were needed of it if not all."""
+    """Each `training.json`, with the percentage of its budget that was needed if not all."""
     jobs: list[str] = []
     """The names of other jobs that ran on the device."""
 
@@ -27,6 +27,8 @@ class CostSheet(BaseModel):
     devices_of_training: int
     devices_of_job: int
     on_cpu: bool
+    budget: int | None
+    """The vanilla's, unless it is swept."""
 
     @property
     def outcomes(self) -> list[str]:
@@ -42,6 +44,7 @@ def cost_sheet(plan: Plan, runs: list[Run]) -> CostSheet:
         devices_of_training=machine.gpus or machine.threads,
         devices_of_job=1 if machine.gpus else machine.threads,
         on_cpu=not machine.gpus,
+        budget=None if "training.steps" in plan.experiment.sweep else plan.experiment.training.steps,
     )
 
 
@@ -51,13 +54,13 @@ def _cost(plan: Plan, run: Run) -> Cost:
         own.trainings[Run(trained, run.seed).outcome] = None
         if trained not in experiment.curricula:
             continue
-        if experiment.schedule_of(trained).follows_vanillas_bleu:
+        if experiment.recipes.of(trained).schedule.follows_vanillas_bleu:
             guide.trainings[Run(VANILLA, run.seed).outcome] = None
         for ranking in filter(None, [experiment.ranking_of(trained), plan.ordering.recovery_behind(trained)]):
             _add_ranking(guide, plan, ranking, run.seed)
     if run.system == "mert":
         own.jobs.append(f"tune_weights/{layout.seed_scope(run.seed)}")
-    guide.trainings = {path: steps for path, steps in guide.trainings.items() if path not in own.trainings}
+    guide.trainings = {path: part for path, part in guide.trainings.items() if path not in own.trainings}
     guide.jobs = sorted(set(guide.jobs))
     return Cost(run=run, own=own, guide=guide)
 
@@ -71,6 +74,6 @@ def _add_ranking(work: Work, plan: Plan, ranking: Ranking, seed: int) -> None:
     if ranking.criterion not in ("recovery", "loss") or ordering.own_guide(guide).files:
         return
     outcome = ordering.training_of(guide, seed).outcome
-    steps = max(1, round(experiment.training.steps * EARLY_GUIDES[guide] / 100)) if guide in EARLY_GUIDES else None
-    needed_before = work.trainings.get(outcome, steps)
-    work.trainings[outcome] = steps and needed_before and max(needed_before, steps)
+    percentage = EARLY_GUIDES.get(guide)
+    needed_before = work.trainings.get(outcome, percentage)
+    work.trainings[outcome] = percentage and needed_before and max(needed_before, percentage)

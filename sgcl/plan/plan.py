@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
+from sgcl.config.recipes import Recipe
 from sgcl.plan.ordering import Ordering
 
 
@@ -62,6 +63,16 @@ class Plan(BaseModel):
         experiment = self.experiment
         return [*experiment.mert.forward_systems(experiment.combined_systems), *experiment.feature_models]
 
+    @property
+    def swept_systems(self) -> list[str]:
+        return list(filter(self.experiment.recipes.swept_keys, self.experiment.trained_systems))
+
+    @property
+    def unswept_recipes(self) -> dict[str, Recipe]:
+        """Those that are known before any training."""
+        experiment, swept = self.experiment, self.swept_systems
+        return {system: experiment.recipes.of(system) for system in experiment.trained_systems if system not in swept}
+
     def content(self, name: str) -> list[Any]:
         """What decides a set's pairs."""
 
@@ -80,17 +91,16 @@ class Plan(BaseModel):
     @property
     def settings_by_content(self) -> Any:
         """All settings that can change a result, with a checksum in place of each path."""
-
-        def replaced(node: Any) -> Any:
-            if isinstance(node, dict):
-                return {key: replaced(value) for key, value in node.items()}
-            if isinstance(node, list):
-                return list(map(replaced, node))
-            # A CTranslate2 model is named by its folder.
-            return self.checksums.get(node) or self.checksums.get(f"{node}/model.bin", node)
-
         local = ("name", "results", "mirror", "machine")
-        return replaced({key: value for key, value in self.experiment.changed().items() if key not in local})
+        return self.by_content({key: value for key, value in self.experiment.changed().items() if key not in local})
+
+    def by_content(self, settings: Any) -> Any:
+        if isinstance(settings, dict):
+            return {key: self.by_content(value) for key, value in settings.items()}
+        if isinstance(settings, list):
+            return list(map(self.by_content, settings))
+        # A CTranslate2 model is named by its folder.
+        return self.checksums.get(settings) or self.checksums.get(f"{settings}/model.bin", settings)
 
     def own_files(self, *paths: str | Path | None) -> dict[str, str]:
         return {str(path): self.checksums[str(path)] for path in paths if str(path) in self.checksums}

@@ -27,6 +27,8 @@ def replacement_notice(plan: Plan, freshness: Freshness, job: Job) -> str | None
         )
     if not place.exists():
         return None
+    if "choice" in job.inputs:
+        return f"{run}, is finished. It is trained again only if its chosen point or its inputs come out different."
     if not changes:
         return f"{run}, is finished. It is trained again only if its inputs come out different."
     # Other settings act on a training only through its inputs, which they may leave as they were.

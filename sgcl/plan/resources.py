@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgcl.config.experiment import Experiment
+from sgcl.config.training import Model
 
 _TORCH_MB = 3000
 # Far below what current devices reach.
@@ -48,6 +49,7 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "measure_round_trip": small._replace(priority=_EARLY),
         "report_overlap": text._replace(priority=_EARLY),
         **dict.fromkeys(["train_vanilla", "train_guide", "train_curriculum"], training._replace(priority=_SOON)),
+        "choose_point": small._replace(priority=_EARLY),
         "copy_early_weights": small._replace(priority=_SOON),
         "convert_guide": Needs(model_memory(experiment, copies=4), 30, priority=_SOON),
         "segment_for_guide": text._replace(priority=_EARLY),
@@ -69,11 +71,12 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "tune_weights": decoding._replace(memory=decoder_memory(experiment), minutes=60 * experiment.mert.rounds),
         "translate_tuned": decoding._replace(memory=decoder_memory(experiment)),
         "translate_set": decoding._replace(
-            memory=model_memory(experiment, copies=2 * experiment.training.keep_best), priority=_EARLY
+            memory=model_memory(experiment, copies=2 * max(one.training.keep_best for one in experiment.recipes.all())),
+            priority=_EARLY,
         ),
         "compare_rankings": Needs(6000, 120),
         "find_noise": Needs(4000, 120),
-        **dict.fromkeys(["summarize", "compare_seeds", "count_costs", "write_report"], small),
+        **dict.fromkeys(["summarize", "compare_seeds", "count_costs", "tabulate_sweep", "write_report"], small),
     }
 
 
@@ -96,10 +99,13 @@ def _text_minutes(megabytes: float, threads: int) -> float:
 
 
 def parameters(experiment: Experiment) -> int:
-    """Roughly, and rather too many."""
-    model = experiment.model
-    layers = model.layers * (12 * model.width**2 + 4 * model.width * model.feed_forward)
-    return layers + 2 * experiment.bpe.merges * model.width
+    """Of the largest system, roughly, and rather too many."""
+    return max(_parameters(recipe.model, experiment.bpe.merges) for recipe in experiment.recipes.all())
+
+
+def _parameters(model: Model, merges: int) -> int:
+    layers = max(model.layers, model.decoder_layers or 0)
+    return layers * (12 * model.width**2 + 4 * model.width * model.feed_forward) + 2 * merges * model.width
 
 
 def model_memory(experiment: Experiment, copies: int) -> int:
@@ -112,16 +118,20 @@ def decoder_memory(experiment: Experiment) -> int:
 
 
 def training_memory(experiment: Experiment) -> int:
-    workers = max(1, experiment.machine.gpus)
+    workers, batch = max(1, experiment.machine.gpus), max(one.training.batch_tokens for one in experiment.recipes.all())
     # On the CPU, a batch's scores for the whole vocabulary and their gradients lie in main memory too.
-    scores = 0 if experiment.machine.gpus else 24 * experiment.training.batch_tokens * experiment.bpe.merges // 2**20
+    scores = 0 if experiment.machine.gpus else 24 * batch * experiment.bpe.merges // 2**20
     return workers * (model_memory(experiment, copies=8) + scores + 2000)
 
 
 def training_minutes(experiment: Experiment) -> int:
-    machine, training = experiment.machine, experiment.training
+    machine = experiment.machine
     speed = machine.gpus * _OPERATIONS_A_SECOND["gpu"] or machine.threads * _OPERATIONS_A_SECOND["cpu thread"]
     # Forward and backward, a token costs about six operations for each parameter.
-    step_seconds = 0.2 + 6 * parameters(experiment) * training.tokens_per_step / speed
+    seconds = max(
+        one.training.steps
+        * (0.2 + 6 * _parameters(one.model, experiment.bpe.merges) * one.training.tokens_per_step / speed)
+        for one in experiment.recipes.all()
+    )
     # Even if this is too low, the job lives to write checkpoints.
-    return int(30 + 2 * machine.checkpoint_minutes + training.steps * step_seconds / 60)
+    return int(30 + 2 * machine.checkpoint_minutes + seconds / 60)

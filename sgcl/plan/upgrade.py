@@ -175,7 +175,7 @@ def _vouched_for(plan: Plan, jobs: list[Job]) -> list[str]:
     """Models that show by themselves that they, and all before them, were made with the plan's settings."""
     paths = []
     for job in jobs:
-        if job.step == STEP and _model_has_settings(plan, job):
+        if job.step == STEP and "choice" not in job.inputs and _model_has_settings(plan, job):
             paths.append((run := run_of(job)).folder)
             # No other model can have translated the training set.
             if run.system == layout.VANILLA and len([*(plan.folder / run.checkpoints).glob("*")]) == 1:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sgcl.metrics.seeds import compare_over_seeds
+from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
 from sgcl.report.parts import counted
 
 
@@ -14,10 +14,16 @@ class Answer(NamedTuple):
 
 
 def answer(summary: pd.DataFrame, controls: list[str]) -> Answer:
-    """The first test set gives the headline. `mert` is not ranked with the others, because it combines them."""
+    """`mert` is not ranked with the others, because it combines them.
+
+    The first test set gives the headline or, with several seeds, all of them pooled.
+    """
     if summary.empty:
         return Answer("No system has translated a test set yet.", [])
-    first, *others = (rows for _, rows in summary.groupby("test_set", sort=False))
+    sets = dict(iter(with_pooled_sets(summary).groupby("test_set", sort=False)))
+    pooled = sets.pop(POOLED, summary[:0])
+    has_seeds = any(best.seeds > 1 for best in _compared_systems(pooled)[:1])
+    first, *others = [*[pooled] * has_seeds, *sets.values()]
     details = []
     if (rivals := _compared_systems(first)) and (best := rivals[0]):
         details += _significance_notes(best, first)
@@ -28,7 +34,7 @@ def answer(summary: pd.DataFrame, controls: list[str]) -> Answer:
         if len(rivals) > 1 and best.difference > 0:
             details += [
                 f"Picking the best of {len(rivals)} systems tends to overstate its lead. "
-                "Intervals and p-values are not corrected for that."
+                "Verdicts over seeds are corrected for that, but intervals and the p-values of one seed are not."
             ]
     details += [_headline(rows) for rows in others]
     return Answer(_headline(first), details + _mert(first))
@@ -45,7 +51,7 @@ def _compared_systems(rows: pd.DataFrame) -> list[Any]:
 
 
 def _headline(rows: pd.DataFrame) -> str:
-    where = f"On `{rows['test_set'].iloc[0]}`"
+    where = _where(rows)
     if not (rivals := _compared_systems(rows)):
         system = rows["system"].iloc[0]
         bleu = rows.loc[rows["system"] == system, "bleu"].mean()
@@ -64,6 +70,11 @@ def _headline(rows: pd.DataFrame) -> str:
     return f"{where}, {outcome}. Over {best.seeds} seeds, that is {_verdict(best)}."
 
 
+def _where(rows: pd.DataFrame) -> str:
+    name = rows["test_set"].iloc[0]
+    return "Over all test sets" if name == POOLED else f"On `{name}`"
+
+
 def _verdict(row: Any) -> str:
     return "beyond seed noise" if "beyond" in row.verdict else "within seed noise"
 
@@ -75,12 +86,15 @@ def _gap(row: Any) -> str:
 
 
 def _significance_notes(best: Any, rows: pd.DataFrame) -> list[str]:
-    own = rows[rows["system"] == best.system].dropna(subset="p_sign")
+    own = rows[(rows["system"] == best.system) & rows["seed"].isin(rows.loc[rows["system"] == "vanilla", "seed"])]
     vanilla = rows[(rows["system"] == "vanilla") & rows["seed"].isin(own["seed"])]["bleu"].mean()
     scores = f"`{best.system}` scores {best.bleu_mean:.2f} BLEU and the vanilla {vanilla:.2f}"
     if best.seeds > 1:
         interval = f"{best.difference_low:+.2f} to {best.difference_high:+.2f}"
-        return [f"On average {scores}. The 95% interval of their difference is {interval}."]
+        needed = (
+            "" if pd.isna(best.seeds_needed) else f" If it is real, about {best.seeds_needed:,} seeds would show it."
+        )
+        return [f"On average {scores}. The 95% interval of their difference is {interval}.{needed}"]
     p_values = own["p_sign"].iloc[0], own["p_bootstrap"].iloc[0]
     agreeing = sum(p < 0.05 for p in p_values)
     finding = [
@@ -120,7 +134,7 @@ def _mert(rows: pd.DataFrame) -> list[str]:
         return []
     gain = (tuned.set_index("seed")["bleu"] - singles.groupby("seed")["bleu"].max()).mean()
     return [
-        f"On `{rows['test_set'].iloc[0]}`, `mert` scores {tuned['bleu'].mean():.2f} BLEU "
+        f"{_where(rows)}, `mert` scores {tuned['bleu'].mean():.2f} BLEU "
         f"({counted(len(tuned), 'seed')}), {gain:+.2f} against the best single system. It combines trained models "
         "and other features, so its score says nothing about curricula."
     ]

@@ -21,12 +21,13 @@ from sgcl.report.sections import (
     scores,
     sentences,
     settings,
+    sweep,
     training,
 )
 from sgcl.report.table_files import write_latex, write_tsv
 from sgcl.runtime.atomic import write_lines
 
-_SECTIONS = (scores, paper, recovery, agreement, pairs, training, sentences, mert, cleaning, cost, settings)
+_SECTIONS = (scores, sweep, paper, recovery, agreement, pairs, training, sentences, mert, cleaning, cost, settings)
 
 
 def write_files_and_page(results: Results, files: Path) -> str:
@@ -76,6 +77,9 @@ def _cautions(results: Results) -> list[str]:
     cautions = []
     if results.experiment.data.synthetic:
         cautions.append("The corpus is synthetic: these scores say nothing about real languages.")
+    for system, keys in results.own_settings.items():
+        if results.recipes[system].budget != results.recipes["vanilla"].budget:
+            cautions.append(f"`{system}` has another budget than the vanilla: {keys}.")
     waiting = [run for run in results.unfinished if run not in results.stale]
     for runs, reason in (
         (waiting, "The experiment is unfinished. Current test scores are still missing for"),

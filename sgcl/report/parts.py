@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from sgcl.runtime.tables import shown_p_value
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Formats that Python lacks.
 P_VALUE, SECONDS = "p", "h:mm:ss"
@@ -26,6 +28,9 @@ class Column(NamedTuple):
     """The number format, for a column of numbers."""
     language: str | None = None
     """The language code, for a column of sentences."""
+
+    def text(self, row: Mapping[str, Any]) -> str:
+        return "".join(span.text for span in self.spans(row))
 
     def spans(self, row: Mapping[str, Any]) -> list[Span]:
         """The cell as it is shown."""
@@ -57,7 +62,7 @@ class Table:
 class Chart:
     name: str
     title: str
-    figure: Figure
+    figure: "Figure"
     note: str = ""
 
 

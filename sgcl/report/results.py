@@ -1,10 +1,12 @@
 """The fresh results of a folder, as the report's sections read them."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from sgcl.config.recipes import Recipe
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
@@ -16,6 +18,7 @@ from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.records import Record
+from sgcl.results.sweeps import own_settings, read_choice
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.checksums import json_digest
 
@@ -36,9 +39,22 @@ class Results:
             name: [run for run in self.planned if self.has(run.translation(name))] for name in experiment.data.test_sets
         }
 
-    def table(self, name: str) -> pd.DataFrame:
+    def table(self, name: str, text_columns: Iterable[str] = ()) -> pd.DataFrame:
         # A test set may be called `2016` or `NA`.
-        return pd.read_csv(self.folder / name, sep="\t", dtype=_NAMES, keep_default_na=False, na_values=[""])
+        types = _NAMES | dict.fromkeys(text_columns, str)
+        return pd.read_csv(self.folder / name, sep="\t", dtype=types, keep_default_na=False, na_values=[""])
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        """A swept system has none until its point is chosen."""
+        paths = {system: layout.choice(system) for system in self._plan.swept_systems}
+        chosen = {system: read_choice(self.folder / path).recipe for system, path in paths.items() if self.has(path)}
+        return self._plan.unswept_recipes | chosen
+
+    @property
+    def own_settings(self) -> dict[str, str]:
+        """Of the systems that were not trained like the vanilla."""
+        return {system: keys for system, keys in own_settings(self.recipes).items() if keys}
 
     def outcome(self, run: Run) -> dict[str, Any]:
         return read_json(self.folder / run.outcome)

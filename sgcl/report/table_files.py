@@ -1,5 +1,7 @@
 """A table as TSV and as LaTeX. Both escape corpus text, so that it cannot run as a formula or a command."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,8 +10,7 @@ from typing import Any
 import pandas as pd
 
 from sgcl.report.parts import P_VALUE, Column, Table
-from sgcl.runtime.atomic import write_lines
-from sgcl.runtime.tables import write_table
+from sgcl.runtime.atomic import text_output, write_lines
 
 _FORMULA = re.compile(r"\s*[=+@-]")
 _LATEX = str.maketrans(
@@ -35,8 +36,15 @@ _ROWS_OF_A_PAGE = 45
 
 
 def write_tsv(table: Table, path: Path) -> None:
-    rows = ({column.key: _tsv_cell(column, row) for column in table.columns} for row in table.rows)
-    write_table(path, [column.key for column in table.columns], rows)
+    with text_output(path) as file:
+        file.write(tsv_text(table))
+
+
+def tsv_text(table: Table) -> str:
+    rows = ([_tsv_cell(column, row) for column in table.columns] for row in table.rows)
+    writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    writer.writerows([[column.key for column in table.columns], *rows])
+    return text.getvalue()
 
 
 def _tsv_cell(column: Column, row: Mapping[str, Any]) -> str:
@@ -45,20 +53,20 @@ def _tsv_cell(column: Column, row: Mapping[str, Any]) -> str:
             return ""
         number = float(row[column.key])
         return f"{number:.5g}" if column.format == P_VALUE else f"{round(number, 6) + 0:.12g}"
-    text = "".join(span.text for span in column.spans(row))
+    text = column.text(row)
     # A spreadsheet would run it as a formula.
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def write_latex(table: Table, path: Path) -> None:
-    write_lines(path, _latex_lines(table))
+    write_lines(path, latex_lines(table))
 
 
 def escape_latex(text: str) -> str:
     return _LIGATURE.sub(r"\1{}", text.translate(_LATEX))
 
 
-def _latex_lines(table: Table) -> Iterator[str]:
+def latex_lines(table: Table) -> Iterator[str]:
     sentences = sum(column.language is not None for column in table.columns)
     is_long = bool(sentences) or len(table.rows) > _ROWS_OF_A_PAGE
     environment = "longtable" if is_long else "tabular"

@@ -12,7 +12,7 @@ ENVIRONMENT = "fetched/environment.txt"
 BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.tsv"
 # The paper's guide and ranking have shorter paths than others.
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
-REPORT_PAGE, REPORT_FILES = "report.html", "report"
+REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"
 
 
 class Run(NamedTuple):
@@ -23,6 +23,11 @@ class Run(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.system}, seed {self.seed}"
+
+    @property
+    def tried_system(self) -> str:
+        """A trial of a sweep is named like `fixed@learning_rate-0.007`."""
+        return self.system.partition("@")[0]
 
     @property
     def name(self) -> str:
@@ -66,6 +71,14 @@ def runs_in(folder: Path) -> list[Run]:
 
 def seed_scope(seed: int) -> str:
     return f"seed-{seed}"
+
+
+def choice(system: str) -> str:
+    return f"sweep/{system}/choice.json"
+
+
+def trials(system: str) -> str:
+    return f"sweep/{system}/trials.tsv"
 
 
 def download(name: str) -> str:

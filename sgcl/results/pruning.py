@@ -52,7 +52,7 @@ def _of_training(
     only_copy = _replaced_if(not is_present and is_fresh(run.folder)) if has_best_weights(folder) else UNFINISHED
     yield from (Holding(path, WORKING if whole else only_copy) for path in folder.glob("step-*.pt"))
     # An early guide can be added later only if the vanilla still has these.
-    if run.system != layout.VANILLA:
+    if run.tried_system != layout.VANILLA:
         yield from (Holding(path, WORKING) for path in folder.glob("early-*.pt"))
     elif not is_present:
         yield from (Holding(path, _replaced_if(is_fresh(run.folder))) for path in folder.glob("early-*.pt"))

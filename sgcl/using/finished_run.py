@@ -9,9 +9,11 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.experiment import GUIDE_PREFIX
 from sgcl.config.mert import FEATURE_MODELS
+from sgcl.config.recipes import Recipe
 from sgcl.corpus.binarizing import count_symbols
 from sgcl.corpus.text_form import Side, TextForm
 from sgcl.corpus.text_revisions import LATEST_REVISION
+from sgcl.curriculum.schedules.filtering import Filter
 from sgcl.errors import UserError, suggestion
 from sgcl.plan.jobs import jobs_of
 from sgcl.plan.upgrade import latest_plan, records_of, text_form_of
@@ -20,6 +22,7 @@ from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
 from sgcl.results.models import MANIFEST, Models, validation_curve
 from sgcl.results.provenance import stored_provenance
+from sgcl.results.sweeps import read_choice
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
 from sgcl.using.engine import Engine, Translate
@@ -107,7 +110,7 @@ class FinishedRun:
         """The `subsets.tsv` that a system trains by. A ranking that no system uses goes by its own name."""
         name = (system or layout.RECOVERY).lower()
         if system and (used := self.experiment.ranking_of(name)):
-            name = used.name
+            name = self._recipe(name).ranking or used.name
         tables = {layout.ranking_of(path)[0]: path for path in sorted(self.folder.glob(layout.subsets("*", seed)))}
         if not (known := next((known for known in tables if known.lower() == name.lower()), None)):
             others = f" For --system, it has: {', '.join(tables)}." if tables else " The target `split` makes them."
@@ -120,6 +123,17 @@ class FinishedRun:
                     f"Run the target {path} first."
                 )
         return tables[known]
+
+    def share_dropped(self, system: str | None) -> float:
+        """The system's own if it is a filter, and otherwise the experiment's."""
+        options = self._recipe(system.lower()).schedule.options if system else None
+        return (options if isinstance(options, Filter) else self.experiment.curriculum.filter).drop
+
+    def _recipe(self, system: str) -> Recipe:
+        choice = layout.choice(system)
+        if system in self.plan.swept_systems and self.freshness.is_fresh(choice):
+            return read_choice(self.folder / choice).recipe
+        return self.experiment.recipes.of(system)
 
     def loader(self, run: Run, evaluation: Evaluation) -> Callable[[Engine], Translate]:
         """Checks the files at once. The result decodes as the steps `translate_set` and `translate_tuned` do."""

@@ -21,6 +21,18 @@ _HEADINGS = {
     "p_sign": "p (sign)",
     "p_bootstrap": "p (bootstrap)",
 }
+_OVER_SEEDS = {
+    "test_set": "test set",
+    "system": "system",
+    "seeds": "seeds",
+    "bleu_mean": "BLEU",
+    "bleu_sd": "sd",
+    "difference": "difference",
+    "difference_low": "from",
+    "difference_high": "to",
+    "verdict": "verdict",
+    "seeds_needed": "seeds needed",
+}
 
 
 def close(plan: Plan, targets: list[str]) -> int:
@@ -35,6 +47,8 @@ def close(plan: Plan, targets: list[str]) -> int:
     has_summary = any("summary.tsv" in job.outputs.values() for job in jobs) and freshness.is_fresh("summary.tsv")
     if has_summary:
         paragraphs += _scores(plan)
+        if plan.experiment.sweep and freshness.is_fresh(layout.SWEEP):
+            paragraphs.append(_chosen_points(plan))
         if len(plan.experiment.seeds) > 1 and freshness.is_fresh("comparison.tsv"):
             paragraphs.append(_over_seeds(read_table(plan.folder / "comparison.tsv")))
     paragraphs.append(f"Results: {plan.folder / 'summary.tsv' if has_summary else plan.folder}")
@@ -52,14 +66,24 @@ def _scores(plan: Plan) -> list[str]:
     cells = [[_cell(key, row[key]) for key in _HEADINGS] for row in rows]
     table = tabulate(cells, list(_HEADINGS.values()), disable_numparse=True, colalign=["left"] * 2 + ["right"] * 5)
     notes = ["The p-values compare with the vanilla of the same seed. They do not see the spread over seeds."]
+    differing = {row["system"]: own for row in rows if (own := row.get("own_settings"))}
+    notes += [f"{system} was not trained like the vanilla: {own}." for system, own in differing.items()]
     if plan.experiment.data.synthetic:
         notes.append("The corpus is synthetic: these scores say nothing about real languages.")
     return [table, "\n".join([*notes, *dict.fromkeys(row["signature"].replace(" ", "\n") for row in rows)])]
 
 
 def _over_seeds(rows: list[dict[str, str]]) -> str:
-    headings = ["test set", "system", "seeds", "BLEU", "sd", "difference", "from", "to", "verdict"]
-    return tabulate([[cell or None for cell in row.values()] for row in rows], headings, floatfmt=".2f")
+    cells = [[row[key] or None for key in _OVER_SEEDS] for row in rows]
+    table = tabulate(cells, list(_OVER_SEEDS.values()), floatfmt=".2f", disable_numparse=[0])
+    return f"{table}\n\nThe verdicts are corrected for the number of systems. The 95% intervals are not."
+
+
+def _chosen_points(plan: Plan) -> str:
+    keys = list(plan.experiment.sweep)
+    rows = {row["system"]: row for row in reversed(read_table(plan.folder / layout.SWEEP)) if row["chosen"] == "1"}
+    cells = [[system, *(rows[system][key] for key in [*keys, "valid_bleu"])] for system in plan.swept_systems]
+    return "The sweep chose:\n" + tabulate(cells, ["system", *keys, "validation BLEU"], disable_numparse=True)
 
 
 def _cell(key: str, value: str) -> str:

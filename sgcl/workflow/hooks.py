@@ -3,12 +3,13 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sgcl import bundle
+from sgcl.config.sweeps import dotted
 from sgcl.errors import UserError
 from sgcl.plan.planning import make_plan
 from sgcl.plan.resources import Amount, amount_for, needs_by_rule
@@ -45,7 +46,7 @@ class Hooks:
             if self._is_plain:
                 # Snakemake has read these files too, but as YAML 1.1, and without `extends`.
                 files = snakemake.config_files or [bundle.presets()["demo"]]
-                self.run_folder = RunFolder.create(make_plan(files, list(_dotted(snakemake.config))))
+                self.run_folder = RunFolder.create(make_plan(files, list(dotted(snakemake.config))))
             else:
                 self.run_folder = RunFolder.named_by(snakemake.config[CONFIG_KEY])
         self._plan = self.run_folder.plan()
@@ -155,11 +156,3 @@ def _stopping_on_user_error(cleanup: Callable[[], None] = lambda: None) -> Itera
         print(f"error: {error}", file=sys.stderr, flush=True)
         cleanup()
         os._exit(2)
-
-
-def _dotted(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in config.items():
-        if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value

@@ -103,7 +103,8 @@ def _results_bytes(plan: Plan) -> float:
     training = 4 * parameters(experiment) * (2 * experiment.training.keep_best + 3 * 3 + 5)
     trainings = len(experiment.trained_systems) + len(experiment.feature_models) + len(experiment.trained_guides)
     of_seed = _CORPUS_COPIES_OF_SEED * text + trainings * training
-    return _CORPUS_COPIES * text + len(experiment.seeds) * of_seed
+    trials = sum(len(experiment.recipes.points(system)) for system in experiment.trained_systems)
+    return _CORPUS_COPIES * text + len(experiment.seeds) * of_seed + trials * training
 
 
 def _disk_finding(subject: str, folder: Path, needed: float, uncounted: str, setting: str) -> Finding:

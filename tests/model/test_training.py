@@ -374,6 +374,49 @@ def test_patience_stops_the_vanilla_and_sets_the_budget_of_the_others(train, tmp
     assert phases(tmp_path / "fixed") == [(1, fifth), (fifth + 1, 2 * fifth), (2 * fifth + 1, len(notes))]
 
 
+MUON = {"optimizer": "muon", "decay": "linear", "weight_decay": 0.1}
+
+
+def line(step, steps=STEPS):
+    return PEAK * min(1, (steps + 1 - step) / (steps + 1 - WARMUP))
+
+
+def test_muon_climbs_back_to_the_line_and_resumes_exactly_on_two_workers(train, tmp_path, model_python, corpus):
+    schedule, training = {"fixed": [10, 10]}, MUON | {"steps": 30}
+    before, _ = train(tmp_path, schedule, training, workers=2, fault="update:27", status=None)
+    after, _ = train(tmp_path, schedule, training, workers=2)
+    by_step = {}
+    for note in before + after:
+        assert by_step.setdefault(note["step"], {}).setdefault(note["worker"], note) == note
+    assert (after[0]["step"], before[-1]["step"]) == (21, 26)
+    assert all(both[0]["weights"] == both[1]["weights"] for both in by_step.values())
+    rates = [by_step[step][0]["learning_rate"] for step in range(1, 31)]
+    assert rates == pytest.approx([line(step, 30) * min(1, ((step - 1) % 10 + 1) / WARMUP) for step in range(1, 31)])
+
+    flags = ["--path", tmp_path / MODEL_FOLDER / "weights/average.pt", "-s", "source", "-t", "target", "--beam", 1]
+    (tmp_path / "input").write_text(f"{next(read_pairs(corpus / 'bpe/valid.pairs')).source}\n")
+    plain = model_python("-m", "fairseq_cli.interactive", corpus / "binarized", *flags, "--input", tmp_path / "input")
+    assert "\nH-0\t" in plain, "fairseq loads the checkpoint without sgcl's optimizer and scheduler"
+
+
+def test_patience_starts_a_short_decay_that_a_kill_and_the_other_systems_follow(train, tmp_path):
+    impatient, folder = MUON | {"steps": 2000, "validate_every": 5, "patience": 2}, tmp_path / "vanilla"
+    notes, _ = train(folder, None, impatient)
+    scores = [float(row["bleu"]) for row in table(folder / MODEL_FOLDER / "validations.tsv")]
+    cut = 5 * next(n for n in range(3, len(scores)) if max(scores[: n - 2]) >= max(scores[:n]) > 0)
+    tail = math.ceil(cut / 10)
+    expected = [line(step, 2000) * min(1, step / WARMUP) for step in range(1, cut + 1)]
+    expected += [expected[-1] * left / (tail + 1) for left in range(tail, 0, -1)]
+    assert tail > 1 and [note["learning_rate"] for note in notes] == pytest.approx(expected)
+    assert table(folder / MODEL_FOLDER / "phases.tsv")[0]["ended_by"] == "patience"
+
+    train(tmp_path / "killed", None, impatient, fault=f"update:{cut + 2}", status=-9)
+    assert train(tmp_path / "killed", None, impatient)[0] == notes[cut:]
+    schedule, record = {"fixed": [400, 400], "restarts": False}, folder / MODEL_FOLDER / "training.json"
+    followed, _ = train(tmp_path / "fixed", schedule, impatient, vanilla_record=record)
+    assert [note["learning_rate"] for note in followed] == pytest.approx(expected)
+
+
 def test_binarized_files_are_those_of_fairseq_preprocess(corpus, model_python, tmp_path):
     pairs = list(read_pairs(corpus / "bpe/train.pairs"))
     for side in ("source", "target"):
@@ -397,7 +440,12 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
         assert loss["gradient_error"] < 1e-4 and loss["weighted_error"] < 1e-4
         assert 1e-4 < loss["bfloat16_error"] < 0.03
     assert max(answers["normaliser_errors"]) < 1e-4 and answers["adam_error"] < 1e-4
-    assert answers["loss_scaling"] == pytest.approx({"error": 0, "resumed_scale": 128 * 2**3}, abs=1e-5)
+    for optimizer in ("adam", "muon"):
+        assert answers[f"{optimizer}_scaling"] == pytest.approx({"error": 0, "resumed_scale": 128 * 2**3}, abs=1e-5)
+    # PyTorch's always rounds to bfloat16.
+    assert answers["muon_errors"]["bfloat16"] < 0.02 and answers["muon_errors"]["float32"] < 0.05
+    assert answers["muon_errors"]["adams_part"] < 1e-4
+    assert answers["muon_takes"] == ["fc1", "fc2", "k_proj", "out_proj", "q_proj", "v_proj"]
     assert answers["dropout"] == pytest.approx({"share": 0.3, "mean": 1}, abs=0.005)
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from sgcl.config.data import Noise
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
-from sgcl.metrics.seeds import compare_over_seeds
+from sgcl.metrics.seeds import POOLED, compare_over_seeds, holm, seeds_needed, with_pooled_sets
 from sgcl.results.ranking_tables import write_scores
 from sgcl.steps.evaluation import compare_rankings, find_noise
 from sgcl.steps.ranking import split
@@ -39,6 +39,43 @@ def test_differences_are_paired_by_seed_and_judged_by_their_interval():
         "poor": "worse than the vanilla, beyond seed noise",
         "once": "one seed: cannot be told from seed noise",
     }
+
+
+def summary_of(bleu, test_set="news"):
+    rows = [(name, seed, test_set, score, 50) for name, scores in bleu.items() for seed, score in enumerate(scores)]
+    return pd.DataFrame(rows, columns=["system", "seed", "test_set", "bleu", "chrf"])
+
+
+def test_holms_correction_gives_the_worked_values():
+    corrected = holm({"a": 0.01, "b": 0.04, "c": 0.03, "d": 0.005, "e": 0.9})
+    assert corrected == pytest.approx({"d": 0.025, "a": 0.04, "c": 0.09, "b": 0.09, "e": 0.9})
+
+
+def test_a_narrow_lead_counts_alone_but_not_as_the_best_of_several():
+    bleu = {"vanilla": [30, 30, 30, 30], "lucky": [30.3, 31, 31.2, 31.5]}
+    [p_value] = compare_over_seeds(summary_of(bleu))["p_holm"].dropna()
+    assert p_value == pytest.approx(stats.ttest_rel(bleu["lucky"], bleu["vanilla"]).pvalue, abs=1e-4) and p_value < 0.05
+    found = compare_over_seeds(summary_of(bleu | dict.fromkeys("abc", (31, 29, 31, 29)))).set_index("system")
+    assert found.loc["lucky", "verdict"] == "within seed noise" and found.loc["lucky", "difference_low"] > 0
+    assert found.loc["lucky", "seeds_needed"] > 4 and pd.isna(found.loc["a", "seeds_needed"])
+
+
+def test_the_seeds_needed_are_the_known_ones_and_hold_in_a_simulation():
+    # The usual sample sizes of a paired t-test for a small, a medium and a large effect.
+    assert [seeds_needed(effect, 1) for effect in (0.2, 0.5, 0.8)] == [199, 34, 15]
+    seeds, rng = seeds_needed(1.5, 4), np.random.default_rng(0)
+    found = [
+        (stats.ttest_1samp(rng.normal(1.5, 1, (n, 20_000)), 0).pvalue < 0.05 / 4).mean() for n in (seeds - 1, seeds)
+    ]
+    assert found[0] < 0.8 < found[1]
+
+
+def test_pooling_takes_each_models_mean_over_all_the_test_sets():
+    news, talks = {"vanilla": [30, 32], "fixed": [31, 35]}, {"vanilla": [20, 20], "fixed": [23]}
+    assert POOLED not in set(with_pooled_sets(summary_of(news))["test_set"])
+    scores = with_pooled_sets(pd.concat([summary_of(news), summary_of(talks, "talks")]))
+    pooled = scores[scores["test_set"] == POOLED].set_index(["system", "seed"])["bleu"]
+    assert pooled.to_dict() == {("vanilla", 0): 25, ("vanilla", 1): 26, ("fixed", 0): 27}
 
 
 def ranked(folder, ranking, scores):

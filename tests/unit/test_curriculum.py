@@ -286,7 +286,7 @@ experiment = Experiment(
     own_systems={"mine": {"criterion": "subwords", "schedule": "doubling"}},
     curriculum={"doubling": {"first": "4%"}},
 )
-settings = experiment.schedule_of("mine")
+settings = experiment.recipes.of("mine").schedule
 slow_imports = sorted({"numpy", "scipy", "torch"} & set(sys.modules))
 
 import numpy as np

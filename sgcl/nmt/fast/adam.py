@@ -1,6 +1,7 @@
 """fairseq's Adam in one call of PyTorch's fused kernel. The state is fairseq's, so checkpoints are too."""
 
 import math
+from typing import Any
 
 import torch
 from fairseq.optim.adam import Adam
@@ -11,6 +12,9 @@ class FusedAdam(Adam):
     @torch.no_grad()
     def step(self, closure: None = None) -> None:
         [group] = self.param_groups
+        self._update_with_adam(group)
+
+    def _update_with_adam(self, group: dict[str, Any]) -> None:
         parameters = [parameter for parameter in group["params"] if parameter.grad is not None]
         states = [self.state[parameter] for parameter in parameters]
         for parameter, state in zip(parameters, states, strict=True):

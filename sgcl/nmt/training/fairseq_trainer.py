@@ -11,9 +11,12 @@ from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
 from sgcl.config.training import Model, Training
+from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.nmt.fast.adam import FusedAdam
 from sgcl.nmt.fast.loss import LabelSmoothedCrossEntropyCriterion
+from sgcl.nmt.training.linear_decay import LinearDecaySchedule
 from sgcl.nmt.training.mixed_precision import AMPOptimizer
+from sgcl.nmt.training.muon import FairseqMuon, mark_matrices
 
 
 class DivergenceError(Exception):
@@ -21,24 +24,35 @@ class DivergenceError(Exception):
 
 
 class RestartingTrainer(Trainer):
-    """Counts the learning rate's steps from the latest restart. Adam's moments are kept."""
+    """Warms the learning rate up again from the latest restart. The optimizer's moments are kept."""
 
     first_step_of_warmup = 1
+    muon_precision = torch.float32
 
     def _build_optimizer(self) -> None:
         super()._build_optimizer()
-        adam: Any = getattr(self.optimizer, "fp32_optimizer", self.optimizer)
-        adam.optimizer = FusedAdam(list(adam.params), **adam.optimizer_config)
+        inner: Any = getattr(self.optimizer, "fp32_optimizer", self.optimizer)
+        if isinstance(inner, FairseqMuon):
+            inner.optimizer.precision = self.muon_precision
+        else:
+            inner.optimizer = FusedAdam(list(inner.params), **inner.optimizer_config)
         if self.cfg.common.amp:
-            self._optimizer = AMPOptimizer(self.cfg, list(adam.params), adam)
+            self._optimizer = AMPOptimizer(self.cfg, list(inner.params), inner)
         self.lr_step_update()
 
     def lr_step_update(self) -> float:
+        if isinstance(self.lr_scheduler, LinearDecaySchedule):
+            self.lr_scheduler.first_step_of_warmup = self.first_step_of_warmup
+            return self.lr_scheduler.step_update(self.get_num_updates())
         coming_step = self.get_num_updates() + 1
         return self.lr_scheduler.step_update(max(1, coming_step - self.first_step_of_warmup + 1))
 
     def warm_up_from(self, first_step: int) -> None:
         self.first_step_of_warmup = first_step
+        self.lr_step_update()
+
+    def follow(self, curve: LinearDecay) -> None:
+        self.lr_scheduler.curve = curve
         self.lr_step_update()
 
     def clip_grad_norm(self, clip_norm: float) -> torch.Tensor:
@@ -67,14 +81,13 @@ def fairseq_config(
         "share-decoder-input-output-embed": True,
         "criterion": "label_smoothed_cross_entropy",
         "label-smoothing": training.label_smoothing,
-        "optimizer": "adam",
+        "optimizer": training.optimizer,
         "adam-betas": "(0.9, 0.98)",
         "weight-decay": training.weight_decay,
         "clip-norm": training.clip_norm,
-        "lr-scheduler": "inverse_sqrt",
+        "lr-scheduler": "linear" if training.decay == "linear" else "inverse_sqrt",
         "lr": training.learning_rate,
         "warmup-updates": training.warmup,
-        "warmup-init-lr": 0,
         "max-update": training.steps,
         "max-tokens": training.batch_tokens,
         "cpu": not cuda,
@@ -84,9 +97,11 @@ def fairseq_config(
         "distributed-backend": "nccl" if cuda else "gloo",
         "ddp-backend": "legacy_ddp",
     }
-    for side in ("encoder", "decoder"):
+    if training.decay == "inverse-sqrt":
+        flags["warmup-init-lr"] = 0
+    for side, layers in {"encoder": model.layers, "decoder": model.decoder_layers or model.layers}.items():
         flags |= {
-            f"{side}-layers": model.layers,
+            f"{side}-layers": layers,
             f"{side}-embed-dim": model.width,
             f"{side}-ffn-embed-dim": model.feed_forward,
             f"{side}-attention-heads": model.heads,
@@ -100,10 +115,16 @@ def fairseq_config(
     )
 
 
-def build_trainer(config: DictConfig) -> RestartingTrainer:
+def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrainer:
     """The initial weights depend only on the seed, so all systems of a seed share them."""
     np.random.seed(config.common.seed)
     utils.set_torch_seed(config.common.seed)
     task = tasks.setup_task(config.task)
     criterion = LabelSmoothedCrossEntropyCriterion.build_criterion(config.criterion, task)
-    return RestartingTrainer(config, task, task.build_model(config.model), criterion)
+    criterion.bfloat16 = bfloat16
+    trainer = RestartingTrainer(config, task, task.build_model(config.model), criterion)
+    mark_matrices(trainer.get_model())
+    # Where a processor lacks the instructions, bfloat16 is emulated and far slower.
+    if bfloat16 or (trainer.cuda and torch.cuda.is_bf16_supported(including_emulation=False)):
+        trainer.muon_precision = torch.bfloat16
+    return trainer

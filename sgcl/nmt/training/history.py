@@ -18,6 +18,8 @@ class History:
     seconds: float = 0.0
     device_seconds: float = 0.0
     unlogged_losses: list[float] = field(default_factory=list)
+    out_of_patience_at: int | None = None
+    """The step after which a linear decay was cut short."""
 
     def write_log_row(self, step: int, phase: int, learning_rate: float) -> None:
         losses, self.unlogged_losses = self.unlogged_losses, []

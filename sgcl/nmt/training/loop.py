@@ -12,6 +12,7 @@ from omegaconf import DictConfig
 
 from sgcl.config.guides import EARLY_PERCENTAGES
 from sgcl.config.training import Model, Training
+from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules.base import Schedule
 from sgcl.errors import UserError
 from sgcl.nmt.decoding.searching import is_out_of_memory
@@ -45,6 +46,8 @@ class Job:
     validator: Validator
     device: Device
     checkpoint_minutes: float
+    vanillas_decay: LinearDecay | None = None
+    """Set if the vanilla's patience ran out, so that this training gets the same rates."""
 
     def __call__(self, config: DictConfig) -> dict[str, Any]:
         return _Run(self, config).train()
@@ -60,12 +63,12 @@ def train(job: Job, workers: int) -> dict[str, Any]:
 class _Run:
     def __init__(self, job: Job, config: DictConfig) -> None:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
-        self._trainer = build_trainer(config)
-        self._trainer.get_criterion().bfloat16 = job.device.training_precision == "bfloat16"
+        self._trainer = build_trainer(config, bfloat16=job.device.training_precision == "bfloat16")
         self._pairs = TrainingPairs(job.data)
         self._is_writer = self._trainer.is_data_parallel_master
         self._history = History(job.validator.metric)
         position = self._resume()
+        self._set_last_step()
         self._saved_best = self._history.best_steps(self._settings.keep_best)
         self._saved_at, self._device_time_saved = time.monotonic(), job.device.clock()
         self._probe = ModelProbe(
@@ -84,7 +87,7 @@ class _Run:
         progress = Progress("steps", self._settings.steps, self._step)
         while not (reason := self._reason_to_stop()):
             self._update()
-            last = self._step == self._settings.steps
+            last = self._step == self._last_step
             validates = last or self._step % self._settings.validate_every == 0
             if validates:
                 self._validate()
@@ -104,10 +107,20 @@ class _Run:
         return self._record(reason)
 
     def _reason_to_stop(self) -> str | None:
-        if self._step >= self._settings.steps:
-            return "budget"
+        if self._step >= self._last_step:
+            return "budget" if self._last_step == self._settings.steps else "patience"
+        return "patience" if self._is_out_of_patience() and self._settings.decay != "linear" else None
+
+    def _is_out_of_patience(self) -> bool:
         patience = self._settings.patience
-        return "patience" if patience and self._history.validations_since_best() >= patience else None
+        return patience is not None and self._history.validations_since_best() >= patience
+
+    def _set_last_step(self) -> None:
+        settings, self._last_step = self._settings, self._settings.steps
+        if settings.decay == "linear":
+            own = LinearDecay(int(settings.warmup), settings.steps, self._history.out_of_patience_at)
+            self._trainer.follow(curve := self._job.vanillas_decay or own)
+            self._last_step = curve.last_step
 
     def _enter_phase(self, position: Position) -> None:
         sizes = self._pairs.source.sizes, self._pairs.target.sizes
@@ -150,6 +163,10 @@ class _Run:
     def _validate(self) -> None:
         phase, score = self._schedule.current.phase, self._job.validator.validate(self._probe)
         self._history.validations.append({"step": self._step, "phase": phase, self._history.metric: score})
+        if self._settings.decay == "linear" and not self._history.out_of_patience_at and self._is_out_of_patience():
+            log.info("patience ran out at step %d, so the learning rate now falls to zero", self._step)
+            self._history.out_of_patience_at = self._step
+            self._set_last_step()
 
     def _save(self, validated: bool) -> None:
         folder, now = self._job.folder, time.monotonic()
@@ -187,13 +204,16 @@ class _Run:
         return Position(**state["position"])
 
     def _record(self, reason: str) -> dict[str, Any]:
-        history = self._history
+        history, is_linear = self._history, self._settings.decay == "linear"
+        cut_short = {"out_of_patience_at": history.out_of_patience_at} if is_linear and reason == "patience" else {}
         return {
             "format": FORMAT,
             "steps": self._step,
             "ended_by": reason,
+            **cut_short,
             "best_steps": history.best_steps(self._settings.keep_best),
-            "still_improving": reason == "budget" and history.still_improving(),
+            # BLEU always rises while the rate falls to zero, so such a curve does not tell.
+            "still_improving": reason == "budget" and not is_linear and history.still_improving(),
             "target_tokens": history.tokens,
             "seconds": round(history.seconds, 1),
             "device_seconds": round(history.device_seconds, 1),

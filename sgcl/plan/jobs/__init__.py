@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sgcl.plan.corrections import correct
-from sgcl.plan.jobs import evaluation, mert, ranking, text, training
+from sgcl.plan.jobs import evaluation, mert, ranking, sweep, text, training
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.records import Job
@@ -12,12 +12,15 @@ from sgcl.results.records import Job
 
 def jobs_of(plan: Plan, more_seeds: Iterable[int] = ()) -> list[Job]:
     """All that a target can ask for, each after the jobs whose outputs it reads."""
-    jobs = [*text.jobs(plan), *mert.feature_jobs(plan)]
-    for seed in dict.fromkeys([*plan.experiment.seeds, *more_seeds]):
-        jobs += [*training.guide_jobs(plan, seed), *ranking.jobs(plan, seed), *training.other_jobs(plan, seed)]
-        jobs += [*evaluation.translation_jobs(plan, seed), *mert.tuning_jobs(plan, seed)]
+    jobs = [*text.jobs(plan), *mert.feature_jobs(plan), *sweep.trial_jobs(plan, [layout.VANILLA])]
+    for number, seed in enumerate(dict.fromkeys([*plan.experiment.seeds, *more_seeds])):
+        jobs += [*training.guide_jobs(plan, seed), *ranking.jobs(plan, seed)]
+        jobs += [] if number else sweep.trial_jobs(plan, list(plan.experiment.curricula))
+        jobs += [*training.other_jobs(plan, seed), *evaluation.translation_jobs(plan, seed)]
+        jobs += mert.tuning_jobs(plan, seed)
+    jobs += [*evaluation.table_jobs(plan), *sweep.table_job(plan), evaluation.whole_report(plan)]
     # What no seed changes has come up once for each.
-    jobs = list({job.name: job for job in [*jobs, *evaluation.table_jobs(plan)]}.values())
+    jobs = list({job.name: job for job in jobs}.values())
     # The model environment cannot look up the default cache.
     machine = plan.experiment.machine.model_copy(update={"cache": str(plan.experiment.machine.cache_folder)})
     for job in jobs:

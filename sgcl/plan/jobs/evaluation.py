@@ -11,27 +11,31 @@ from sgcl.runtime.checksums import json_digest
 
 
 def translation_jobs(plan: Plan, seed: int) -> Iterator[Job]:
+    return (
+        translation(plan, Run(system, seed), name) for system in plan.experiment.trained_systems for name in plan.sets
+    )
+
+
+def translation(plan: Plan, run: Run, set_name: str) -> Job:
     experiment = plan.experiment
-    for run in (Run(system, seed) for system in experiment.trained_systems):
-        for name in plan.sets:
-            yield Job(
-                name=f"translate/{run.name}/{name}",
-                step="evaluation.translate_set",
-                settings={
-                    "language": experiment.data.target,
-                    "text": experiment.text.changed(),
-                    "evaluation": experiment.evaluation.changed(),
-                },
-                inputs={"corpus": layout.subwords(name), "weights": run.weights},
-                outputs={"output": run.translation(name)},
-                options={"gpus": min(1, experiment.machine.gpus)},
-                in_model_environment=True,
-            )
+    return Job(
+        name=f"translate/{run.name}/{set_name}",
+        step="evaluation.translate_set",
+        settings={
+            "language": experiment.data.target,
+            "text": experiment.text.changed(),
+            "evaluation": experiment.evaluation.changed(),
+        },
+        inputs={"corpus": layout.subwords(set_name), "weights": run.weights},
+        outputs={"output": run.translation(set_name)},
+        options={"gpus": min(1, experiment.machine.gpus)},
+        in_model_environment=True,
+    )
 
 
 def result_tables(plan: Plan) -> list[str]:
     names = ["summary", "validation", "comparison", "cost", "agreement", *["noise"] * bool(plan.misaligned_lines)]
-    return [f"{name}.tsv" for name in names]
+    return [f"{name}.tsv" for name in names] + [layout.SWEEP] * bool(plan.experiment.sweep)
 
 
 def reported_tables(plan: Plan) -> list[str]:
@@ -42,7 +46,7 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
     experiment, rankings = plan.experiment, plan.ordering.tables_to_compare()
     runs = [Run(system, seed) for seed in experiment.seeds for system in experiment.systems_of(seed)]
     for table, sets in {"summary": experiment.data.test_sets, "validation": ["valid"]}.items():
-        yield Job(
+        job = Job(
             name=f"summarize/{table}",
             step="evaluation.summarize",
             settings={
@@ -57,7 +61,11 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
             },
             outputs={"output": f"{table}.tsv"},
         )
-    yield _table("compare_seeds", "comparison.tsv", summary="summary.tsv")
+        if experiment.sweep or any(system.own_keys for system in experiment.curricula.values()):
+            job.settings["recipes"] = {system: recipe.changed() for system, recipe in plan.unswept_recipes.items()}
+            job.inputs["choices"] = [layout.choice(system) for system in plan.swept_systems]
+        yield job
+    yield _table("compare_seeds", "comparison.tsv", summary="summary.tsv").model_copy(update={"revision": 2})
     sheet = cost_sheet(plan, runs)
     costs = _table("count_costs", "cost.tsv", outcomes=sheet.outcomes)
     costs.options = {"sheet": sheet.model_dump(mode="json")}
@@ -67,7 +75,11 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
         yield _table(
             "find_noise", "noise.tsv", binarized=BINARIZED, misaligned=plan.misaligned_lines, rankings=rankings
         )
-    yield Job(
+
+
+def whole_report(plan: Plan) -> Job:
+    experiment = plan.experiment
+    return Job(
         name="report",
         step="evaluation.write_report",
         settings={"settings": json_digest([experiment.name, plan.settings_by_content])},

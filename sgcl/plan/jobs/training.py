@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sgcl.config.mert import FEATURE_MODELS
+from sgcl.config.sweeps import Point
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.layout import VANILLA, Run
@@ -14,51 +15,54 @@ STEP = "training.train"
 
 def guide_jobs(plan: Plan, seed: int) -> Iterator[Job]:
     """Those that a ranking may rest on."""
-    yield _training(plan, Run(VANILLA, seed), "train_vanilla")
-    for name in plan.experiment.trained_guides:
-        yield _training(plan, Run(name, seed), "train_guide")
+    return (training_job(plan, Run(name, seed)) for name in [VANILLA, *plan.experiment.trained_guides])
 
 
 def other_jobs(plan: Plan, seed: int) -> Iterator[Job]:
-    experiment, ordering = plan.experiment, plan.ordering
-    for system in experiment.curricula:
-        job = _training(plan, Run(system, seed), "train_curriculum")
-        job.settings["schedule"] = experiment.schedule_of(system).changed()
-        job.inputs["vanilla_outcome"] = Run(VANILLA, seed).outcome
-        if ranking := experiment.ranking_of(system):
-            job.inputs["subsets"] = layout.subsets(ranking.name, seed)
-        if recovery := ordering.recovery_behind(system):
-            job.inputs["recovered"] = ordering.recovered(recovery, seed)
-        yield job
-    for name in experiment.feature_models:
-        yield _training(plan, Run(name, seed), "train_feature_model")
+    experiment = plan.experiment
+    return (training_job(plan, Run(name, seed)) for name in [*experiment.curricula, *experiment.feature_models])
 
 
 def run_of(job: Job) -> Run:
     return Run(job.options["system"], job.settings["seed"])
 
 
-def _training(plan: Plan, run: Run, rule: str) -> Job:
+def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
+    """A trial has a `point`. A swept system itself learns its recipe when the job starts, from the sweep's choice."""
     experiment, data, machine = plan.experiment, plan.experiment.data, plan.experiment.machine
-    model, training = experiment.shape_of(run.system)
+    system, recipes = run.tried_system, experiment.recipes
+    candidates = [] if point else recipes.points(system)
+    recipe = recipes.of(system, point)
     settings: dict[str, Any] = {
-        "language": data.source if run.system == "reverse" else data.target,
+        "language": data.source if system == "reverse" else data.target,
         "text": experiment.text.changed(),
-        "model": model.changed(),
-        "training": training.changed(),
+        **({} if candidates else {"model": recipe.model.changed(), "training": recipe.training.changed()}),
         "seed": run.seed,
     }
     inputs: dict[str, str | list[str]]
-    if run.system in FEATURE_MODELS:
-        inputs = dict(zip(["data", "valid"], layout.feature_data(run.system), strict=True))
+    if system in FEATURE_MODELS:
+        inputs = dict(zip(["data", "valid"], layout.feature_data(system), strict=True))
     else:
         codes = layout.both_codes(experiment.bpe.model)
         inputs = {"data": layout.BINARIZED, "valid": layout.subwords("valid"), "codes": codes}
         settings |= {"source_language": data.source, "max_subwords": experiment.cleaning.max_subwords}
+    if system in experiment.curricula:
+        if not candidates:
+            settings |= {"schedule": recipe.schedule.changed()} | ({"own_budget": True} if recipe.own_budget else {})
+        inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
+        if recipe.ranking and candidates:
+            names = [ranking.name for ranking in recipes.rankings(system)]
+            inputs["candidate_subsets"] = [layout.subsets(name, run.seed) for name in sorted(names)]
+        elif recipe.ranking:
+            inputs["subsets"] = layout.subsets(recipe.ranking, run.seed)
+        if recovery := plan.ordering.recovery_behind(system):
+            inputs["recovered"] = plan.ordering.recovered(recovery, run.seed)
+    if candidates:
+        inputs["choice"] = layout.choice(system)
     return Job(
         name=f"train/{run.name}",
         step=STEP,
-        rule=rule,
+        rule=_rule(plan, system),
         settings=settings,
         inputs=inputs,
         outputs={"output": run.folder},
@@ -70,4 +74,12 @@ def _training(plan: Plan, run: Run, rule: str) -> Job:
         },
         after=[layout.ROUND_TRIP],
         in_model_environment=True,
+    )
+
+
+def _rule(plan: Plan, system: str) -> str:
+    if system in plan.experiment.curricula:
+        return "train_curriculum"
+    return (
+        "train_vanilla" if system == VANILLA else "train_feature_model" if system in FEATURE_MODELS else "train_guide"
     )

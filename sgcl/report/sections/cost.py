@@ -1,5 +1,7 @@
 """What each system cost, and each stage's time and memory."""
 
+import re
+
 import pandas as pd
 
 from sgcl.report.parts import SECONDS, Column, Section, Table
@@ -46,11 +48,16 @@ def _systems(results: Results) -> Table:
     return Table("cost", "Each system's cost", _SYSTEM_COLUMNS, rows, note)
 
 
+def _stage(job: str) -> str:
+    stage, *rest = job.split("/")
+    return f"train {re.sub('@.*', ' (sweep)', rest[0])}" if stage == "train" else stage
+
+
 def _stages(results: Results) -> Table:
     trainings = {run.folder: results.outcome(run)["seconds"] for run in results.trained}
     jobs = [
         {
-            "stage": " ".join(record.job.name.split("/")[: 2 if record.job.name.startswith("train/") else 1]),
+            "stage": _stage(record.job.name),
             **dict(record.usage),
             "seconds": max(record.usage.seconds, trainings.get(record.job.outputs.get("output", ""), 0)),
         }

@@ -48,10 +48,11 @@ def section(results: Results) -> Section | None:
         "hyphens. Gains are over the vanilla, ours in tokenized BLEU. Systems other than fixed and dynamic are "
         "quoted by the paper from other codebases, and their gains are over the baseline that it quotes with them."
     )
+    steps = results.recipes.get("vanilla", results.experiment).training.steps
     text = (
         "Zhou et al. 2021 do not name their BLEU variant. Tokenized BLEU was usual then, and for English to German "
         "often compound-split. The figures compare only if corpus, model and budget are those of the WMT preset: the "
-        f"paper trained Transformer Base for 300,000 steps, and this experiment {results.experiment.training.steps:,}."
+        f"paper trained Transformer Base for 300,000 steps, and this experiment {steps:,}."
     )
     return Section("Beside the paper", [text, Table("paper", "The paper's BLEU and ours", _COLUMNS, rows, note)])
 

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 from matplotlib.axes import Axes
 
-from sgcl.metrics.seeds import compare_over_seeds
+from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
 from sgcl.report import drawing
 from sgcl.report.parts import P_VALUE, Chart, Column, Section, Table
 from sgcl.report.results import Results
@@ -16,18 +16,20 @@ _MARKS = "** p < 0.01 and * p < 0.05 in the sign test against the vanilla of the
 def section(results: Results) -> Section | None:
     if results.summary.empty:
         return None
-    rows = _with_differences(results.summary)
+    rows = _with_differences(with_pooled_sets(results.summary))
+    rows["own_settings"] = rows["system"].map(results.own_settings)
     paired = rows.dropna(subset="difference")
     compared = compare_over_seeds(paired[results.summary.columns]) if len(paired) else pd.DataFrame()
     section = Section("Results", [])
-    for name, of_set in rows.groupby("test_set", sort=False):
+    for name, of_set in sorted(rows.groupby("test_set", sort=False), key=lambda group: group[0] != POOLED):
         repeated = any(of_set.dropna(subset="difference")["system"].duplicated())
         if repeated:
             section.parts.append(_over_seeds(name, compared[compared["test_set"] == name], of_set))
-        section.parts.append(_by_seed(name, of_set, repeated))
+        if name != POOLED:
+            section.parts.append(_by_seed(name, of_set, repeated))
     if (paired["system"] != "vanilla").any():
         section.parts.insert(1, _chart(paired, compared[compared["system"] != "vanilla"]))
-    signatures = dict.fromkeys(f"`{signature}`" for both in rows["signature"] for signature in both.split())
+    signatures = dict.fromkeys(f"`{signature}`" for both in results.summary["signature"] for signature in both.split())
     section.parts.append(f"Scored by sacreBLEU on detokenized text: {' '.join(signatures)}")
     return section
 
@@ -49,6 +51,7 @@ def _by_seed(name: str, rows: pd.DataFrame, repeated: bool) -> Table:
         Column("chrf", "chrF", ".2f"),
         Column("p_sign", "p (sign)", P_VALUE),
         Column("p_bootstrap", "p (bootstrap)", P_VALUE),
+        *_own_settings(rows),
     ]
     records = rows.assign(difference=rows["difference"].mask(rows["system"] == "vanilla")).to_dict("records")
     note = f"{_MARKS} Both tests see the choice of test sentences, and not the spread over seeds."
@@ -61,7 +64,7 @@ def _over_seeds(name: str, compared: pd.DataFrame, by_seed: pd.DataFrame) -> Tab
     rows = compared.to_dict("records")
     for row in rows:
         own = by_seed[by_seed["system"] == row["system"]].dropna(subset="difference")
-        row["chrf_mean"] = own["chrf"].mean()
+        row["chrf_mean"], row["own_settings"] = own["chrf"].mean(), own["own_settings"].iloc[0]
         if row["system"] == "vanilla":
             row |= dict.fromkeys(["difference", "difference_low", "difference_high", "verdict"])
         else:
@@ -77,14 +80,24 @@ def _over_seeds(name: str, compared: pd.DataFrame, by_seed: pd.DataFrame) -> Tab
         Column("difference", "Diff.", "+.2f"),
         Column("difference_low", "Low", "+.2f"),
         Column("difference_high", "High", "+.2f"),
-        Column("marks", "Sign tests"),
+        *[Column("marks", "Sign tests")] * (name != POOLED),
         Column("verdict", "Verdict"),
+        Column("seeds_needed", "Seeds needed", ",d"),
+        *_own_settings(by_seed),
     ]
     note = (
-        "The difference in BLEU is from the vanilla of the same seeds. Low and High bound its 95% interval (paired t), "
-        f"and a system is better or worse only if that excludes 0. For each seed, {_MARKS} ns is neither."
+        "The difference in BLEU is from the vanilla of the same seeds. Low and High bound its 95% interval (paired t). "
+        "The verdict is also corrected for the number of systems (Holm). An open one would probably be settled by the "
+        "seeds needed, if the difference is truly as large as it looks."
     )
+    if name == POOLED:
+        return Table("comparison", "All test sets, mean over sets and seeds", columns, rows, note)
+    note += f" For each seed, {_MARKS} ns is neither."
     return Table(f"comparison-{name}", f"Test set {name}, mean over seeds", columns, rows, note)
+
+
+def _own_settings(rows: pd.DataFrame) -> list[Column]:
+    return [Column("own_settings", "Unlike the vanilla")] if rows["own_settings"].notna().any() else []
 
 
 def _chart(by_seed: pd.DataFrame, compared: pd.DataFrame) -> Chart:

@@ -37,4 +37,8 @@ def experiment_file(experiment: Experiment) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1 << 20
     yaml.dump(settings, text)
-    return _ADDRESS.sub(r"\1\2", text.getvalue())
+    return without_passwords(text.getvalue())
+
+
+def without_passwords(text: str) -> str:
+    return _ADDRESS.sub(r"\1\2", text)

@@ -4,11 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from sgcl.metrics.seeds import compare_over_seeds
+from sgcl.metrics.seeds import compare_over_seeds, with_pooled_sets
 from sgcl.runtime.atomic import written_aside
 
 
 def main(summary: Path, output: Path) -> None:
     scores = pd.read_csv(summary, sep="\t", converters={"test_set": str, "system": str})
+    compared = compare_over_seeds(with_pooled_sets(scores))
+    if "own_settings" in scores:
+        compared["own_settings"] = compared["system"].map(scores.groupby("system")["own_settings"].first())
     with written_aside(output) as aside:
-        compare_over_seeds(scores).to_csv(aside, sep="\t", index=False)
+        compared.to_csv(aside, sep="\t", index=False)

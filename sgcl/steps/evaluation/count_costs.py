@@ -27,10 +27,13 @@ def _seconds(work: Work, sheet: CostSheet, records: Records) -> float:
     usages = [record.usage for job in work.jobs for record in records.of(job)[:1]]
     # Scoring may use many more cores than a model job has.
     total = sum(max(sheet.devices_of_job * usage.seconds, usage.cpu_seconds * sheet.on_cpu) for usage in usages)
-    for path, steps in work.trainings.items():
+    for path, percentage in work.trainings.items():
         outcome = read_json(Path(path))
         seconds = outcome.get("device_seconds", outcome["seconds"] * sheet.devices_of_training)
-        total += seconds * min(1, (steps or outcome["steps"]) / outcome["steps"])
+        needed = (
+            max(1, round((sheet.budget or outcome["steps"]) * percentage / 100)) if percentage else outcome["steps"]
+        )
+        total += seconds * min(1, needed / outcome["steps"])
     return total
 
 

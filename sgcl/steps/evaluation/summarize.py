@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from sgcl.config.recipes import Recipe
 from sgcl.corpus.pairs import read_pairs
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
 from sgcl.results.layout import Run
+from sgcl.results.sweeps import own_settings, read_choice
 from sgcl.runtime.atomic import written_aside
 
 
@@ -20,8 +22,14 @@ def main(
     language: str,
     lowercase: bool,
     output: Path,
+    recipes: dict[str, Recipe] | None = None,
+    choices: list[Path] = [],  # noqa: B006
 ) -> None:
-    """The vanilla comes first among the `systems`. Others may lack the `translations` of some seeds."""
+    """The vanilla comes first among the `systems`. Others may lack the `translations` of some seeds.
+
+    `recipes` and the sweep's `choices` are given where a system's model or training can differ from the vanilla's.
+    """
+    differing = own_settings((recipes or {}) | {path.parent.name: read_choice(path).recipe for path in choices})
     scorer = Scorer(language, lowercase)
     rows = []
     for corpus, seed, system in product(sets, seeds, systems):
@@ -34,5 +42,6 @@ def main(
         scores = scores_of(scorer, hypotheses, None if system == "vanilla" else baseline, references)
         translation = path.relative_to(output.parent)
         rows.append({"system": system, "seed": seed, "test_set": corpus.stem, **scores, "translation": translation})
+        rows[-1] |= {"own_settings": differing.get(system)} if differing else {}
     with written_aside(output) as aside:
         pd.DataFrame(rows).to_csv(aside, sep="\t", index=False, float_format="%.5g")

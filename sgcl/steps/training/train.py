@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.text_revisions import LATEST_REVISION
+from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Phase
 from sgcl.curriculum.splitting import ranks_of
@@ -19,6 +20,7 @@ from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
 from sgcl.nmt.training.validators import validator_for
+from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.results.models import (
     FINISHED,
@@ -31,6 +33,7 @@ from sgcl.results.models import (
     without_line_numbers,
 )
 from sgcl.results.ranking_tables import read_ranking
+from sgcl.results.sweeps import read_choice
 from sgcl.runtime import locks
 from sgcl.runtime.atomic import read_json, write_json
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
@@ -49,14 +52,15 @@ def main(
     valid: Path,
     language: str,
     text: Text,
-    model: Model,
-    training: Training,
     seed: int,
     system: str,
     cache: Path,
     checkpoint_minutes: float,
     gpus: int,
     threads: int,
+    model: Model = Model(),  # noqa: B008
+    training: Training = Training(),  # noqa: B008
+    choice: Path | None = None,
     codes: list[Path] = [],  # noqa: B006
     source_language: str | None = None,
     max_subwords: int | None = None,
@@ -66,18 +70,26 @@ def main(
     subsets: Path | None = None,
     recovered: Path | None = None,
     vanilla_outcome: Path | None = None,
+    own_budget: bool = False,
 ) -> None:
-    """The model keeps `codes` and the next three, to translate with. The last four make it a curriculum.
+    """The model keeps `codes` and the next three, to translate with. The last five make it a curriculum.
 
-    `workers` is by default one for each GPU.
+    A sweep's `choice` takes the place of the settings that it holds. `workers` is by default one for each GPU.
     """
+    if choice:
+        recipe = read_choice(choice).recipe
+        model, training, schedule, own_budget = recipe.model, recipe.training, recipe.schedule, recipe.own_budget
+        subsets = Path(layout.subsets(recipe.ranking, seed)) if recipe.ranking else None
     lines = kept_lines(data)
     ease, membership = read_ranking(subsets, lines) if subsets else (None, np.ones(len(lines), np.int16))
     ranks = ranks_of(ease, seed) if ease is not None and schedule.opens_shares else None
     del ease, lines
     curve = validation_curve(vanilla_outcome) if vanilla_outcome and schedule.follows_vanillas_bleu else []
-    if vanilla_outcome:
-        used = read_json(vanilla_outcome)["steps"]
+    decay = None
+    if vanilla_outcome and not own_budget:
+        vanilla = read_json(vanilla_outcome)
+        used, cut = vanilla["steps"], vanilla.get("out_of_patience_at")
+        decay = LinearDecay(int(training.warmup), training.steps, cut) if cut and training.decay == "linear" else None
         schedule = schedule.scaled(used / training.steps)
         training = training.model_copy(update={"steps": used, "patience": None})
     translations = recovered if schedule.needs_guide_translations else None
@@ -93,6 +105,7 @@ def main(
         "training": training.changed(),
         "curriculum": schedule.changed(),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
+        **({"vanillas_decay": asdict(decay)} if decay else {}),
     }
 
     def train_in(folder: Path) -> dict[str, Any]:
@@ -100,7 +113,8 @@ def main(
         validator = validator_for(valid, recovered, language, text)
         count = workers or max(1, gpus)
         device = Device(gpus, threads=max(1, threads // count))
-        return train(Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes), count)
+        job = Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes, decay)
+        return train(job, count)
 
     run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
     form: dict[str, Any] = {

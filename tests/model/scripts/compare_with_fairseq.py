@@ -18,6 +18,7 @@ from sgcl.nmt.fast.loss import summed_scores
 from sgcl.nmt.fast.transformer import _dropped
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.training.muon import MATRICES, Muon
 from sgcl.nmt.training.pair_losses import pair_losses
 from sgcl.nmt.training.training_pairs import TrainingPairs
 
@@ -97,19 +98,53 @@ answers["adam_error"] = error(*moves)
 
 # A GPU's loss scaling, here on the CPU. The scale doubles at each step.
 torch.cuda.amp.GradScaler = lambda **options: torch.amp.GradScaler("cpu", **options | {"growth_interval": 1})
-training, trained = Training(warmup=1).with_shares_in_steps(), []
-with tempfile.TemporaryDirectory() as folder:
-    for scaled in (False, True):
-        config = fairseq_config(data, Path(folder), shape, training, seed=1, workers=1, cuda=False)
-        config.common.amp = scaled
-        trainer = build_trainer(config)
-        for _ in range(3):
-            trainer.train_step([pairs.sample(everything[:20])])
-        trained.append(flat(state["exp_avg"] for state in trainer.optimizer.optimizer.state.values()))
-    checkpoints.save_for_resuming(trainer, Path(folder), {})
-    resumed = build_trainer(config)
-    resumed.load_checkpoint(f"{folder}/resume-3.pt")
-answers["loss_scaling"] = {"error": error(*trained), "resumed_scale": resumed.optimizer.scaler.get_scale()}
+for name in ("adam", "muon"):
+    training, trained = Training(warmup=1, optimizer=name).with_shares_in_steps(), []
+    with tempfile.TemporaryDirectory() as folder:
+        for scaled in (False, True):
+            config = fairseq_config(data, Path(folder), shape, training, seed=1, workers=1, cuda=False)
+            config.common.amp = scaled
+            trainer = build_trainer(config)
+            for _ in range(3):
+                trainer.train_step([pairs.sample(everything[:20])])
+            states = trainer.optimizer.optimizer.state.values()
+            trained.append(flat(state.get("exp_avg", state.get("momentum_buffer")) for state in states))
+        checkpoints.save_for_resuming(trainer, Path(folder), {})
+        resumed = build_trainer(config)
+        resumed.load_checkpoint(f"{folder}/resume-3.pt")
+    answers[f"{name}_scaling"] = {"error": error(*trained), "resumed_scale": resumed.optimizer.scaler.get_scale()}
+
+state = trainer.optimizer.optimizer.state
+with_momentum = [name for name, weights in trainer.model.named_parameters() if "momentum_buffer" in state[weights]]
+answers["muon_takes"] = sorted({name.split(".")[-2] for name in with_momentum})
+
+
+def moves_under(optimizers_of):
+    """Of four matrices, and of an embedding and a bias."""
+    torch.manual_seed(0)
+    start = [torch.randn(size) for size in ((16, 16), (16, 16), (16, 40), (40, 16), (50, 16), (16,))]
+    parameters = [torch.nn.Parameter(tensor.clone()) for tensor in start]
+    for matrix in parameters[:4]:
+        matrix.param_group = MATRICES
+    optimizers = optimizers_of(parameters)
+    for _ in range(20):
+        for parameter in parameters:
+            parameter.grad = torch.randn_like(parameter)
+        for optimizer in optimizers:
+            optimizer.step()
+    moves = [parameter.detach() - tensor for parameter, tensor in zip(parameters, start, strict=True)]
+    return flat(moves[:4]), flat(moves[4:])
+
+
+rate = {"lr": 0.01, "weight_decay": 0.1}
+pytorchs = moves_under(
+    lambda all: [torch.optim.Muon(all[:4], adjust_lr_fn="match_rms_adamw", **rate), Adam(all[4:], **rate)]
+)
+answers["muon_errors"] = {}
+for precision in ("bfloat16", "float32"):
+    Muon.precision = getattr(torch, precision)
+    ours = moves_under(lambda all: [Muon(all, **rate)])
+    answers["muon_errors"] |= {precision: error(ours[0], pytorchs[0]), "adams_part": error(ours[1], pytorchs[1])}
 
 dropped = _dropped(FairseqDropout(0.3), torch.ones(999, 333))
 answers["dropout"] = {"share": float((dropped == 0).float().mean()), "mean": float(dropped.mean())}

@@ -1,0 +1,177 @@
+"""How each system is trained: the experiment's settings, then a point of the sweep, and last the system's own keys."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import PydanticCustomError
+
+from sgcl.config.curriculum import Curriculum
+from sgcl.config.problems import describe
+from sgcl.config.rankings import Ranking
+from sgcl.config.section import Section, refusal
+from sgcl.config.sweeps import Point, point_name
+from sgcl.config.training import Model, Training
+from sgcl.curriculum.schedules import SCHEDULES, ScheduleSettings, key_of
+
+if TYPE_CHECKING:
+    from sgcl.config.experiment import Experiment
+
+SomeSection = TypeVar("SomeSection", bound=Section)
+
+
+class Recipe(Section):
+    """All that decides a training, beside the corpus and the seed. Lengths are in steps."""
+
+    model: Model = Model()
+    training: Training = Training()
+    schedule: ScheduleSettings = ScheduleSettings()
+    ranking: str | None = None
+    own_budget: bool = False
+    """Otherwise a curriculum gets the steps that the vanilla used."""
+
+    @property
+    def budget(self) -> tuple[int | None, ...]:
+        """What decides how much it computes."""
+        model, training = self.model, self.training
+        shape = model.layers, model.decoder_layers or model.layers, model.width, model.feed_forward
+        return *shape, training.steps * training.tokens_per_step, training.patience if self.own_budget else None
+
+    def differences_from(self, other: "Recipe") -> str:
+        """In `model` and `training`. Lengths that only follow the number of steps are left out."""
+        found = []
+        for section in ("model", "training"):
+            own, theirs = (dict(getattr(recipe, section)) for recipe in (self, other))
+            for key, value in own.items():
+                is_scaled = key in ("warmup", "validate_every") and math.isclose(
+                    value / own["steps"], theirs[key] / theirs["steps"], abs_tol=1 / min(own["steps"], theirs["steps"])
+                )
+                if value != theirs[key] and not (is_scaled and own["steps"] != theirs["steps"]):
+                    found.append(f"{section}.{key}={value}")
+        return ", ".join(found)
+
+
+class Recipes:
+    def __init__(self, experiment: "Experiment") -> None:
+        self._experiment, self._systems = experiment, experiment.curricula
+
+    def swept_keys(self, system: str) -> list[str]:
+        """Those that can change this system."""
+        is_trained = system in self._experiment.trained_systems
+        return [key for key in self._experiment.sweep if is_trained and self._is_open(system, key)]
+
+    def points(self, system: str) -> list[Point]:
+        """Empty if the sweep leaves this system alone."""
+        keys, sweep = self.swept_keys(system), self._experiment.sweep
+        return [dict(zip(keys, values, strict=True)) for values in product(*map(sweep.__getitem__, keys)) if keys]
+
+    def trials(self, system: str) -> dict[str, Point]:
+        """Each point, by the name under which its model lies in `models/`."""
+        return {f"{system}@{point_name(point)}": point for point in self.points(system)}
+
+    def trainings_of_sweep(self) -> int:
+        experiment = self._experiment
+        return sum(
+            math.prod(len(experiment.sweep[key]) for key in keys) + len(experiment.seeds_of(system)) - 1
+            for system in experiment.trained_systems
+            if (keys := self.swept_keys(system))
+        )
+
+    def all(self) -> Iterator[Recipe]:
+        for system in self._experiment.trained_systems:
+            yield from (self.of(system, point) for point in self.points(system) or [{}])
+
+    def of(self, system: str, point: Point | None = None) -> Recipe:
+        """`system` may also be a guide that is trained here, or one of MERT's feature models."""
+        experiment, own, point = self._experiment, self._systems.get(system), point or {}
+        guide, changes = experiment.trained_guides.get(system), point | (own.own_keys if own else {})
+        model = _changed((guide and guide.model) or experiment.model, "model", changes)
+        training = _changed((guide and guide.training) or experiment.training, "training", changes)
+        if not own:
+            return Recipe(model=model, training=training.with_shares_in_steps())
+        own_budget = "training.steps" in changes or "training.patience" in own.own_keys
+        if own_budget and "training.patience" not in own.own_keys:
+            training = training.model_copy(update={"patience": None})
+        ranking = self._ranking(system, point)
+        return Recipe(
+            model=model,
+            training=training.with_shares_in_steps(),
+            schedule=self._curriculum(point).schedule_of(own, training.steps),
+            ranking=ranking.name if ranking else None,
+            own_budget=own_budget,
+        )
+
+    def rankings(self, system: str) -> list[Ranking]:
+        """A system has several if the number of subsets is swept."""
+        key = "curriculum.subsets"
+        counts = self._experiment.sweep[key] if key in self.swept_keys(system) else [None]
+        return [ranking for count in counts if (ranking := self._ranking(system, {key: count}))]
+
+    def check(self) -> None:
+        experiment = self._experiment
+        for key in experiment.sweep:
+            if not any(key in self.swept_keys(system) for system in experiment.trained_systems):
+                raise refusal(f"sweep.{key}", "would change none of `systems`")
+        if (count := self.trainings_of_sweep()) > experiment.sweep_limit:
+            limit = experiment.sweep_limit
+            raise refusal("sweep", f"needs {count:,} trainings, and `sweep_limit` allows {limit:,}. Raise it to go on.")
+        for system in experiment.trained_systems:
+            for point in self.points(system) or [{}]:
+                self._check(system, point)
+
+    def _check(self, system: str, point: Point) -> None:
+        own = self._systems.get(system)
+        try:
+            recipe = self.of(system, point)
+            if own:
+                self._curriculum(point).check_budget(system, own, recipe.training.steps)
+        except PydanticCustomError as error:
+            key, reason = ((error.context or {})[name] for name in ("key", "reason"))
+            if own and own.own_keys and re.match(r"(model|training)\.", key) and key not in point:
+                raise refusal(f"own_systems.{system}.{key}", reason) from error
+            if point:
+                shown = ", ".join(f"{name}={value}" for name, value in point.items())
+                raise refusal("sweep", f"'{system}' cannot be trained with {shown}. {key}: {reason}") from error
+            raise
+
+    def _ranking(self, system: str, point: Point) -> Ranking | None:
+        ranking, subsets = self._experiment.ranking_of(system), point.get("curriculum.subsets")
+        if ranking and subsets and subsets != self._experiment.curriculum.subsets:
+            return ranking.model_copy(update={"subsets": subsets})
+        return ranking
+
+    def _curriculum(self, point: Point) -> Curriculum:
+        return _changed(self._experiment.curriculum, "curriculum", point)
+
+    def _is_open(self, system: str, key: str) -> bool:
+        own, (section, name, *_) = self._systems.get(system), key.split(".")
+        if own and key in own.own_keys:
+            return False
+        if section != "curriculum":
+            return key != "training.patience" or not own
+        if not own or own.is_vanilla:
+            return False
+        if name == "subsets":
+            return SCHEDULES[own.schedule].by_subsets and not own.subsets
+        if name == "loss_decline":
+            return own.criterion == "loss-decline"
+        return name == key_of(own.schedule) and not (own.phases or own.drop)
+
+
+def _changed(section: SomeSection, name: str, changes: Point) -> SomeSection:
+    """With the values of those dotted keys that lie below `name`."""
+    own = {key.removeprefix(f"{name}."): value for key, value in changes.items() if key.startswith(f"{name}.")}
+    if not own:
+        return section
+    values = dict(section)
+    for key, value in own.items():
+        outer, _, inner = key.partition(".")
+        values[outer] = dict(values[outer]) | {inner: value} if inner and outer in values else value
+    try:
+        return type(section).model_validate(values)
+    except ValidationError as error:
+        key, reason = describe(error.errors()[0])
+        raise refusal(f"{name}.{key}", reason) from error

@@ -1,0 +1,89 @@
+"""Muon (Jordan et al. 2024) for the layers' matrices, and Adam for all other weights.
+
+Muon's updates are scaled to the size of Adam's (Liu et al. 2025), so that the two share one rate and one weight decay.
+"""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import torch
+from fairseq.optim import FairseqOptimizer, register_optimizer
+from fairseq.optim.adam import FairseqAdamConfig
+from torch import Tensor, nn
+
+from sgcl.nmt.fast.adam import FusedAdam
+
+MATRICES = "matrices"
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ_STEPS, _COEFFICIENTS = 5, (3.4445, -4.7750, 2.0315)
+_SIZE_OF_ADAMS_UPDATE = 0.2
+
+
+def mark_matrices(model: Any) -> None:
+    """An optimizer sees no names, so fairseq's convention is to set `param_group` on a parameter."""
+    for layer in (*model.encoder.layers, *model.decoder.layers):
+        for parameter in layer.parameters():
+            if parameter.dim() == 2:
+                parameter.param_group = MATRICES
+
+
+def orthogonalised(matrices: Tensor) -> Tensor:
+    """A stack of matrices that are no taller than wide, with their singular values brought close to 1."""
+    a, b, c = _COEFFICIENTS
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = matrices @ matrices.mT
+        matrices = torch.baddbmm(matrices, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), matrices, beta=a)
+    return matrices
+
+
+class Muon(FusedAdam):
+    precision = torch.float32
+    """Of the orthogonalisation. It is not saved, because a training may go on with another processor."""
+
+    def __init__(self, parameters: list[nn.Parameter], **settings: Any) -> None:
+        matrices = [one for one in parameters if getattr(one, "param_group", None) == MATRICES]
+        others = [one for one in parameters if getattr(one, "param_group", None) != MATRICES]
+        super().__init__([{"params": others}, {"params": matrices}], **settings)
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:
+        others, matrices = self.param_groups
+        self._update_with_adam(others)
+        # One product over all matrices of a shape is far quicker than a product for each.
+        by_shape = defaultdict(list)
+        for matrix in matrices["params"]:
+            if matrix.grad is not None:
+                by_shape[tuple(sorted(matrix.shape))].append(matrix)
+        rate = matrices["lr"]
+        for (_, longer_side), group in by_shape.items():
+            directions = torch.stack([_wide(self._with_momentum(matrix)) for matrix in group]).to(self.precision)
+            for matrix, update in zip(group, orthogonalised(directions), strict=True):
+                matrix.mul_(1 - rate * matrices["weight_decay"])
+                _wide(matrix).add_(update, alpha=-rate * _SIZE_OF_ADAMS_UPDATE * math.sqrt(longer_side))
+
+    def _with_momentum(self, matrix: Tensor) -> Tensor:
+        """Nesterov's."""
+        assert matrix.grad is not None
+        state = self.state[matrix]
+        if not state:
+            state["momentum_buffer"] = torch.zeros_like(matrix)
+        return matrix.grad.lerp(state["momentum_buffer"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
+
+
+def _wide(matrix: Tensor) -> Tensor:
+    return matrix.T if matrix.shape[0] > matrix.shape[1] else matrix
+
+
+# Checkpoints store this class name, and fairseq refuses to resume under another.
+@register_optimizer("muon", dataclass=FairseqAdamConfig)
+class FairseqMuon(FairseqOptimizer):
+    def __init__(self, cfg: FairseqAdamConfig, parameters: list[nn.Parameter]) -> None:
+        super().__init__(cfg)
+        self._optimizer = Muon(list(parameters), **self.optimizer_config)
+
+    @property
+    def optimizer_config(self) -> dict[str, Any]:
+        betas = tuple(float(beta) for beta in self.cfg.adam_betas.strip("()").split(","))
+        return {"lr": self.cfg.lr[0], "betas": betas, "eps": self.cfg.adam_eps, "weight_decay": self.cfg.weight_decay}

@@ -1,0 +1,29 @@
+"""What a sweep found for one system: the trials' table, and the recipe that validation chose."""
+
+from pathlib import Path
+from typing import Any
+
+from sgcl.config.recipes import Recipe
+from sgcl.config.section import Section
+from sgcl.results.layout import VANILLA
+from sgcl.runtime.atomic import read_json
+
+# In `sweep.tsv`, these follow the system, the seed and the swept keys.
+OUTCOME_COLUMNS = ["valid_bleu", "chosen", "at_edge", "device_seconds", "model"]
+
+
+class Choice(Section):
+    """It tells nothing of the other trials. So a new value that loses changes nothing that rests on the choice."""
+
+    point: dict[str, Any]
+    recipe: Recipe
+
+
+def read_choice(path: Path) -> Choice:
+    return Choice.model_validate(read_json(path))
+
+
+def own_settings(recipes: dict[str, Recipe]) -> dict[str, str]:
+    """The keys of `model` and `training` in which each system differs from the vanilla."""
+    vanilla = recipes.get(VANILLA)
+    return {system: recipe.differences_from(vanilla) for system, recipe in recipes.items() if vanilla}
