@@ -14,7 +14,7 @@ setup: .venv/installed
 	touch $@
 
 demo: .venv/installed
-	$(BIN)/sgcl run demo
+	$(BIN)/sgcl run demo-with-control
 
 docs: .venv/installed
 	$(BIN)/python docs/settings_tables.py

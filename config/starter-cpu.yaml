@@ -1,14 +1,21 @@
 # A starting point for some tens of thousands of pairs on two CPU cores. It has no corpus: extend it, and give `data`.
+# The recipe was tuned on the validation set of Multi30k English to German; docs/recipe.md has the trials.
 text: {reversible: true}
 bpe: {merges: 4000}
 model: {layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0, pre_norm: true}
 training:
-  steps: 1750
+  steps: 1400
   tokens_per_step: 2000
-  learning_rate: 3e-3
-  warmup: 200/1750
-  # Often, so that the five best checkpoints lie close together.
-  validate_every: 50/1750
+  # A batch holds pairs of one length, so two batches give each step two lengths.
+  batch_tokens: 1000
+  optimizer: muon
+  learning_rate: 1.4e-2
+  decay: linear
+  warmup: 10%
+  weight_decay: 0.3
+  # The rate falls to zero, so the last weights are the best or close to it.
+  validate_every: 20%
+  keep_best: 1
 curriculum:
   dynamic: {sample: 1000}
 mert: {candidates: 12, rounds: 4}

@@ -68,7 +68,7 @@ class Bench:
         read = {name: read_pairs(self.folder / "real" / PRESET / file) for name, file in files.items()}
         return {name: [(pair.source, pair.target) for pair in pairs] for name, pairs in read.items()}
 
-    def workspace(self, name: str, sets: dict[str, Pairs], **settings: Any) -> "Workspace":
+    def workspace(self, name: str, sets: dict[str, Pairs], preset: str = PRESET, **settings: Any) -> "Workspace":
         """Sets that are not given are the start of Multi30k's: as much as `size` says, and little to validate on."""
         real, folder = self.multi30k, self.folder / name
         train = real["train"][: self.scaled(len(real["train"]))]
@@ -80,7 +80,7 @@ class Bench:
         train_files, valid, test = ({"source": f"{part}.en", "target": f"{part}.de"} for part in real)
         data = {"source": "en", "target": "de", "train": train_files, "valid": valid, "test": {"test": test}}
         machine = {"gpus": int(self.gpu), "threads": self.cores // self.jobs}
-        base = {"extends": PRESET, "data": data, "machine": machine, "seeds": [1]}
+        base = {"extends": preset, "data": data, "machine": machine, "seeds": [1]}
         write_json(folder / "base.yaml", base | (_TRANSFORMER_BASE if self.gpu else {}))
         write_json(folder / "experiment.yaml", {"extends": "base.yaml", "name": name, **settings})
         return Workspace(self, folder)
@@ -144,8 +144,11 @@ class Workspace:
         flags = [
             f"--arch transformer --share-all-embeddings --dropout {model.dropout}",
             f"--criterion label_smoothed_cross_entropy --label-smoothing {training.label_smoothing}",
-            f"--optimizer adam --adam-betas (0.9,0.98) --lr {training.learning_rate} --lr-scheduler inverse_sqrt",
-            f"--warmup-updates {training.warmup} --warmup-init-lr 0 --log-format simple --distributed-world-size 1",
+            f"--optimizer adam --adam-betas (0.9,0.98) --lr {training.learning_rate}",
+            f"--lr-scheduler polynomial_decay --total-num-update {training.steps}"
+            if training.decay == "linear"
+            else "--lr-scheduler inverse_sqrt --warmup-init-lr 0",
+            f"--warmup-updates {training.warmup} --log-format simple --distributed-world-size 1",
             f"--max-tokens {training.tokens_per_step // batches} --update-freq {batches}",
         ]
         for half in ("encoder", "decoder"):

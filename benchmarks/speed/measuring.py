@@ -1,7 +1,7 @@
 """The time and memory of a command with all its processes."""
 
 import contextlib
-import resource
+import os
 import subprocess
 import sys
 import threading
@@ -22,7 +22,7 @@ class Cost(NamedTuple):
 
 def measure(command: list[str], folder: Path, variables: dict[str, str] | None = None, status: int = 0) -> Cost:
     """Memory is the highest sum over the processes, with shared pages counted once. Output goes to `output.txt`."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    started = time.monotonic()
     samples, ended = [0], threading.Event()
 
     def sample(process: psutil.Process) -> None:
@@ -35,9 +35,12 @@ def measure(command: list[str], folder: Path, variables: dict[str, str] | None =
         subprocess.Popen(command, cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT) as process,
     ):
         threading.Thread(target=sample, args=[psutil.Process(process.pid)], daemon=True).start()
+        # Unlike getrusage, this leaves out the commands that other threads run.
+        _, outcome, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(outcome)
     ended.set()
-    seconds, after = time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds = time.monotonic() - started
     if process.returncode != status:
         ending = (folder / "output.txt").read_text(errors="replace")[-3000:]
         sys.exit(f"{ending}\n{' '.join(command)} ended with status {process.returncode} in {folder}")
-    return Cost(seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, max(samples) / 1e6)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, max(samples) / 1e6)

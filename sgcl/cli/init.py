@@ -28,6 +28,7 @@ data:
 #   vocabulary: separate                      # suits languages with different scripts
 #   model: sentencepiece                      # learns from raw text, and can spell any character
 # training: {steps: 4000}                     # warm-up, phases and checks scale with this
+# sweep: {training.learning_rate: [7e-3, 1.4e-2, 2.8e-2]}     # validation picks each system's best
 systems: [vanilla, fixed, dynamic, mert]
 seeds: [1]
 """

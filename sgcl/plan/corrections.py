@@ -20,6 +20,8 @@ def correct(plan: Plan, jobs: list[Job]) -> None:
         for name, corpora in plan.corpora.items()
     }
     by_name["clean"] = [*source, *target, *cleaning_corrections(data, experiment.text, experiment.cleaning)]
+    if len(experiment.seeds) > 1 or len(data.test_sets) > 1:
+        by_name["compare_seeds"] = ["`comparison.tsv` now corrects for the number of systems, and pools the test sets."]
     for job in jobs:
         is_training = job.rule.startswith("train_")
         sentences = [

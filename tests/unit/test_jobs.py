@@ -15,6 +15,7 @@ from tests.running import ROOT, settings
 EVERY_KIND = """
 extends: multi30k-noisy
 systems: [fixed, dynamic, random-order, mert]
+sweep: {curriculum.subsets: [2, 3]}
 mert: {features: [systems, reverse, language_model, lexical]}
 guides:
   small: {model: {width: 8}}
@@ -28,6 +29,7 @@ ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "r
 ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus"}
 LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
 LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
+LOCAL |= {"choose_point", "tabulate_sweep"}
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +69,11 @@ def test_each_job_gives_its_step_what_that_needs_and_no_option_that_it_lacks(job
         assert ("gpus" in job.options) == (job.rule in TRAININGS | ON_ONE_GPU)
 
 
-@pytest.mark.parametrize(
-    "preset", sorted(bundle.presets().keys() - {"demo", "demo-all", "low-resource", "starter-cpu", "starter-gpu"})
-)
+@pytest.mark.parametrize("preset", [name for name in bundle.presets() if name.startswith(("multi30k", "wmt"))])
 def test_a_preset_plans_its_whole_chain_without_a_network_or_a_gpu(preset, tmp_path):
     rules = planned_rules(preset, cwd=tmp_path)
-    assert {"read_corpus", "train_vanilla", "train_curriculum", "summarize"} <= rules
+    assert {"read_corpus", "train_vanilla", "summarize"} <= rules
+    assert ("train_curriculum" in rules) == (preset != "multi30k-tuned")
     assert ("tune_weights" in rules) == (preset in ("multi30k", "multi30k-cpu"))
     assert ({"misalign", "find_noise"} <= rules) == (preset == "multi30k-noisy")
 

@@ -65,7 +65,7 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
             job.settings["recipes"] = {system: recipe.changed() for system, recipe in plan.unswept_recipes.items()}
             job.inputs["choices"] = [layout.choice(system) for system in plan.swept_systems]
         yield job
-    yield _table("compare_seeds", "comparison.tsv", summary="summary.tsv").model_copy(update={"revision": 2})
+    yield _table("compare_seeds", "comparison.tsv", summary="summary.tsv")
     sheet = cost_sheet(plan, runs)
     costs = _table("count_costs", "cost.tsv", outcomes=sheet.outcomes)
     costs.options = {"sheet": sheet.model_dump(mode="json")}
