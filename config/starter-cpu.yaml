@@ -14,7 +14,7 @@ training:
   warmup: 10%
   weight_decay: 0.3
   # The rate falls to zero, so the last weights are the best or close to it.
-  validate_every: 20%
+  validate_every: 10%
   keep_best: 1
 curriculum:
   dynamic: {sample: 1000}
