@@ -60,7 +60,8 @@ def _values(key: str, given: Any) -> list[Any]:
         same_ending = [known for known in _fields() if known.endswith(f".{key}")]
         hint = suggestion(next(iter(same_ending), key), _fields())
         raise refusal(key, f"is no key of `model`, `training` or `curriculum`.{hint * ('Did you mean' in hint)}")
-    adapter: TypeAdapter[Any] = TypeAdapter(Annotated[field.annotation, field], config={"allow_inf_nan": False})
+    constrained: Any = Annotated[field.annotation, field]
+    adapter: TypeAdapter[Any] = TypeAdapter(constrained, config={"allow_inf_nan": False})
     values = []
     for value in given if isinstance(given, list) else [given]:
         try:

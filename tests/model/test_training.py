@@ -439,6 +439,7 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
         assert loss["ours"]["ntokens"] > 1024
         assert loss["gradient_error"] < 1e-4 and loss["weighted_error"] < 1e-4
         assert 1e-4 < loss["bfloat16_error"] < 0.03
+    assert (answers["post_norm"]["layers"], answers["pre_norm"]["layers"]) == ([2, 2], [2, 3])
     assert max(answers["normaliser_errors"]) < 1e-4 and answers["adam_error"] < 1e-4
     for optimizer in ("adam", "muon"):
         assert answers[f"{optimizer}_scaling"] == pytest.approx({"error": 0, "resumed_scale": 128 * 2**3}, abs=1e-5)

@@ -40,7 +40,15 @@ def gradient(loss, model):
 
 
 for pre_norm in (False, True):
-    shape = Model(layers=2, width=32, feed_forward=48, heads=2, dropout=0, pre_norm=pre_norm)
+    shape = Model(
+        layers=2,
+        decoder_layers=3 if pre_norm else None,
+        width=32,
+        feed_forward=48,
+        heads=2,
+        dropout=0,
+        pre_norm=pre_norm,
+    )
     training = Training(label_smoothing=0.2).with_shares_in_steps()
     trainer = build_trainer(fairseq_config(data, Path(), shape, training, seed=1, workers=1, cuda=False))
     trainer.task.load_dataset("train")
@@ -56,6 +64,7 @@ for pre_norm in (False, True):
     trainer.criterion.bfloat16 = True
     rounded, plain_gradient = trainer.criterion(model, ours)[0], gradient(plain_loss, model)
     answers["pre_norm" if pre_norm else "post_norm"] = {
+        "layers": [len(model.encoder.layers), len(model.decoder.layers)],
         "ours": {key: float(value) for key, value in logged.items()},
         "fairseq": {key: float(value) for key, value in plain_logged.items()},
         "gradient_error": error(gradient(loss, model), plain_gradient),
