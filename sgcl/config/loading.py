@@ -1,5 +1,6 @@
 """From an experiment file to checked settings, or to a message that names the file, line and key at fault."""
 
+import logging
 import os
 import re
 from pathlib import Path
@@ -11,7 +12,10 @@ from sgcl.config.experiment import Experiment
 from sgcl.config.layers import Layer, combine, read_layers
 from sgcl.config.limits import exceeded_limits
 from sgcl.config.problems import Problem, describe
+from sgcl.config.sweeps import dotted
 from sgcl.errors import UserError, suggestion
+
+log = logging.getLogger(__name__)
 
 
 def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Experiment:
@@ -27,7 +31,17 @@ def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Expe
     if problems:
         overridden = [key for key, _ in overrides]
         raise UserError("\n".join(f"{_origin(key, layers, overridden)}: {key}: {why}" for key, why in problems))
+    _warn_of_swept_keys(experiment, [*(layer.settings for layer in layers), *({key: to} for key, to in overrides)])
     return experiment
+
+
+def _warn_of_swept_keys(experiment: Experiment, changes: list[dict[str, Any]]) -> None:
+    """Who sets a key after its sweep was set would expect the value to count."""
+    given = [dict(dotted(change)) for change in changes]
+    for key in experiment.sweep:
+        last = next((keys for keys in reversed(given) if key in keys or f"sweep.{key}" in keys), {})
+        if key in last and f"sweep.{key}" not in last:
+            log.warning(f"`{key}` is swept, so your value is not tried. `sweep.{key}: null` ends its sweep.")
 
 
 def with_overrides(experiment: Experiment, overrides: list[tuple[str, Any]]) -> Experiment:

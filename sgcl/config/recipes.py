@@ -85,23 +85,24 @@ class Recipes:
             yield from (self.of(system, point) for point in self.points(system) or [{}])
 
     def of(self, system: str, point: Point | None = None) -> Recipe:
-        """`system` may also be a guide that is trained here, or one of MERT's feature models."""
-        experiment, own, point = self._experiment, self._systems.get(system), point or {}
+        """Of a system, a trained guide or one of MERT's feature models. Without `point`, at the sweep's first."""
+        experiment, own = self._experiment, self._systems.get(system)
+        point = point or {key: experiment.sweep[key][0] for key in self.swept_keys(system)}
         guide, changes = experiment.trained_guides.get(system), point | (own.own_keys if own else {})
         model = _changed((guide and guide.model) or experiment.model, "model", changes)
         training = _changed((guide and guide.training) or experiment.training, "training", changes)
+        # Steps that a sweep or a system sets are meant in full.
+        if "training.steps" in changes and "training.patience" not in changes:
+            training = training.model_copy(update={"patience": None})
         if not own:
             return Recipe(model=model, training=training.with_shares_in_steps())
-        own_budget = "training.steps" in changes or "training.patience" in own.own_keys
-        if own_budget and "training.patience" not in own.own_keys:
-            training = training.model_copy(update={"patience": None})
         ranking = self._ranking(system, point)
         return Recipe(
             model=model,
             training=training.with_shares_in_steps(),
             schedule=self._curriculum(point).schedule_of(own, training.steps),
             ranking=ranking.name if ranking else None,
-            own_budget=own_budget,
+            own_budget="training.steps" in changes or "training.patience" in changes,
         )
 
     def rankings(self, system: str) -> list[Ranking]:
@@ -110,11 +111,18 @@ class Recipes:
         counts = self._experiment.sweep[key] if key in self.swept_keys(system) else [None]
         return [ranking for count in counts if (ranking := self._ranking(system, {key: count}))]
 
+    def recovery_ranking(self, recipes: dict[str, Recipe]) -> str:
+        """The name of the plain ranking by recovery. With swept subsets, that which its first user's recipe has."""
+        users = (name for name in self._systems if self._experiment.ranking_of(name) == Ranking() and name in recipes)
+        return next(filter(None, (recipes[name].ranking for name in users)), Ranking().name)
+
     def check(self) -> None:
         experiment = self._experiment
         for key in experiment.sweep:
             if not any(key in self.swept_keys(system) for system in experiment.trained_systems):
                 raise refusal(f"sweep.{key}", "would change none of `systems`")
+        if {"training.steps", "training.patience"} <= experiment.sweep.keys():
+            raise refusal("sweep", "`training.steps` and `training.patience` cannot be swept together")
         if (count := self.trainings_of_sweep()) > experiment.sweep_limit:
             limit = experiment.sweep_limit
             raise refusal("sweep", f"needs {count:,} trainings, and `sweep_limit` allows {limit:,}. Raise it to go on.")
@@ -169,7 +177,8 @@ def _changed(section: SomeSection, name: str, changes: Point) -> SomeSection:
     values = dict(section)
     for key, value in own.items():
         outer, _, inner = key.partition(".")
-        values[outer] = dict(values[outer]) | {inner: value} if inner and outer in values else value
+        is_nested = inner and isinstance(values.get(outer), Section | dict)
+        values |= {outer: dict(values[outer]) | {inner: value}} if is_nested else {key: value}
     try:
         return type(section).model_validate(values)
     except ValidationError as error:

@@ -27,10 +27,20 @@ def point_name(point: Point) -> str:
 
 
 def edges(point: Point, tried: list[Point]) -> list[str]:
-    """The keys whose value is the lowest or the highest of several numbers. Nothing lies below zero."""
-    numeric = [key for key in point if all(type(other[key]) in (int, float) for other in tried)]
-    ranges = {key: (min(other[key] for other in tried), max(other[key] for other in tried)) for key in numeric}
-    return [key for key, (low, high) in ranges.items() if low < high and point[key] and point[key] in (low, high)]
+    """The keys whose value is the highest of several numbers, or the lowest where a lower one is allowed."""
+    found = []
+    for key, value in point.items():
+        numbers = {other[key] for other in tried if type(other[key]) in (int, float)}
+        if len(numbers) > 1 and (value == max(numbers) or (value == min(numbers) and _allows_less(key, value))):
+            found.append(key)
+    return found
+
+
+def _allows_less(key: str, value: float) -> bool:
+    try:
+        return bool(value and _values(key, value - 1 if isinstance(value, int) else value / 2))
+    except ValueError:
+        return False
 
 
 def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -16,18 +16,8 @@ from sgcl.report.sections.settings import without_passwords
 from sgcl.runtime.checksums import json_digest
 
 log = logging.getLogger(__name__)
-# The rows show the first five, and the others decide no result.
-_LEFT_OUT = {
-    "name",
-    "systems",
-    "seeds",
-    "first_seed_only",
-    "own_systems",
-    "results",
-    "mirror",
-    "machine",
-    "sweep_limit",
-}
+# The rows show the first four, and the others decide no result.
+_LEFT_OUT = {"name", "systems", "seeds", "first_seed_only", "results", "mirror", "machine", "sweep_limit"}
 _SCORES = [
     Column("test_set", "Test set"),
     Column("system", "System"),
@@ -46,7 +36,7 @@ def table_of(plans: list[Plan]) -> Table:
     results = {str(plan.folder.relative_to(common)): Results(plan) for plan in plans}
     settings = {name: _settings(plan) for name, plan in zip(results, plans, strict=True)}
     keys = dict.fromkeys(key for own in settings.values() for key in own)
-    differing = [key for key in keys if len({own.get(key) for own in settings.values()}) > 1]
+    differing = [key for key in keys if _differs(key, list(settings.values()))]
     rows = [{"results": name, **settings[name], **row} for name, own in results.items() for row in _scores(name, own)]
     if not rows:
         raise UserError("none of these folders has a fresh test score. `sgcl status` shows how far each is.")
@@ -57,6 +47,13 @@ def table_of(plans: list[Plan]) -> Table:
     columns = [Column("results", "Results"), *(Column(key, key) for key in differing), *_SCORES, *own_settings]
     note = "BLEU and chrF are means over the seeds. The difference is from the same folder's vanilla."
     return Table("results", "Results", columns, rows, note)
+
+
+def _differs(key: str, settings: list[dict[str, str]]) -> bool:
+    """An own system is compared only among the folders that have it."""
+    if key.startswith("own_systems."):
+        settings = [own for own in settings if f"own_systems.{key.split('.')[1]}.criterion" in own]
+    return len({own.get(key) for own in settings}) > 1
 
 
 def _scores(name: str, results: Results) -> list[dict[Any, Any]]:

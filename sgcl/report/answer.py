@@ -120,10 +120,13 @@ def _against_controls(best: Any, rivals: list[Any], rows: pd.DataFrame, names: l
         return [" ".join([f"`{best.system}` is a control: its lead is no gain of an easy-to-hard order.", *runner_up])]
     if not controls:
         return ["Without a control such as `random-order`, it is open whether the order of the data caused the lead."]
-    gaps = []
-    for control in controls:
-        both = rows[rows["system"].isin([best.system, control.system])].replace({"system": {control.system: "vanilla"}})
-        gaps += [f"`{control.system}` by {_gap(row)}" for row in _compared_systems(both)]
+    # With the best as the baseline, the verdicts are corrected for as many systems as those against the vanilla.
+    exchanged = rows.replace({"system": {best.system: "vanilla", "vanilla": best.system}})
+    gaps = [
+        f"`{row.system}` by {_gap(row._replace(difference=0 - row.difference))}"
+        for row in _compared_systems(exchanged)
+        if row.system in names
+    ]
     return [f"`{best.system}` differs from the control {'; from '.join(gaps)}."] if gaps else []
 
 

@@ -108,7 +108,8 @@ class FinishedRun:
 
     def ranking(self, system: str | None, seed: int) -> Path:
         """The `subsets.tsv` that a system trains by. A ranking that no system uses goes by its own name."""
-        name = (system or layout.RECOVERY).lower()
+        swept = {name: self._recipe(name) for name in self.plan.swept_systems}
+        name = (system or self.experiment.recipes.recovery_ranking(swept)).lower()
         if system and (used := self.experiment.ranking_of(name)):
             name = self._recipe(name).ranking or used.name
         tables = {layout.ranking_of(path)[0]: path for path in sorted(self.folder.glob(layout.subsets("*", seed)))}

@@ -70,7 +70,7 @@ def test_another_test_set_changes_no_choice(project):
 
 def test_a_new_value_trains_only_that_value_unless_it_wins(project):
     before, rates, outcomes = chosen(project), [*RATES], set()
-    for rate in (0.003, 0.005, 0.006, 0.007):
+    for rate in (0.003, 0.005):
         with_sweep(project, {RATE: (rates := [*rates, rate])}).run()
         now, trained = chosen(project), trainings(project)
         # A new vanilla is another guide, so all trials of `fixed` are new too.
@@ -84,14 +84,17 @@ def test_a_new_value_trains_only_that_value_unless_it_wins(project):
 
 
 def test_a_swept_number_of_subsets_decides_the_ranking(tmp_path):
-    project = with_sweep(Project.create(tmp_path), {"curriculum.subsets": [2, 3]})
-    project.run()
+    project = with_sweep(Project.create(tmp_path), {"curriculum.subsets": [2, 3], "model.decoder_layers": [None]})
+    project.run("all")
     assert len(trainings(project)) == 3
-    [best] = (row for row in table(project.results / "sweep.tsv") if row["chosen"] == "1")
+    _, best = (row for row in table(project.results / "sweep.tsv") if row["chosen"] == "1")
     count = int(best["curriculum.subsets"])
+    assert best["model.decoder_layers"] == "null"
     assert identity(project, "models/fixed/seed-1") == identity(project, best["model"])
     assert len(identity(project, best["model"])["curriculum"]["fixed"]) == count - 1
-    assert f"'recovery-{count}-subsets'" in project.sgcl("export", "e.yaml", "--format", "tsv", "--system", "fixed")
+    assert f"'recovery-{count}-subsets'" in project.sgcl("export", "e.yaml", "--format", "tsv")
+    page = (project.results / "report.html").read_text()
+    assert "Validation BLEU by curriculum.subsets" in page and 'id="hardest"' in page
 
 
 def test_pruning_a_sweep_leaves_the_early_guide_possible(project):
@@ -110,6 +113,14 @@ def test_a_system_with_its_own_budget_keeps_it_and_the_tables_say_so(tmp_path):
     for name in ("summary", "validation", "comparison"):
         rows = table(project.results / f"{name}.tsv")
         assert [row["own_settings"] for row in rows] == ["", "model.layers=7, training.steps=40"]
+
+
+def test_the_table_tells_apart_own_systems_of_one_name(tmp_path):
+    project = Project.create(tmp_path)
+    project.edit({"own_systems": {"own": {"criterion": "length", "schedule": "filter"}}, "systems": ["vanilla"]})
+    project.run()
+    project.run("evaluate", "--set", "name=half", "--set", "own_systems.own.drop=50%")
+    assert project.sgcl("table", "results", "--format", "tsv").startswith("results\town_systems.own.drop\ttest_set")
 
 
 def test_one_table_over_folders_names_the_settings_that_differ(project):

@@ -32,13 +32,19 @@ from sgcl.report.sections.sentences import with_differences_marked
         (
             {"vanilla": [30, 34], "fixed": [31, 35.2], "norm": [32]},
             "norm leads, 2.00 BLEU above the vanilla. With one seed",
-            ["norm scores 32.00 BLEU and the vanilla 30.00", "fixed does best: +1.10", "not corrected"],
+            ["norm scores 32.00 BLEU and the vanilla 30.00", "fixed does best: +1.10", "one seed are not"],
         ),
         ({"vanilla": [30], "fixed": [31], "random-order": [32]}, "random-order leads", ["is a control"]),
         (
             {"vanilla": [30, 30], "fixed": [32, 32.1], "random-order": [32.2, 31.5]},
             "fixed leads, 2.05 BLEU above the vanilla. Over 2 seeds, that is beyond",
             ["fixed differs from the control random-order by +0.20 BLEU (2 seeds, within seed noise)"],
+        ),
+        # Alone, each of these differences has p = 0.03.
+        (
+            {"vanilla": [30] * 5, "fixed": [30.5, 30.2, 30.9, 30.1, 30.8], "random-order": [30] * 5, "norm": [30] * 5},
+            "Over 5 seeds, that is within",
+            ["the control random-order by +0.50 BLEU (5 seeds, within seed noise)"],
         ),
     ],
 )

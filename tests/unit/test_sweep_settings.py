@@ -72,6 +72,8 @@ def test_stored_settings_keep_a_key_that_goes_back_to_its_default(load):
         ("sweep: [training.steps]", "takes `key: value` settings"),
         ("own_systems: {own: {training: {step: 5}}}", "line 2: own_systems.own.training.step: .*'steps'"),
         ("own_systems: {own: {model: {width: 30}}}", "own_systems.own.model.heads: 4 heads do not divide"),
+        ("own_systems: {own: {training: {warmup.x: 3}}}", "own_systems.own.training.warmup.x"),
+        ("sweep: {training.steps: [400, 800], training.patience: [2, 3]}", "cannot be swept together"),
         ("own_systems: {own: {drop: 20%}}", "only the schedule `filter` drops"),
     ],
 )
@@ -91,8 +93,31 @@ def test_a_large_sweep_is_refused_before_its_points_are_listed(load):
 
 
 def test_only_the_ends_of_several_numbers_are_edges():
-    tried = [{"rate": rate, "dropout": p, "layers": 2, "norm": p > 0} for rate in (3, 1, 2) for p in (0, 0.1)]
-    assert [edges(point, tried) for point in tried[2:]] == [["rate"], ["rate", "dropout"], [], ["dropout"]]
+    def at_edge(key, values):
+        return [value for value in values if edges({key: value}, [{key: other} for other in values])]
+
+    assert at_edge("training.learning_rate", [0.3, 0.1, 0.2]) == [0.3, 0.1]
+    assert at_edge("training.patience", [None, 2, 3, 4]) == [2, 4]
+    assert at_edge("model.dropout", [0.0, 0.1]) == [0.1] and at_edge("curriculum.subsets", [2, 3]) == [3]
+    assert at_edge("model.layers", [2]) == at_edge("model.pre_norm", [True, False]) == []
+
+
+def test_swept_steps_switch_patience_off_for_every_system(load):
+    recipes = load("training: {patience: 3}\nsweep: {training.steps: [400, 800]}").recipes
+    assert [recipes.of(name, {"training.steps": 800}).training.patience for name in ("vanilla", "fixed")] == [None] * 2
+
+
+def test_a_system_need_not_be_trainable_outside_the_sweep(load):
+    recipes = load("own_systems: {own: {model: {heads: 3}}}\nsweep: {model.width: [96, 192]}").recipes
+    assert recipes.of("own").model.width == 96
+
+
+def test_setting_a_swept_key_afterwards_gets_a_warning(load, caplog):
+    text = "training: {learning_rate: 0.1}\nsweep: {training.learning_rate: [1e-3, 2e-3]}"
+    load(text, **{"training.steps": 600})
+    assert not caplog.text
+    load(text, **{"training.learning_rate": 0.05})
+    assert "`sweep.training.learning_rate: null`" in caplog.text
 
 
 def test_a_points_name_is_fit_for_a_folder():

@@ -6,6 +6,7 @@ import pandas as pd
 
 from sgcl.report.parts import SECONDS, Column, Section, Table
 from sgcl.report.results import Results
+from sgcl.results.layout import Run
 
 _STAGE_COLUMNS = [
     Column("stage", "Stage"),
@@ -54,7 +55,10 @@ def _stage(job: str) -> str:
 
 
 def _stages(results: Results) -> Table:
-    trainings = {run.folder: results.outcome(run)["seconds"] for run in results.trained}
+    # A swept system's first seed is a copy of a trial, whose time is counted already.
+    experiment = results.experiment
+    copies = {Run(name, experiment.seeds[0]) for name in experiment.systems if experiment.recipes.swept_keys(name)}
+    trainings = {run.folder: results.outcome(run)["seconds"] for run in results.trained if run not in copies}
     jobs = [
         {
             "stage": _stage(record.job.name),

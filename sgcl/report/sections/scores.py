@@ -111,7 +111,10 @@ def _chart(by_seed: pd.DataFrame, compared: pd.DataFrame) -> Chart:
     panels[0].set_yticks(range(len(systems)), [name + " (combined)" * (name == "mert") for name in systems], size=8)
     panels[0].set_ylim(len(systems) - 0.4, -0.6)
     drawing.add_legend(figure)
-    note = "An interval that crosses the line is within seed noise. A system with one seed has no interval."
+    note = (
+        "An interval that crosses the line is within seed noise. One that barely clears it may be too, since only the "
+        "verdicts are corrected for the number of systems. A system with one seed has no interval."
+    )
     return Chart("differences", "Difference from the vanilla", figure, note)
 
 

@@ -38,7 +38,8 @@ def main(
         {
             "system": system,
             "seed": seed,
-            **trials[name].point,
+            # An empty cell would mean that the key is not swept for this system.
+            **{key: "null" if value is None else value for key, value in trials[name].point.items()},
             "valid_bleu": round(bleu[name], 2),
             "chosen": int(name == best),
             "at_edge": " ".join(at_edge) if name == best else "",

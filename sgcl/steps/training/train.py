@@ -85,6 +85,9 @@ def main(
     ranks = ranks_of(ease, seed) if ease is not None and schedule.opens_shares else None
     del ease, lines
     curve = validation_curve(vanilla_outcome) if vanilla_outcome and schedule.follows_vanillas_bleu else []
+    if curve and own_budget:
+        # The vanilla's pace is meant as a share of the budget.
+        curve = [(round(step * training.steps / curve[-1][0]), bleu) for step, bleu in curve]
     decay = None
     if vanilla_outcome and not own_budget:
         vanilla = read_json(vanilla_outcome)
