@@ -45,10 +45,35 @@ class Synthetic(Section):
 class Noise(Section):
     """Faults put into the training corpus on purpose, to see what a curriculum makes of them."""
 
-    misaligned: Share
+    misaligned: Share | None = None
     """The share of the training pairs that get one another's targets."""
+    slipped: Share | None = None
+    """The share that lies in stretches of 50 pairs whose targets have slipped by 1 to 3 lines."""
+    wrong_language: Share | None = None
+    """The share whose target is another pair's source."""
+    copied: Share | None = None
+    """The share whose target is its source."""
+    cut_short: Share | None = None
+    """The share whose target keeps only its first 25% to 70%."""
+    garbled: Share | None = None
+    """The share whose target has its words shuffled."""
+    markup: Share | None = None
+    """The share whose target gets HTML tags or a broken encoding."""
+    duplicate: Share | None = None
+    """The share that is replaced by an earlier pair."""
     seed: NonNegativeInt = 1
-    """Decides which pairs are misaligned. It is not one of `seeds`, so that all trainings share one corpus."""
+    """Decides which pairs are spoilt. It is not one of `seeds`, so that all trainings share one corpus."""
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """By kind, of those that are given."""
+        return {kind: share for kind, share in self if kind != "seed" and share}
+
+    @model_validator(mode="after")
+    def _has_some_noise(self) -> "Noise":
+        if not 0 < sum(self.shares.values()) < 1:
+            raise ValueError("give the share of at least one kind, such as `misaligned: 30%`, and under 100% in all")
+        return self
 
 
 class Data(Section):

@@ -1,4 +1,4 @@
-"""How the criteria agree with each other and with sentence length, and how well they find misaligned pairs."""
+"""How the criteria agree with each other and with sentence length, and how well they find known noise."""
 
 import numpy as np
 import pandas as pd
@@ -42,10 +42,10 @@ def section(results: Results) -> Section | None:
     if len(noise := _stored(results, "noise.tsv")):
         rows = noise.groupby("ranking", sort=False, as_index=False).mean().to_dict("records")
         note = (
-            f"Where the {noise['misaligned'].iloc[0]:,} pairs that are known to be misaligned were ranked, as a mean "
+            f"Where the {noise['misaligned'].iloc[0]:,} pairs that are known to be noise were ranked, as a mean "
             "over seeds. AUC is the chance that one is ranked harder than a sound pair: 0.5 is luck, and 1 is perfect."
         )
-        section.parts.append(Table("noise", "Finding misaligned pairs", _NOISE_COLUMNS, rows, note))
+        section.parts.append(Table("noise", "Finding noise", _NOISE_COLUMNS, rows, note))
     return section if section.parts else None
 
 

@@ -1,23 +1,16 @@
-"""Give a share of the training pairs one another's targets, and list their lines."""
+"""Spoil a share of the training pairs, and list their lines. Any kind but `misaligned` is named after a tab."""
 
 from pathlib import Path
 
-import numpy as np
-
 from sgcl.config.data import Noise
-from sgcl.corpus.pairs import count_rows, read_pairs, write_pairs
-from sgcl.errors import UserError
-from sgcl.runtime.atomic import write_lines
+from sgcl.corpus.noise import with_noise
+from sgcl.corpus.pairs import count_rows, format_pair, read_pairs
+from sgcl.runtime.atomic import text_output
 
 
 def main(corpus: Path, noise: Noise, output: Path, misaligned: Path) -> None:
-    total = count_rows(corpus)
-    chosen = np.random.default_rng(noise.seed).permutation(total)[: round(noise.misaligned * total)].tolist()
-    if len(chosen) < 2:
-        raise UserError(f"noise.misaligned: this share of {total} pairs leaves no two to exchange their targets")
-    # In a ring, so that none keeps its own.
-    taker_of = dict(zip(chosen, [*chosen[1:], chosen[0]], strict=True))
-    targets = {taker_of[row]: pair.target for row, pair in enumerate(read_pairs(corpus)) if row in taker_of}
-    rows = enumerate(read_pairs(corpus))
-    write_pairs(output, (pair._replace(target=targets.get(row, pair.target)) for row, pair in rows))
-    write_lines(misaligned, (str(pair.line) for row, pair in enumerate(read_pairs(corpus)) if row in targets))
+    with text_output(output) as pairs, text_output(misaligned) as lines:
+        for pair, kind in with_noise(lambda: read_pairs(corpus), count_rows(corpus), noise):
+            pairs.write(f"{format_pair(pair)}\n")
+            if kind:
+                lines.write(f"{pair.line}\n" if kind == "misaligned" else f"{pair.line}\t{kind}\n")
