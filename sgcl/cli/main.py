@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from sgcl import bundle
+from sgcl.cli.audit_arguments import add_audit_options
 from sgcl.cli.mert_arguments import add_mert_options, add_rerank_options
 from sgcl.cli.using_arguments import (
     add_compare_options,
@@ -71,6 +72,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     init = command("init", "write a commented experiment for your own corpus")
     init.add_argument("file", metavar="FILE", type=Path)
 
+    add_audit_options(command("audit", "find the noise in a corpus, and write the pairs that are worth keeping"))
     add_translate_options(command("translate", "translate the lines of standard input"))
     add_subwords_options(command("subwords", "cut the lines of standard input into subwords, or join them again"))
     add_export_options(command("export", "write a self-contained model folder, or the curriculum for other toolkits"))

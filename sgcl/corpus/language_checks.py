@@ -3,11 +3,13 @@
 Both tests look at a sample of the corpus first, because a language code does not tell all that they need.
 """
 
+import functools
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from statistics import median
+from typing import Any
 
 import regex
 
@@ -89,13 +91,20 @@ def _scripts_used(text: str) -> list[str]:
     return used
 
 
+@functools.cache
+def language_identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
 class LanguageTest:
     """Tells whether raw text is surely in another language than one side's."""
 
-    def __init__(self, language: str, other_language: str, sample: Sequence[str]) -> None:
-        from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-        self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    def __init__(
+        self, language: str, other_language: str, sample: Sequence[str], asker: str = "cleaning.language"
+    ) -> None:
+        self._identifier = language_identifier()
         own, other = self._labels_of(language), self._labels_of(other_language)
         typical = self._typical_labels(sample)
         if own:
@@ -106,16 +115,16 @@ class LanguageTest:
         else:
             # Untranslated text is the most common fault, so the other side's language never counts as similar.
             similar = [label for label in typical if label not in other]
-        self._accepted = [*own, *similar]
+        self.accepted = [*own, *similar]
         if similar:
             problem = "mistakes this text in" if own else "does not know"
-            log.info(f"cleaning.language: py3langid {problem} '{language}', so it accepts {', '.join(self._accepted)}.")
+            log.info(f"{asker}: py3langid {problem} '{language}', so it accepts {', '.join(self.accepted)}.")
 
     def is_foreign(self, text: str) -> bool:
-        if len(text.encode()) < _SHORTEST_IDENTIFIABLE or not self._accepted:
+        if len(text.encode()) < _SHORTEST_IDENTIFIABLE or not self.accepted:
             return False
         probabilities = dict(self._identifier.rank(text))
-        return max(probabilities.values()) > _SURE_ODDS * max(map(probabilities.__getitem__, self._accepted))
+        return max(probabilities.values()) > _SURE_ODDS * max(map(probabilities.__getitem__, self.accepted))
 
     def _labels_of(self, language: str) -> list[str]:
         code = primary_code(language)

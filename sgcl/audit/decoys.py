@@ -1,0 +1,63 @@
+"""Pairs spoilt on purpose, which show what each kind of noise looks like in this very corpus."""
+
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from sgcl.audit.signals import Texts
+from sgcl.audit.verdicts import Reason
+from sgcl.corpus import spoiling
+
+SOURCE, TARGET = 0, 1
+
+
+class Kind(NamedTuple):
+    reason: Reason
+    side: int
+    spoil: Callable[..., str]
+    borrows: bool = False
+    """Whether `spoil` also takes the same side of another pair."""
+
+
+KINDS = (
+    Kind(Reason.MISALIGNED, TARGET, lambda text, other, rng: other, borrows=True),
+    Kind(Reason.MISALIGNED, TARGET, spoiling.spliced, borrows=True),
+    *(
+        kind
+        for side in (SOURCE, TARGET)
+        for kind in (
+            Kind(Reason.CUT_SHORT, side, spoiling.cut_short),
+            Kind(Reason.GARBLED, side, spoiling.shuffled),
+            Kind(Reason.GARBLED, side, spoiling.scrambled),
+            Kind(Reason.CUT_SHORT, side, spoiling.thinned),
+            Kind(Reason.MISALIGNED, side, spoiling.extended, borrows=True),
+            Kind(Reason.GARBLED, side, spoiling.mingled, borrows=True),
+        )
+    ),
+)
+
+
+class Decoys(NamedTuple):
+    pairs: Texts
+    kinds: np.ndarray
+    """Indices into `KINDS`."""
+    origins: np.ndarray
+    """[decoy, 2]: the pair that was spoilt, and the one that lent text to it, or else the same."""
+
+
+def make_decoys(pairs: Texts, folds: np.ndarray, each: int, rng: Random) -> Decoys:
+    """Up to `each` of each kind. Text is lent within a fold, so the models that measure a decoy saw no part of it."""
+    members = {fold: np.flatnonzero(folds == fold).tolist() for fold in set(folds.tolist())}
+    spoilt, rows = [], []
+    for number, kind in enumerate(KINDS):
+        for own in rng.sample(range(len(pairs)), min(each, len(pairs))):
+            other = rng.choice(members[folds[own]])
+            text = kind.spoil(pairs[own][kind.side], *[pairs[other][kind.side]] * kind.borrows, rng)
+            # One word cannot be cut or shuffled.
+            if text and text != pairs[own][kind.side]:
+                spoilt.append((text, pairs[own][TARGET]) if kind.side == SOURCE else (pairs[own][SOURCE], text))
+                rows.append((number, own, other if kind.borrows else own))
+    table = np.array(rows, np.int64).reshape(-1, 3)
+    return Decoys(spoilt, table[:, 0], table[:, 1:])

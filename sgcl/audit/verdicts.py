@@ -1,0 +1,85 @@
+"""What an audit is given, and what it finds."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from sgcl.corpus.pairs import Pair
+
+# With fewer distinct pairs, the models learn too few words for the estimate to be relied on.
+SURE_FROM = 5000
+# With fewer, only the rules and the language are checked.
+SCORED_FROM = 100
+
+
+class Reason(IntEnum):
+    NONE = 0
+    MISALIGNED = 1
+    WRONG_LANGUAGE = 2
+    COPIED = 3
+    CUT_SHORT = 4
+    GARBLED = 5
+    MARKUP = 6
+    DUPLICATE = 7
+    EMPTY = 8
+
+    @property
+    def label(self) -> str:
+        special = {Reason.NONE: "", Reason.MARKUP: "markup or broken encoding"}
+        return special.get(self, self.name.lower().replace("_", " "))
+
+
+@dataclass(frozen=True)
+class RawCorpus:
+    name: str
+    read: Callable[[], Iterable[Pair]]
+    """Gives the same untokenized pairs at each call."""
+    trusted: bool = False
+    """Only the rules drop its pairs, and never a score."""
+
+
+class Slip(NamedTuple):
+    first: int
+    last: int
+    """The indices of the first and the last source of the stretch."""
+    offset: int
+    """How many pairs later their translations stand."""
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Of one corpus. Each array has a value for each pair, in order."""
+
+    name: str
+    trusted: bool
+    cut: float
+    noise: np.ndarray
+    """The estimated probability that the pair is noise. It is 1 where a rule applies."""
+    keep: np.ndarray
+    suspicion: np.ndarray
+    """The likeliest `Reason` for the pair to be noise, also where it is kept."""
+    slips: list[Slip]
+    cautions: list[str]
+
+    @property
+    def reason(self) -> np.ndarray:
+        """Why the pair is dropped, or would be if its corpus were not trusted. `Reason.NONE` below the cut."""
+        return np.where(self.keep & (self.noise < self.cut), np.uint8(Reason.NONE), self.suspicion)
+
+    @property
+    def share(self) -> float:
+        """The estimated share of noise, which does not depend on the cut."""
+        return float(self.noise.mean(dtype=np.float64))
+
+    @property
+    def shares(self) -> np.ndarray:
+        """That share, by `Reason`."""
+        return np.bincount(self.suspicion, self.noise, len(Reason)) / len(self.noise)
+
+    @property
+    def dropped(self) -> np.ndarray:
+        """The count of dropped pairs, by `Reason`."""
+        return np.bincount(self.suspicion[~self.keep], minlength=len(Reason))

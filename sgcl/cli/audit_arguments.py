@@ -1,0 +1,25 @@
+"""The options of `sgcl audit`, apart from the command so that `--help` imports nothing slow."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+
+def add_audit_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", metavar="SOURCE TARGET", nargs="+", help="two aligned text files for each corpus")
+    add("--languages", metavar=("SOURCE", "TARGET"), nargs=2, help="the two language codes, such as: en de")
+    add("--out", metavar="DIR", type=Path, help="the folder for the tables, the kept pairs and the page")
+    add("--cut", metavar="P", help="drop a pair from this probability of being noise on (default: 0.5)")
+    add("--trusted", metavar="SOURCE", action="append", default=[], help="no score drops a pair of this corpus")
+    add(
+        "--skip",
+        choices=["language", "markup", "duplicates"],
+        action="append",
+        default=[],
+        help="leave out this check; may be repeated",
+    )
+    add("--encoder", metavar="NAME_OR_FOLDER", help="also ask this pretrained multilingual sentence encoder")
+    add("--sample", metavar="N", help="learn from at most this many pairs (default: 100000)")
+    add("--seed", metavar="N", help="decides the decoys (default: 1)")
+    add("--encoding", metavar="NAME", default="utf-8", help="of all files (default: utf-8)")
+    add("--threads", metavar="N", type=int, help="cores to use (default: all)")
