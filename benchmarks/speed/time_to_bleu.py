@@ -15,6 +15,7 @@ from benchmarks.speed.comparing import Row
 from benchmarks.speed.measuring import measure
 from sgcl.config.machine import Machine
 from sgcl.results.records import Records
+from sgcl.runtime.atomic import read_json
 from sgcl.runtime.model_environment import process_variables
 from sgcl.runtime.tables import read_table
 
@@ -22,7 +23,7 @@ from sgcl.runtime.tables import read_table
 GOAL = 32.5
 # Under linear decay each budget is a training of its own. These bring both contenders near the goal.
 TUNED_STEPS, FAIRSEQ_STEPS = (400, 560), 1200
-FAIRSEQ_RATES, TUNED_SEEDS = (3e-3, 6e-3, 1.2e-2), [1, 2, 3]
+FAIRSEQ_RATES = 3e-3, 6e-3, 1.2e-2
 _FAIRSEQ_TRAIN = (
     'fairseq-train "$DATA" -s source -t target --seed "$SEED" --max-update "$STEPS" --save-dir . --disable-validation'
     " --valid-subset train --save-interval 99999 --no-save-optimizer-state $TRAINING_FLAGS $DEVICE_FLAGS"
@@ -45,6 +46,8 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     workspace, seeds = partial(bench.workspace, sets=sets, systems=["vanilla"]), list(range(1, repeats + 1))
     training = {"steps": bench.scaled(1750)}
     released = workspace("released", seeds=seeds, training=training, evaluation={"checkpoints": "average"})
+    # Its trainings are short, and the slope between them needs more than one seed.
+    tuned_seeds = seeds if repeats > 1 else [1, 2]
     first, *others = map(bench.scaled, TUNED_STEPS)
     longer = {f"steps-{n}": {"criterion": "none", "restarts": False, "training": {"steps": n}} for n in others}
     tuned = partial(workspace, preset="starter-cpu", training={"steps": first})
@@ -54,24 +57,28 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     released.sgcl("data")
     # Side by side, so that a machine which drifts favours nobody.
     with ThreadPoolExecutor(bench.cores) as pool:
-        ours = pool.submit(_by_sgcl, tuned("tuned", seeds=TUNED_SEEDS, own_systems=longer))
+        ours = pool.submit(_by_sgcl, tuned("tuned", seeds=tuned_seeds, own_systems=longer))
         old = pool.submit(_by_sgcl, released)
         theirs = {rate: pool.submit(_by_fairseq, space, released, seeds) for rate, space in by_rate.items()}
-        plain = pool.submit(_by_sgcl, tuned("tuned-float32", machine={"bfloat16": False}))
-    ladder, [old_recipe], [in_float32] = ours.result(), old.result(), plain.result()
+    ladder, [old_recipe] = ours.result(), old.result()
     baselines = {rate: future.result() for rate, future in theirs.items()}
     best = max(baselines.values(), key=lambda outcome: outcome.valid_bleu)
-    slowdown = in_float32.cpu_seconds / ladder[0].cpu_seconds
+    precision = read_json(released.results / "models/vanilla/seed-1/training.json")["precision"]
     rates = "; ".join(f"{rate:g}: {one.valid_bleu:.2f} on validation, {one}" for rate, one in baselines.items())
     note = (
-        f"The tuned recipe's means over {len(TUNED_SEEDS)} seeds: {', '.join(map(str, ladder))}. Its shortest training "
-        f"in float32, one seed: {in_float32}. fairseq-train by rate, {len(seeds)} seed(s): {rates}."
+        f"The tuned recipe's means over {len(tuned_seeds)} seeds: {', '.join(map(str, ladder))}. "
+        f"fairseq-train by rate, over {len(seeds)} seed(s): {rates}."
     )
-    return [
+    against_fairseq, has_bfloat16 = "CPU time to the BLEU of `fairseq-train` with linear decay", precision == "bfloat16"
+    found = [
         _row(f"CPU time to {GOAL} BLEU, against `multi30k-cpu`", 2.5, ladder, GOAL, old_recipe, note=note),
-        _row("CPU time to the BLEU of `fairseq-train` with linear decay", 2.5, ladder, best.bleu, best),
-        _row("The same without bfloat16", 1.7, ladder, best.bleu, best, slowdown),
+        _row(f"{against_fairseq}, in {precision}", 2.5 if has_bfloat16 else 1.7, ladder, best.bleu, best),
     ]
+    if has_bfloat16:
+        [plain] = _by_sgcl(tuned("tuned-float32", machine={"bfloat16": False}))
+        slowdown = plain.cpu_seconds / ladder[0].cpu_seconds
+        found.append(_row("The same in float32", 1.7, ladder, best.bleu, best, slowdown))
+    return found
 
 
 def _row(
@@ -100,10 +107,10 @@ def _by_sgcl(space: Workspace) -> list[Outcome]:
 
 
 def _by_fairseq(space: Workspace, prepared: Workspace, seeds: list[int]) -> Outcome:
-    """It spends no time on validation. Its last weights are decoded and scored as sgcl's are."""
+    """It has our allocator settings, and does not validate. Its last weights are decoded and scored as sgcl's are."""
     data, outcomes = prepared.results / "binarized", []
     for seed in seeds:
-        cost = space.recipe(_FAIRSEQ_TRAIN, DATA=str(data), SEED=str(seed))
+        cost = space.recipe(_FAIRSEQ_TRAIN, allocator=True, DATA=str(data), SEED=str(seed))
         (space.by_hand / "checkpoint_last.pt").rename(space.by_hand / "best-1.pt")
         for dictionary in data.glob("dict.*.txt"):
             shutil.copy(dictionary, space.by_hand)
