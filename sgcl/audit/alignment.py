@@ -53,7 +53,7 @@ def _sides(stems: tuple, pair: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True)
-def _tally(table: np.ndarray, sides: tuple, links: np.ndarray, sign: int) -> None:
+def _tally(table: np.ndarray, sides: tuple, links: np.ndarray, sign: np.int64) -> None:
     """Add a pair's words and links to the table, or take them out."""
     source, target = sides
     linked = np.zeros((2, _MOST_TOKENS), np.int64)
@@ -72,7 +72,9 @@ def _tally(table: np.ndarray, sides: tuple, links: np.ndarray, sign: int) -> Non
 
 
 @njit(cache=True)
-def _align(table: np.ndarray, sides: tuple, links: np.ndarray, signals: np.ndarray, is_first_pass: bool) -> None:
+def _align(
+    table: np.ndarray, sides: tuple, links: np.ndarray, signals: np.ndarray, is_first_pass: bool | np.bool_
+) -> None:
     """Write the pair's expected links and its signals."""
     source, target = sides
     # One allocation for all that is kept of each word: [quantity, side, word].

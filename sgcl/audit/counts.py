@@ -38,7 +38,7 @@ def count(table: np.ndarray, key: int) -> int:
 
 
 @njit("i8(i8[:, ::1], i8, i8)", cache=True)
-def add(table: np.ndarray, key: int, amount: int) -> int:
+def add(table: np.ndarray, key: int, amount: int | np.int64) -> int:
     """Returns the new count."""
     for probe in range(_MOST_PROBES):
         row = ((key >> 8) + probe) & (len(table) - 1)

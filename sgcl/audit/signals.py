@@ -43,7 +43,7 @@ class Models:
         for fold, models in enumerate(self._models):
             signals[folds == fold, :, :-_PLAIN] = models.signals([side.of(folds == fold) for side in sides])
         for side, tokens in enumerate(sides):
-            sizes = np.log1p([np.diff(tokens.starts), [len(pair[side]) for pair in pairs]]).T
+            sizes = np.log1p(np.column_stack([np.diff(tokens.starts), [len(pair[side]) for pair in pairs]]))
             signals[:, side, -_PLAIN:] = np.hstack([sizes, _shared(*tokens, *sides[1 - side])])
         return signals
 

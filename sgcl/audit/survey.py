@@ -60,7 +60,7 @@ def mark_duplicates(surveys: Sequence[Survey]) -> None:
         one.rules[own & (one.rules == Reason.NONE)] = Reason.DUPLICATE
 
 
-def _inspect(settings: Audit, pairs: list[tuple[str, str]]) -> list[tuple[tuple[int, ...], int, tuple[str, str]]]:
+def _inspect(settings: Audit, pairs: list[tuple[str, str]]) -> list[tuple[tuple[int, int, int], int, tuple[str, str]]]:
     def is_broken(text: str) -> bool:
         return has_broken_encoding(text) or (settings.markup and (has_markup(text) or is_placeholder(text)))
 

@@ -28,7 +28,7 @@ def main(arguments: Namespace) -> int:
     languages = _language(arguments.languages[0]), _language(arguments.languages[1])
     try:
         given = {key: value for key in ("cut", "encoder", "sample", "seed") if (value := getattr(arguments, key))}
-        settings = Audit(**given, **dict.fromkeys(arguments.skip, False))
+        settings = Audit.model_validate(given | dict.fromkeys(arguments.skip, False))
         corpora = _corpora(arguments, languages)
     except ValidationError as error:
         problem = error.errors()[0]

@@ -39,7 +39,7 @@ def _warn_of_swept_keys(experiment: Experiment, changes: list[dict[str, Any]]) -
     """Who sets a key after its sweep was set would expect the value to count."""
     given = [dict(dotted(change)) for change in changes]
     for key in experiment.sweep:
-        last = next((keys for keys in reversed(given) if key in keys or f"sweep.{key}" in keys), {})
+        last: dict[str, Any] = next((keys for keys in reversed(given) if key in keys or f"sweep.{key}" in keys), {})
         if key in last and f"sweep.{key}" not in last:
             log.warning(f"`{key}` is swept, so your value is not tried. `sweep.{key}: null` ends its sweep.")
 
