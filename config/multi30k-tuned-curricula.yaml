@@ -3,6 +3,6 @@ extends: multi30k-tuned
 name: multi30k-tuned-curricula
 systems: [vanilla, fixed, dynamic, restarts-only, random-order]
 seeds: [1, 2, 3, 4, 5]
-training: {steps: 500, validate_every: 25%}
+training: {steps: 700, validate_every: 25%}
 sweep:
   training.learning_rate: [7e-3, 1.4e-2, 2.8e-2]
