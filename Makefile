@@ -36,6 +36,8 @@ test-fast: .venv/installed
 
 test: setup lint
 	tests/install_browser.sh
+# OpusTrainer pins an old SentencePiece, which only its unused modifiers need.
+	$(BIN)/pip install --quiet --no-deps opustrainer==0.5 typo==0.1.5
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Needs root on Debian. Installs SLURM, and runs a one-node cluster for as long as the tests take.

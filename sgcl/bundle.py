@@ -7,8 +7,8 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 SNAKEFILE = ROOT / "Snakefile"
 PROFILES = ROOT / "config" / "profiles"
 TARGETS = (
-    *("fetch", "download", "tokenize", "bpe", "data", "vanilla", "decode", "recovery", "split"),
-    *("curriculum", "mert", "evaluate", "report", "all"),
+    *("fetch", "download", "tokenize", "bpe", "data", "audit", "dropped", "vanilla", "decode", "recovery"),
+    *("split", "curriculum", "mert", "evaluate", "report", "all"),
 )
 
 

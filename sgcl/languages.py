@@ -39,3 +39,8 @@ def lacks_word_breaks(language: str) -> bool:
 @functools.cache
 def _aliases() -> dict[str, str]:
     return json.loads(ALIASES_FILE.read_text(encoding="utf-8"))
+
+
+def file_endings(languages: tuple[str, str]) -> tuple[str, str]:
+    """For a file of each side. Both may be of one language."""
+    return languages if len(set(languages)) == 2 else ("source", "target")

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import expit
 
 from sgcl.audit.encoder import distances, load_encoder
-from sgcl.audit.evidence import sharpened
 from sgcl.audit.judge import Judge, Scores, foreign_log_odds
 from sgcl.audit.language import LanguageOdds
 from sgcl.audit.signals import Models
@@ -16,6 +15,7 @@ from sgcl.audit.slips import find_slips
 from sgcl.audit.survey import Survey, mark_duplicates, survey
 from sgcl.audit.verdicts import SCORED_FROM, SURE_FROM, RawCorpus, Reason, Verdicts
 from sgcl.config.audit import Audit
+from sgcl.curriculum.evidence import sharpened
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
@@ -33,8 +33,10 @@ def audit(
     sample_size = max(settings.sample // len(corpora), _SMALLEST_SAMPLE)
     surveys = [survey(corpus, settings, sample_size, threads) for corpus in corpora]
     if settings.duplicates:
-        # A pair that a trusted corpus holds stays there, where no score can drop it.
-        mark_duplicates([surveys[k] for k in sorted(range(len(corpora)), key=lambda k: not corpora[k].trusted)])
+        mark_duplicates(surveys)
+    # Only a pair's first copy is kept, here as in cleaning. So that copy is spared if a trusted corpus has another.
+    vouched = [one.fingerprints for corpus, one in zip(corpora, surveys, strict=True) if corpus.trusted]
+    trusted = np.concatenate([np.empty(0, np.int64), *vouched])
     tests, samples = [], []
     for corpus, one in zip(corpora, surveys, strict=True):
         sides = range(2 if settings.language else 0)
@@ -45,18 +47,21 @@ def audit(
     # A small corpus learns words from the others. What is usual is still judged within each.
     models = Models([pair for sample in samples for pair in sample])
     return [
-        _verdicts(corpus, one, Judge(models, own, sample, settings.seed), encoder, settings, threads)
+        _verdicts(corpus, one, Judge(models, own, sample, settings.seed), encoder, trusted, settings, threads)
         for corpus, one, own, sample in zip(corpora, surveys, tests, samples, strict=True)
     ]
 
 
-def _verdicts(corpus: RawCorpus, found: Survey, judge: Judge, encoder: Any, settings: Audit, threads: int) -> Verdicts:
+def _verdicts(
+    corpus: RawCorpus, found: Survey, judge: Judge, encoder: Any, trusted: np.ndarray, settings: Audit, threads: int
+) -> Verdicts:
+    """`trusted` has the fingerprints of the trusted corpora."""
     size = len(found.rules)
     texts = tracked(((pair.source, pair.target) for pair in corpus.read()), f"pairs of {corpus.name} scored", size)
     parts = list(map_chunks(judge.score, texts, threads, size=2000))
     if sum(len(part.log_odds) for part in parts) != size:
         raise UserError(f"{corpus.name} changed while it was being audited.")
-    log_odds, suspicion = Scores(*map(np.concatenate, zip(*parts, strict=True)))
+    log_odds, suspicion, sound_source = Scores(*map(np.concatenate, zip(*parts, strict=True)))
     slips = find_slips(found.lengths, log_odds * judge.translations_stand_out)
     for slip in slips:
         stretch = slice(slip.first, slip.last + 1)
@@ -65,15 +70,21 @@ def _verdicts(corpus: RawCorpus, found: Survey, judge: Judge, encoder: Any, sett
     breaks_rule = found.rules != Reason.NONE
     noise = np.where(breaks_rule, 1, expit(log_odds))
     if encoder:
-        noise = sharpened(noise, distances(encoder, tracked(corpus.read(), "pairs encoded", size)))
+        noise = sharpened(noise, [distances(encoder, tracked(corpus.read(), "pairs encoded", size))])
+    if corpus.signals:
+        noise = sharpened(noise, corpus.signals)
     # As it is printed, so that the table's scores and verdicts agree.
     noise = noise.astype(np.float64).round(6)
-    keep = ~breaks_rule & (corpus.trusted | (noise < settings.cut))
+    spared = np.isin(found.fingerprints, trusted)
+    keep = ~breaks_rule & (spared | (noise < settings.cut))
+    sound_source &= ~breaks_rule | (found.rules == Reason.COPIED)
     suspicion[breaks_rule] = found.rules[breaks_rule]
     cautions = _cautions(suspicion[noise >= 0.5], size, int((~breaks_rule).sum()), judge)
     for caution in cautions:
         log.warning(f"{corpus.name}: {caution}")
-    return Verdicts(corpus.name, corpus.trusted, settings.cut, noise, keep, suspicion, slips, cautions)
+    return Verdicts(
+        corpus.name, corpus.trusted, settings.cut, noise, keep, spared, sound_source, suspicion, slips, cautions
+    )
 
 
 def _cautions(faults: np.ndarray, pairs: int, judged: int, judge: Judge) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgcl.audit.decoys import KINDS, TARGET, make_decoys
+from sgcl.audit.decoys import KINDS, SOURCE, TARGET, make_decoys
 from sgcl.audit.language import LanguageOdds
 from sgcl.audit.mixture import Mixture
 from sgcl.audit.signals import SIGNALS, Models, Texts
@@ -14,6 +14,8 @@ from sgcl.audit.verdicts import SCORED_FROM, Reason
 _FITTED_PAIRS = 10_000
 _DECOYS_OF_EACH_KIND = 1000
 _REASONS = np.array([kind.reason for kind in KINDS], np.uint8)
+# Whatever a misaligned pair's source holds, it is text that can be translated.
+_SPOILS_SOURCE = np.array([kind.side == SOURCE and kind.reason != Reason.MISALIGNED for kind in KINDS])
 _GAIN, _COPIED = SIGNALS.index("gain"), SIGNALS.index("copied")
 _MOSTLY_COPIED = 0.7
 
@@ -21,6 +23,7 @@ _MOSTLY_COPIED = 0.7
 class Scores(NamedTuple):
     log_odds: np.ndarray
     suspicion: np.ndarray
+    sound_source: np.ndarray
 
 
 def foreign_log_odds(languages: list[LanguageOdds], pairs: Texts) -> np.ndarray:
@@ -57,7 +60,8 @@ class Judge:
         suspicion = np.where(
             is_foreign, np.where(is_copy, Reason.COPIED, Reason.WRONG_LANGUAGE), _REASONS[kinds.argmax(1)]
         )
-        return Scores(_tempered(np.log(odds)).astype(np.float32), suspicion.astype(np.uint8))
+        is_spoilt = (foreign[:, SOURCE] > 0) | (~is_foreign & _SPOILS_SOURCE[kinds.argmax(1)])
+        return Scores(_tempered(np.log(odds)).astype(np.float32), suspicion.astype(np.uint8), ~is_spoilt)
 
 
 def _tempered(log_odds: np.ndarray) -> np.ndarray:

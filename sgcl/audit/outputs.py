@@ -10,6 +10,7 @@ import numpy as np
 from sgcl.audit.page import Example, choose_examples, render_page
 from sgcl.audit.verdicts import RawCorpus, Reason, Verdicts
 from sgcl.errors import UserError
+from sgcl.languages import file_endings
 from sgcl.runtime.atomic import text_output
 
 _LABELS = [reason.label for reason in Reason]
@@ -17,18 +18,17 @@ _LABELS = [reason.label for reason in Reason]
 
 def output_files(folder: Path, languages: tuple[str, str]) -> list[Path]:
     """The three tables, the kept sources and targets, and the page."""
-    endings = languages if len(set(languages)) == 2 else ("source", "target")
-    names = ["audit.tsv", "shares.tsv", "slips.tsv", *(f"kept.{ending}" for ending in endings), "audit.html"]
+    names = ["audit.tsv", "shares.tsv", "slips.tsv", *(f"kept.{end}" for end in file_endings(languages)), "audit.html"]
     return [folder / name for name in names]
 
 
 def write_audit(
-    folder: Path, corpora: Sequence[RawCorpus], verdicts: Sequence[Verdicts], languages: tuple[str, str]
+    files: Sequence[Path], corpora: Sequence[RawCorpus], verdicts: Sequence[Verdicts], languages: tuple[str, str]
 ) -> None:
-    """Reads each corpus once more."""
+    """`files` are in the order of `output_files`. It reads each corpus once more."""
     examples, stretches = [], []
     with ExitStack() as stack:
-        *tables, sources, targets, page = (stack.enter_context(text_output(p)) for p in output_files(folder, languages))
+        *tables, sources, targets, page = (stack.enter_context(text_output(p)) for p in files)
         rows, shares, slips = (csv.writer(table, delimiter="\t", lineterminator="\n") for table in tables)
         rows.writerow(["corpus", "line", "noise", "keep", "reason"])
         for corpus, found, shown in zip(corpora, verdicts, choose_examples(verdicts), strict=True):

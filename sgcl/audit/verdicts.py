@@ -1,6 +1,6 @@
 """What an audit is given, and what it finds."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -39,6 +39,8 @@ class RawCorpus:
     """Gives the same untokenized pairs at each call."""
     trusted: bool = False
     """Only the rules drop its pairs, and never a score."""
+    signals: Sequence[np.ndarray] = ()
+    """Each has a value for each pair, which is higher for noise, or NaN."""
 
 
 class Slip(NamedTuple):
@@ -59,6 +61,10 @@ class Verdicts:
     noise: np.ndarray
     """The estimated probability that the pair is noise. It is 1 where a rule applies."""
     keep: np.ndarray
+    spared: np.ndarray
+    """Whether a trusted corpus holds the pair, so that no score drops it."""
+    sound_source: np.ndarray
+    """Whether the source is worth translating anew, if the pair is noise."""
     suspicion: np.ndarray
     """The likeliest `Reason` for the pair to be noise, also where it is kept."""
     slips: list[Slip]

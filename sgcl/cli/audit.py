@@ -1,4 +1,4 @@
-"""`sgcl audit`: find the noise in text files."""
+"""`sgcl audit`: find the noise in text files, or in an experiment's corpus."""
 
 import functools
 import os
@@ -6,11 +6,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
-from tabulate import tabulate
 
 from sgcl.audit.auditing import audit
 from sgcl.audit.outputs import output_files, write_audit
-from sgcl.audit.verdicts import RawCorpus, Reason, Verdicts
+from sgcl.audit.summary import summary
+from sgcl.audit.verdicts import RawCorpus
 from sgcl.config.audit import Audit
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import Language
@@ -19,6 +19,10 @@ from sgcl.errors import UserError, suggestion
 
 
 def main(arguments: Namespace) -> int:
+    if len(arguments.inputs) == 1 and not (arguments.languages or arguments.out):
+        return _audit_experiment(arguments)
+    if unused := [key for key in ("set", "results", "mirror") if getattr(arguments, key)]:
+        raise UserError(f"--{unused[0]} goes with an experiment, and not with text files.")
     if len(arguments.inputs) % 2:
         raise UserError(f"Give a source file and a target file for each corpus. {arguments.inputs[-1]} has no partner.")
     if not (arguments.languages and arguments.out):
@@ -36,9 +40,25 @@ def main(arguments: Namespace) -> int:
     outputs = output_files(arguments.out, languages)
     _check_files(list(map(Path, arguments.inputs)), outputs)
     verdicts = audit(corpora, languages, settings, arguments.threads or len(os.sched_getaffinity(0)))
-    write_audit(arguments.out, corpora, verdicts, languages)
-    print(_summary(verdicts), f"\nKept pairs: {outputs[-3]} and {outputs[-2]}\nExamples: {outputs[-1]}", sep="\n")
+    write_audit(outputs, corpora, verdicts, languages)
+    print(summary(outputs[1]), f"\nKept pairs: {outputs[-3]} and {outputs[-2]}\nExamples: {outputs[-1]}", sep="\n")
     return 0
+
+
+def _audit_experiment(arguments: Namespace) -> int:
+    from sgcl.cli import run
+
+    # The next run would undo an audit with other settings than the experiment's.
+    keys = {key: f"`audit.{key}`" for key in ("cut", "encoder", "sample", "seed")} | {"skip": "the section `audit`"}
+    keys |= {key: f"a corpus's `{key}`" for key in ("trusted", "encoding")}
+    for option, key in keys.items():
+        if getattr(arguments, option):
+            raise UserError(f"--{option} goes with text files. An experiment has {key} for this.")
+    [experiment] = arguments.inputs
+    if Path(experiment).is_file() and Path(experiment).suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise UserError(f"Give an experiment's YAML file, or a source file and a target file. {experiment} is neither.")
+    given = {"experiment": experiment, "targets": ["audit"], "cores": arguments.threads}
+    return run.main(Namespace(**vars(arguments), **given, profile="local", dry_run=False))
 
 
 def _language(code: str) -> str:
@@ -61,7 +81,7 @@ def _corpora(arguments: Namespace, languages: tuple[str, str]) -> list[RawCorpus
         name = f"./{name}" if name.startswith(("=", "+", "-", "@")) else name
         if name in corpora:
             raise UserError(f"{source} and {target} are given twice.")
-        files = Corpus(source=source, target=[target], encoding=arguments.encoding)
+        files = Corpus(source=source, target=[target], encoding=arguments.encoding or "utf-8")
         trusted = Path(source) in map(Path, arguments.trusted)
         corpora[name] = RawCorpus(name, functools.partial(read_corpus, files, *languages), trusted)
     return list(corpora.values())
@@ -82,16 +102,3 @@ def _check_files(inputs: list[Path], outputs: list[Path]) -> None:
     outputs[0].parent.mkdir(parents=True, exist_ok=True)
     if not os.access(outputs[0].parent, os.W_OK):
         raise UserError(f"--out: {outputs[0].parent} cannot be written.")
-
-
-def _summary(verdicts: list[Verdicts]) -> str:
-    rows = []
-    for found in verdicts:
-        dropped = found.dropped
-        reasons = [f"{reason.label} {dropped[reason]:,}" for reason in Reason if dropped[reason]]
-        reasons += [f"slipped stretches: {len(found.slips):,}"] * bool(found.slips)
-        rows.append(
-            [found.name, f"{len(found.noise):,}", f"{found.share:.1%}", f"{dropped.sum():,}", "\n".join(reasons)]
-        )
-    headings = ["corpus", "pairs", "estimated noise", "dropped", "reasons"]
-    return tabulate(rows, headings, disable_numparse=True, colalign=["left", "right", "right", "right", "left"])

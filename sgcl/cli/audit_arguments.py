@@ -6,7 +6,7 @@ from pathlib import Path
 
 def add_audit_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", metavar="SOURCE TARGET", nargs="+", help="two aligned text files for each corpus")
+    add("inputs", metavar="INPUT", nargs="+", help="a source and a target file for each corpus; or one experiment")
     add("--languages", metavar=("SOURCE", "TARGET"), nargs=2, help="the two language codes, such as: en de")
     add("--out", metavar="DIR", type=Path, help="the folder for the tables, the kept pairs and the page")
     add("--cut", metavar="P", help="drop a pair from this probability of being noise on (default: 0.5)")
@@ -21,5 +21,8 @@ def add_audit_options(parser: ArgumentParser) -> None:
     add("--encoder", metavar="NAME_OR_FOLDER", help="also ask this pretrained multilingual sentence encoder")
     add("--sample", metavar="N", help="learn from at most this many pairs (default: 100000)")
     add("--seed", metavar="N", help="decides the decoys (default: 1)")
-    add("--encoding", metavar="NAME", default="utf-8", help="of all files (default: utf-8)")
+    add("--encoding", metavar="NAME", help="of all files (default: utf-8)")
     add("--threads", metavar="N", type=int, help="cores to use (default: all)")
+    add("--results", metavar="DIR", help="for an experiment: results go to DIR/<name> (default: results)")
+    add("--mirror", metavar="DIR", help="for an experiment: look for downloads in this folder tree first")
+    add("--set", metavar="KEY=VALUE", action="append", default=[], help="for an experiment: change one setting")

@@ -2,17 +2,21 @@
 
 import shlex
 from argparse import Namespace
+from itertools import compress
 from pathlib import Path
 
 from tabulate import tabulate
 
 from sgcl.cli.finished_options import Place, place_from
+from sgcl.config.section import plainly_spelt
 from sgcl.errors import UserError
-from sgcl.results.layout import EXPORTS, ranking_of
-from sgcl.using.curriculum_files import RankedCorpus
+from sgcl.results.layout import AUDIT_PAGE, EXPORTS, VANILLA, VERDICTS, Run, ranking_of
+from sgcl.using.curriculum_files import RankedCorpus, write_sides
 from sgcl.using.engine import started_engine
 from sgcl.using.exported_model import export_model
 from sgcl.using.finished_run import FinishedRun
+from sgcl.using.opustrainer import CONFIG, write_opustrainer
+from sgcl.using.training_data import TrainingData
 
 
 def main(arguments: Namespace) -> int:
@@ -22,7 +26,8 @@ def main(arguments: Namespace) -> int:
     if place.is_model:
         raise UserError(f"{place.folder} is a single model already. Name the experiment.")
     run = FinishedRun(place.folder, place.machine.cache_folder)
-    print(_model(run, place, arguments) if arguments.format == "model" else _curriculum(run, arguments))
+    write = {"cleaned": _cleaned, "opustrainer": _opustrainer}.get(arguments.format, _curriculum)
+    print(_model(run, place, arguments) if arguments.format == "model" else write(run, arguments))
     return 0
 
 
@@ -62,8 +67,33 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
         count = ranked.write_subsets(target := _target(arguments.out, run, f"{stem}-subsets"))
     else:
         target = _target(arguments.out, run, f"{stem}-without-{100 * share:g}-percent")
-        count = ranked.write_filtered(share, seed, target)
+        has_trusted = any(corpus.trusted for corpus in experiment.data.train)
+        count = ranked.write_filtered(share, seed, target, TrainingData(run).trusted if has_trusted else None)
     return f"Wrote {count:,} pairs of the ranking '{name}', seed {seed}, to {target}"
+
+
+def _cleaned(run: FinishedRun, arguments: Namespace) -> str:
+    if arguments.system or arguments.seed is not None:
+        raise UserError("`--format cleaned` is the same for every system and seed, so it takes neither")
+    if not (run.folder / VERDICTS).exists():
+        raise UserError(f"the corpus has not been audited. Run: sgcl audit {shlex.quote(arguments.experiment)}")
+    data, given = run.experiment.data, TrainingData(run)
+    keep, target = given.kept_by_audit(), _target(arguments.out, run, "cleaned")
+    if not keep.any():
+        raise UserError(f"the audit keeps none of the training pairs. See {run.folder / AUDIT_PAGE}.")
+    count = write_sides((("train", pair) for pair in compress(given.pairs(), keep)), (data.source, data.target), target)
+    return f"Wrote the {count:,} pairs that pass the cleaning rules and the audit to {target}"
+
+
+def _opustrainer(run: FinishedRun, arguments: Namespace) -> str:
+    experiment = run.experiment
+    system = plainly_spelt(arguments.system) or next(iter(experiment.curricula), VANILLA)
+    which = Run(system, experiment.seeds[0] if arguments.seed is None else arguments.seed)
+    given, stages = TrainingData(run).in_stages(which)
+    target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}-opustrainer")
+    batch = write_opustrainer(given, stages, experiment.data, which.seed, target)
+    command = f"opustrainer-train --config {shlex.quote(str(target / CONFIG))} --batch-size {batch} YOUR_TRAINER"
+    return f"Wrote the {len(stages)} stage(s) of {which}, to {target}\nUse them with: {command}"
 
 
 def _target(asked: Path | None, run: FinishedRun, name: str, is_folder: bool = True) -> Path:

@@ -2,9 +2,12 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 
 from sgcl.cli.finished_options import Place, place_from
 from sgcl.cli.translate import input_lines
+from sgcl.corpus.tags import tagged
+from sgcl.errors import UserError
 from sgcl.results.models import Models
 from sgcl.using.exported_model import exported_text_files, read_card
 from sgcl.using.finished_model import open_model
@@ -14,11 +17,13 @@ from sgcl.using.text_files import TextFiles
 
 def main(arguments: Namespace) -> int:
     files, side = _text_files(place_from(arguments)), arguments.side
+    if arguments.tag and (arguments.undo or side != "source"):
+        raise UserError("--tag marks sources, so it goes with neither --undo nor `--side target`")
     if arguments.undo:
-        lines = map(files.form.decoder(side), input_lines(arguments.encoding))
+        lines: Iterator[str] = map(files.form.decoder(side), input_lines(arguments.encoding))
     else:
-        cut = files.form.cutter(side, files.codes(side), files.dictionary(side))
-        lines = map(" ".join, map(cut, input_lines(arguments.encoding)))
+        cut, tag = files.form.cutter(side, files.codes(side), files.dictionary(side)), files.known_tag(arguments.tag)
+        lines = (tagged(" ".join(cut(line)), tag) for line in input_lines(arguments.encoding))
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     sys.stdout.buffer.flush()
     return 0

@@ -43,18 +43,20 @@ def main(arguments: Namespace) -> int:
 
 
 def _loader(place: Place, arguments: Namespace) -> Callable[[Engine], Translate]:
-    cache = place.machine.cache_folder
+    cache, tag = place.machine.cache_folder, arguments.tag
     if not place.is_model:
         run = FinishedRun(place.folder, cache)
-        return run.loader(run.choose(arguments.system, arguments.seed), place.evaluation(run.experiment.evaluation))
+        return run.loader(
+            run.choose(arguments.system, arguments.seed), place.evaluation(run.experiment.evaluation), tag
+        )
     if not place.is_exported:
         if arguments.system or arguments.seed is not None:
             raise UserError(f"{place.folder} holds one model, so it takes no --system or --seed")
-        return open_model(place.folder, Models(place.folder, cache)).loader(place.evaluation(Evaluation()))
+        return open_model(place.folder, Models(place.folder, cache)).loader(place.evaluation(Evaluation()), tag)
     card = read_card(place.folder)
     if (arguments.system or card.system).lower() != card.system.lower() or arguments.seed not in (None, card.seed):
         raise UserError(f"{place.folder} holds one model: {card.system}, seed {card.seed}")
-    return partial(exported_translator, place.folder, card, place.evaluation(Evaluation(beam=card.beam)).beam)
+    return partial(exported_translator, place.folder, card, place.evaluation(Evaluation(beam=card.beam)).beam, tag)
 
 
 def input_lines(encoding: str) -> Iterator[str]:

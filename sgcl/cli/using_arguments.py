@@ -35,6 +35,13 @@ def _add_experiment(parser: ArgumentParser, experiment: str) -> None:
 def add_translate_options(parser: ArgumentParser) -> None:
     _add_choice_of_system(parser, "a YAML file, a preset, a results folder, or one model's folder")
     parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
+    _add_tag(parser)
+
+
+def _add_tag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--tag", metavar="NAME", help="mark the sources as the training corpus with this `tag` has them"
+    )
 
 
 def add_subwords_options(parser: ArgumentParser) -> None:
@@ -47,6 +54,7 @@ def add_subwords_options(parser: ArgumentParser) -> None:
         help="the language of the lines (default: source)",
     )
     parser.add_argument("--undo", action="store_true", help="join subwords into raw text")
+    _add_tag(parser)
     parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
 
 
@@ -54,11 +62,12 @@ def add_export_options(parser: ArgumentParser) -> None:
     _add_choice_of_system(parser, "a YAML file, a preset or a results folder")
     parser.add_argument(
         "--format",
-        choices=["model", "tsv", "subsets", "filtered"],
+        choices=["model", "tsv", "subsets", "filtered", "opustrainer", "cleaned"],
         default="model",
         type=str.lower,
-        help="a model folder (the default), the scored pairs, each subset as plain files, or the corpus without "
-        "its worst share. The last three take the ranking of --system, by default recovery, and the first seed",
+        help="a model folder (the default), the scored pairs, each subset as plain files, the corpus without "
+        "its worst share, OpusTrainer's data sets and stages, or the pairs that cleaning and the audit keep. "
+        "A ranking is that of --system, by default recovery, for the first seed",
     )
     parser.add_argument(
         "--drop",

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
-from sgcl.config.section import Section, Share
+from sgcl.config.rankings import Ranking
+from sgcl.config.section import OneOrMore, Section, Share
 
 
 class Audit(Section):
@@ -18,6 +19,8 @@ class Audit(Section):
     """Keep only the first of identical pairs."""
     encoder: str | None = None
     """A multilingual sentence encoder, by its name on Hugging Face or its folder. It needs the extra `encoder`."""
+    signals: Annotated[list[Ranking], OneOrMore] = []
+    """Rankings that sharpen it, such as `{criterion: source-gain, guide: vanilla-50}`. They are the first seed's."""
     sample: Annotated[int, Field(ge=1000, le=1_000_000)] = 100_000
     """The models learn from at most this many pairs, shared equally among the corpora."""
     seed: NonNegativeInt = 1

@@ -5,12 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
 
-from sgcl.config.section import Encoding, OneOrMore, Section
+from sgcl.config.section import Encoding, Label, Name, OneOrMore, Section
 
 Column = PositiveInt | str
 SIDE_FORMATS = ("text", "sgml", "wmt-xml")
 FILE_FORMATS = ("tsv", "csv", "jsonl", "parquet", "tmx", "xliff", "po", "wmt-xml")
 _TABLE_KEYS = ("header", "separator", "quoted")
+# These say how a corpus is used, and do not change what is read.
+TRAINING_KEYS = ("name", "weight", "trusted")
+USE_KEYS = (*TRAINING_KEYS, "tag")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
 
 
@@ -72,6 +75,14 @@ class Corpus(Section):
     """The text encoding, such as `latin-1` or `gb18030`."""
     undo: Annotated[list[Literal["escaping", "subwords"]], OneOrMore] = []
     """What an earlier tool did to the text, and reading reverses."""
+    name: Name | None = None
+    """What tables call this training corpus. By default, its file's name."""
+    weight: Annotated[float, Field(ge=0.001, le=1000)] = 1
+    """How often each of its pairs is trained on, beside a pair of weight 1."""
+    trusted: bool = False
+    """No score drops its pairs. The rules still do."""
+    tag: Label | None = None
+    """A mark before each of its sources, from which the model can tell the domain."""
 
     @field_validator("separator")
     @classmethod

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
-from sgcl.config.corpus import Address, Corpus
+from sgcl.config.corpus import TRAINING_KEYS, Address, Corpus
 from sgcl.config.section import Name, OneOrMore, Section, Share, refusal
 from sgcl.errors import suggestion
 from sgcl.languages import primary_code
@@ -102,6 +102,17 @@ class Data(Section):
         }
 
     @property
+    def corpus_names(self) -> list[str]:
+        """Of the training corpora, all different."""
+        files = [str(one.sacrebleu or one.file or one.source).removeprefix(DOWNLOAD) for one in self.train]
+        # A spreadsheet would take a name that begins with one of these for a formula.
+        names = [one.name or Path(file).name.lstrip("=+-@ ") for one, file in zip(self.train, files, strict=True)]
+        return [
+            name if one.name or names.count(name) == 1 else f"{name} ({number})"
+            for number, (name, one) in enumerate(zip(names, self.train, strict=True), 1)
+        ] or [SYNTHETIC]
+
+    @property
     def held_out_test_pairs(self) -> int:
         if self.hold_out.test is not None:
             return self.hold_out.test
@@ -134,6 +145,22 @@ class Data(Section):
                 name = location.removeprefix(DOWNLOAD)
                 if name != location and name not in self.downloads:
                     raise refusal(key, f"`data.downloads` has no '{name}'.{suggestion(name, self.downloads)}")
+        return self
+
+    @model_validator(mode="after")
+    def _uses_make_sense(self) -> "Data":
+        names, tags = [one.name for one in self.train], [one.tag for one in self.train]
+        for key, corpus in self.corpora.items():
+            if key.startswith("train"):
+                if corpus.name and names.count(corpus.name) > 1:
+                    raise refusal(f"{key}.name", f"another corpus is called '{corpus.name}' too")
+            elif misplaced := [name for name in TRAINING_KEYS if name in corpus.changed()]:
+                raise refusal(f"{key}.{misplaced[0]}", "belongs to a training corpus")
+            elif corpus.tag and corpus.tag not in tags:
+                hint = suggestion(corpus.tag, list(filter(None, tags))) if any(tags) else ""
+                raise refusal(f"{key}.tag", f"no training corpus has the tag '{corpus.tag}'.{hint}")
+            elif not corpus.tag and tags and all(tags):
+                raise refusal(key, "needs a `tag`, since every training corpus has one")
         return self
 
     def _has_swapped_names(self, corpus: Corpus) -> bool:

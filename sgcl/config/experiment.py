@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
+from sgcl.config.audit import Audit
 from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
@@ -13,11 +14,11 @@ from sgcl.config.guides import EARLY_GUIDES, Guide
 from sgcl.config.limits import MAX_TRAININGS
 from sgcl.config.machine import Machine
 from sgcl.config.mert import FEATURE_NAMES, Mert, label_of
-from sgcl.config.rankings import WITHOUT_TABLE, Ranking
+from sgcl.config.rankings import BY_LOSS, WITHOUT_TABLE, Ranking
 from sgcl.config.recipes import Recipes
 from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
 from sgcl.config.sweeps import Sweep
-from sgcl.config.systems import NAMED_SYSTEMS, System
+from sgcl.config.systems import AUDITED_SYSTEMS, NAMED_SYSTEMS, System
 from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.config.training import Model, Training
 from sgcl.errors import suggestion
@@ -55,6 +56,7 @@ class Experiment(Section):
     noise: Noise | None = None
     text: Text = Text()
     cleaning: Cleaning = Cleaning()
+    audit: Audit = Audit()
     bpe: Bpe = Bpe()
     model: Model = Model()
     training: Training = Training()
@@ -92,6 +94,10 @@ class Experiment(Section):
     def trained_guides(self) -> dict[str, Guide]:
         """By their names under `models/`."""
         return {GUIDE_PREFIX + name: guide for name, guide in self.guides.items() if guide.is_trained_here}
+
+    @property
+    def audit_signals(self) -> list[Ranking]:
+        return list(dict.fromkeys(map(self._without_defaults, self.audit.signals)))
 
     @property
     def local_files(self) -> list[tuple[str, Path]]:
@@ -134,7 +140,8 @@ class Experiment(Section):
     @property
     def _own_rankings(self) -> dict[str, Ranking]:
         systems = {f"own_systems.{name}": system for name, system in self.own_systems.items()}
-        return {**systems, **{f"also_rank.{number}": ranking for number, ranking in enumerate(self.also_rank)}}
+        lists = {"also_rank": self.also_rank, "audit.signals": self.audit.signals}
+        return {**systems, **{f"{key}.{n}": ranking for key, some in lists.items() for n, ranking in enumerate(some)}}
 
     @model_validator(mode="before")
     @classmethod
@@ -194,7 +201,8 @@ class Experiment(Section):
 
     def _complete_systems(self) -> None:
         for name in self.own_systems:
-            if name in (*SYSTEMS, *FEATURE_NAMES) or name.startswith(GUIDE_PREFIX):
+            # Stored experiments may use the audited systems' names for their own, which then count.
+            if name not in AUDITED_SYSTEMS and (name in (*SYSTEMS, *FEATURE_NAMES) or name.startswith(GUIDE_PREFIX)):
                 raise refusal(f"own_systems.{name}", "this name is taken; give the system another")
         known = [*SYSTEMS, *self.own_systems]
         for key in ("systems", "first_seed_only"):
@@ -218,10 +226,12 @@ class Experiment(Section):
     def _check_rankings(self) -> None:
         files: dict[str, str | None] = {}
         for key, ranking in self._own_rankings.items():
-            if key.startswith("also_rank") and ranking.criterion in WITHOUT_TABLE:
+            if not key.startswith("own_systems") and ranking.criterion in WITHOUT_TABLE:
                 raise refusal(f"{key}.criterion", f"`{ranking.criterion}` gives no order outside a training")
+            if key.startswith("audit") and ranking.criterion == "audit":
+                raise refusal(f"{key}.criterion", "the audit cannot be a signal of its own")
             guide = self.guides.get(ranking.guide or "")
-            if ranking.criterion == "loss" and guide and not guide.is_trained_here:
+            if ranking.criterion in BY_LOSS and guide and not guide.is_trained_here:
                 raise refusal(f"{key}.guide", "the loss needs a guide that this experiment trains")
             if files.setdefault(ranking.scores_name, ranking.file) != ranking.file:
                 raise refusal(f"{key}.file", "another file of scores has this name up to its first dot. Rename one.")

@@ -169,9 +169,9 @@ def _path_slots(settings: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
     yield from ((mert["own_features"], name) for name in mapping(mert.get("own_features")))
     for guide in mapping(settings.get("guides")).values():
         yield from ((mapping(guide), key) for key in FILE_KEYS)
-    more = settings.get("also_rank")
-    for ranking in [*mapping(settings.get("own_systems")).values(), *(more if isinstance(more, list) else [more])]:
-        yield mapping(ranking), "file"
+    own = [*mapping(settings.get("own_systems")).values()]
+    for rankings in (own, settings.get("also_rank"), mapping(settings.get("audit")).get("signals")):
+        yield from ((mapping(one), "file") for one in (rankings if isinstance(rankings, list) else [rankings]))
     data = mapping(settings.get("data"))
     train = data["train"] if isinstance(data.get("train"), list) else [data.get("train")]
     for corpus in map(mapping, [*train, data.get("valid"), *mapping(data.get("test")).values()]):
@@ -189,3 +189,7 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
     for container, key in _path_slots(settings):
         if key in container:
             container[key] = anchored(container[key])
+    # A model's name on Hugging Face looks like a path too.
+    audit = settings.get("audit")
+    if isinstance(audit, dict) and isinstance(name := audit.get("encoder"), str) and Path(anchored(name)).is_dir():
+        audit["encoder"] = anchored(name)

@@ -12,12 +12,14 @@ from sgcl.schema import one_of
 
 Metric = Literal["bleu", "chrf", "ter"]
 Subsets = Annotated[int, Field(ge=2, le=100)]
-CRITERIA = ("recovery", *TEXT_CRITERIA, "loss-decline", "loss", "random", "file", "none")
+CRITERIA = ("recovery", *TEXT_CRITERIA, "loss-decline", "loss", "source-gain", "audit", "random", "file", "none")
 # These give no order before the training starts.
 WITHOUT_TABLE = ("loss-decline", "none")
+# These need the weights of a guide, and not its translations.
+BY_LOSS = ("loss", "source-gain")
 _CRITERIA_OF_KEY = {
     "metric": ["recovery"],
-    "guide": ["recovery", "loss"],
+    "guide": ["recovery", *BY_LOSS],
     "side": ["cross-entropy"],
     "file": ["file"],
 }
@@ -31,7 +33,7 @@ class Ranking(Section):
     metric: Annotated[Metric | None, AS_TYPED] = None
     """For `recovery`, in place of `recovery.metric`."""
     guide: Label | None = None
-    """For `recovery`, in place of `recovery.guide`. For `loss`, in place of `vanilla`."""
+    """For `recovery`, in place of `recovery.guide`. For `loss` and `source-gain`, in place of `vanilla`."""
     side: Annotated[Literal["source", "target", "both"], AS_TYPED] = "both"
     """For `cross-entropy`."""
     file: str | None = None

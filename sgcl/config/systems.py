@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import model_validator
 
 from sgcl.config.rankings import Ranking
-from sgcl.config.section import AS_TYPED, OneOrMore, Share, refusal
+from sgcl.config.section import AS_TYPED, OneOrMore, Share, plainly_spelt, refusal
 from sgcl.curriculum.schedules import SCHEDULES
 from sgcl.schema import StepCount, one_of
 
@@ -40,6 +40,12 @@ class System(Ranking):
     def restarts_warmup(self) -> bool:
         return SCHEDULES[self.schedule].restarts_by_default if self.restarts is None else self.restarts
 
+    @model_validator(mode="before")
+    @classmethod
+    def _verdicts_come_from_the_audit(cls, given: Any) -> Any:
+        options = SCHEDULES.get(str(plainly_spelt(given.get("schedule")))) if isinstance(given, dict) else None
+        return {"criterion": "audit"} | given if options and options.verdicts_used else given
+
     @model_validator(mode="after")
     def _makes_sense(self) -> "System":
         schedule, one_pass = self.schedule, self.regimen == "one-pass"
@@ -51,6 +57,8 @@ class System(Ranking):
             for key, given in {"subsets": self.subsets, "regimen": one_pass}.items():
                 if given:
                     raise refusal(key, f"`{schedule}` opens a share of the pairs, and knows no subsets")
+        if SCHEDULES[schedule].verdicts_used and (self.criterion != "audit" or self.reverse):
+            raise refusal("reverse" if self.reverse else "criterion", f"`{schedule}` follows the audit's verdicts")
         if self.restarts and (reason := SCHEDULES[schedule].why_no_restarts):
             raise refusal("restarts", reason)
         if self.criterion == "loss-decline" and schedule == "filter":
@@ -66,6 +74,7 @@ class System(Ranking):
         return self
 
 
+AUDITED_SYSTEMS = {"cleaned": System(schedule="clean"), "repaired": System(schedule="repair")}
 NAMED_SYSTEMS = {
     "fixed": System(),
     "dynamic": System(schedule="dynamic"),
@@ -77,4 +86,5 @@ NAMED_SYSTEMS = {
     "hardest-first": System(reverse=True),
     "restarts-only": System(criterion="none"),
     "filtered": System(schedule="filter"),
+    **AUDITED_SYSTEMS,
 }

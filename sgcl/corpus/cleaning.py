@@ -2,21 +2,23 @@
 
 import hashlib
 import math
+import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning_warnings import EXAMPLES
 from sgcl.corpus.language_checks import LanguageTest, script_share
 from sgcl.corpus.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.overlap import Sentences, wording
-from sgcl.corpus.pairs import Pair, format_pair, parse_pair
+from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows
 from sgcl.corpus.tokenizing import count_reversible_words, tokenizer
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
 from sgcl.runtime.parallel import map_chunks
-from sgcl.scripts import is_unspaced, sample_text
+from sgcl.scripts import SAMPLE_LINES, is_unspaced, sample_text
 
 WORD_RULES = (
     *("held_out", "shares_held_out", "overlap", "empty", "placeholders", "markup", "copies", "addresses"),
@@ -83,12 +85,12 @@ class Cleaner:
         for kept, dropped in map_chunks(self._clean_chunk, rows, processes):
             for rule, row in dropped:
                 self._drop(rule, row)
-            for row, fingerprint in kept:
-                if fingerprint in seen:
+            for row, mark in kept:
+                if mark in seen:
                     self._drop("duplicates", row)
                     continue
                 if self._settings.duplicates:
-                    seen.add(fingerprint)
+                    seen.add(mark)
                 yield row
 
     def _drop(self, rule: str, row: str) -> None:
@@ -99,55 +101,67 @@ class Cleaner:
     def _clean_chunk(self, rows: list[str]) -> tuple[list[tuple[str, int]], list[tuple[str, str]]]:
         kept, dropped = [], []
         for row in rows:
-            pair = parse_pair(row)
-            if not (rule := self._broken_by_raw(pair)):
-                words = Pair(pair.line, self._source.tokenize(pair.source), self._target.tokenize(pair.target))
-                rule = self._broken_by_words(words, pair)
-            if rule:
-                dropped.append((rule, row))
+            if isinstance(found := next(self.verdicts(parse_pair(row))), Pair):
+                kept.append((format_pair(found), fingerprint(found)))
             else:
-                digest = hashlib.blake2b(f"{words.source}\t{words.target}".encode(), digest_size=8).digest()
-                kept.append((format_pair(words), int.from_bytes(digest, "little")))
+                dropped.append((found, row))
         return kept, dropped
 
-    def _broken_by_raw(self, pair: Pair) -> str | None:
+    def verdicts(self, pair: Pair) -> Iterator[str | Pair]:
+        """Each rule that the pair breaks, apart from `duplicates`, and last the tokenized pair."""
+        yield from self._broken_by_raw(pair)
+        words = Pair(pair.line, self._source.tokenize(pair.source), self._target.tokenize(pair.target))
+        yield from self._broken_by_words(words, pair)
+        yield words
+
+    def _broken_by_raw(self, pair: Pair) -> Iterator[str]:
         settings = self._settings
         source, target = wording(pair.source), wording(pair.target)
         if pair.line in self._held_out_lines:
-            return "held_out"
+            yield "held_out"
         if self._held_out.has_either(source, target):
-            return "shares_held_out"
+            yield "shares_held_out"
         if self._protected.has_either(source, target):
-            return "overlap"
+            yield "overlap"
         if settings.empty and not (source and target):
-            return "empty"
+            yield "empty"
         if settings.placeholders and has_placeholder_side(pair):
-            return "placeholders"
+            yield "placeholders"
         if settings.markup and has_markup_side(pair):
-            return "markup"
+            yield "markup"
         if settings.copies and source == target:
-            return "copies"
+            yield "copies"
         if settings.addresses and (_ADDRESS.search(pair.source) or _ADDRESS.search(pair.target)):
-            return "addresses"
+            yield "addresses"
         if max(len(pair.source), len(pair.target)) > _CHARACTERS_PER_WORD_AT_MOST * settings.max_words:
-            return "length"
-        return None
+            yield "length"
 
-    def _broken_by_words(self, words: Pair, raw: Pair) -> str | None:
+    def _broken_by_words(self, words: Pair, raw: Pair) -> Iterator[str]:
         settings, source, target = self._settings, self._source, self._target
         lengths = source.length(words.source, raw.source), target.length(words.target, raw.target)
         # Moses removes control characters, which can leave nothing.
         if settings.empty and not all(lengths):
-            return "empty"
+            yield "empty"
         if any(length and not settings.min_words <= length <= settings.max_words for length in lengths):
-            return "length"
+            yield "length"
         if _exceeds_ratio(lengths, settings.max_ratio):
-            return "ratio"
+            yield "ratio"
         if min(source.script_share(words.source), target.script_share(words.target)) < settings.min_script_share:
-            return "script"
+            yield "script"
         if source.is_foreign(raw.source) or target.is_foreign(raw.target):
-            return "language"
-        return None
+            yield "language"
+
+
+def fingerprint(words: Pair) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{words.source}\t{words.target}".encode(), digest_size=8).digest(), "little")
+
+
+def sample_of(corpus: Path, rows: int) -> list[Pair]:
+    """From all over the corpus, which may be made of different parts, and the same in every run."""
+    rng = random.Random(1)
+    # Of the generator's methods, only `random` is promised to give the same numbers in every version of Python.
+    wanted = {int(rng.random() * rows) for _ in range(SAMPLE_LINES)} if rows > SAMPLE_LINES else range(rows)
+    return [parse_pair(row) for index, row in enumerate(read_rows(corpus)) if index in wanted]
 
 
 def broken_by_subwords(lengths: tuple[int, int], settings: Cleaning) -> str | None:

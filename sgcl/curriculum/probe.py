@@ -1,6 +1,6 @@
 """How a curriculum measures the model in training. Measuring leaves the course of training unchanged."""
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 # Lets schedules annotate arrays without importing NumPy.
 if TYPE_CHECKING:
@@ -9,12 +9,25 @@ else:
     Array = object
 
 
+class NewTargets(NamedTuple):
+    pairs: Array
+    tokens: Array
+    """All in a row, with each sentence's end."""
+    sizes: Array
+
+
 class Probe(Protocol):
     def recovery(self, pairs: Array) -> tuple[float, float]:
         """Corpus BLEU on these training pairs: the model's, and the guide's."""
 
     def losses(self) -> Array:
         """Minus the log-probability of each training pair's target."""
+
+    def fit(self, pairs: Array) -> tuple[Array, Array]:
+        """For each pair, per token: the target's loss, and how much higher that is given another pair's source."""
+
+    def new_targets(self, pairs: Array) -> NewTargets:
+        """The model's translations of these sources, without those that are empty or never end."""
 
     def dropout_scores(self, pairs: Array, passes: int, dropout: float | None) -> Array:
         """A row for each pass with dropout: the log-probability per token of each pair's target."""

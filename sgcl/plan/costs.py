@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from sgcl.config.guides import EARLY_GUIDES
-from sgcl.config.rankings import Ranking
+from sgcl.config.rankings import BY_LOSS, Ranking
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.layout import VANILLA, Run
@@ -67,11 +67,15 @@ def _cost(plan: Plan, run: Run) -> Cost:
 
 def _add_ranking(work: Work, plan: Plan, ranking: Ranking, seed: int) -> None:
     experiment, ordering, guide = plan.experiment, plan.ordering, plan.experiment.guide_of(ranking)
-    if ranking.criterion == "loss" or not experiment.machine.gpus:
+    if ranking.criterion in BY_LOSS or not experiment.machine.gpus:
         work.jobs.append(ordering.scores_folder(ranking, seed))
+    if ranking.criterion == "audit":
+        work.jobs += ["audit"] * (not experiment.machine.gpus)
+        for signal in experiment.audit_signals:
+            _add_ranking(work, plan, signal, experiment.seeds[0])
     if ranking.criterion == "recovery":
         work.jobs += map(layout.decoding_job, ordering.decoded(guide, seed))
-    if ranking.criterion not in ("recovery", "loss") or ordering.own_guide(guide).files:
+    if ranking.criterion not in ("recovery", *BY_LOSS) or ordering.own_guide(guide).files:
         return
     outcome = ordering.training_of(guide, seed).outcome
     percentage = EARLY_GUIDES.get(guide)

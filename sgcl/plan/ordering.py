@@ -4,18 +4,18 @@ from typing import Any
 
 from sgcl.config.experiment import GUIDE_PREFIX, Experiment
 from sgcl.config.guides import EARLY_GUIDES, Guide
-from sgcl.config.rankings import Ranking
+from sgcl.config.rankings import BY_LOSS, Ranking
 from sgcl.config.text import Text
 from sgcl.results import layout
 from sgcl.results.layout import Run
 
-RECOVERY, LENGTH = Ranking(), Ranking(criterion="length")
+RECOVERY, LENGTH, AUDIT = Ranking(), Ranking(criterion="length"), Ranking(criterion="audit")
 
 
 class Ordering:
     def __init__(self, experiment: Experiment, checksums: dict[str, str]) -> None:
         self._experiment, self._checksums = experiment, checksums
-        self.rankings = list(dict.fromkeys([RECOVERY, LENGTH, *experiment.rankings_of(experiment.seeds[0])]))
+        self.rankings = list(dict.fromkeys([RECOVERY, LENGTH, AUDIT, *experiment.rankings_of(experiment.seeds[0])]))
 
     def own_guide(self, guide: str) -> Guide:
         """The user's files. A guide that is trained here has none."""
@@ -55,7 +55,7 @@ class Ordering:
 
     def scores_folder(self, ranking: Ranking, seed: int) -> str:
         guide = self._experiment.guide_of(ranking)
-        scope = self.scope(guide, seed) if ranking.criterion in ("recovery", "loss", "random") else layout.ALL_SEEDS
+        scope = self.scope(guide, seed) if ranking.criterion in ("recovery", *BY_LOSS, "random") else layout.ALL_SEEDS
         return layout.scores_folder(ranking.scores_name, scope, guide)
 
     def scores(self, ranking: Ranking, seed: int) -> str:

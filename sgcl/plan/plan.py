@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sgcl.config.corpus import Corpus
+from sgcl.config.corpus import USE_KEYS, Corpus
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
 from sgcl.config.recipes import Recipe
 from sgcl.plan.ordering import Ordering
+from sgcl.results import layout
 
 
 class Plan(BaseModel):
@@ -51,6 +52,17 @@ class Plan(BaseModel):
         return {name: size for name, size in sizes.items() if size}
 
     @property
+    def origins_input(self) -> dict[str, str]:
+        """For a job that must know which training corpus a line is of."""
+        return {"origins": layout.origins("train")} if len(self.experiment.data.train) > 1 else {}
+
+    def tags(self, name: str) -> tuple[list[str | None], dict[str, str]]:
+        """Those of a set's corpora, if any has one, and the input that tells the corpora apart."""
+        name = "train" if name in self.held_out else name
+        tags = [corpus.tag for corpus in self.corpora.get(name, [])]
+        return (tags, self.origins_input if name == "train" else {}) if any(tags) else ([], {})
+
+    @property
     def misaligned_lines(self) -> str | None:
         """The file that lists them, where they are known."""
         if self.experiment.data.synthetic:
@@ -81,7 +93,8 @@ class Plan(BaseModel):
             return self.checksums[location] + Path(location).suffix if location in self.checksums else location
 
         data = self.experiment.data
-        return [data.source, data.target, [corpus.relocated(by_content).changed() for corpus in self.corpora[name]]]
+        corpora = (corpus.relocated(by_content).changed() for corpus in self.corpora[name])
+        return [data.source, data.target, [{k: v for k, v in one.items() if k not in USE_KEYS} for one in corpora]]
 
     @property
     def monolingual_content(self) -> list[str]:

@@ -62,6 +62,11 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "score_loss": decoding._replace(
             memory=model_memory(experiment, copies=3) + 3000, minutes=training.minutes, priority=_SOON
         ),
+        "audit_corpus": text._replace(
+            memory=lambda size, n: 1500 + _text_memory(size, n), minutes=_audit_minutes, priority=_SOON
+        ),
+        "score_audit": Needs(4000, 30, priority=_SOON),
+        "list_dropped": text._replace(minutes=_audit_minutes),
         "score_at_random": Needs(2000, 30, priority=_SOON),
         "split": Needs(4000, 30, priority=_SOON),
         "learn_lexicon": Needs(6000, 120),
@@ -96,6 +101,11 @@ def _text_memory(megabytes: float, threads: int) -> float:
 def _text_minutes(megabytes: float, threads: int) -> float:
     # One process tokenizes and checks about 20 MB a minute; learning BPE has a part that threads do not speed up.
     return 20 + megabytes / 10 / threads + megabytes / 100
+
+
+def _audit_minutes(megabytes: float, threads: int) -> float:
+    # Identifying each sentence's language takes several times as long as tokenizing it.
+    return 5 * _text_minutes(megabytes, threads)
 
 
 def parameters(experiment: Experiment) -> int:

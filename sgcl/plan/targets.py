@@ -105,7 +105,7 @@ def _jobs_for(plan: Plan, targets: list[str]) -> list[Job]:
 
 def _named(plan: Plan) -> dict[str, list[str]]:
     experiment, ordering, seeds, sets = plan.experiment, plan.ordering, plan.experiment.seeds, ["train", *plan.sets]
-    downloads = list(map(layout.download, text.downloads(plan)))
+    data, downloads = experiment.data, list(map(layout.download, text.downloads(plan)))
     subwords = [*map(layout.subwords, sets), "cleaning.tsv", *layout.both_codes(experiment.bpe.model)]
     tunings = [Run("mert", seed) for seed in experiment.seeds_of("mert")]
     return {
@@ -114,6 +114,8 @@ def _named(plan: Plan) -> dict[str, list[str]]:
         "tokenize": list(map(layout.tokenized, sets)),
         "bpe": subwords,
         "data": [*subwords, layout.BINARIZED, "overlap.tsv", layout.ROUND_TRIP],
+        "audit": [*layout.audit_files((data.source, data.target)), layout.VERDICTS, layout.BINARIZED, "cleaning.tsv"],
+        "dropped": [layout.DROPPED],
         "vanilla": [Run(layout.VANILLA, seed).folder for seed in seeds],
         "decode": [shard for seed in seeds for shard in ordering.decoded(experiment.recovery.guide, seed)],
         "recovery": [ordering.scores(RECOVERY, seed) for seed in seeds],

@@ -81,7 +81,9 @@ class Results:
         return [
             name
             for name, system in self.experiment.curricula.items()
-            if system.criterion in ("random", "none") or system.reverse or system.schedule == "filter"
+            if system.criterion in ("random", "none")
+            or system.reverse
+            or system.schedule in ("filter", "clean", "repair")
         ]
 
     @property

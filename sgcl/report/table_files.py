@@ -11,8 +11,8 @@ import pandas as pd
 
 from sgcl.report.parts import P_VALUE, Column, Table
 from sgcl.runtime.atomic import text_output, write_lines
+from sgcl.runtime.tables import as_text
 
-_FORMULA = re.compile(r"\s*[=+@-]")
 _LATEX = str.maketrans(
     {
         **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -53,9 +53,7 @@ def _tsv_cell(column: Column, row: Mapping[str, Any]) -> str:
             return ""
         number = float(row[column.key])
         return f"{number:.5g}" if column.format == P_VALUE else f"{round(number, 6) + 0:.12g}"
-    text = column.text(row)
-    # A spreadsheet would run it as a formula.
-    return f"'{text}" if _FORMULA.match(text) else text
+    return as_text(column.text(row))
 
 
 def write_latex(table: Table, path: Path) -> None:

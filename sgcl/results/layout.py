@@ -6,6 +6,8 @@ A scope is `seed-N`, or `all-seeds` for what no seed changes.
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from sgcl.languages import file_endings
+
 PROVENANCE, NOTICES = "provenance.json", "notices.txt"
 MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "replaced", "records", "exports"
 ENVIRONMENT = "fetched/environment.txt"
@@ -13,6 +15,7 @@ BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.ts
 # The paper's guide and ranking have shorter paths than others.
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
 REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"
+AUDIT_PAGE, AUDIT_SHARES, VERDICTS, DROPPED = "audit.html", "audit/shares.tsv", "audit/verdicts.npy", "dropped.tsv"
 
 
 class Run(NamedTuple):
@@ -91,6 +94,11 @@ def corpus(set_name: str) -> str:
 
 def origins(set_name: str) -> str:
     return f"corpus/{set_name}.origins.tsv"
+
+
+def audit_files(languages: tuple[str, str]) -> list[str]:
+    kept = (f"audit/kept.{ending}" for ending in file_endings(languages))
+    return ["audit.tsv", AUDIT_SHARES, "audit/slips.tsv", *kept, AUDIT_PAGE]
 
 
 def tokenized(set_name: str) -> str:

@@ -5,10 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+import numpy as np
+
 from sgcl.corpus.pairs import Pair, count_rows, read_pairs, read_rows
-from sgcl.curriculum.schedules.filtering import pairs_kept
+from sgcl.curriculum.schedules.filtering import kept_by_filter
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError
+from sgcl.languages import file_endings
 from sgcl.results import layout
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.atomic import text_output, written_aside
@@ -33,13 +36,13 @@ class RankedCorpus(NamedTuple):
         return count
 
     def write_subsets(self, target: Path) -> int:
-        return self._write_sides(((f"subset-{subset}", pair) for pair, _, subset in self._joined()), target)
+        return write_sides(((f"subset-{subset}", pair) for pair, _, subset in self._joined()), self.languages, target)
 
-    def write_filtered(self, dropped_share: float, seed: int, target: Path) -> int:
+    def write_filtered(self, dropped_share: float, seed: int, target: Path, trusted: np.ndarray | None = None) -> int:
         """The pairs that the schedule `filter` trains on."""
         ranks = ranks_of(read_ranking(self.ranking).ease, seed)
-        judged = zip(self._joined(), ranks < pairs_kept(len(ranks), dropped_share), strict=True)
-        return self._write_sides((("train", pair) for (pair, _, _), is_kept in judged if is_kept), target)
+        judged = zip(self._joined(), kept_by_filter(ranks, dropped_share, trusted), strict=True)
+        return write_sides((("train", pair) for (pair, _, _), is_kept in judged if is_kept), self.languages, target)
 
     def _joined(self) -> Iterator[tuple[Pair, str, str]]:
         """Each ranked pair with its score and subset. Both files are in the order of their line numbers."""
@@ -56,15 +59,17 @@ class RankedCorpus(NamedTuple):
                 raise UserError(f"{self.ranking}, line {number}: does not fit {corpus}. Delete it and run again.")
             yield pair, cells[1], cells[2]
 
-    def _write_sides(self, named_pairs: Iterator[tuple[str, Pair]], target: Path) -> int:
-        endings = self.languages if len(set(self.languages)) == 2 else ("source", "target")
-        files: dict[str, list[TextIO]] = {}
-        count = 0
-        with written_aside(target) as folder, ExitStack() as open_files:
-            for name, pair in named_pairs:
-                if name not in files:
-                    files[name] = [open_files.enter_context(text_output(folder / f"{name}.{end}")) for end in endings]
-                files[name][0].write(f"{pair.source}\n")
-                files[name][1].write(f"{pair.target}\n")
-                count += 1
-        return count
+
+def write_sides(named_pairs: Iterator[tuple[str, Pair]], languages: tuple[str, str], target: Path) -> int:
+    """A file for each name and side. Returns the pairs written."""
+    endings = file_endings(languages)
+    files: dict[str, list[TextIO]] = {}
+    count = 0
+    with written_aside(target) as folder, ExitStack() as open_files:
+        for name, pair in named_pairs:
+            if name not in files:
+                files[name] = [open_files.enter_context(text_output(folder / f"{name}.{end}")) for end in endings]
+            files[name][0].write(f"{pair.source}\n")
+            files[name][1].write(f"{pair.target}\n")
+            count += 1
+    return count

@@ -38,9 +38,9 @@ class Engine:
             raise UserError(answer["error"])
         return answer["result"]
 
-    def translator(self, text: TextFiles) -> Translate:
+    def translator(self, text: TextFiles, tag: str | None) -> Translate:
         """With the model that was loaded last."""
-        encode, decode = text.encoder(), text.form.decoder()
+        encode, decode = text.encoder(tag), text.form.decoder()
         return lambda lines: list(map(decode, self.ask("search", sources=list(map(encode, lines)))))
 
 

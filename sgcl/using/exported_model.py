@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from sgcl.config.evaluation import Beam
 from sgcl.corpus.pairs import Pair, read_pairs
+from sgcl.corpus.tags import tag_of_line, tagged, tags_in
 from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.text_revisions import revision
 from sgcl.errors import UserError
@@ -62,12 +63,7 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
 
     # The latest run may have other languages than this model.
     names = data.test_sets if (data.source, data.target) == (form.source, form.target) else []
-    encode = model.text.encoder()
-    tests = {
-        name: [pair._replace(source=encode(pair.source)) for pair in read_pairs(run.folder / layout.corpus(name))]
-        for name in names
-        if run.freshness.is_fresh(layout.corpus(name))
-    }
+    tests = {name: _encoded(run, name, model.text) for name in names if run.freshness.is_fresh(layout.corpus(name))}
     with written_aside(target) as folder:
         for name in layout.both_codes(form.subword_model):
             _copy(model.text.root / name, folder / name)
@@ -96,6 +92,15 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
         )
         write_json(folder / CARD, _stored(card))
     return card
+
+
+def _encoded(run: FinishedRun, name: str, text: TextFiles) -> list[Pair]:
+    """A test set, with those of its tags that the model knows."""
+    (tags, inputs), known, encode = run.plan.tags(name), tags_in(text.dictionary("source")), text.encoder()
+    origins = run.folder / inputs["origins"] if inputs else None
+    tag_of = tag_of_line([tag if tag in known else None for tag in tags], origins)
+    pairs = read_pairs(run.folder / layout.corpus(name))
+    return [pair._replace(source=tagged(encode(pair.source), tag_of(pair.line))) for pair in pairs]
 
 
 def _stored(card: Card) -> dict[str, Any]:
@@ -139,9 +144,9 @@ def exported_text_files(folder: Path, card: Card) -> TextFiles:
     return TextFiles(card, folder, dictionaries_in(folder / _FAIRSEQ))
 
 
-def exported_translator(folder: Path, card: Card, beam: int, engine: Engine) -> Translate:
+def exported_translator(folder: Path, card: Card, beam: int, tag: str | None, engine: Engine) -> Translate:
     engine.ask("load_converted", folder=folder / _CONVERTED, beam=beam)
-    return engine.translator(exported_text_files(folder, card))
+    return engine.translator(exported_text_files(folder, card), tag)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -18,12 +18,13 @@ class FinishedModel(NamedTuple):
     valid: Path
     """The validation set, with its sources as subwords."""
 
-    def loader(self, evaluation: Evaluation) -> Callable[[Engine], Translate]:
+    def loader(self, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
+        self.text.known_tag(tag)
         checkpoints = sorted(self.weights.glob("best-*.pt" if evaluation.checkpoints == "ensemble" else "average.pt"))
 
         def load(engine: Engine) -> Translate:
             engine.ask("load_checkpoints", checkpoints=checkpoints, beam=evaluation.beam)
-            return engine.translator(self.text)
+            return engine.translator(self.text, tag)
 
         return load
 

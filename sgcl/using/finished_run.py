@@ -108,45 +108,50 @@ class FinishedRun:
 
     def ranking(self, system: str | None, seed: int) -> Path:
         """The `subsets.tsv` that a system trains by. A ranking that no system uses goes by its own name."""
-        swept = {name: self._recipe(name) for name in self.plan.swept_systems}
+        swept = {name: self.recipe(name) for name in self.plan.swept_systems}
         name = (system or self.experiment.recipes.recovery_ranking(swept)).lower()
         if system and (used := self.experiment.ranking_of(name)):
-            name = self._recipe(name).ranking or used.name
+            name = self.recipe(name).ranking or used.name
         tables = {layout.ranking_of(path)[0]: path for path in sorted(self.folder.glob(layout.subsets("*", seed)))}
         if not (known := next((known for known in tables if known.lower() == name.lower()), None)):
             others = f" For --system, it has: {', '.join(tables)}." if tables else " The target `split` makes them."
             raise UserError(f"{self.folder} has no ranking for '{system or name}' and seed {seed}.{others}")
-        for path in (layout.subsets(known, seed), layout.corpus("train")):
+        self.require_fresh(layout.subsets(known, seed), layout.corpus("train"))
+        return tables[known]
+
+    def require_fresh(self, *paths: str) -> None:
+        for path in paths:
+            if not (self.folder / path).exists():
+                raise UserError(f"{self.folder / path} is missing. Run the target {path} first.")
             if not self.freshness.is_fresh(path):
                 reason = self.freshness.reason(job) if (job := self.freshness.maker(path)) else "it has no record"
                 raise UserError(
                     f"{self.folder / path} is stale ({reason}), so the scores may belong to other sentences. "
                     f"Run the target {path} first."
                 )
-        return tables[known]
 
     def share_dropped(self, system: str | None) -> float:
         """The system's own if it is a filter, and otherwise the experiment's."""
-        options = self._recipe(system.lower()).schedule.options if system else None
+        options = self.recipe(system.lower()).schedule.options if system else None
         return (options if isinstance(options, Filter) else self.experiment.curriculum.filter).drop
 
-    def _recipe(self, system: str) -> Recipe:
+    def recipe(self, system: str) -> Recipe:
         choice = layout.choice(system)
         if system in self.plan.swept_systems and self.freshness.is_fresh(choice):
             return read_choice(self.folder / choice).recipe
         return self.experiment.recipes.of(system)
 
-    def loader(self, run: Run, evaluation: Evaluation) -> Callable[[Engine], Translate]:
+    def loader(self, run: Run, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
         """Checks the files at once. The result decodes as the steps `translate_set` and `translate_tuned` do."""
         if run.system == "mert":
             tuned = read_json(self.folder / run.outcome)
             if not tuned["falls_back"]:
-                return self._tuned_loader(run, tuned["weights"])
+                return self._tuned_loader(run, tuned["weights"], tag)
             run = run._replace(system=tuned["best_single_system"])
             log.info(f"no weights beat '{run.system}' on validation, so `mert` repeats that system's translations")
-        return self.model(run).loader(evaluation)
+        return self.model(run).loader(evaluation, tag)
 
-    def _tuned_loader(self, run: Run, weights: dict[str, float]) -> Callable[[Engine], Translate]:
+    def _tuned_loader(self, run: Run, weights: dict[str, float], tag: str | None) -> Callable[[Engine], Translate]:
         # These bring in numba, which no other system needs.
         from sgcl.mert import rerank
         from sgcl.mert.neural_decoder import as_lists
@@ -156,7 +161,7 @@ class FinishedRun:
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
         parts.text_revision = model.text.form.text_revision
         parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
-        encode, vector = model.text.encoder(), [weights[label] for label in parts.labels]
+        encode, vector = model.text.encoder(tag), [weights[label] for label in parts.labels]
 
         def load(engine: Engine) -> Translate:
             engine.ask("load_tuned", parts=parts.model_dump_json(), weights=weights)

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from sgcl.config.section import plainly_spelt
 from sgcl.corpus.binarizing import read_dictionary
+from sgcl.corpus.tags import tagged, tags_in
 from sgcl.corpus.text_form import Side, TextForm
+from sgcl.errors import UserError
 from sgcl.results import layout
 
 
@@ -18,8 +21,17 @@ class TextFiles(NamedTuple):
     def codes(self, side: Side) -> Path:
         return self.root / layout.codes(self.form.subword_model, side)
 
-    def encoder(self) -> Callable[[str], str]:
-        return self.form.encoder(self.codes("source"), self.dictionary("source") if self.form.text.reversible else ())
+    def encoder(self, tag: str | None = None) -> Callable[[str], str]:
+        known = self.known_tag(tag)
+        encode = self.form.encoder(self.codes("source"), self.dictionary("source") if self.form.text.reversible else ())
+        return lambda sentence: tagged(encode(sentence), known)
+
+    def known_tag(self, typed: str | None) -> str | None:
+        if typed is None:
+            return None
+        if (tag := plainly_spelt(typed)) not in (tags := tags_in(self.dictionary("source"))):
+            raise UserError(f"--tag {typed}: the model lacks this tag. Its tags are: {', '.join(tags) or 'none'}")
+        return tag
 
 
 def dictionaries_in(folder: Path) -> Callable[[Side], frozenset[str]]:

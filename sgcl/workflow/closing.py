@@ -4,6 +4,7 @@ import logging
 
 from tabulate import tabulate
 
+from sgcl.audit.summary import summary
 from sgcl.plan.plan import Plan
 from sgcl.plan.targets import Selection
 from sgcl.results import layout
@@ -44,6 +45,8 @@ def close(plan: Plan, targets: list[str]) -> int:
     forget_job_name(plan.folder)
     lines = "\n".join(notices).splitlines()
     paragraphs = ["Notices:\n" + "\n".join(f"  {line}" for line in lines)] if lines else []
+    if "audit" in targets and all(map(freshness.is_fresh, selection.paths_of("audit"))):
+        paragraphs += [summary(plan.folder / layout.AUDIT_SHARES), f"Examples: {plan.folder / layout.AUDIT_PAGE}"]
     has_summary = any("summary.tsv" in job.outputs.values() for job in jobs) and freshness.is_fresh("summary.tsv")
     if has_summary:
         paragraphs += _scores(plan)

@@ -1,4 +1,4 @@
-"""SentencePiece and reversible text through a whole experiment: criteria, a guide, MERT, translating and exporting."""
+"""SentencePiece and reversible text through a whole experiment: criteria, a tag, MERT, translating and exporting."""
 
 import json
 import re
@@ -14,11 +14,12 @@ from tests.running import SGCL, TINY, WARM, settings, table
 
 EXPERIMENT = """
 extends: starter-cpu
-data: {source: en, target: fr, train: {source: a.en, target: a.fr}, hold_out: {valid: 6, test: 6}}
-systems: [mert]
+data: {source: en, target: fr, train: {source: a.en, target: a.fr, tag: notes}, hold_out: {valid: 6, test: 6}}
+systems: [repaired, mert]
+audit: {language: false}
 bpe: {model: sentencepiece}
 mert: {features: [vanilla, reverse, language_model, lexical, word_count]}
-also_rank: [recovery, rarity, norm, cross-entropy, loss]
+also_rank: [recovery, rarity, norm, cross-entropy, loss, source-gain]
 """
 OPTIONS = settings(TINY | WARM | {"training.learning_rate": 0.03, "training.warmup": 5, "training.steps": 40})
 PAIRS = [(f"The {a}'s {n}:30.", f"L’{b} à {n}:30.") for a, b in (("water", "eau"), ("oil", "huile")) for n in range(45)]
@@ -44,7 +45,7 @@ def folder(tmp_path_factory, warm_python):
 
 def test_every_criterion_ranks_and_translations_are_plain_text(folder):
     results = folder / "results/e"
-    assert len(table(results / "agreement.tsv")) == 15
+    assert len(table(results / "agreement.tsv")) == 28
     recovered = "\n".join(pair.target for pair in read_pairs(results / "recovery/seed-1/translations.pairs"))
     for text in (recovered, *(path.read_text() for path in results.glob("translations/*/*/*.txt"))):
         assert "L’" in text and not any(mark in text for mark in (JOINER, ESCAPE, MARKER, "▁", "L ’"))
@@ -55,12 +56,14 @@ def test_every_criterion_ranks_and_translations_are_plain_text(folder):
 def test_translate_gives_the_workflows_translations(folder, system):
     sources = "".join(f"{pair.source}\n" for pair in read_pairs(folder / "results/e/corpus/held-out.pairs"))
     expected = (folder / f"results/e/translations/{system}/seed-1/held-out.txt").read_text()
-    assert piped(sources, "translate", "results/e", "--system", system, cwd=folder) == expected
+    assert piped(sources, "translate", "results/e", "--system", system, "--tag", "Notes", cwd=folder) == expected
 
 
 def test_an_export_translates_and_cuts_any_text_into_its_own_dictionary_and_back(folder):
     assert json.loads((folder / "exported/model.json").read_text())["format"] == 2
-    assert re.search(r"L’\w", piped("The oil's 7:30.\n", "translate", "exported", cwd=folder))
+    assert re.search(r"L’\w", piped("The oil's 7:30.\n", "translate", "exported", "--tag", "notes", cwd=folder))
+    assert piped("The oil\n\n", "subwords", "exported", "--tag", "notes", cwd=folder).count("<tag:notes> ") == 1
+    assert "Its tags are: notes" in sgcl("translate", "e.yaml", "--tag", "news", cwd=folder, status=2)
     cut = piped(AWKWARD, "subwords", "exported", "--side", "target", cwd=folder)
     dictionary = {row.split(" ")[0] for row in (folder / "exported/fairseq/dict.target.txt").read_text().split("\n")}
     assert set(cut.split()) <= dictionary and cut == piped(

@@ -3,7 +3,9 @@
 import json
 import math
 import shutil
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +14,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from sgcl.config.data import Synthetic
 from sgcl.config.machine import BFLOAT16_VARIABLE
 from sgcl.config.text import Bpe, Cleaning, Text
+from sgcl.corpus.binarizing import read_side
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.results.verdicts import write_verdicts
 from sgcl.steps.text import (
     binarize,
     clean_corpus,
@@ -98,7 +102,8 @@ def train(corpus, model_python):
         if vanilla_record:
             given["vanilla-outcome"] = vanilla_record
         given |= options.pop("more", {})
-        words = [f"--{name}={value}" for name, value in given.items() if value is not None]
+        lists = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
+        words = [word for name, values in lists.items() if values != [None] for word in (f"--{name}", *values)]
         variables = {"SPY": str(notes), "FAULT": fault} | options.pop("env", {})
         output = model_python(SPY, "training.train", *words, cwd=folder, env=variables, **options)
         return [json.loads(line) for line in notes.read_text().splitlines()], output
@@ -273,6 +278,41 @@ def test_the_best_checkpoints_are_kept_and_the_others_pruned(dynamic):
             kept / f"step-{step}.pt"
         ).read_bytes()
     assert len(list(kept.glob("step-*.pt"))) <= 3 and len(list(kept.glob("resume-*.pt"))) == 2
+
+
+def test_batches_follow_the_corporas_weights(train, tmp_path):
+    (tmp_path / "origins.tsv").write_text("corpus\tlines_before\tpairs\na\t0\t100\nb\t100\t20\n")
+    notes, _ = train(tmp_path, None, {"steps": 40}, more={"origins": "origins.tsv", "corpus-weights": [1, 3]})
+    counts = np.bincount([pair for note in notes for batch in note["batches"] for pair in batch])
+    assert counts[100:].mean() / counts[:100].mean() == pytest.approx(3, rel=0.1) and counts.min() > 0
+
+
+def test_a_repair_goes_on_with_the_models_own_translations_also_after_a_kill(train, corpus, tmp_path):
+    noise = np.repeat([0.999, 0.6, 0.001], [30, 10, 80])
+    found = SimpleNamespace(cut=0.5, noise=noise, keep=noise < 0.5, spared=noise < 0, sound_source=np.arange(PAIRS) > 4)
+    write_verdicts(tmp_path / "verdicts.npy", np.arange(1, PAIRS + 1), [found])
+    schedule, options = {"repair": {"at": 45}, "restarts": False}, {"more": {"verdicts": tmp_path / "verdicts.npy"}}
+    options["training"] = {"optimizer": "muon", "learning_rate": 0.03}
+    notes, _ = train(tmp_path / "whole", schedule, **options)
+    tokens, sizes = read_side(corpus / "binarized", "target")
+    given = [target.tolist() for target in np.split(tokens, np.cumsum(sizes)[:-1])]
+    before, after = (
+        {pair: target for note in some for pair, target in zip(chain(*note["batches"]), note["targets"], strict=True)}
+        for some in (notes[:45], notes[45:])
+    )
+    assert before == dict(list(enumerate(given))[40:]) and before.items() < after.items() and min(after) >= 5
+    new = [target for pair, target in after.items() if target != given[pair]]
+    counts = json.loads((tmp_path / "whole" / MODEL_FOLDER / "training.json").read_text())["repair"]
+    assert len(new) == counts["translated"] > 0 and counts["judged_again"] == 10
+    assert all(target.index(2) == len(target) - 1 > 0 for target in new), "each ends once"
+    assert [note["learning_rate"] for note in notes[WARMUP:]] == sorted(
+        note["learning_rate"] for note in notes[WARMUP:]
+    )[::-1]
+    train(tmp_path / "killed", schedule, fault="update:48", status=-9, **options)
+    assert train(tmp_path / "killed", schedule, fault="update:15", status=-9, **options)[0] == notes[40:54]
+    assert train(tmp_path / "killed", schedule, **options)[0] == notes[50:]
+    both = train(tmp_path / "workers", schedule, workers=2, **options)[0]
+    assert len({note["weights"] for note in both if note["step"] == STEPS}) == 1
 
 
 def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train, tmp_path):

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+from sgcl.curriculum.schedules.fixed import FixedSchedule
 from sgcl.runtime.atomic import write_lines
 from sgcl.steps import job as job_step
 
@@ -36,11 +37,14 @@ def install(ledger, processor="", kill_at=None):
                 write_lines(folder / f"step-{step}.pt", [_digest(given, step)])
                 write_lines(folder / f"resume-{step}.pt", [_digest(given, step)] * 3)
                 note(f"train {folder.name} {step}")
+        for step in range(1, settings.steps * isinstance(schedule, FixedSchedule)):
+            schedule.after_step(step, None)
+        schedule.end_phase(settings.steps, "budget")
         write_lines(folder / "early-50.pt", [_digest(given)])
         validations = [{"step": step, "phase": 1, "bleu": step + seed} for step in STEPS]
         outcome = {"steps": settings.steps, "ended_by": "budget", "best_steps": STEPS[::-1], "still_improving": False}
         outcome |= {"target_tokens": 1, "seconds": 1, "versions": {}, "validations": validations}
-        return outcome | {"log": [], "phases": [], "checks": []}
+        return outcome | {"log": [], **schedule.tables()}
 
     def export(folder, best_steps, data, target):
         target.mkdir()

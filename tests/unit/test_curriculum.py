@@ -272,7 +272,7 @@ def test_each_schedule_says_what_it_needs():
     assert [name for name, one in settings.items() if one.needs_guide_translations] == ["dynamic"]
     assert [name for name, one in settings.items() if one.follows_vanillas_bleu] == ["competence", "loss-decline"]
     shares = [name for name, one in settings.items() if one.opens_shares]
-    assert shares == ["competence", "norm", "loss-decline", "filtered"]
+    assert shares == ["competence", "norm", "loss-decline", "filtered", "cleaned", "repaired"]
 
 
 USING_THE_ADDITIONS = """

@@ -18,6 +18,8 @@ _REGISTRY = {
     "competence-norm": "sgcl.curriculum.schedules.competence:CompetenceNorm",
     "competence-bleu": "sgcl.curriculum.schedules.competence:CompetenceBleu",
     "filter": "sgcl.curriculum.schedules.filtering:Filter",
+    "clean": "sgcl.curriculum.schedules.auditing:Clean",
+    "repair": "sgcl.curriculum.schedules.auditing:Repair",
 }
 SCHEDULES: dict[str, type[ScheduleOptions]] = {name: resolve_name(place) for name, place in _REGISTRY.items()}
 
@@ -51,17 +53,33 @@ class ScheduleSettings(Section):
     def needs_guide_translations(self) -> bool:
         return bool(self.options and self.options.needs_guide_translations)
 
+    @property
+    def verdicts_used(self) -> tuple[str, ...]:
+        return self.options.verdicts_used if self.options else ()
+
+    @property
+    def spares_trusted(self) -> bool:
+        return bool(self.options and self.options.spares_trusted)
+
     def scaled(self, factor: float) -> "ScheduleSettings":
         """The same proportions within a budget that patience has shortened."""
         parts = {"options": self.options, "loss_decline": self.loss_decline}
         return self.model_copy(update={key: part.scaled(factor) for key, part in parts.items() if part})
 
-    def build(self, subsets: Array, seed: int, ranks: Array | None = None, vanilla: Curve = ()) -> Schedule:
+    def build(
+        self,
+        subsets: Array,
+        seed: int,
+        ranks: Array | None = None,
+        vanilla: Curve = (),
+        verdicts: Array | None = None,
+        trusted: Array | None = None,
+    ) -> Schedule:
         from sgcl.curriculum.order import ByLossDecline, Order
 
         order = ByLossDecline(len(subsets), self.loss_decline, seed) if self.loss_decline else Order(subsets, ranks)
         restarts = self.restarts and not (self.options and self.options.why_no_restarts)
-        setup = Setup(order, seed, self.one_pass, restarts, vanilla)
+        setup = Setup(order, seed, self.one_pass, restarts, vanilla, verdicts, trusted)
         return self.options.build(setup) if self.options else Schedule(setup)
 
     @model_validator(mode="before")

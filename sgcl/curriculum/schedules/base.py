@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from sgcl.curriculum.probe import Array, Probe
+from sgcl.curriculum.probe import Array, NewTargets, Probe
 from sgcl.curriculum.timed import Timed
 
 if TYPE_CHECKING:
@@ -22,6 +22,10 @@ class Setup(NamedTuple):
     one_pass: bool
     restarts: bool
     vanilla: Curve
+    verdicts: Array | None = None
+    """The audit's, with a row for each pair."""
+    trusted: Array | None = None
+    """Whether each pair is of a trusted corpus, if any is."""
 
 
 class ScheduleOptions(Timed):
@@ -34,6 +38,10 @@ class ScheduleOptions(Timed):
     """If set, `restarts: true` is refused with this reason."""
     needs_guide_translations: ClassVar[bool] = False
     """Whether it calls `Probe.recovery`."""
+    verdicts_used: ClassVar[tuple[str, ...]] = ()
+    """The columns of `Setup.verdicts` that it reads."""
+    spares_trusted: ClassVar[bool] = False
+    """Whether it reads `Setup.trusted`."""
 
     @property
     def follows_vanillas_bleu(self) -> bool:
@@ -72,6 +80,8 @@ class Schedule:
         self.order, self.setup = setup.order, setup
         self.phases = [Phase(1, 1, None, len(self.order.subsets), None)]
         self.checks: list[Check] = []
+        self.new_targets: NewTargets | None = None
+        """They take the place of the corpus's own when the next phase begins."""
 
     @property
     def current(self) -> Phase:

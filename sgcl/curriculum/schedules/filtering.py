@@ -1,19 +1,35 @@
 """No curriculum: the hardest pairs stay closed, and all others are open from the start."""
 
+from sgcl.curriculum.probe import Array
 from sgcl.curriculum.schedules.base import Schedule, ScheduleOptions, Setup
 from sgcl.schema import Share
 
 
-def pairs_kept(pairs: int, drop: float) -> int:
-    return max(1, pairs - round(drop * pairs))
+def kept_by_filter(ranks: Array, drop: float, trusted: Array | None = None) -> Array:
+    """Whether each pair stays. The share is one of all pairs, and is taken from those that are not trusted."""
+    dropped = min(len(ranks) - 1, round(drop * len(ranks)))
+    if trusted is None or not dropped:
+        return ranks < len(ranks) - dropped
+    candidates = ranks[~trusted]
+    candidates.sort()
+    return trusted | (ranks < candidates[-dropped:].min(initial=len(ranks)))
 
 
 class Filter(ScheduleOptions):
     why_no_restarts = "`filter` has one phase, so there is nothing to restart"
+    spares_trusted = True
     drop: Share = 0.1
     """The share of the pairs, the hardest, that is never trained on."""
 
     def build(self, setup: Setup) -> Schedule:
-        schedule = Schedule(setup)
-        schedule.current.pairs_open = pairs_kept(len(setup.order.ranks), self.drop)
-        return schedule
+        return FilterSchedule(self, setup)
+
+
+class FilterSchedule(Schedule):
+    def __init__(self, options: Filter, setup: Setup) -> None:
+        super().__init__(setup)
+        self._is_open = kept_by_filter(setup.order.ranks, options.drop, setup.trusted)
+        self.current.pairs_open = int(self._is_open.sum())
+
+    def open_pairs(self) -> Array:
+        return self._is_open.nonzero()[0]

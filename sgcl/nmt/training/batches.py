@@ -7,6 +7,7 @@ import numpy as np
 from fairseq.data import data_utils
 
 from sgcl.config.training import Training
+from sgcl.curriculum.weighting import weighted_pass
 
 
 @dataclass
@@ -26,10 +27,12 @@ class BatchStream:
         settings: Training,
         seed: int,
         at: Position,
+        repeats: np.ndarray | None = None,
     ) -> None:
         self._sizes = sizes
         self._pairs = pairs
         self._seed = seed
+        self._repeats = repeats
         self._batches_per_step = math.ceil(settings.tokens_per_step / settings.batch_tokens)
         self._batch_tokens = settings.tokens_per_step // self._batches_per_step
         self.position = at
@@ -48,7 +51,10 @@ class BatchStream:
 
     def _shuffled_batches(self) -> list[np.ndarray]:
         rng = np.random.RandomState([self._seed, self.position.phase, self.position.finished_passes])
-        batches = batches_by_length(rng.permutation(self._pairs), self._sizes, self._batch_tokens)
+        pairs, at = self._pairs, self.position
+        if self._repeats is not None:
+            pairs = weighted_pass(pairs, self._repeats[pairs], [self._seed, at.phase], at.finished_passes)
+        batches = batches_by_length(rng.permutation(pairs), self._sizes, self._batch_tokens)
         return [batches[index] for index in rng.permutation(len(batches))]
 
 

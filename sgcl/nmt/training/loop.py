@@ -48,6 +48,8 @@ class Job:
     checkpoint_minutes: float
     vanillas_decay: LinearDecay | None = None
     """Set if the vanilla's patience ran out, so that this training gets the same rates."""
+    repeats: np.ndarray | None = None
+    """The weight of each pair's corpus, if they differ."""
 
     def __call__(self, config: DictConfig) -> dict[str, Any]:
         return _Run(self, config).train()
@@ -123,8 +125,10 @@ class _Run:
             self._last_step = curve.last_step
 
     def _enter_phase(self, position: Position) -> None:
-        sizes = self._pairs.source.sizes, self._pairs.target.sizes
-        self._batches = BatchStream(sizes, self._schedule.open_pairs(), self._settings, self._job.seed, position)
+        if self._schedule.new_targets:
+            self._pairs.target.replace(self._schedule.new_targets)
+        sizes, job = (self._pairs.source.sizes, self._pairs.target.sizes), self._job
+        self._batches = BatchStream(sizes, self._schedule.open_pairs(), self._settings, job.seed, position, job.repeats)
         self._trainer.warm_up_from(self._schedule.first_step_of_warmup)
 
     def _update(self) -> None:

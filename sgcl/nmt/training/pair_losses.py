@@ -18,15 +18,33 @@ from sgcl.runtime.progress import tracked
 _TOKENS_AT_ONCE = {"cpu": 1000, "cuda": 4000}
 
 
+def loss_and_source_gain(
+    model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both per token. The gain is the target's loss given another source of like length, less that given its own."""
+    # Shuffled first, since neighbours in a corpus are often alike.
+    order = np.random.RandomState(1).permutation(len(pairs))
+    order = order[np.argsort(corpus.source.sizes[pairs[order]], kind="stable")]
+    others = np.empty_like(pairs)
+    others[order] = pairs[np.roll(order, 1)]
+    own, other = (
+        pair_losses(model, corpus, pairs, sources) / corpus.target.sizes[pairs] for sources in (pairs, others)
+    )
+    return own, other - own
+
+
 @torch.no_grad()
-def pair_losses(model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarray) -> np.ndarray:
-    """Minus the natural logarithm of each target's probability."""
+def pair_losses(
+    model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarray, sources: np.ndarray | None = None
+) -> np.ndarray:
+    """Minus the natural logarithm of each target's probability, given its own source or that of `sources`."""
+    givers = pairs if sources is None else sources
     device, is_fast = next(model.parameters()).device.type, supports(model)
-    sizes = corpus.source.sizes[pairs], corpus.target.sizes[pairs]
+    sizes = corpus.source.sizes[givers], corpus.target.sizes[pairs]
     batches = batches_by_length(np.arange(len(pairs)), sizes, _TOKENS_AT_ONCE[device])
 
     def losses_of(batch: np.ndarray) -> np.ndarray:
-        sample = corpus.sample(pairs[batch])
+        sample = corpus.sample(pairs[batch], sources=givers[batch])
         sample = move_to_cuda(sample) if device == "cuda" else sample
         inputs, target = sample["net_input"], sample["target"]
         if is_fast:

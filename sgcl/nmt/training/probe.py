@@ -1,23 +1,27 @@
 """Measurements of a model in training. They use a copy of it, because they switch dropout on or off."""
 
 import copy
+from itertools import compress
 
 import numpy as np
 from fairseq import utils
 from fairseq.models.transformer import TransformerModel
 from fairseq.trainer import Trainer
 
+from sgcl.curriculum.probe import NewTargets
 from sgcl.nmt.decoding.fairseq_engine import log_probabilities
-from sgcl.nmt.decoding.searching import translate
+from sgcl.nmt.decoding.searching import longest_output, translate
 from sgcl.nmt.devices import Device
 from sgcl.nmt.fast.search import greedy_search
 from sgcl.nmt.training.history import History
-from sgcl.nmt.training.pair_losses import pair_losses
+from sgcl.nmt.training.pair_losses import loss_and_source_gain, pair_losses
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.validators import Validator
 from sgcl.nmt.training.workers import broadcast_from_rank_0, map_across_ranks
+from sgcl.runtime.progress import tracked
 
 _DROPOUT_IF_NONE = 0.1
+_PAIRS_AT_ONCE = 50_000
 
 
 class ModelProbe:
@@ -48,6 +52,20 @@ class ModelProbe:
 
     def losses(self) -> np.ndarray:
         return pair_losses(self._copy_of_model(), self._pairs, np.arange(len(self._pairs.source.sizes)))
+
+    def fit(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return loss_and_source_gain(self._copy_of_model(), self._pairs, pairs)
+
+    def new_targets(self, pairs: np.ndarray) -> NewTargets:
+        parts, chunks = [], np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1)
+        for chunk in tracked(chunks, "parts of the corpus translated", len(chunks)):
+            sources = list(map(self._pairs.source.subwords, chunk))
+            targets = self.translate(sources)
+            lengths = np.array([len(target.split()) for target in targets], np.int32)
+            ends = (lengths > 0) & (lengths < [longest_output(source.split()) - 1 for source in sources])
+            tokens = self._pairs.target.encoded(list(compress(targets, ends)))
+            parts.append((chunk[ends], tokens, lengths[ends] + 1))
+        return NewTargets(*map(np.concatenate, zip(*parts, strict=True)))
 
     def dropout_scores(self, pairs: np.ndarray, passes: int, dropout: float | None) -> np.ndarray:
         model = self._copy_of_model().train()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sgcl.plan.corrections import correct
-from sgcl.plan.jobs import evaluation, mert, ranking, sweep, text, training
+from sgcl.plan.jobs import audit, evaluation, mert, ranking, sweep, text, training
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.records import Job
@@ -12,7 +12,8 @@ from sgcl.results.records import Job
 
 def jobs_of(plan: Plan, more_seeds: Iterable[int] = ()) -> list[Job]:
     """All that a target can ask for, each after the jobs whose outputs it reads."""
-    jobs = [*text.jobs(plan), *mert.feature_jobs(plan), *sweep.trial_jobs(plan, [layout.VANILLA])]
+    jobs = [*text.jobs(plan), audit.dropped_job(plan), *mert.feature_jobs(plan)]
+    jobs += sweep.trial_jobs(plan, [layout.VANILLA])
     for number, seed in enumerate(dict.fromkeys([*plan.experiment.seeds, *more_seeds])):
         jobs += [*training.guide_jobs(plan, seed), *ranking.jobs(plan, seed)]
         jobs += [] if number else sweep.trial_jobs(plan, list(plan.experiment.curricula))

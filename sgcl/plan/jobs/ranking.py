@@ -7,6 +7,7 @@ from sgcl.config.curriculum import Scoring
 from sgcl.config.experiment import GUIDES
 from sgcl.config.guides import EARLY_GUIDES
 from sgcl.config.rankings import Ranking
+from sgcl.plan.jobs.audit import audit_job
 from sgcl.plan.jobs.text import TRAIN
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -17,7 +18,13 @@ from sgcl.results.records import Job
 def jobs(plan: Plan, seed: int) -> Iterator[Job]:
     for guide in [*GUIDES, *plan.experiment.guides]:
         yield from _own_guide(plan, guide) if plan.ordering.own_guide(guide).files else _trained(plan, guide, seed)
-    for ranking in plan.ordering.rankings:
+    yield from _rankings(plan, plan.experiment.audit_signals, seed)
+    yield audit_job(plan)
+    yield from _rankings(plan, plan.ordering.rankings, seed)
+
+
+def _rankings(plan: Plan, rankings: list[Ranking], seed: int) -> Iterator[Job]:
+    for ranking in rankings:
         yield _scoring(plan, ranking.model_copy(update={"reverse": False, "subsets": None}), seed)
         scope = layout.seed_scope(seed)
         yield Job(
@@ -114,10 +121,12 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
             job.settings |= {"text": ordering.text(guide).changed(), "recovery": scoring.changed()}
             job.inputs |= {"shards": ordering.decoded(guide, seed), "corpus": TRAIN}
             job.outputs = {"scores": scores, "translations": ordering.recovered(ranking, seed)}
-        case "loss":
+        case "loss" | "source-gain":
             job.step, job.in_model_environment = "ranking.score_loss", True
             job.inputs["weights"] = ordering.weights(guide, seed)
-            job.options = {"gpus": min(1, experiment.machine.gpus)}
+            job.options = {"gpus": min(1, experiment.machine.gpus), "source_gain": ranking.criterion != "loss"}
+        case "audit":
+            job.step, job.inputs["verdicts"] = "ranking.score_audit", layout.VERDICTS
         case "random":
             job.step, job.settings = "ranking.score_at_random", {"seed": seed}
         case "file":

@@ -19,12 +19,20 @@ _AFTER_BPE = ("max_subwords", "max_subword_ratio")
 def jobs(plan: Plan) -> Iterator[Job]:
     yield from _fetching(plan)
     yield from _reading(plan)
-    yield from _preparing(plan)
+    yield from (_with_tags(plan, job) for job in _preparing(plan))
 
 
 def downloads(plan: Plan) -> dict[str, Corpus]:
     """The name of each download that is used, and a corpus that uses it."""
     return {name: corpus for corpus in plan.experiment.data.corpora.values() for name in _downloads_of([corpus])}
+
+
+def cleaning_inputs(plan: Plan) -> dict[str, str | list[str]]:
+    return {
+        "corpus": TRAIN,
+        "held_out": list(map(layout.corpus, plan.held_out)),
+        "protected": list(map(layout.corpus, sorted(plan.experiment.cleaning.drop_overlap))),
+    }
 
 
 def _fetching(plan: Plan) -> Iterator[Job]:
@@ -104,11 +112,7 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         name="clean",
         step="text.clean_corpus",
         settings={"languages": [data.source, data.target], "text": text, "cleaning": on_words},
-        inputs={
-            "corpus": TRAIN,
-            "held_out": list(map(layout.corpus, plan.held_out)),
-            "protected": list(map(layout.corpus, sorted(experiment.cleaning.drop_overlap))),
-        },
+        inputs=cleaning_inputs(plan),
         outputs={"output": layout.tokenized("train"), "counts": _DROPS},
     )
     yield Job(
@@ -166,6 +170,15 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         inputs={"corpus": TRAIN, "binarized": BINARIZED, "sets": list(map(layout.corpus, plan.sets))},
         outputs={"output": "overlap.tsv"},
     )
+
+
+def _with_tags(plan: Plan, job: Job) -> Job:
+    stage, _, name = job.name.partition("/")
+    if stage == "segment":
+        tags, origins = plan.tags(name)
+        job.settings |= {"tags": tags} if tags else {}
+        job.inputs |= origins
+    return job
 
 
 def _sources(plan: Plan, corpora: list[Corpus]) -> dict[str, Any]:

@@ -46,10 +46,19 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
         codes = layout.both_codes(experiment.bpe.model)
         inputs = {"data": layout.BINARIZED, "valid": layout.subwords("valid"), "codes": codes}
         settings |= {"source_language": data.source, "max_subwords": experiment.cleaning.max_subwords}
+    # The language model's text is not the corpus's alone.
+    if len(set(weights := [corpus.weight for corpus in data.train])) > 1 and system != "language_model":
+        settings["corpus_weights"], inputs = weights, inputs | plan.origins_input
     if system in experiment.curricula:
         if not candidates:
             settings |= {"schedule": recipe.schedule.changed()} | ({"own_budget": True} if recipe.own_budget else {})
-        inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
+        # Only patience can leave the vanilla with fewer steps than planned.
+        if not recipe.schedule.verdicts_used or experiment.training.patience or "training.patience" in experiment.sweep:
+            inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
+        if recipe.schedule.verdicts_used:
+            inputs["verdicts"] = layout.VERDICTS
+        if recipe.schedule.spares_trusted and any(trusted := [corpus.trusted for corpus in data.train]):
+            settings["trusted"], inputs = trusted, inputs | plan.origins_input
         if recipe.ranking and candidates:
             names = [ranking.name for ranking in recipes.rankings(system)]
             inputs["candidate_subsets"] = [layout.subsets(name, run.seed) for name in sorted(names)]

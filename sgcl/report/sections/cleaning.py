@@ -36,6 +36,12 @@ _COLUMNS = [
     Column("pairs", "Pairs", ",d"),
     Column("percent", "%", ".2f"),
 ]
+_AUDIT_COLUMNS = [
+    Column("corpus", "Corpus"),
+    Column("kind", "Kind of noise"),
+    Column("percent", "Estimated share (%)", ".1f"),
+    Column("dropped", "Pairs beyond the cut", ",d"),
+]
 _OVERLAP_COLUMNS = [
     Column("set", "Set"),
     Column("sentences", "Sentences", ",d"),
@@ -64,6 +70,11 @@ def section(results: Results) -> Section | None:
         ]
         title = "A sample of the dropped pairs"
         section.parts.append(Table("dropped", title, columns, dropped, folded=True, searchable=True))
+    if results.has(layout.AUDIT_SHARES):
+        shares = results.table(layout.AUDIT_SHARES).query("kind == 'all' or dropped > 0")
+        found = shares.assign(percent=100 * shares["estimated_share"]).to_dict("records")
+        note = f"Of the pairs as given, before the rules above. {layout.AUDIT_PAGE} has the scores and examples."
+        section.parts.append(Table("audit", "What the audit found", _AUDIT_COLUMNS, found, note))
     if results.has("overlap.tsv"):
         overlap = results.table("overlap.tsv").to_dict("records")
         note = "Sentences that share a side with a training pair make a score too high."

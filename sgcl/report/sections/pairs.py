@@ -80,13 +80,15 @@ def _by_corpus(results: Results, hardest: np.ndarray) -> list[Table]:
     starts = [*np.searchsorted(lines, (origins["lines_before"] + 1).to_numpy(lines.dtype)), len(lines)]
     rows = [
         {
-            "corpus": Path(origin.corpus).name,
+            "corpus": name,
             "first_line": origin.lines_before + 1,
             "pairs": end - start,
             "mean": float(scores[start:end].mean()),
             "hardest": 100 * np.diff(np.searchsorted(hardest, [start, end]))[0] / (end - start),
         }
-        for origin, start, end in zip(origins.itertuples(), starts, starts[1:], strict=False)
+        for name, origin, start, end in zip(
+            results.experiment.data.corpus_names, origins.itertuples(), starts, starts[1:], strict=False
+        )
         if end > start
     ]
     columns = [

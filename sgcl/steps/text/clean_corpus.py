@@ -1,18 +1,16 @@
 """Tokenize the training pairs, and drop those that break a cleaning rule."""
 
 import logging
-import random
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning import Cleaner, require_pairs
+from sgcl.corpus.cleaning import Cleaner, require_pairs, sample_of
 from sgcl.corpus.cleaning_warnings import kept_fault_warnings, large_drop_warnings
-from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
+from sgcl.corpus.pairs import count_rows, read_pairs, read_rows
 from sgcl.corpus.prepared_text import segmented_chinese_warning
 from sgcl.languages import is_chinese
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.progress import tracked
-from sgcl.scripts import SAMPLE_LINES
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +28,7 @@ def main(
 ) -> None:
     source, target = languages
     read = count_rows(corpus)
-    sample = _sample(corpus, read)
+    sample = sample_of(corpus, read)
     cleaner = Cleaner(
         (source, target),
         text,
@@ -51,11 +49,3 @@ def main(
         log.warning(warning)
     require_pairs(read, cleaner.drops)
     write_json(counts, {"read": read, "drops": cleaner.drops})
-
-
-def _sample(corpus: Path, rows: int) -> list[Pair]:
-    """From all over the corpus, which may be made of different parts, and the same in every run."""
-    rng = random.Random(1)
-    # Of the generator's methods, only `random` is promised to give the same numbers in every version of Python.
-    wanted = {int(rng.random() * rows) for _ in range(SAMPLE_LINES)} if rows > SAMPLE_LINES else range(rows)
-    return [parse_pair(row) for index, row in enumerate(read_rows(corpus)) if index in wanted]

@@ -10,6 +10,7 @@ from sgcl.corpus.cleaning import SUBWORD_RULES, broken_by_subwords, require_pair
 from sgcl.corpus.cleaning_warnings import EXAMPLES, large_drop_warnings
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import segmenter
+from sgcl.corpus.tags import tag_of_line, tagged
 from sgcl.runtime.atomic import text_output
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
@@ -27,8 +28,11 @@ def main(
     threads: int,
     output: Path,
     table: Path,
+    tags: list[str | None] = [],  # noqa: B006
+    origins: Path | None = None,
 ) -> None:
     segment_source, segment_target = (segmenter(model, text) for model in codes)
+    tag_of = tag_of_line(tags, origins)
 
     def segment(rows: list[str]) -> tuple[str, list[tuple[str, Pair]]]:
         kept, broken_rules = [], []
@@ -37,7 +41,8 @@ def main(
             if rule := broken_by_subwords((len(source), len(target)), cleaning):
                 broken_rules.append((rule, pair))
             else:
-                kept.append(format_pair(Pair(pair.line, " ".join(source), " ".join(target))) + "\n")
+                subwords = Pair(pair.line, tagged(" ".join(source), tag_of(pair.line)), " ".join(target))
+                kept.append(format_pair(subwords) + "\n")
         return "".join(kept), broken_rules
 
     earlier = json.loads(counts.read_text())

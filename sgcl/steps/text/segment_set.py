@@ -7,12 +7,20 @@ from sgcl.config.text import PART_BREAK, Text
 from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.pairs import read_pairs, write_pairs
 from sgcl.corpus.subwords import in_parts, segmenter
+from sgcl.corpus.tags import tag_of_line, tagged
 
 log = logging.getLogger(__name__)
 
 
 def main(
-    corpus: Path, codes: Path, text: Text, max_subwords: int, output: Path, dictionary: Path | None = None
+    corpus: Path,
+    codes: Path,
+    text: Text,
+    max_subwords: int,
+    output: Path,
+    dictionary: Path | None = None,
+    tags: list[str | None] = [],  # noqa: B006
+    origins: Path | None = None,
 ) -> None:
     """Subwords that `dictionary` lacks are cut further."""
     segment = segmenter(codes, text, read_dictionary(dictionary) if dictionary else None)
@@ -22,4 +30,5 @@ def main(
             f"{len(lines)} sentence(s) of the set '{output.stem}', the first in line {lines[0]}, "
             f"are longer than {max_subwords} subwords, and are translated in parts"
         )
-    write_pairs(output, pairs)
+    tag_of = tag_of_line(tags, origins)
+    write_pairs(output, (pair._replace(source=tagged(pair.source, tag_of(pair.line))) for pair in pairs))

@@ -11,11 +11,13 @@ import numpy as np
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.binarizing import kept_lines
+from sgcl.corpus.origins import Origins
 from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Phase
 from sgcl.curriculum.splitting import ranks_of
+from sgcl.errors import UserError
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
@@ -34,6 +36,7 @@ from sgcl.results.models import (
 )
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.results.sweeps import read_choice
+from sgcl.results.verdicts import read_verdicts
 from sgcl.runtime import locks
 from sgcl.runtime.atomic import read_json, write_json
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
@@ -71,8 +74,12 @@ def main(
     recovered: Path | None = None,
     vanilla_outcome: Path | None = None,
     own_budget: bool = False,
+    verdicts: Path | None = None,
+    origins: Path | None = None,
+    corpus_weights: list[float] = [],  # noqa: B006
+    trusted: list[bool] = [],  # noqa: B006
 ) -> None:
-    """The model keeps `codes` and the next three, to translate with. The last five make it a curriculum.
+    """The model keeps `codes` and the next three, to translate with. The last two have a value for each corpus.
 
     A sweep's `choice` takes the place of the settings that it holds. `workers` is by default one for each GPU.
     """
@@ -80,7 +87,16 @@ def main(
         recipe = read_choice(choice).recipe
         model, training, schedule, own_budget = recipe.model, recipe.training, recipe.schedule, recipe.own_budget
         subsets = Path(layout.subsets(recipe.ranking, seed)) if recipe.ranking else None
-    lines = kept_lines(data)
+    lines, corpora = kept_lines(data), Origins(origins).corpora_of
+    repeats = np.array(corpus_weights, np.float32)[corpora(lines)] if corpus_weights else None
+    spared = np.array(trusted)[corpora(lines)] if trusted else None
+    audited = read_verdicts(verdicts, lines) if verdicts else None
+    if audited is not None and not audited["keep"].any():
+        raise UserError(f"the audit keeps none of the training pairs. See {layout.AUDIT_PAGE}, and `audit.cut`.")
+    by_pair = {"repeats": repeats, "trusted": spared}
+    by_pair |= {f"audit_{column}": audited[column] for column in schedule.verdicts_used if audited is not None}
+    # The verdicts alone decide such a training, whatever the order of the scores.
+    subsets = None if verdicts else subsets
     ease, membership = read_ranking(subsets, lines) if subsets else (None, np.ones(len(lines), np.int16))
     ranks = ranks_of(ease, seed) if ease is not None and schedule.opens_shares else None
     del ease, lines
@@ -109,14 +125,15 @@ def main(
         "curriculum": schedule.changed(),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
         **({"vanillas_decay": asdict(decay)} if decay else {}),
+        **{key: digest([values.tobytes()]) for key, values in by_pair.items() if values is not None},
     }
 
     def train_in(folder: Path) -> dict[str, Any]:
-        built = schedule.build(membership, seed, ranks, curve)
+        built = schedule.build(membership, seed, ranks, curve, audited, spared)
         validator = validator_for(valid, recovered, language, text)
         count = workers or max(1, gpus)
         device = Device(gpus, threads=max(1, threads // count))
-        job = Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes, decay)
+        job = Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes, decay, repeats)
         return train(job, count)
 
     run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
@@ -160,5 +177,9 @@ def _log_outcome(model: Path) -> None:
     *_, metric = validations[0]
     best, score = max(float(row[metric]) for row in validations), "BLEU" if metric == "bleu" else metric
     log.info(f"{outcome['steps']} steps, ended by: {outcome['ended_by']}. Best validation {score} {best:.2f}")
+    if repair := outcome.get("repair"):
+        log.info(
+            "the repair: " + ", ".join(f"{count:,} pairs {key.replace('_', ' ')}" for key, count in repair.items())
+        )
     if outcome["still_improving"]:
         log.warning(f"validation {score} was still rising at the end; more `training.steps` would give a better model")

@@ -42,6 +42,7 @@ def spied_train_step(self, samples, **options):
         "step": self.get_num_updates(),
         "worker": self.data_parallel_rank,
         "batches": [sample["id"].tolist() for sample in samples if sample],
+        "targets": [row[row != 1].tolist() for sample in samples if sample for row in sample["target"]],
         "pair_weights": [weight for sample in samples if sample for weight in sample["weights"].tolist()],
         "learning_rate": rate,
         "adam_steps": int(next(iter(self.optimizer.optimizer.state.values()))["step"]),

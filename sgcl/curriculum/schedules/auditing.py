@@ -1,0 +1,103 @@
+"""No curriculum: train on the pairs that the audit keeps, and perhaps repair the others on the way."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sgcl.curriculum.probe import Array, NewTargets, Probe
+from sgcl.curriculum.schedules.base import Schedule, ScheduleOptions, Setup
+from sgcl.schema import Share, StepCount, in_steps, refusal
+
+# So many kept pairs of each corpus show how the model scores a sound one.
+_TYPICAL_PAIRS = 1000
+
+
+class Clean(ScheduleOptions):
+    why_no_restarts = "`clean` has one phase, so there is nothing to restart"
+    verdicts_used = ("keep",)
+
+    def build(self, setup: Setup) -> Schedule:
+        return CleanSchedule(setup)
+
+
+class Repair(ScheduleOptions):
+    lengths = ("at",)
+    verdicts_used = ("corpus", "noise", "cut", "keep", "trusted", "sound_source")
+    at: StepCount = 0.7
+    """After this many steps the model judges the doubtful pairs, and translates the sources of the bad ones."""
+    doubt: Annotated[Share, Field(lt=0.5)] = 0.02
+    """A pair is doubtful if its probability of being noise is at least this far from both 0 and 1."""
+
+    def check_budget(self, key: str, subsets: int, budget: int) -> None:
+        if (step := in_steps(self.at, budget)) >= budget:
+            raise refusal(f"{key}.at", f"step {step} leaves nothing of `training.steps` ({budget}). Give a share.")
+
+    def build(self, setup: Setup) -> Schedule:
+        return RepairSchedule(self, setup)
+
+
+class CleanSchedule(Schedule):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        assert setup.verdicts is not None
+        self._verdicts = setup.verdicts
+        self._open(self._verdicts["keep"])
+
+    def open_pairs(self) -> Array:
+        return self._is_open.nonzero()[0]
+
+    def _open(self, pairs: Array) -> None:
+        self._is_open, self.current.pairs_open = pairs, int(pairs.sum())
+
+
+class RepairSchedule(CleanSchedule):
+    def __init__(self, options: Repair, setup: Setup) -> None:
+        super().__init__(setup)
+        self._options = options
+        self._counts: dict[str, int] = {}
+
+    def after_step(self, step: int, probe: Probe) -> bool:
+        if step != self._options.at:
+            return False
+        before, (doubtful, keep) = self._verdicts["keep"], self._judged_again(probe)
+        self.new_targets = probe.new_targets((~keep & self._verdicts["sound_source"]).nonzero()[0])
+        self._counts = {
+            "judged_again": len(doubtful),
+            "taken_back": int((keep & ~before).sum()),
+            "newly_dropped": int((before & ~keep).sum()),
+            "translated": len(self.new_targets.pairs),
+        }
+        keep[self.new_targets.pairs] = True
+        self.end_phase(step, "repair")
+        self._open_next(step + 1)
+        self._open(keep)
+        return True
+
+    def tables(self) -> dict[str, Any]:
+        return super().tables() | {"repair": self._counts}
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"is_open": self._is_open, "new_targets": tuple(self.new_targets or ())}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._is_open, self._counts = state["is_open"], state["repair"]
+        self.new_targets = NewTargets(*state["new_targets"]) if state["new_targets"] else None
+
+    def _judged_again(self, probe: Probe) -> tuple[Array, Array]:
+        """The doubtful pairs, and whether each training pair is now kept. Each corpus is judged against itself."""
+        import numpy as np
+
+        from sgcl.curriculum.evidence import sharpened
+
+        verdicts, rng = self._verdicts, np.random.RandomState(self.setup.seed)
+        is_doubtful = (abs(verdicts["noise"] - 0.5) <= 0.5 - self._options.doubt) & ~verdicts["trusted"]
+        keep = verdicts["keep"].copy()
+        for corpus in np.unique(verdicts["corpus"][is_doubtful]):
+            is_member = verdicts["corpus"] == corpus
+            typical = rng.permutation(np.flatnonzero(is_member & verdicts["keep"]))[:_TYPICAL_PAIRS]
+            pairs = np.union1d(np.flatnonzero(is_member & is_doubtful), typical)
+            loss, source_gain = probe.fit(pairs)
+            noise = sharpened(verdicts["noise"][pairs], [loss, -source_gain], np.isin(pairs, typical))
+            keep[pairs] = np.where(is_doubtful[pairs], noise < verdicts["cut"][pairs], keep[pairs])
+        return is_doubtful.nonzero()[0], keep if keep.any() else verdicts["keep"].copy()

@@ -1,0 +1,45 @@
+"""The audit of the training corpora, and the list of what cleaning drops."""
+
+from sgcl.plan.jobs.text import TRAIN, cleaning_inputs
+from sgcl.plan.plan import Plan
+from sgcl.results import layout
+from sgcl.results.records import Job
+
+
+def audit_job(plan: Plan) -> Job:
+    experiment, data = plan.experiment, plan.experiment.data
+    signals = [layout.subsets(ranking.name, experiment.seeds[0]) for ranking in experiment.audit_signals]
+    trusted = [corpus.trusted for corpus in data.train] or [False]
+    files = layout.audit_files((data.source, data.target))
+    return Job(
+        name="audit",
+        step="ranking.audit_corpus",
+        settings={
+            "audit": {key: value for key, value in experiment.audit.changed().items() if key != "signals"},
+            "languages": [data.source, data.target],
+            "corpora": [list(corpus) for corpus in zip(data.corpus_names, trusted, strict=True)],
+        },
+        inputs={
+            "corpus": TRAIN,
+            **plan.origins_input,
+            **({"binarized": layout.BINARIZED, "signals": signals} if signals else {}),
+        },
+        outputs={"verdicts": layout.VERDICTS, **{file: file for file in files}},
+        options={"files": files},
+    )
+
+
+def dropped_job(plan: Plan) -> Job:
+    experiment, data = plan.experiment, plan.experiment.data
+    return Job(
+        name="list_dropped",
+        step="text.list_dropped",
+        settings={
+            "names": data.corpus_names,
+            "languages": [data.source, data.target],
+            "text": experiment.text.changed(),
+            "cleaning": experiment.cleaning.changed(),
+        },
+        inputs={**cleaning_inputs(plan), "codes": layout.both_codes(experiment.bpe.model), **plan.origins_input},
+        outputs={"output": layout.DROPPED},
+    )

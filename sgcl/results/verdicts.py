@@ -1,0 +1,40 @@
+"""`audit/verdicts.npy`: what the audit found of each training pair, in the form that trainings read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sgcl.errors import UserError
+from sgcl.runtime.atomic import written_aside
+
+if TYPE_CHECKING:
+    from sgcl.audit.verdicts import Verdicts
+
+_ROW = np.dtype(
+    [
+        *[("line", np.int64), ("corpus", np.int32), ("noise", np.float32), ("cut", np.float32)],
+        *[("keep", bool), ("trusted", bool), ("sound_source", bool)],
+    ]
+)
+
+
+def write_verdicts(path: Path, lines: np.ndarray, verdicts: Sequence["Verdicts"]) -> None:
+    """`lines` are those of all input pairs."""
+    rows = np.zeros(len(lines), _ROW)
+    rows["line"], rows["cut"] = lines, verdicts[0].cut
+    rows["corpus"] = np.repeat(np.arange(len(verdicts)), [len(one.noise) for one in verdicts])
+    for column, name in {"noise": "noise", "keep": "keep", "trusted": "spared", "sound_source": "sound_source"}.items():
+        rows[column] = np.concatenate([getattr(one, name) for one in verdicts])
+    with written_aside(path) as aside, aside.open("wb") as file:
+        np.save(file, rows)
+
+
+def read_verdicts(path: Path, lines: np.ndarray) -> np.ndarray:
+    """A row for each of these lines."""
+    rows = np.load(path)
+    rows = rows[np.searchsorted(rows["line"], lines).clip(max=len(rows) - 1)]
+    if not np.array_equal(rows["line"], lines):
+        raise UserError(f"{path} does not hold the training pairs. Delete it, and it is rebuilt.")
+    return rows

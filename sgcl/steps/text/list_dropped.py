@@ -1,0 +1,70 @@
+"""List each pair that a cleaning rule drops, and each that a rule would drop if it were on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sgcl.config.text import Cleaning, Text
+from sgcl.corpus.cleaning import Cleaner, broken_by_subwords, fingerprint, sample_of
+from sgcl.corpus.origins import Origins
+from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
+from sgcl.corpus.subwords import segmenter
+from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.progress import tracked
+from sgcl.runtime.tables import as_text, write_table
+
+COLUMNS = ["corpus", "line", "rule", "dropped", "source", "target"]
+# For each rule that can be off: its key, and the value at which it is then tried.
+_TRIED_AT = {
+    **{rule: (rule, True) for rule in ("empty", "placeholders", "markup", "copies", "addresses", "language")},
+    "duplicates": ("duplicates", True),
+    "ratio": ("max_ratio", 9.0),
+    "script": ("min_script_share", 0.3),
+    "subword_ratio": ("max_subword_ratio", 3.0),
+}
+
+
+def main(
+    corpus: Path,
+    held_out: list[Path],
+    protected: list[Path],
+    codes: list[Path],
+    names: list[str],
+    languages: tuple[str, str],
+    text: Text,
+    cleaning: Cleaning,
+    threads: int,
+    output: Path,
+    origins: Path | None = None,
+) -> None:
+    off = {rule: tried for rule, tried in _TRIED_AT.items() if not getattr(cleaning, tried[0])}
+    strict, total = cleaning.model_copy(update=dict(off.values())), count_rows(corpus)
+    drawn, guarded = ([pair for path in paths for pair in read_pairs(path)] for paths in (held_out, protected))
+    cleaner = Cleaner(languages, text, strict, drawn, guarded, sample_of(corpus, total))
+    segment_source, segment_target = (segmenter(model, text) for model in codes)
+
+    def judge(row: str) -> tuple[Pair, list[str], int | None, list[str]]:
+        """The rules before `duplicates`, the fingerprint if the pair gets that far, and the rules after it."""
+        pair, rules = parse_pair(row), list[str]()
+        for found in cleaner.verdicts(pair):
+            if isinstance(found, Pair):
+                lengths = len(segment_source(found.source)), len(segment_target(found.target))
+                return pair, rules, fingerprint(found), list(filter(None, [broken_by_subwords(lengths, strict)]))
+            rules.append(found)
+            if found not in off:
+                break
+        return pair, rules, None, []
+
+    def rows() -> Iterator[dict[str, object]]:
+        places, seen = Origins(origins), set[int]()
+        for chunk in map_chunks(lambda part: [*map(judge, part)], tracked(read_rows(corpus), "pairs", total), threads):
+            for pair, before, mark, after in chunk:
+                rules = [*before, *["duplicates"] * (mark in seen), *after]
+                if mark is not None:
+                    seen.add(mark)
+                number, line = places.place(pair.line)
+                dropping = [rule for rule in rules if rule not in off][:1]
+                for rule in dropping or dict.fromkeys(rules):
+                    cells = names[number], line, rule, len(dropping), as_text(pair.source), as_text(pair.target)
+                    yield dict(zip(COLUMNS, cells, strict=True))
+
+    write_table(output, COLUMNS, rows())
