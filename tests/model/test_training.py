@@ -356,6 +356,9 @@ def test_bfloat16_follows_float32_and_resumes_exactly(dynamic, train, tmp_path):
         [float(row["loss"]) for row in table(folder / MODEL_FOLDER / "log.tsv")[:20]] for folder in folders
     )
     assert rounded != plain and rounded == pytest.approx(plain, rel=0.01)
+    muon = {"optimizer": "muon", "steps": 20}
+    before, _ = train(tmp_path / "muon", None, muon, fault="update:19", status=-9, **options)
+    assert before[10:] == train(tmp_path / "muon", None, muon, **options)[0][:8]
 
 
 def test_checkpoints_that_cannot_be_used_stop_the_training_and_all_stay(dynamic, train, tmp_path):
@@ -478,7 +481,8 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
         # More than one block.
         assert loss["ours"]["ntokens"] > 1024
         assert loss["gradient_error"] < 1e-4 and loss["weighted_error"] < 1e-4
-        assert 1e-4 < loss["bfloat16_error"] < 0.03
+        assert 1e-4 < loss["bfloat16_error"] < 0.03 and 1e-4 < loss["padded_error"] < 0.03
+        assert loss["ours"]["ntokens"] % 64 and loss["padded_loss"] == pytest.approx(loss["fairseq"]["loss"], rel=5e-4)
     assert (answers["post_norm"]["layers"], answers["pre_norm"]["layers"]) == ([2, 2], [2, 3])
     assert max(answers["normaliser_errors"]) < 1e-4 and answers["adam_error"] < 1e-4
     for optimizer in ("adam", "muon"):

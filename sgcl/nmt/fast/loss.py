@@ -11,7 +11,9 @@ import torch
 from fairseq.criterions import label_smoothed_cross_entropy
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
+from torch.nn.functional import pad
 
+from sgcl.nmt.fast.shapes import few_shapes, spare_rows
 from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import decoder_states
 
@@ -79,6 +81,8 @@ def summed_scores(
 class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoothedCrossEntropyCriterion):
     bfloat16 = False
     """For matrix products on the CPU. Weights, their gradients and the states between blocks stay float32."""
+    few_shapes = False
+    """Pad those products to few shapes, which is quicker and rounds differently."""
 
     def forward(
         self, model: TransformerModel, sample: dict[str, Any], reduce: bool = True
@@ -96,10 +100,13 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
     def _fast_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
         inputs, target = sample["net_input"], sample["target"]
         places = (target != self.padding_idx).flatten().nonzero()[:, 0]
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16), few_shapes(self.few_shapes):
             states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
-        states = states.flatten(0, 1).index_select(0, places).float()
         weights = sample["weights"][places // target.shape[1]]
+        if self.few_shapes:
+            # The spare rows repeat the first token, and count for nothing.
+            places, weights = (pad(rows, (0, spare_rows(len(rows)))) for rows in (places, weights))
+        states = states.flatten(0, 1).index_select(0, places).float()
         words = model.decoder.output_projection.weight
         precision = torch.bfloat16 if self.bfloat16 else torch.float32
         normalisers, right_words, all_words = summed_scores(states, words, target.flatten()[places], weights, precision)

@@ -11,6 +11,8 @@ from fairseq.models.transformer import TransformerModel
 from torch import Tensor, nn
 from torch.nn.functional import linear, scaled_dot_product_attention
 
+from sgcl.nmt.fast.shapes import are_few, by_rows
+
 _LEVELS = 2**16
 
 
@@ -93,6 +95,8 @@ def _block(layer: nn.Module, norm: nn.Module, states: Tensor, work: Callable[[Te
 
 def _self_attention(layer: nn.Module, states: Tensor, **masking: Tensor | bool) -> Tensor:
     attention = layer.self_attn
+    if are_few():
+        return _attention(attention, *_projected(attention, states, "qkv"), **masking)
     return _attention(attention, *(_projected(attention, states, name).squeeze(0) for name in "qkv"), **masking)
 
 
@@ -100,8 +104,13 @@ def _attention(attention: nn.Module, *parts: Tensor, **masking: Tensor | bool) -
     # On the CPU the fused kernel is slower for the few queries of a search step, and many times so in bfloat16.
     queries = parts[0]
     fused = queries.is_cuda or (queries.dtype == torch.float32 and (queries.requires_grad or "is_causal" in masking))
-    mixed = (scaled_dot_product_attention if fused else _unfused_attention)(*parts, **masking)
-    return attention.out_proj(mixed.transpose(1, 2).flatten(2))
+    if are_few():
+        # Its shapes follow the sentences' lengths, and float32 needs no kernel for each.
+        with torch.autocast("cpu", enabled=False):
+            mixed = scaled_dot_product_attention(*(part.float() for part in parts), **masking)
+    else:
+        mixed = (scaled_dot_product_attention if fused else _unfused_attention)(*parts, **masking)
+    return by_rows(attention.out_proj, mixed.transpose(1, 2).flatten(2))
 
 
 def _unfused_attention(
@@ -119,14 +128,15 @@ def _projected(attention: nn.Module, states: Tensor, names: str) -> Tensor:
     """The stacked projections that `names` selects: `q` for queries, `k` for keys and `v` for values."""
     parts = [getattr(attention, f"{name}_proj") for name in names]
     if len(parts) == 1:
-        projected = parts[0](states)
+        projected = by_rows(parts[0], states)
     else:
-        projected = linear(states, torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts]))
+        weight, bias = torch.cat([part.weight for part in parts]), torch.cat([part.bias for part in parts])
+        projected = by_rows(lambda rows: linear(rows, weight, bias), states)
     return projected.unflatten(2, (len(parts), attention.num_heads, -1)).permute(2, 0, 3, 1, 4)
 
 
 def _feed_forward(layer: nn.Module, states: Tensor) -> Tensor:
-    return layer.fc2(layer.fc1(states.flatten(0, 1)).relu_()).view_as(states)
+    return by_rows(lambda rows: layer.fc2(layer.fc1(rows).relu_()), states.flatten(0, 1)).view_as(states)
 
 
 def _embedded(stack: nn.Module, tokens: Tensor, positions: Tensor) -> Tensor:

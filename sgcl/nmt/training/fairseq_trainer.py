@@ -122,6 +122,8 @@ def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrain
     task = tasks.setup_task(config.task)
     criterion = LabelSmoothedCrossEntropyCriterion.build_criterion(config.criterion, task)
     criterion.bfloat16 = bfloat16
+    # Adam keeps its rounding, so that the presets with the paper's recipe keep their scores.
+    criterion.few_shapes = bfloat16 and config.optimizer._name == "muon"
     trainer = RestartingTrainer(config, task, task.build_model(config.model), criterion)
     mark_matrices(trainer.get_model())
     # Where a processor lacks the instructions, bfloat16 is emulated and far slower.

@@ -63,12 +63,16 @@ for pre_norm in (False, True):
     one_by_one = sum(weight * plain(model, dataset.collater([dataset[n]]))[0] for n, weight in enumerate(weights))
     trainer.criterion.bfloat16 = True
     rounded, plain_gradient = trainer.criterion(model, ours)[0], gradient(plain_loss, model)
+    trainer.criterion.few_shapes = True
+    padded = trainer.criterion(model, ours)[0]
     answers["pre_norm" if pre_norm else "post_norm"] = {
         "layers": [len(model.encoder.layers), len(model.decoder.layers)],
         "ours": {key: float(value) for key, value in logged.items()},
         "fairseq": {key: float(value) for key, value in plain_logged.items()},
         "gradient_error": error(gradient(loss, model), plain_gradient),
         "bfloat16_error": error(gradient(rounded, model), plain_gradient),
+        "padded_error": error(gradient(padded, model), plain_gradient),
+        "padded_loss": float(padded),
         "weighted_error": error(gradient(weighted, model), gradient(one_by_one, model)),
     }
 
