@@ -1,9 +1,9 @@
-"""The BLEU that the audit wins back on a noisy corpus, beside dropping exactly the labelled noise, and beside OpusFilter.
+"""The BLEU that the audit wins back, beside dropping exactly the labelled noise, and beside OpusFilter.
 
     python benchmarks/audit_bleu.py DATA MIXED FOLDER [--peers VENV] [-- OPTIONS OF sgcl run]
 
-MIXED holds train.*, news.* and the label of each training pair in kinds.txt. VENV holds opusfilter. The same command goes
-on after an interruption.
+MIXED holds train.*, news.* and the label of each training pair in kinds.txt.
+VENV holds opusfilter. The same command goes on after an interruption.
 """
 
 import argparse

@@ -16,6 +16,7 @@ data:
   # Two aligned text files, which may be compressed. A list joins several corpora. Other forms:
   #   {file: corpus.tsv, columns: {source: 1, target: 2}}     also .csv, .jsonl, .parquet, .tmx, .xlf and .po
   #   {archive: corpus.tgz, source: data/train.en, target: data/train.de}
+  #   {name: ours, source: ours.en, target: ours.de, weight: 3, trusted: true, tag: legal}
   train: {source: train.en, target: train.de}
   # Without these, 1,000 pairs each are held out from `train`.
   # valid: {source: valid.en, target: valid.de}
@@ -29,7 +30,7 @@ data:
 #   model: sentencepiece                      # learns from raw text, and can spell any character
 # training: {steps: 4000}                     # warm-up, phases and checks scale with this
 # sweep: {training.learning_rate: [7e-3, 1.4e-2, 2.8e-2]}     # validation picks each system's best
-systems: [vanilla, fixed, dynamic, mert]
+systems: [vanilla, fixed, dynamic, mert]      # add `cleaned` if `sgcl audit` finds noise in this corpus
 seeds: [1]
 """
 
