@@ -62,7 +62,7 @@ def _verdicts(
     if sum(len(part.log_odds) for part in parts) != size:
         raise UserError(f"{corpus.name} changed while it was being audited.")
     log_odds, suspicion, sound_source = Scores(*map(np.concatenate, zip(*parts, strict=True)))
-    slips = find_slips(found.lengths, log_odds * judge.translations_stand_out)
+    slips = find_slips(found.lengths, log_odds * judge.translations_stand_out) if judge.has_scores else []
     for slip in slips:
         stretch = slice(slip.first, slip.last + 1)
         log_odds[stretch] = np.logaddexp(log_odds[stretch], _LOG_ODDS_OF_A_SLIP)

@@ -172,7 +172,8 @@ def test_an_encoder_sharpens_the_scores_and_no_score_drops_a_trusted_pair(audite
     [plain] = audit([raw("a", pairs)], ("en", "de"), Audit(language=False))
     [sharp] = audit([raw("a", pairs, trusted=True)], ("en", "de"), Audit(language=False, encoder="any"))
     is_suspect, change = np.array([target in suspects for _, target in pairs]), sharp.noise - plain.noise
-    assert change[is_suspect].min() >= 0 >= change[~is_suspect].max() and change[is_suspect].mean() > 0.05
+    assert change[is_suspect].min() >= 0 >= change[~is_suspect].max()
+    assert np.median((sharp.noise / plain.noise)[is_suspect]) > 10
     assert sharp.keep.all() and (sharp.noise > 0.5).any() and not plain.keep.all()
 
 

@@ -63,7 +63,7 @@ def test_the_page_needs_nothing_beside_itself(browsed, results):
     links = page.eval_on_selector_all(".files a", "links => links.map(a => decodeURI(a.getAttribute('href')))")
     assert {results / link for link in links} == set(results.glob("report/*/*"))
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    expect(page.locator("#answer .headline")).to_contain_text("On newstest2017, dynamic leads")
+    expect(page.locator("#answer .headline")).to_contain_text("Over all test sets, dynamic leads")
 
 
 def test_the_search_finds_chinese_and_markup_stays_text(browsed):
