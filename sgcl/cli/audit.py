@@ -19,7 +19,7 @@ from sgcl.errors import UserError, suggestion
 
 
 def main(arguments: Namespace) -> int:
-    if len(arguments.inputs) == 1 and not (arguments.languages or arguments.out):
+    if len(arguments.inputs) == 1 and (_is_yaml(arguments.inputs[0]) or not (arguments.languages or arguments.out)):
         return _audit_experiment(arguments)
     if unused := [key for key in ("set", "results", "mirror") if getattr(arguments, key)]:
         raise UserError(f"--{unused[0]} goes with an experiment, and not with text files.")
@@ -51,14 +51,19 @@ def _audit_experiment(arguments: Namespace) -> int:
     # The next run would undo an audit with other settings than the experiment's.
     keys = {key: f"`audit.{key}`" for key in ("cut", "encoder", "sample", "seed")} | {"skip": "the section `audit`"}
     keys |= {key: f"a corpus's `{key}`" for key in ("trusted", "encoding")}
+    keys |= {"languages": "`data.source` and `data.target`", "out": "--results"}
     for option, key in keys.items():
         if getattr(arguments, option):
             raise UserError(f"--{option} goes with text files. An experiment has {key} for this.")
     [experiment] = arguments.inputs
-    if Path(experiment).is_file() and Path(experiment).suffix.lower() not in (".yaml", ".yml", ".json"):
+    if Path(experiment).is_file() and not _is_yaml(experiment):
         raise UserError(f"Give an experiment's YAML file, or a source file and a target file. {experiment} is neither.")
     given = {"experiment": experiment, "targets": ["audit"], "cores": arguments.threads}
     return run.main(Namespace(**vars(arguments), **given, profile="local", dry_run=False))
+
+
+def _is_yaml(name: str) -> bool:
+    return Path(name).suffix.lower() in (".yaml", ".yml", ".json")
 
 
 def _language(code: str) -> str:

@@ -25,6 +25,8 @@ def main(arguments: Namespace) -> int:
     place = place_from(arguments)
     if place.is_model:
         raise UserError(f"{place.folder} is a single model already. Name the experiment.")
+    if arguments.format == "cleaned" and not (place.folder / VERDICTS).exists():
+        raise UserError(f"{place.folder} holds no audit. Run: sgcl audit {shlex.quote(arguments.experiment)}")
     run = FinishedRun(place.folder, place.machine.cache_folder)
     write = {"cleaned": _cleaned, "opustrainer": _opustrainer}.get(arguments.format, _curriculum)
     print(_model(run, place, arguments) if arguments.format == "model" else write(run, arguments))
@@ -67,16 +69,15 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
         count = ranked.write_subsets(target := _target(arguments.out, run, f"{stem}-subsets"))
     else:
         target = _target(arguments.out, run, f"{stem}-without-{100 * share:g}-percent")
-        has_trusted = any(corpus.trusted for corpus in experiment.data.train)
-        count = ranked.write_filtered(share, seed, target, TrainingData(run).trusted if has_trusted else None)
+        count = ranked.write_filtered(
+            share, seed, target, TrainingData(run).trusted if run.plan.trusted_input else None
+        )
     return f"Wrote {count:,} pairs of the ranking '{name}', seed {seed}, to {target}"
 
 
 def _cleaned(run: FinishedRun, arguments: Namespace) -> str:
     if arguments.system or arguments.seed is not None:
         raise UserError("`--format cleaned` is the same for every system and seed, so it takes neither")
-    if not (run.folder / VERDICTS).exists():
-        raise UserError(f"the corpus has not been audited. Run: sgcl audit {shlex.quote(arguments.experiment)}")
     data, given = run.experiment.data, TrainingData(run)
     keep, target = given.kept_by_audit(), _target(arguments.out, run, "cleaned")
     if not keep.any():

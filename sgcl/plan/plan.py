@@ -56,6 +56,10 @@ class Plan(BaseModel):
         """For a job that must know which training corpus a line is of."""
         return {"origins": layout.origins("train")} if len(self.experiment.data.train) > 1 else {}
 
+    @property
+    def trusted_input(self) -> dict[str, str]:
+        return {"trusted": layout.TRUSTED} if any(corpus.trusted for corpus in self.experiment.data.train) else {}
+
     def tags(self, name: str) -> tuple[list[str | None], dict[str, str]]:
         """Those of a set's corpora, if any has one, and the input that tells the corpora apart."""
         name = "train" if name in self.held_out else name

@@ -44,7 +44,7 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "read_corpus": Needs(2000, 180, priority=_EARLY),
         "misalign": Needs(_text_memory, 60),
         "hold_out": Needs(2000, 60),
-        **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "binarize"], text),
+        **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "binarize", "mark_trusted"], text),
         **dict.fromkeys(["tokenize_set", "segment_set"], small),
         "measure_round_trip": small._replace(priority=_EARLY),
         "report_overlap": text._replace(priority=_EARLY),

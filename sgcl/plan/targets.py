@@ -107,6 +107,8 @@ def _named(plan: Plan) -> dict[str, list[str]]:
     experiment, ordering, seeds, sets = plan.experiment, plan.ordering, plan.experiment.seeds, ["train", *plan.sets]
     data, downloads = experiment.data, list(map(layout.download, text.downloads(plan)))
     subwords = [*map(layout.subwords, sets), "cleaning.tsv", *layout.both_codes(experiment.bpe.model)]
+    audited = [*layout.audit_files((data.source, data.target)), layout.VERDICTS]
+    subsets = [layout.subsets(one.name, seed) for seed in seeds for one in experiment.rankings_of(seed) or [RECOVERY]]
     tunings = [Run("mert", seed) for seed in experiment.seeds_of("mert")]
     return {
         "download": downloads,
@@ -114,14 +116,12 @@ def _named(plan: Plan) -> dict[str, list[str]]:
         "tokenize": list(map(layout.tokenized, sets)),
         "bpe": subwords,
         "data": [*subwords, layout.BINARIZED, "overlap.tsv", layout.ROUND_TRIP],
-        "audit": [*layout.audit_files((data.source, data.target)), layout.VERDICTS, layout.BINARIZED, "cleaning.tsv"],
+        "audit": [*audited, layout.BINARIZED, "cleaning.tsv", *plan.trusted_input.values()],
         "dropped": [layout.DROPPED],
         "vanilla": [Run(layout.VANILLA, seed).folder for seed in seeds],
         "decode": [shard for seed in seeds for shard in ordering.decoded(experiment.recovery.guide, seed)],
         "recovery": [ordering.scores(RECOVERY, seed) for seed in seeds],
-        "split": [
-            layout.subsets(one.name, seed) for seed in seeds for one in experiment.rankings_of(seed) or [RECOVERY]
-        ],
+        "split": [*subsets, *plan.trusted_input.values()],
         "curriculum": [Run(name, seed).folder for name in experiment.curricula for seed in experiment.seeds_of(name)],
         "mert": [path for run in tunings for path in (run.outcome, *map(run.translation, plan.sets))],
         "evaluate": evaluation.result_tables(plan),

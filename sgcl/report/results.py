@@ -148,4 +148,6 @@ class Results:
     def fingerprint(self) -> str:
         """Changes whenever the report would."""
         fresh = [one.digest(path) for one in self.records for path in one.job.outputs.values() if self.has(path)]
+        # The audit is shown even if no system rests on it.
+        fresh += [(self.folder / layout.AUDIT_SHARES).read_text()] if self.has(layout.AUDIT_SHARES) else []
         return json_digest([self.experiment.name, self._plan.settings_by_content, fresh])

@@ -16,6 +16,7 @@ BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.ts
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
 REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"
 AUDIT_PAGE, AUDIT_SHARES, VERDICTS, DROPPED = "audit.html", "audit/shares.tsv", "audit/verdicts.npy", "dropped.tsv"
+TRUSTED = "tokenized/trusted-lines.npy"
 
 
 class Run(NamedTuple):

@@ -31,10 +31,13 @@ def write_verdicts(path: Path, lines: np.ndarray, verdicts: Sequence["Verdicts"]
         np.save(file, rows)
 
 
-def read_verdicts(path: Path, lines: np.ndarray) -> np.ndarray:
-    """A row for each of these lines."""
+def read_verdicts(path: Path, lines: np.ndarray, trusted: np.ndarray | None = None) -> np.ndarray:
+    """A row for each of these lines. `trusted` also knows the copies that are equal only once they are tokenized."""
     rows = np.load(path)
     rows = rows[np.searchsorted(rows["line"], lines).clip(max=len(rows) - 1)]
     if not np.array_equal(rows["line"], lines):
         raise UserError(f"{path} does not hold the training pairs. Delete it, and it is rebuilt.")
+    if trusted is not None:
+        rows["trusted"] |= trusted
+        rows["keep"] |= trusted & (rows["noise"] < 1)
     return rows

@@ -40,6 +40,7 @@ class Engine:
 
     def translator(self, text: TextFiles, tag: str | None) -> Translate:
         """With the model that was loaded last."""
+        text.mention_tags(tag)
         encode, decode = text.encoder(tag), text.form.decoder()
         return lambda lines: list(map(decode, self.ask("search", sources=list(map(encode, lines)))))
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from sgcl.config.evaluation import Beam
 from sgcl.corpus.pairs import Pair, read_pairs
-from sgcl.corpus.tags import tag_of_line, tagged, tags_in
+from sgcl.corpus.tags import tag_of_line, tagged
 from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.text_revisions import revision
 from sgcl.errors import UserError
@@ -96,7 +96,7 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
 
 def _encoded(run: FinishedRun, name: str, text: TextFiles) -> list[Pair]:
     """A test set, with those of its tags that the model knows."""
-    (tags, inputs), known, encode = run.plan.tags(name), tags_in(text.dictionary("source")), text.encoder()
+    (tags, inputs), known, encode = run.plan.tags(name), text.tags(), text.encoder()
     origins = run.folder / inputs["origins"] if inputs else None
     tag_of = tag_of_line([tag if tag in known else None for tag in tags], origins)
     pairs = read_pairs(run.folder / layout.corpus(name))

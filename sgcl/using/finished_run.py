@@ -161,6 +161,7 @@ class FinishedRun:
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
         parts.text_revision = model.text.form.text_revision
         parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
+        model.text.mention_tags(tag)
         encode, vector = model.text.encoder(tag), [weights[label] for label in parts.labels]
 
         def load(engine: Engine) -> Translate:

@@ -17,6 +17,8 @@ from sgcl.runtime.atomic import text_output, write_lines, written_aside
 CONFIG = "config.yml"
 # OpusTrainer rounds a data set's lines in a batch down, so the smallest one should get at least this many.
 _LINES_OF_THE_SMALLEST = 10
+# A data set with a smaller share would need batches that are longer than a stage.
+_SMALLEST_SHARE = 0.01
 
 
 class Stage(NamedTuple):
@@ -38,9 +40,12 @@ class TrainingSet(NamedTuple):
 def write_opustrainer(given: TrainingSet, stages: list[Stage], data: Data, seed: int, target: Path) -> int:
     """A data set is one corpus's part of one subset. Returns the batch size that keeps the shares close."""
     names, count = data.corpus_names, len(data.corpus_names)
-    weights, tags = ([getattr(corpus, key) for corpus in data.train] for key in ("weight", "tag"))
-    groups = given.subsets.astype(np.int64) * count + given.corpora
-    sizes, tokens = np.bincount(groups), np.bincount(groups, given.tokens)
+    weights = np.array([corpus.weight for corpus in data.train] or [1])
+    tags = [corpus.tag for corpus in data.train] or [None]
+    hosts = _hosts(given, weights)
+    copies = np.maximum(1, np.round(weights[given.corpora] / weights[hosts])).astype(int)
+    groups = given.subsets.astype(np.int64) * count + hosts
+    sizes, tokens = np.bincount(groups, copies), np.bincount(groups, copies * given.tokens)
     labels = {
         group: f"subset-{group // count}" + f"-corpus-{group % count + 1}" * (count > 1)
         for group in np.flatnonzero(sizes).tolist()
@@ -51,9 +56,7 @@ def write_opustrainer(given: TrainingSet, stages: list[Stage], data: Data, seed:
     lines += ["stages:", *(f"  - phase-{number}" for number in range(1, len(stages) + 1))]
     least = 1.0
     for number, stage in enumerate(stages, 1):
-        repeats = {
-            group: weights[group % count] if weights else 1 for group in labels if group // count in stage.subsets
-        }
+        repeats = {group: weights[group % count] for group in labels if group // count in stage.subsets}
         total = sum(sizes[group] * weight for group, weight in repeats.items())
         shares = {group: sizes[group] * weight / total for group, weight in repeats.items()}
         passes = stage.tokens / sum(tokens[group] * weight for group, weight in repeats.items())
@@ -63,8 +66,16 @@ def write_opustrainer(given: TrainingSet, stages: list[Stage], data: Data, seed:
         lines += [f"  - until {labels[clock]} {max(1, round(passes * repeats[clock]))}"]
     with written_aside(target) as folder, ExitStack() as stack:
         files = {group: stack.enter_context(text_output(folder / f"{label}.tsv")) for group, label in labels.items()}
-        for pair, group in zip(given.pairs, groups.tolist(), strict=True):
+        for pair, group, corpus, times in zip(given.pairs, groups, given.corpora, copies, strict=True):
             if group in files:
-                files[group].write(f"{tagged(pair.source, tags[group % count] if tags else None)}\t{pair.target}\n")
+                files[group].write(f"{tagged(pair.source, tags[corpus])}\t{pair.target}\n" * times)
         write_lines(folder / CONFIG, [*lines, f"seed: {seed}", "num_fields: 2"])
-    return max(100, 100 * math.ceil(_LINES_OF_THE_SMALLEST / least / 100))
+    return 100 * math.ceil(_LINES_OF_THE_SMALLEST / least / 100)
+
+
+def _hosts(given: TrainingSet, weights: np.ndarray) -> np.ndarray:
+    """The corpus whose data set takes each pair: its own, or for a tiny part the heaviest of that subset."""
+    masses = np.zeros((given.subsets.max() + 1, len(weights)))
+    np.add.at(masses, (given.subsets, given.corpora), weights[given.corpora])
+    is_tiny = masses[given.subsets, given.corpora] < _SMALLEST_SHARE * masses[1:].sum()
+    return np.where(is_tiny, masses.argmax(axis=1)[given.subsets], given.corpora)

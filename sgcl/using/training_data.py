@@ -31,12 +31,15 @@ class TrainingData:
         self._corpora = Origins(run.folder / origins if origins else None).corpora_of(self._lines)
 
     @property
-    def trusted(self) -> np.ndarray:
-        return np.array([corpus.trusted for corpus in self._run.experiment.data.train] or [False])[self._corpora]
+    def trusted(self) -> np.ndarray | None:
+        if not self._run.plan.trusted_input:
+            return None
+        self._run.require_fresh(layout.TRUSTED)
+        return np.isin(self._lines, np.load(self._run.folder / layout.TRUSTED))
 
     def kept_by_audit(self) -> np.ndarray:
         self._run.require_fresh(layout.VERDICTS)
-        return read_verdicts(self._run.folder / layout.VERDICTS, self._lines)["keep"]
+        return read_verdicts(self._run.folder / layout.VERDICTS, self._lines, self.trusted)["keep"]
 
     def pairs(self) -> Iterator[Pair]:
         """As raw text."""
@@ -47,7 +50,9 @@ class TrainingData:
     def in_stages(self, run: Run) -> tuple[TrainingSet, list[Stage]]:
         systems = self._run.experiment.trained_systems
         if run.system not in systems:
-            raise UserError(f"--system: the experiment has no '{run.system}'.{suggestion(run.system, systems)}")
+            raise UserError(
+                f"--system: '{run.system}' is none of the experiment's trainings.{suggestion(run.system, systems)}"
+            )
         recipe, subsets = self._run.recipe(run.system), self._subsets(run)
         options, steps = recipe.schedule.options, recipe.training.steps
         if self._run.freshness.is_fresh(run.outcome):

@@ -1,6 +1,7 @@
 """An experiment with two corpora: its audit, what cleaning drops, weights, tags, and the exports for other toolkits."""
 
 import json
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -8,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sgcl.config.data import Synthetic
-from sgcl.corpus.pairs import read_pairs
+from sgcl.config.data import Data, Synthetic
+from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.corpus.synthetic import generate
+from sgcl.using.opustrainer import Stage, TrainingSet, write_opustrainer
 from tests.results.project import Project
 from tests.running import command, table
 
@@ -139,8 +141,33 @@ def test_a_ranking_sharpens_the_audit_and_the_audit_is_a_criterion(audited, proj
     rows = table(project.results / "rankings/audit/seed-1/subsets.tsv")
     # The table's header has a line of its own.
     noise = after[[line - 1 - (line > CRAWL) for line in (int(row["line"]) for row in rows)]]
-    assert [float(row["score"]) for row in rows] == pytest.approx(noise, abs=1e-6)
-    assert rows[noise.argmax()]["subset"] == "4"
+    scores, is_ours = np.array([float(row["score"]) for row in rows]), np.array([int(r["line"]) > CRAWL for r in rows])
+    assert (np.diff(scores[is_ours][np.argsort(noise[is_ours])]) >= 0).all()
+    assert scores[scores >= 0.5] == pytest.approx(noise[scores >= 0.5], abs=1e-6) and (scores >= 0.5).sum() > 30
+    assert rows[scores.argmax()]["subset"] == "4"
+    assert np.mean(scores[is_ours]) == pytest.approx(np.mean(scores[~is_ours & (scores < 0.5)]), abs=0.01)
+
+
+def test_a_trusted_pair_stays_although_cleaning_kept_another_corpuss_copy(audited, project):
+    lines = sorted({*audited.misaligned} - {*PLANTED})[1:11]
+    copies = [audited.pairs[line - 1] for line in lines]
+    with (project.folder / "ours.tsv").open("a") as file:
+        file.writelines(f"{source.upper()}\t{target}\n" for source, target in copies)
+    (project.folder / "hard.txt").write_text("".join(f"{int(n in lines)}\n" for n in range(1, CRAWL + OURS + 11)))
+    project.edit({"text.lowercase": True, "data.hold_out.test": 0, "systems": [], "own_systems.mine.file": "hard.txt"})
+    project.run("audit", "split")
+    for options in (["cleaned"], ["filtered", "--system", "mine"]):
+        project.sgcl("export", "e.yaml", "--format", *options, "--out", options[0])
+        assert set(copies) < set(sides(project.folder / options[0]))
+
+
+def test_a_tiny_part_of_a_subset_joins_another_data_set_with_its_weight(tmp_path):
+    data = Data(source="en", target="de", train=[{"file": "a"}, {"file": "b", "weight": 3}])
+    corpora = np.repeat([0, 1], [1999, 1])
+    given = TrainingSet((Pair(n, str(n), "x") for n in range(2000)), np.arange(2000) % 2 + 1, corpora, np.ones(2000))
+    assert write_opustrainer(given, [Stage([1], 3000), Stage([1, 2], 4000)], data, 1, tmp_path / "out") == 100
+    assert (tmp_path / "out/subset-2-corpus-1.tsv").read_text().count("1999\t") == 3
+    assert re.findall(r"until \S+ (\d+)", (tmp_path / "out/config.yml").read_text()) == ["3", "2"]
 
 
 def test_a_filter_spares_the_trusted_and_opustrainer_follows_phases_and_weights(audited, project):

@@ -26,7 +26,7 @@ also_rank: [{guide: small}, {guide: theirs}, {guide: elsewhere}, {guide: vanilla
 TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model"}
 ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "translate_tuned"}
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
-ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus", "audit_corpus", "list_dropped"}
+ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus", "audit_corpus", "list_dropped", "mark_trusted"}
 LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
 LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
 LOCAL |= {"choose_point", "tabulate_sweep"}

@@ -15,6 +15,7 @@ _TYPICAL_PAIRS = 1000
 class Clean(ScheduleOptions):
     why_no_restarts = "`clean` has one phase, so there is nothing to restart"
     verdicts_used = ("keep",)
+    spares_trusted = True
 
     def build(self, setup: Setup) -> Schedule:
         return CleanSchedule(setup)
@@ -23,6 +24,7 @@ class Clean(ScheduleOptions):
 class Repair(ScheduleOptions):
     lengths = ("at",)
     verdicts_used = ("corpus", "noise", "cut", "keep", "trusted", "sound_source")
+    spares_trusted = True
     at: StepCount = 0.7
     """After this many steps the model judges the doubtful pairs, and translates the sources of the bad ones."""
     doubt: Annotated[Share, Field(lt=0.5)] = 0.02

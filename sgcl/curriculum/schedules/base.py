@@ -41,7 +41,7 @@ class ScheduleOptions(Timed):
     verdicts_used: ClassVar[tuple[str, ...]] = ()
     """The columns of `Setup.verdicts` that it reads."""
     spares_trusted: ClassVar[bool] = False
-    """Whether it reads `Setup.trusted`."""
+    """Whether it drops pairs, and so must know the trusted ones."""
 
     @property
     def follows_vanillas_bleu(self) -> bool:

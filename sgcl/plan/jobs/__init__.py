@@ -12,7 +12,7 @@ from sgcl.results.records import Job
 
 def jobs_of(plan: Plan, more_seeds: Iterable[int] = ()) -> list[Job]:
     """All that a target can ask for, each after the jobs whose outputs it reads."""
-    jobs = [*text.jobs(plan), audit.dropped_job(plan), *mert.feature_jobs(plan)]
+    jobs = [*text.jobs(plan), audit.trusted_job(plan), audit.dropped_job(plan), *mert.feature_jobs(plan)]
     jobs += sweep.trial_jobs(plan, [layout.VANILLA])
     for number, seed in enumerate(dict.fromkeys([*plan.experiment.seeds, *more_seeds])):
         jobs += [*training.guide_jobs(plan, seed), *ranking.jobs(plan, seed)]

@@ -1,4 +1,4 @@
-"""The audit of the training corpora, and the list of what cleaning drops."""
+"""The audit of the training corpora, the pairs that no score may drop, and the list of what cleaning drops."""
 
 from sgcl.plan.jobs.text import TRAIN, cleaning_inputs
 from sgcl.plan.plan import Plan
@@ -26,6 +26,21 @@ def audit_job(plan: Plan) -> Job:
         },
         outputs={"verdicts": layout.VERDICTS, **{file: file for file in files}},
         options={"files": files},
+    )
+
+
+def trusted_job(plan: Plan) -> Job:
+    data = plan.experiment.data
+    return Job(
+        name="mark_trusted",
+        step="text.mark_trusted",
+        settings={
+            "trusted": [corpus.trusted for corpus in data.train] or [False],
+            "languages": [data.source, data.target],
+            "text": plan.experiment.text.changed(),
+        },
+        inputs={"corpus": TRAIN, "cleaned": layout.tokenized("train"), **plan.origins_input},
+        outputs={"output": layout.TRUSTED},
     )
 
 

@@ -57,8 +57,8 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
             inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
         if recipe.schedule.verdicts_used:
             inputs["verdicts"] = layout.VERDICTS
-        if recipe.schedule.spares_trusted and any(trusted := [corpus.trusted for corpus in data.train]):
-            settings["trusted"], inputs = trusted, inputs | plan.origins_input
+        if recipe.schedule.spares_trusted:
+            inputs |= plan.trusted_input
         if recipe.ranking and candidates:
             names = [ranking.name for ranking in recipes.rankings(system)]
             inputs["candidate_subsets"] = [layout.subsets(name, run.seed) for name in sorted(names)]

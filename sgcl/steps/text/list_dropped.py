@@ -1,5 +1,6 @@
 """List each pair that a cleaning rule drops, and each that a rule would drop if it were on."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,10 +9,12 @@ from sgcl.corpus.cleaning import Cleaner, broken_by_subwords, fingerprint, sampl
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
 from sgcl.corpus.subwords import segmenter
+from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import as_text, write_table
 
+log = logging.getLogger(__name__)
 COLUMNS = ["corpus", "line", "rule", "dropped", "source", "target"]
 # For each rule that can be off: its key, and the value at which it is then tried.
 _TRIED_AT = {
@@ -37,9 +40,16 @@ def main(
     origins: Path | None = None,
 ) -> None:
     off = {rule: tried for rule, tried in _TRIED_AT.items() if not getattr(cleaning, tried[0])}
-    strict, total = cleaning.model_copy(update=dict(off.values())), count_rows(corpus)
+    sample = sample_of(corpus, total := count_rows(corpus))
+    if "script" in off:
+        try:
+            Cleaner(languages, text, Cleaning(min_script_share=1), [], [], sample)
+        except UserError:
+            log.warning("Unicode lacks the script of one of the languages, so the rule `script` is not tried")
+            del off["script"]
+    strict = cleaning.model_copy(update=dict(off.values()))
     drawn, guarded = ([pair for path in paths for pair in read_pairs(path)] for paths in (held_out, protected))
-    cleaner = Cleaner(languages, text, strict, drawn, guarded, sample_of(corpus, total))
+    cleaner = Cleaner(languages, text, strict, drawn, guarded, sample)
     segment_source, segment_target = (segmenter(model, text) for model in codes)
 
     def judge(row: str) -> tuple[Pair, list[str], int | None, list[str]]:

@@ -75,11 +75,11 @@ def main(
     vanilla_outcome: Path | None = None,
     own_budget: bool = False,
     verdicts: Path | None = None,
+    trusted: Path | None = None,
     origins: Path | None = None,
     corpus_weights: list[float] = [],  # noqa: B006
-    trusted: list[bool] = [],  # noqa: B006
 ) -> None:
-    """The model keeps `codes` and the next three, to translate with. The last two have a value for each corpus.
+    """The model keeps `codes` and the next three, to translate with. `origins` tells which pair has which weight.
 
     A sweep's `choice` takes the place of the settings that it holds. `workers` is by default one for each GPU.
     """
@@ -89,11 +89,11 @@ def main(
         subsets = Path(layout.subsets(recipe.ranking, seed)) if recipe.ranking else None
     lines, corpora = kept_lines(data), Origins(origins).corpora_of
     repeats = np.array(corpus_weights, np.float32)[corpora(lines)] if corpus_weights else None
-    spared = np.array(trusted)[corpora(lines)] if trusted else None
-    audited = read_verdicts(verdicts, lines) if verdicts else None
+    spared = np.isin(lines, np.load(trusted)) if trusted else None
+    audited = read_verdicts(verdicts, lines, spared) if verdicts else None
     if audited is not None and not audited["keep"].any():
         raise UserError(f"the audit keeps none of the training pairs. See {layout.AUDIT_PAGE}, and `audit.cut`.")
-    by_pair = {"repeats": repeats, "trusted": spared}
+    by_pair = {"repeats": repeats, "trusted": None if verdicts else spared}
     by_pair |= {f"audit_{column}": audited[column] for column in schedule.verdicts_used if audited is not None}
     # The verdicts alone decide such a training, whatever the order of the scores.
     subsets = None if verdicts else subsets
