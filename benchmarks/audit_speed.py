@@ -3,8 +3,8 @@
     python benchmarks/audit_speed.py SOURCE TARGET FOLDER [--pairs 29000 200000 2000000] [--peers VENV]
 
 A corpus of more pairs than the given one repeats it, with an invented name before both sides of each repeat, so that
-the pairs are distinct and the vocabulary keeps growing. VENV holds opusfilter, eflomal and py3langid. All runs on one
-thread, and the first, untimed audit compiles the kernels.
+the pairs are distinct and the vocabulary keeps growing. VENV holds opusfilter, eflomal and py3langid 0.3,
+since OpusFilter cannot load 0.4. All runs on one thread, and the first, untimed audit compiles the kernels.
 """
 
 import argparse
