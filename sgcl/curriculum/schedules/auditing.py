@@ -6,6 +6,7 @@ from pydantic import Field
 
 from sgcl.curriculum.probe import Array, NewTargets, Probe
 from sgcl.curriculum.schedules.base import Schedule, ScheduleOptions, Setup
+from sgcl.curriculum.schedules.filtering import FilterSchedule
 from sgcl.schema import Share, StepCount, in_steps, refusal
 
 # So many kept pairs of each corpus show how the model scores a sound one.
@@ -18,7 +19,8 @@ class Clean(ScheduleOptions):
     spares_trusted = True
 
     def build(self, setup: Setup) -> Schedule:
-        return CleanSchedule(setup)
+        assert setup.verdicts is not None
+        return FilterSchedule(setup, setup.verdicts["keep"])
 
 
 class Repair(ScheduleOptions):
@@ -38,24 +40,11 @@ class Repair(ScheduleOptions):
         return RepairSchedule(self, setup)
 
 
-class CleanSchedule(Schedule):
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        assert setup.verdicts is not None
-        self._verdicts = setup.verdicts
-        self._open(self._verdicts["keep"])
-
-    def open_pairs(self) -> Array:
-        return self._is_open.nonzero()[0]
-
-    def _open(self, pairs: Array) -> None:
-        self._is_open, self.current.pairs_open = pairs, int(pairs.sum())
-
-
-class RepairSchedule(CleanSchedule):
+class RepairSchedule(FilterSchedule):
     def __init__(self, options: Repair, setup: Setup) -> None:
-        super().__init__(setup)
-        self._options = options
+        assert setup.verdicts is not None
+        super().__init__(setup, setup.verdicts["keep"])
+        self._options, self._verdicts = options, setup.verdicts
         self._counts: dict[str, int] = {}
 
     def after_step(self, step: int, probe: Probe) -> bool:

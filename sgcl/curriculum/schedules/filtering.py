@@ -22,14 +22,18 @@ class Filter(ScheduleOptions):
     """The share of the pairs, the hardest, that is never trained on."""
 
     def build(self, setup: Setup) -> Schedule:
-        return FilterSchedule(self, setup)
+        return FilterSchedule(setup, kept_by_filter(setup.order.ranks, self.drop, setup.trusted))
 
 
 class FilterSchedule(Schedule):
-    def __init__(self, options: Filter, setup: Setup) -> None:
+    """Opens the pairs that are marked as kept."""
+
+    def __init__(self, setup: Setup, kept: Array) -> None:
         super().__init__(setup)
-        self._is_open = kept_by_filter(setup.order.ranks, options.drop, setup.trusted)
-        self.current.pairs_open = int(self._is_open.sum())
+        self._open(kept)
 
     def open_pairs(self) -> Array:
         return self._is_open.nonzero()[0]
+
+    def _open(self, kept: Array) -> None:
+        self._is_open, self.current.pairs_open = kept, int(kept.sum())

@@ -34,7 +34,9 @@ def main(
     pairs = chain.from_iterable(read() for read in compress(places.readers(corpus), late))
     vouched = set(chain.from_iterable(map_chunks(fingerprints, pairs, threads)))
     lines = (
-        pair.line for pair in read_pairs(cleaned) if trusted[places.place(pair.line)[0]] or fingerprint(pair) in vouched
+        pair.line
+        for pair in read_pairs(cleaned)
+        if trusted[places.place(pair.line)[0]] or (vouched and fingerprint(pair) in vouched)
     )
     with written_aside(output) as aside, aside.open("wb") as file:
         np.save(file, np.fromiter(lines, np.int64))
