@@ -26,7 +26,7 @@ class Probe(Protocol):
     def fit(self, pairs: Array) -> tuple[Array, Array]:
         """For each pair, per token: the target's loss, and how much higher that is given another pair's source."""
 
-    def new_targets(self, pairs: Array) -> NewTargets:
+    def new_targets(self, pairs: Array, share: float) -> NewTargets:
         """The model's translations of these sources, without those that are empty or never end."""
 
     def dropout_scores(self, pairs: Array, passes: int, dropout: float | None) -> Array:

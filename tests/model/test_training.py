@@ -291,7 +291,10 @@ def test_a_repair_goes_on_with_the_models_own_translations_also_after_a_kill(tra
     noise = np.repeat([0.999, 0.6, 0.001], [30, 10, 80])
     found = SimpleNamespace(cut=0.5, noise=noise, keep=noise < 0.5, spared=noise < 0, sound_source=np.arange(PAIRS) > 4)
     write_verdicts(tmp_path / "verdicts.npy", np.arange(1, PAIRS + 1), [found])
-    schedule, options = {"repair": {"at": 45}, "restarts": False}, {"more": {"verdicts": tmp_path / "verdicts.npy"}}
+    schedule, options = (
+        {"repair": {"at": 45, "share": 0.8}, "restarts": False},
+        {"more": {"verdicts": tmp_path / "verdicts.npy"}},
+    )
     options["training"] = {"optimizer": "muon", "learning_rate": 0.03}
     notes, _ = train(tmp_path / "whole", schedule, **options)
     tokens, sizes = read_side(corpus / "binarized", "target")

@@ -42,7 +42,7 @@ def test_a_repair_judges_the_doubtful_pairs_within_their_corpus_and_translates_s
     loss[[0, 1, 2, 4, 200]] = 2, 5, 2, 5, 5
     probe = SimpleNamespace(
         fit=lambda pairs: (loss[pairs], 8 - loss[pairs]),
-        new_targets=lambda pairs: NewTargets(pairs, np.full(len(pairs), 2), np.ones(len(pairs))),
+        new_targets=lambda pairs, share: NewTargets(pairs, np.full(len(pairs), 2), np.ones(len(pairs))),
     )
     settings = Curriculum().schedule_of(NAMED_SYSTEMS["repaired"], 100)
     schedule, resumed = (settings.build(np.ones(400), 1, verdicts=verdicts) for _ in range(2))

@@ -27,10 +27,12 @@ class Repair(ScheduleOptions):
     lengths = ("at",)
     verdicts_used = ("corpus", "noise", "cut", "keep", "trusted", "sound_source")
     spares_trusted = True
-    at: StepCount = 0.7
+    at: StepCount = 0.88
     """After this many steps the model judges the doubtful pairs, and translates the sources of the bad ones."""
     doubt: Annotated[Share, Field(lt=0.5)] = 0.02
     """A pair is doubtful if its probability of being noise is at least this far from both 0 and 1."""
+    share: Annotated[float, Field(gt=0, le=1)] = 0.4
+    """Of its translations, the model trains on this share: those that it finds likeliest."""
 
     def check_budget(self, key: str, subsets: int, budget: int) -> None:
         if (step := in_steps(self.at, budget)) >= budget:
@@ -51,7 +53,8 @@ class RepairSchedule(FilterSchedule):
         if step != self._options.at:
             return False
         before, (doubtful, keep) = self._verdicts["keep"], self._judged_again(probe)
-        self.new_targets = probe.new_targets((~keep & self._verdicts["sound_source"]).nonzero()[0])
+        bad = (~keep & self._verdicts["sound_source"]).nonzero()[0]
+        self.new_targets = probe.new_targets(bad, self._options.share)
         self._counts = {
             "judged_again": len(doubtful),
             "taken_back": int((keep & ~before).sum()),

@@ -1,6 +1,7 @@
 """Measurements of a model in training. They use a copy of it, because they switch dropout on or off."""
 
 import copy
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -44,8 +45,7 @@ class ModelProbe:
         return map_across_ranks(lambda share: [found[0] for found in translate(search, share, tokens)], sources)
 
     def log_probabilities(self, targets: list[str]) -> list[float]:
-        model = self._copy_of_model()
-        return map_across_ranks(lambda part: log_probabilities(model, [""] * len(part), list(part)).tolist(), targets)
+        return self._log_probabilities([""] * len(targets), targets)
 
     def recovery(self, pairs: np.ndarray) -> tuple[float, float]:
         return self._validator.recovery(pairs, self.translate(list(map(self._pairs.source.subwords, pairs))))
@@ -56,15 +56,18 @@ class ModelProbe:
     def fit(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return loss_and_source_gain(self._copy_of_model(), self._pairs, pairs)
 
-    def new_targets(self, pairs: np.ndarray) -> NewTargets:
+    def new_targets(self, pairs: np.ndarray, share: float) -> NewTargets:
         parts, chunks = [], np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1)
         for chunk in tracked(chunks, "parts of the corpus translated", len(chunks)):
             sources = list(map(self._pairs.source.subwords, chunk))
             targets = self.translate(sources)
             lengths = np.array([len(target.split()) for target in targets], np.int32)
-            ends = (lengths > 0) & (lengths < [longest_output(source.split()) - 1 for source in sources])
-            tokens = self._pairs.target.encoded(list(compress(targets, ends)))
-            parts.append((chunk[ends], tokens, lengths[ends] + 1))
+            taken = (lengths > 0) & (lengths < [longest_output(source.split()) - 1 for source in sources])
+            if share < 1 and taken.any():
+                confidence = np.array(self._log_probabilities(sources, targets)) / (lengths + 1)
+                taken &= confidence >= np.quantile(confidence[taken], 1 - share)
+            tokens = self._pairs.target.encoded(list(compress(targets, taken)))
+            parts.append((chunk[taken], tokens, lengths[taken] + 1))
         return NewTargets(*map(np.concatenate, zip(*parts, strict=True)))
 
     def dropout_scores(self, pairs: np.ndarray, passes: int, dropout: float | None) -> np.ndarray:
@@ -88,6 +91,14 @@ class ModelProbe:
 
     def tokens_per_step(self) -> int:
         return self._tokens_per_step
+
+    def _log_probabilities(self, sources: list[str], targets: list[str]) -> list[float]:
+        model = self._copy_of_model()
+
+        def work(part: Sequence[int]) -> list[float]:
+            return log_probabilities(model, [sources[n] for n in part], [targets[n] for n in part]).tolist()
+
+        return map_across_ranks(work, range(len(targets)))
 
     def _copy_of_model(self) -> TransformerModel:
         return copy.deepcopy(self._trainer.get_model()).eval()
