@@ -23,7 +23,7 @@ MERGES = 1000
 SETTINGS = {
     "Default": (Text(), Bpe(merges=MERGES)),
     "Reversible": (Text(reversible=True), Bpe(merges=MERGES)),
-    "SentencePiece": (Text(reversible=True), Bpe(merges=MERGES, model="sentencepiece")),
+    "SentencePiece": (Text(reversible=True, pieces=True), Bpe(merges=MERGES, model="sentencepiece")),
 }
 
 

@@ -16,5 +16,9 @@ def presets() -> dict[str, Path]:
     return {file.stem: file for file in sorted((ROOT / "config").glob("*.yaml"))}
 
 
+def transformers_requirements() -> Path:
+    return ROOT / "envs" / "transformers.txt"
+
+
 def environment_definition(cuda: bool) -> Path:
     return ROOT / "envs" / ("fairseq-cuda.yaml" if cuda else "fairseq.yaml")

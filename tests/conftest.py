@@ -1,6 +1,3 @@
-import socket
-import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -8,13 +5,16 @@ from filelock import FileLock
 from hypothesis import settings
 
 from sgcl.config.machine import Machine
-from sgcl.runtime.model_environment import interpreter_for, process_variables
-from tests.running import ROOT, SNAKEMAKE, WARM_PYTHON, command
+from sgcl.runtime.model_environment import process_variables
+from tests.running import ROOT, SNAKEMAKE, WARM_PYTHON, command, warm_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-SLOW_FILES = [f"test_{name}" for name in ("demo", "training", "released", "interruptions", "systems", "any_history")]
+SLOW_FILES = [
+    f"test_{name}"
+    for name in ("demo", "training", "fine_tuning", "released", "interruptions", "systems", "any_history")
+]
 
 
 def pytest_collection_modifyitems(items):
@@ -33,16 +33,8 @@ def shared_data():
 @pytest.fixture(scope="session")
 def warm_python():
     """Lets `WARM_PYTHON` be called."""
-    variables = process_variables(Machine().cache_folder) | {"OMP_NUM_THREADS": "1"}
-    # A socket's path may have only about 100 bytes, which pytest's folders can exceed.
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WARM_PYTHON_SOCKET", address := f"{folder}/socket")
-        with socket.create_server(address, family=socket.AF_UNIX) as listener:
-            words = [interpreter_for(Machine()), WARM_PYTHON.with_name("server.py")]
-            server = subprocess.Popen(words, stdin=listener, env=variables)
+    with warm_server():
         yield
-        server.kill()
-        server.wait()
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,18 @@
 """Running sgcl as a user does, and reading what it leaves."""
 
 import csv
+import socket
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
+
+from sgcl.config.machine import Machine
+from sgcl.runtime.model_environment import interpreter_for, process_variables
 
 ROOT = Path(__file__).resolve().parents[1]
 SGCL = Path(sys.executable).with_name("sgcl")
@@ -43,6 +51,21 @@ def command(*words, status=0, **options):
 
 def sgcl(*words, **options):
     return command(SGCL, *words, **options)
+
+
+@contextmanager
+def warm_server(*scripts):
+    """Lets `WARM_PYTHON` be called. The server first runs `scripts`, which may import more."""
+    variables = process_variables(Machine().cache_folder) | {"OMP_NUM_THREADS": "1"}
+    # A socket's path may have only about 100 bytes, which pytest's folders can exceed.
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WARM_PYTHON_SOCKET", address := f"{folder}/socket")
+        with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            words = [interpreter_for(Machine()), WARM_PYTHON.with_name("server.py"), Machine().cache_folder, *scripts]
+            server = subprocess.Popen(words, stdin=listener, env=variables)
+        yield
+        server.kill()
+        server.wait()
 
 
 def settings(values):

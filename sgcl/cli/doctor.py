@@ -8,6 +8,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError
 from sgcl.workflow.findings import Finding
 from sgcl.workflow.machine_checks import core_finding, disk_findings, interpreter_findings
+from sgcl.workflow.memory_check import memory_finding
 from sgcl.workflow.slurm.checks import account_finding, checkpoint_finding, cluster_nodes, site_findings
 
 
@@ -18,6 +19,7 @@ def main(arguments: Namespace) -> int:
         Finding("ok", "settings", f"'{experiment.name}' is valid"),
         *interpreter_findings(experiment.machine, on_cluster),
         *([] if on_cluster else [core_finding(experiment.machine)]),
+        memory_finding(experiment, on_cluster),
         *disk_findings(plan),
         *_slurm_findings(experiment, profile),
     ]

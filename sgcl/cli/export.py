@@ -17,6 +17,7 @@ from sgcl.using.exported_model import export_model
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.opustrainer import CONFIG, write_opustrainer
 from sgcl.using.training_data import TrainingData
+from sgcl.using.transformers_folder import export_for_transformers
 
 
 def main(arguments: Namespace) -> int:
@@ -29,7 +30,7 @@ def main(arguments: Namespace) -> int:
         raise UserError(f"{place.folder} holds no audit. Run: sgcl audit {shlex.quote(arguments.experiment)}")
     run = FinishedRun(place.folder, place.machine.cache_folder)
     write = {"cleaned": _cleaned, "opustrainer": _opustrainer}.get(arguments.format, _curriculum)
-    print(_model(run, place, arguments) if arguments.format == "model" else write(run, arguments))
+    print(_model(run, place, arguments) if arguments.format in ("model", "transformers") else write(run, arguments))
     return 0
 
 
@@ -40,16 +41,28 @@ def _model(run: FinishedRun, place: Place, arguments: Namespace) -> str:
             "To use it elsewhere, copy the results folder and give that to `sgcl translate --system mert`."
         )
     which, beam = run.choose(arguments.system, arguments.seed), place.evaluation(run.experiment.evaluation).beam
-    target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}")
-    with started_engine(place.machine) as engine:
-        card = export_model(run, which, beam, engine, target)
-    cells = [[name, f"{score.bleu:.2f}", f"{score.chrf:.2f}"] for name, score in card.scores.items()]
-    weights = "the average of its best checkpoints" if card.checkpoint == "average.pt" else "its best checkpoint"
+    if run.experiment.is_untouched(which.system):
+        raise UserError("`pretrained` is the model that you started from, unchanged. Export a trained system.")
+    is_own = arguments.format == "model"
+    target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}{'' if is_own else '-transformers'}")
+    if is_own:
+        with started_engine(place.machine) as engine:
+            card = export_model(run, which, beam, engine, target)
+        checkpoint, scores, use = (
+            card.checkpoint,
+            card.scores,
+            f"Use it with: sgcl translate {shlex.quote(str(target))}",
+        )
+    else:
+        checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
+        use = f"transformers loads {target}, as its README.md shows."
+    cells = [[name, f"{score.bleu:.2f}", f"{score.chrf:.2f}"] for name, score in scores.items()]
+    weights = "the average of its best checkpoints" if checkpoint == "average.pt" else "its best checkpoint"
     paragraphs = [
         f"Exported {which}, as {weights}. At beam {beam} this folder scores:",
         tabulate(cells, ["set", "BLEU", "chrF"], disable_numparse=True, colalign=["left", "right", "right"]),
         "These are its own scores, which may differ from the system's in summary.tsv.",
-        f"Use it with: sgcl translate {shlex.quote(str(target))}",
+        use,
     ]
     return "\n\n".join(paragraphs)
 

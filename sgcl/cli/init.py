@@ -23,11 +23,14 @@ data:
   # test:
   #   news: {source: news.en, target: news.de}
 
+# To fine-tune, write `extends: fine-tune` above, and name the model:
+# model: {start_from: Helsinki-NLP/opus-mt-en-de}
+
 # text: {tokenize: false, lowercase: true}
 # bpe:
 #   merges: 8000
 #   vocabulary: separate                      # suits languages with different scripts
-#   model: sentencepiece                      # learns from raw text, and can spell any character
+#   model: sentencepiece                      # spells any character, and can be exported to transformers
 # training: {steps: 4000}                     # warm-up, phases and checks scale with this
 # sweep: {training.learning_rate: [7e-3, 1.4e-2, 2.8e-2]}     # validation picks each system's best
 systems: [vanilla, fixed, dynamic, mert]      # add `cleaned` if `sgcl audit` finds noise in this corpus

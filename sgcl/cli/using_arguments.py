@@ -62,11 +62,12 @@ def add_export_options(parser: ArgumentParser) -> None:
     _add_choice_of_system(parser, "a YAML file, a preset or a results folder")
     parser.add_argument(
         "--format",
-        choices=["model", "tsv", "subsets", "filtered", "opustrainer", "cleaned"],
+        choices=["model", "transformers", "tsv", "subsets", "filtered", "opustrainer", "cleaned"],
         default="model",
         type=str.lower,
-        help="a model folder (the default), the scored pairs, each subset as plain files, the corpus without "
-        "its worst share, OpusTrainer's data sets and stages, or the pairs that cleaning and the audit keep. "
+        help="a model folder (the default), one that transformers loads, the scored pairs, each subset as plain files, "
+        "the corpus without its worst share, OpusTrainer's data sets and stages, or the pairs that cleaning and the "
+        "audit keep. "
         "A ranking is that of --system, by default recovery, for the first seed",
     )
     parser.add_argument(

@@ -18,13 +18,13 @@ Smoothing = Literal["add-k", "exp", "floor", "none"]
 
 class Recovery(Section):
     guide: Label = "vanilla"
-    """What translates the training set: `vanilla`, `vanilla-10`, `vanilla-25`, `vanilla-50` or one of `guides`."""
+    """What translates the training set: `vanilla`, `vanilla-10`, `-25` or `-50`, `pretrained`, or one of `guides`."""
     engine: Engine = "ctranslate2"
     """What decodes the training set. `ctranslate2-int8` is quicker, and ranks a few pairs differently."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 2
     """Jobs that decode the training set. The translations are the same for any number."""
-    metric: Metric = "bleu"
-    """The sentence score. TER counts as 100 - TER, so that higher is always easier."""
+    metric: Label = "bleu"
+    """`bleu`, `chrf`, `ter` or one of `evaluation.own_metrics`. TER counts as 100 - TER, so higher is always easier."""
     smoothing: Smoothing = "add-k"
     """sacreBLEU's smoothing of sentence BLEU. Add-one reproduces scores that the paper prints."""
 

@@ -2,11 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from sgcl.config.section import Section
+from sgcl.config.section import Label, Section, refusal
 
 Beam = Annotated[int, Field(ge=1, le=200)]
+
+# The built-in metrics, and names that would clash with a column of the tables.
+_TAKEN = (
+    *("bleu", "chrf", "ter", "system", "seed", "seeds", "signature", "translation"),
+    *("sign", "bootstrap", "holm", "difference", "mark", "marks", "verdict", "results"),
+)
 
 
 class Evaluation(Section):
@@ -14,3 +20,12 @@ class Evaluation(Section):
     """The beam size on validation and test sets."""
     checkpoints: Literal["ensemble", "average"] = "ensemble"
     """Decode with the ensemble of the best checkpoints, or with the average of their weights."""
+    own_metrics: dict[Label, str] = {}
+    """By name, [programs](own-metrics.md) that score lines of `source TAB translation TAB reference`."""
+
+    @field_validator("own_metrics")
+    @classmethod
+    def _names_are_free(cls, metrics: dict[str, str]) -> dict[str, str]:
+        for name in set(metrics) & set(_TAKEN):
+            raise refusal(name, "this name is taken; give the metric another")
+        return metrics

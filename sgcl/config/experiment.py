@@ -10,13 +10,15 @@ from sgcl.config.audit import Audit
 from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
+from sgcl.config.fine_tuning import check_fine_tuning
 from sgcl.config.guides import EARLY_GUIDES, Guide
 from sgcl.config.limits import MAX_TRAININGS
 from sgcl.config.machine import Machine
 from sgcl.config.mert import FEATURE_NAMES, Mert, label_of
-from sgcl.config.rankings import BY_LOSS, WITHOUT_TABLE, Ranking
+from sgcl.config.rankings import BY_LOSS, METRICS, WITHOUT_TABLE, Ranking
 from sgcl.config.recipes import Recipes
 from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
+from sgcl.config.start import PRETRAINED
 from sgcl.config.sweeps import Sweep
 from sgcl.config.systems import AUDITED_SYSTEMS, NAMED_SYSTEMS, System
 from sgcl.config.text import Bpe, Cleaning, Text
@@ -68,7 +70,7 @@ class Experiment(Section):
 
     @property
     def trained_systems(self) -> list[str]:
-        return [system for system in self.systems if system != "mert"]
+        return [system for system in self.systems if system != "mert" and not self.is_untouched(system)]
 
     @property
     def curricula(self) -> dict[str, System]:
@@ -83,7 +85,7 @@ class Experiment(Section):
     def combined_systems(self) -> list[str]:
         """Those that MERT has for each of its seeds."""
         seed = self.seeds_of("mert")[-1]
-        return [system for system in self.systems_of(seed) if system != "mert"]
+        return [system for system in self.systems_of(seed) if system in self.trained_systems]
 
     @property
     def feature_models(self) -> list[str]:
@@ -109,7 +111,25 @@ class Experiment(Section):
         named += [(f"{key}.file", ranking.file) for key, ranking in self._own_rankings.items() if ranking.file]
         for name, guide in self.guides.items():
             named += [(f"guides.{name}.{key}", str(file)) for key, file in guide.files.items()]
+        named += [(f"evaluation.own_metrics.{name}", program) for name, program in self.evaluation.own_metrics.items()]
+        if start := self.model.start_from:
+            named += [("model.start_from", str(file)) for file in start.files]
         return [(key, Path(place)) for key, place in named]
+
+    @property
+    def pretrained_places(self) -> dict[str, str]:
+        """The path or hub name of the start and of each guide from transformers, by its key."""
+        start = {"model.start_from": self.model.start_from.path} if self.model.start_from else {}
+        guides = {f"guides.{name}.transformers": guide.transformers for name, guide in self.guides.items()}
+        return start | {key: place for key, place in guides.items() if place}
+
+    @property
+    def built_in_guides(self) -> list[str]:
+        return [*GUIDES, *[PRETRAINED] * bool(self.model.start_from)]
+
+    def is_untouched(self, name: str) -> bool:
+        """Whether a system or guide is the start itself. Without a start, its name is free for the user's own."""
+        return name == PRETRAINED and bool(self.model.start_from)
 
     def seeds_of(self, system: str) -> list[int]:
         return self.seeds[:1] if system in self.first_seed_only else self.seeds
@@ -153,7 +173,9 @@ class Experiment(Section):
             if not isinstance(guide, dict):
                 return guide
             keys = [key for key in ("model", "training", "text") if isinstance(guide.get(key), dict)]
-            return guide | {key: given[key] | guide[key] for key in keys if isinstance(given.get(key), dict)}
+            guide = guide | {key: given[key] | guide[key] for key in keys if isinstance(given.get(key), dict)}
+            # A guide's `text` goes with codes of subword-nmt.
+            return guide | {"text": guide["text"] | {"pieces": False}} if "text" in keys else guide
 
         return given | {"guides": {name: completed(guide) for name, guide in given["guides"].items()}}
 
@@ -165,7 +187,7 @@ class Experiment(Section):
         if isinstance(bpe, dict) and bpe.get("model") == "sentencepiece":
             text = given.get("text") or {}
             if isinstance(text, dict):
-                return given | {"text": {"reversible": True} | text}
+                return given | {"text": {"reversible": True} | text | {"pieces": True}}
         return given
 
     @field_validator("own_systems", "guides", mode="before")
@@ -183,6 +205,8 @@ class Experiment(Section):
             raise refusal("seeds", "a seed is listed twice")
         if self.bpe.model == "sentencepiece" and not self.text.reversible:
             raise refusal("text.reversible", "cannot be false with `bpe.model: sentencepiece`, which reads raw text")
+        if self.text.pieces and self.bpe.model != "sentencepiece":
+            raise refusal("text.pieces", "follows the subword model. Set `bpe.model: sentencepiece` in its place.")
         sets = ["valid", *self.data.test_sets]
         for name in self.cleaning.drop_overlap:
             if name not in sets:
@@ -194,6 +218,7 @@ class Experiment(Section):
         self._complete_systems()
         self._check_guides()
         self._check_rankings()
+        check_fine_tuning(self)
         self.recipes.check()
         if "mert" in self.systems:
             self._check_features()
@@ -204,26 +229,35 @@ class Experiment(Section):
             # Stored experiments may use the audited systems' names for their own, which then count.
             if name not in AUDITED_SYSTEMS and (name in (*SYSTEMS, *FEATURE_NAMES) or name.startswith(GUIDE_PREFIX)):
                 raise refusal(f"own_systems.{name}", "this name is taken; give the system another")
-        known = [*SYSTEMS, *self.own_systems]
+            if self.is_untouched(name):
+                raise refusal(f"own_systems.{name}", "this name is taken by the untouched start")
+        untouched = [PRETRAINED] * bool(self.model.start_from)
+        known = [*SYSTEMS, *untouched, *self.own_systems]
         for key in ("systems", "first_seed_only"):
             for number, name in enumerate(getattr(self, key)):
                 if name not in known:
                     raise refusal(f"{key}.{number}", f"unknown system {name!r}.{suggestion(name, known)}")
         if "vanilla" in self.first_seed_only:
             raise refusal("first_seed_only", "each seed needs its vanilla")
-        self.systems[:] = dict.fromkeys(["vanilla", *self.systems, *self.own_systems])
+        self.systems[:] = dict.fromkeys(["vanilla", *untouched, *self.systems, *self.own_systems])
 
     def _check_guides(self) -> None:
         for name in self.guides:
-            if name in GUIDES or name.startswith("seed-"):
+            if name in self.built_in_guides or name.startswith("seed-"):
                 raise refusal(f"guides.{name}", "this name is taken; give the guide another")
-        known = [*GUIDES, *self.guides]
+        known = [*self.built_in_guides, *self.guides]
         named = {"recovery": self.recovery.guide, **{key: ranking.guide for key, ranking in self._own_rankings.items()}}
         for key, guide in named.items():
+            if guide == PRETRAINED and guide not in known:
+                raise refusal("model.start_from", "name the model to fine-tune, which is also the guide `pretrained`")
             if guide and guide not in known:
                 raise refusal(f"{key}.guide", f"unknown guide {guide!r}.{suggestion(guide, known)}")
 
     def _check_rankings(self) -> None:
+        metrics = [*METRICS, *self.evaluation.own_metrics]
+        for key, holder in {"recovery": self.recovery, **self._own_rankings}.items():
+            if (metric := holder.metric) and metric not in metrics:  # type: ignore[attr-defined]
+                raise refusal(f"{key}.metric", f"unknown metric {metric!r}.{suggestion(metric, metrics)}")
         files: dict[str, str | None] = {}
         for key, ranking in self._own_rankings.items():
             if not key.startswith("own_systems") and ranking.criterion in WITHOUT_TABLE:

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import model_validator
 
 from sgcl.config.section import Encoding, Section, refusal
+from sgcl.config.start import LanguageTokens, files_of
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 
@@ -24,6 +25,12 @@ class Guide(Section):
     """Your own checkpoint, with its dictionaries beside it. It is a pickle: name only one that you trust."""
     ctranslate2: str | None = None
     """The folder of your own model."""
+    transformers: str | None = None
+    """Any translation model with an encoder and a decoder: its name on Hugging Face, or its folder."""
+    prefix: str = ""
+    """For `transformers`: text before each source, such as `"translate English to German:"`."""
+    languages: LanguageTokens | None = None
+    """For `transformers`: as `model.start_from.languages`."""
     codes: str | None = None
     """Your model's subword-nmt codes. By default it reads this experiment's subwords."""
     sentencepiece: str | None = None
@@ -40,8 +47,13 @@ class Guide(Section):
         return bool(self.model or self.training)
 
     @property
+    def is_given(self) -> bool:
+        """Whether the user brings its model or its translations."""
+        return bool(self.fairseq or self.ctranslate2 or self.transformers or self.translations)
+
+    @property
     def written(self) -> Written:
-        return "plain" if self.translations else "pieces" if self.sentencepiece else "subwords"
+        return "plain" if self.translations or self.transformers else "pieces" if self.sentencepiece else "subwords"
 
     @property
     def files(self) -> dict[str, Path]:
@@ -51,21 +63,25 @@ class Guide(Section):
             files |= {path.name: path for path in files["fairseq"].parent.glob("dict.*.txt")}
         if folder := files.get("ctranslate2"):
             files |= {"ctranslate2": folder / "model.bin", **{path.name: path for path in folder.glob("*vocabulary.*")}}
-        return files
+        return files | {path.name: path for path in (files_of(self.transformers) if self.transformers else ())}
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> "Guide":
         given = {"model": self.is_trained_here} | {
-            key: getattr(self, key) for key in ("fairseq", "ctranslate2", "translations")
+            key: getattr(self, key) for key in ("fairseq", "ctranslate2", "transformers", "translations")
         }
         kinds = [key for key, value in given.items() if value]
         if len(kinds) != 1:
             raise refusal(
-                [*given, *kinds][-1], "give one of `model` or `training`, `fairseq`, `ctranslate2` and `translations`"
+                [*given, *kinds][-1],
+                "give one of `model` or `training`, `fairseq`, `ctranslate2`, `transformers` and `translations`",
             )
         for key in ("codes", "sentencepiece"):
             if getattr(self, key) and not (self.fairseq or self.ctranslate2):
                 raise refusal(key, "belongs to a model of your own: `fairseq` or `ctranslate2`")
+        for key in ("prefix", "languages"):
+            if getattr(self, key) and not self.transformers:
+                raise refusal(key, "belongs to a model of `transformers`")
         if self.codes and self.sentencepiece:
             raise refusal("sentencepiece", "give this or `codes`, whichever the model was trained with")
         if self.text and not self.codes:

@@ -15,10 +15,11 @@ from sgcl import bundle
 from sgcl.config.data import DOWNLOAD
 from sgcl.config.guides import FILE_KEYS
 from sgcl.config.limits import MAX_EXTENDS, MAX_YAML_CHARACTERS, YamlSize
+from sgcl.config.start import HUB_NAME
 from sgcl.errors import UserError, suggestion
 
 # Sections whose keys the user names. There, `null` removes an inherited entry, and `{}` all of them.
-_BY_NAME = ("own_systems", "guides", "own_features", "sweep")
+_BY_NAME = ("own_systems", "guides", "own_features", "own_metrics", "sweep")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
@@ -145,6 +146,8 @@ def _override(settings: dict[str, Any], dotted_key: str, value: Any) -> None:
         for key in parents:
             if isinstance(node, dict) and node.get(key) is None:
                 node[key] = {}
+            if key == "start_from" and isinstance(node[key], str):
+                node[key] = {"path": node[key]}
             node = node[int(key) if isinstance(node, list) else key]
         section = parents[-1] if parents else ""
         merges = isinstance(value, dict) or (value is None and section in _BY_NAME)
@@ -156,26 +159,36 @@ def _override(settings: dict[str, Any], dotted_key: str, value: Any) -> None:
         raise UserError(f"cannot set {dotted_key}: no such place. Items of a list count from 0.") from error
 
 
+def _mapping(node: Any) -> dict[str, Any]:
+    return node if isinstance(node, dict) else {}
+
+
 def _path_slots(settings: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
     """Each container and key that may hold a path. Nothing has been validated yet."""
-
-    def mapping(node: Any) -> dict[str, Any]:
-        return node if isinstance(node, dict) else {}
-
     yield from ((settings, key) for key in ("results", "mirror"))
-    yield from ((mapping(settings.get("machine")), key) for key in ("cache", "interpreter"))
-    mert = mapping(settings.get("mert"))
+    yield from ((_mapping(settings.get("machine")), key) for key in ("cache", "interpreter"))
+    mert = _mapping(settings.get("mert"))
     yield mert, "monolingual"
-    yield from ((mert["own_features"], name) for name in mapping(mert.get("own_features")))
-    for guide in mapping(settings.get("guides")).values():
-        yield from ((mapping(guide), key) for key in FILE_KEYS)
-    own = [*mapping(settings.get("own_systems")).values()]
-    for rankings in (own, settings.get("also_rank"), mapping(settings.get("audit")).get("signals")):
-        yield from ((mapping(one), "file") for one in (rankings if isinstance(rankings, list) else [rankings]))
-    data = mapping(settings.get("data"))
+    yield from ((mert["own_features"], name) for name in _mapping(mert.get("own_features")))
+    metrics = _mapping(_mapping(settings.get("evaluation")).get("own_metrics"))
+    yield from ((metrics, name) for name in metrics)
+    start = _mapping(_mapping(settings.get("model")).get("start_from"))
+    yield from ((start, key) for key in ("codes", "sentencepiece"))
+    for guide in _mapping(settings.get("guides")).values():
+        yield from ((_mapping(guide), key) for key in FILE_KEYS)
+    own = [*_mapping(settings.get("own_systems")).values()]
+    for rankings in (own, settings.get("also_rank"), _mapping(settings.get("audit")).get("signals")):
+        yield from ((_mapping(one), "file") for one in (rankings if isinstance(rankings, list) else [rankings]))
+    data = _mapping(settings.get("data"))
     train = data["train"] if isinstance(data.get("train"), list) else [data.get("train")]
-    for corpus in map(mapping, [*train, data.get("valid"), *mapping(data.get("test")).values()]):
+    for corpus in map(_mapping, [*train, data.get("valid"), *_mapping(data.get("test")).values()]):
         yield from ((corpus, key) for key in (["archive"] if corpus.get("archive") else ["source", "target", "file"]))
+
+
+def _is_path(name: str, folder: Path) -> bool:
+    """A missing model in a folder that exists is a mistake, and no reason to fetch a stranger's model of that name."""
+    match = HUB_NAME.fullmatch(name)
+    return not match or (not match["revision"] and (folder / name).parent.is_dir())
 
 
 def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
@@ -190,6 +203,12 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
         if key in container:
             container[key] = anchored(container[key])
     # A model's name on Hugging Face looks like a path too.
+    model, guides = _mapping(settings.get("model")), _mapping(settings.get("guides")).values()
+    if isinstance(model.get("start_from"), str):
+        model["start_from"] = {"path": model["start_from"]}
+    for container, key in [(model.get("start_from"), "path"), *((guide, "transformers") for guide in guides)]:
+        if isinstance(name := _mapping(container).get(key), str) and _is_path(name, folder):
+            _mapping(container)[key] = anchored(name)
     audit = settings.get("audit")
     if isinstance(audit, dict) and isinstance(name := audit.get("encoder"), str) and Path(anchored(name)).is_dir():
         audit["encoder"] = anchored(name)

@@ -70,9 +70,10 @@ def _missing_files(experiment: Experiment) -> list[Problem]:
     interpreter = experiment.machine.interpreter
     if interpreter and not (Path(interpreter).is_file() and os.access(interpreter, os.X_OK)):
         problems.append(("machine.interpreter", f"there is no program {interpreter}; give the path of a Python"))
-    for name, program in experiment.mert.own_features.items():
-        if Path(program).is_file() and not os.access(program, os.X_OK):
-            problems.append((f"mert.own_features.{name}", f"{program} needs a `#!` line and `chmod +x` to be run"))
+    for key, program in experiment.local_files:
+        is_program = key.startswith(("mert.own_features.", "evaluation.own_metrics."))
+        if is_program and program.is_file() and not os.access(program, os.X_OK):
+            problems.append((key, f"{program} needs a `#!` line and `chmod +x` to be run"))
     return problems
 
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from sgcl.curriculum.criteria import TEXT_CRITERIA
 from sgcl.schema import one_of
 
 Metric = Literal["bleu", "chrf", "ter"]
+METRICS = get_args(Metric)
 Subsets = Annotated[int, Field(ge=2, le=100)]
 CRITERIA = ("recovery", *TEXT_CRITERIA, "loss-decline", "loss", "source-gain", "audit", "random", "file", "none")
 # These give no order before the training starts.
@@ -30,7 +31,7 @@ class Ranking(Section):
     """What makes a pair hard."""
     reverse: bool = False
     """Begin with the hardest."""
-    metric: Annotated[Metric | None, AS_TYPED] = None
+    metric: Label | None = None
     """For `recovery`, in place of `recovery.metric`."""
     guide: Label | None = None
     """For `recovery`, in place of `recovery.guide`. For `loss` and `source-gain`, in place of `vanilla`."""

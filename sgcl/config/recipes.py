@@ -90,6 +90,8 @@ class Recipes:
         point = point or {key: experiment.sweep[key][0] for key in self.swept_keys(system)}
         guide, changes = experiment.trained_guides.get(system), point | (own.own_keys if own else {})
         model = _changed((guide and guide.model) or experiment.model, "model", changes)
+        # The start counts by its content, as an input of the training.
+        model = model.model_copy(update={"start_from": None})
         training = _changed((guide and guide.training) or experiment.training, "training", changes)
         # Steps that a sweep or a system sets are meant in full.
         if "training.steps" in changes and "training.patience" not in changes:

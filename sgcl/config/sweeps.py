@@ -66,6 +66,8 @@ def _checked(given: Any) -> Any:
 
 
 def _values(key: str, given: Any) -> list[Any]:
+    if key.startswith("model.start_from"):
+        raise refusal(key, "cannot be swept, since it decides the subwords. Give each start its own experiment.")
     if not (field := _fields().get(key)):
         same_ending = [known for known in _fields() if known.endswith(f".{key}")]
         hint = suggestion(next(iter(same_ending), key), _fields())

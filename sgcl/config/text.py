@@ -27,6 +27,8 @@ class Text(Section):
     """Record where there was no space, so that translations are joined without guessing. Best for any new model."""
     remove_chinese_spaces: bool = False
     """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
+    pieces: bool = False
+    """Subwords are written as SentencePiece does. Do not set it: it follows `bpe.model` and `model.start_from`."""
 
 
 class Cleaning(Section):

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from sgcl.config.section import AS_TYPED, Section, refusal
+from sgcl.config.start import Start
 from sgcl.schema import StepCount, in_steps
 
 Probability = Annotated[float, Field(ge=0, lt=1)]
@@ -25,6 +26,8 @@ class Model(Section):
     """Dropout on embeddings and on each block's output."""
     pre_norm: bool = False
     """Normalise before each block and not after, which stands higher learning rates."""
+    start_from: Start | None = None
+    """A [pretrained model](fine-tuning.md) to go on from. It brings its shape, vocabulary and subwords."""
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> "Model":
@@ -60,6 +63,12 @@ class Training(Section):
     """How many of the best checkpoints are kept, to be ensembled or averaged."""
     patience: PositiveInt | None = None
     """End the vanilla after this many validations without a new best. The others get the steps that it used."""
+    freeze_embeddings: bool = False
+    """Leave the embeddings of `model.start_from` as they are, the output's included."""
+    freeze_encoder_layers: NonNegativeInt = 0
+    """Leave this many of its encoder's layers as they are, from the lowest up."""
+    freeze_decoder_layers: NonNegativeInt = 0
+    """The same for its decoder."""
 
     @model_validator(mode="after")
     def _warms_up_within_budget(self) -> "Training":

@@ -6,7 +6,7 @@ Writing the format here keeps the text steps free of the model environment.
 import shutil
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,11 +46,20 @@ def read_dictionary(path: Path) -> frozenset[str]:
     return frozenset(row.rpartition(" ")[0] for row in read_rows(path))
 
 
-def count_symbols(pairs: Path, text: Text, settings: Bpe, processes: int) -> SideCounts:
-    """The entries of the source's and the target's dictionary, from the segmented training pairs."""
+def count_symbols(pairs: Path, text: Text, settings: Bpe, processes: int, codes: Sequence[Path] = ()) -> SideCounts:
+    """The entries of the source's and the target's dictionary, from the segmented training pairs.
+
+    Only SentencePiece needs each side's `codes`.
+    """
     sides = count_tokens(pairs, settings.vocabulary == "joint", processes)
-    for counts in sides:
-        counts.update(dict.fromkeys(fallback_symbols(counts, text, settings), 0))
+    for side, counts in enumerate(sides):
+        if text.pieces:
+            from sgcl.corpus.sentencepiece_model import usable_pieces
+
+            counts.update(dict.fromkeys(usable_pieces(codes[side]), 0))
+        # Other text gains no symbols, because stored trainings are recognised by their dictionaries.
+        elif text.reversible:
+            counts.update(dict.fromkeys(fallback_symbols(counts), 0))
     return sides
 
 
@@ -102,10 +111,23 @@ class _Side:
             offsets.tofile(file)
 
 
-def binarize(pairs: Path, folder: Path, text: Text, settings: Bpe, processes: int) -> None:
-    """Fill `folder`. `lines.npy` gives the input line of each of its pairs."""
-    for side, counts in zip(("source", "target"), count_symbols(pairs, text, settings, processes), strict=True):
+def write_dictionaries(folder: Path, sides: SideCounts) -> None:
+    for side, counts in zip(("source", "target"), sides, strict=True):
         _write_dictionary(_dictionary(folder, side), counts)
+
+
+def copy_dictionaries(dictionaries: Sequence[Path], folder: Path) -> None:
+    for side, dictionary in zip(("source", "target"), dictionaries, strict=True):
+        shutil.copyfile(dictionary, _dictionary(folder, side))
+
+
+def unknown_share(folder: Path, side: str) -> float:
+    tokens, _ = read_side(folder, side)
+    return sum(int((part == _UNKNOWN).sum()) for part in np.array_split(tokens, 1 + len(tokens) // 10**7)) / len(tokens)
+
+
+def binarize(pairs: Path, folder: Path, processes: int) -> None:
+    """Fill `folder`, which has its dictionaries. `lines.npy` gives the input line of each of its pairs."""
     source, target = _Side(folder, "source"), _Side(folder, "target")
 
     def encode(rows: list[str]) -> tuple:

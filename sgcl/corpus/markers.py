@@ -6,7 +6,7 @@ Reversible text has three more. Its words have a space between them, except next
 
     ￭     there was no space here: `L ￭’￭ eau ￭.`
     ␣     there was a space here: `新 的 ␣ iPhone`
-    ␛E2   a byte of UTF-8, for a character that is one of these marks, or that the subword model lacks
+    ␛E2   a byte of UTF-8, for a character that is one of these marks
 
 Joining needs only these rules, so model steps need neither a subword model's file nor its library.
 """

@@ -1,38 +1,34 @@
-"""SentencePiece's BPE over raw text, with byte fallback.
+"""Learning SentencePiece's BPE from raw text, with byte fallback, and cutting text by any SentencePiece model."""
 
-Its pieces are trained to end with their space, not to begin with it. So each is one subword in the notation of
-subword-nmt: `the▁` is `the`, and `the` is `the@@`. Nothing after segmentation needs to know which model it was.
-"""
-
-import functools
 import io
+import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from itertools import chain
 from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from sgcl.corpus.markers import ESCAPE, MARKER, SPACE, as_bytes, escaped, has_cjk, joined, joins_unmarked
+from sgcl.corpus.pieces import UNKNOWN, WORD_START
 from sgcl.errors import UserError
 
 # The trainer's memory follows the characters of the distinct words.
 MOST_CHARACTERS = 20_000_000
 _LONGEST_WORD = 200
-_ITS_SPACE = "\u2581"
 # The trainer has its own uses for these. They are left to byte fallback.
-_RESERVED = str.maketrans(dict.fromkeys(f"{_ITS_SPACE}\u2585\0", " "))
+_BLOCK = "\u2585"
+_RESERVED = str.maketrans(dict.fromkeys(f"{WORD_START}{_BLOCK}\0", " "))
+_BYTES_OF = {one: " ".join(f"<0x{byte:02X}>" for byte in one.encode()) for one in (WORD_START, _BLOCK)}
 _BYTES_AND_UNKNOWN = 257
 
 
 def learn_model(sentences: Iterable[str], merges: int) -> bytes:
     """A model's file, from raw sentences. It has fewer merges if the text allows no more."""
     words = _distinct_words(sentences)
-    characters = set(chain.from_iterable(words))
-    if not characters:
+    if not words:
         raise UserError("SentencePiece found no text to learn from")
-    model = io.BytesIO()
+    characters, model = {WORD_START, *chain.from_iterable(words)}, io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in words.items()),
         input_format="tsv",
@@ -43,67 +39,77 @@ def learn_model(sentences: Iterable[str], merges: int) -> bytes:
         byte_fallback=True,
         character_coverage=1.0,
         normalization_rule_name="identity",
-        treat_whitespace_as_suffix=True,
-        add_dummy_prefix=False,
-        remove_extra_whitespaces=False,
         bos_id=-1,
         eos_id=-1,
         # The number is stored in the file, which must not depend on the machine.
         num_threads=1,
         minloglevel=2,
     )
-    return model.getvalue()
+    return _without_unseen_pieces(model.getvalue(), words)
+
+
+def _without_unseen_pieces(model: bytes, words: Iterable[str]) -> bytes:
+    """A piece that was always merged further would get no training. Marked as unused, it is cut into its parts."""
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+    seen = set(chain.from_iterable(map(SentencePieceProcessor(model_proto=model).encode, words)))
+    parsed = ModelProto.FromString(model)
+    for number, piece in enumerate(parsed.pieces):
+        if piece.type == piece.NORMAL and len(piece.piece) > 1 and number not in seen:
+            piece.type = piece.UNUSED
+    return parsed.SerializeToString()
 
 
 def _distinct_words(sentences: Iterable[str]) -> Counter[str]:
-    """Each with its space. If they are too many, the rarest are left out, and of equally rare ones a fixed sample."""
+    """If they are too many, the rarest are left out, and of equally rare ones a fixed sample."""
     counts: Counter[str] = Counter()
     for sentence in sentences:
         counts.update(sentence.translate(_RESERVED).split())
     kept: Counter[str] = Counter()
     characters = 0
     for word in sorted(counts, key=lambda word: (-counts[word], zlib.crc32(word.encode()))):
-        for start in range(0, len(word) + 1, _LONGEST_WORD):
-            kept[f"{word} "[start : start + _LONGEST_WORD]] += counts[word]
+        for start in range(0, len(word), _LONGEST_WORD):
+            kept[word[start : start + _LONGEST_WORD]] += counts[word]
         if (characters := characters + len(word) + 1) > MOST_CHARACTERS:
             break
     return kept
 
 
-def segmenter(model: Path, tokenized: bool) -> Callable[[str], list[str]]:
-    """A function from reversible words to subwords. The words are joined first: they only served the cleaning."""
+def usable_pieces(model: Path) -> list[str]:
+    """All that the model can cut a text into."""
+    processor = _load(model)
+    numbers = (n for n in range(len(processor)) if not (processor.is_unused(n) or processor.is_unknown(n)))
+    return list(map(processor.id_to_piece, numbers))
+
+
+def count_merges(model: Path) -> int:
+    processor = _load(model)
+    is_mark = processor.is_byte, processor.is_control, processor.is_unknown
+    return sum(
+        len(processor.id_to_piece(n)) > 1 and not any(test(n) for test in is_mark) for n in range(len(processor))
+    )
+
+
+def segmenter(model: Path, dictionary: Container[str] | None = None) -> Callable[[str], list[str]]:
+    """A function from a raw sentence to its pieces. Those that `dictionary` lacks are unknown."""
+    processor = _load(model)
+    spells_block = " ".join(processor.encode(_BLOCK, out_type=str)).endswith(_BYTES_OF[_BLOCK])
+
+    def segment(sentence: str) -> list[str]:
+        if not (spells_block and WORD_START in sentence):
+            return processor.encode(sentence, out_type=str)
+        # SentencePiece would read its own mark as a space, so another character holds the place of its bytes.
+        meant = iter(re.findall(f"[{WORD_START}{_BLOCK}]", sentence))
+        pieces = " ".join(processor.encode(sentence.replace(WORD_START, _BLOCK), out_type=str))
+        return re.sub(_BYTES_OF[_BLOCK], lambda _: _BYTES_OF[next(meant)], pieces).split()
+
+    if dictionary is None:
+        return segment
+    return lambda sentence: [piece if piece in dictionary else UNKNOWN for piece in segment(sentence)]
+
+
+def _load(model: Path) -> SentencePieceProcessor:
     try:
-        processor = SentencePieceProcessor(model_proto=model.read_bytes())
+        return SentencePieceProcessor(model_proto=model.read_bytes())
     except RuntimeError as error:
         raise UserError(f"{model} is damaged: it is no SentencePiece model") from error
-    subwords = [_subword(processor.id_to_piece(number), processor.is_byte(number)) for number in range(len(processor))]
-    literal_space = [byte + MARKER for byte in as_bytes(_ITS_SPACE)]
-
-    @functools.lru_cache(maxsize=200_000)
-    def segment_word(word: str) -> tuple[str, ...]:
-        found: list[str] = []
-        for stretch in f"{word} ".split(_ITS_SPACE):
-            found += [*literal_space, *(subwords[number] for number in processor.encode(stretch))]
-        return tuple(found[len(literal_space) :])
-
-    def segment(words: str) -> list[str]:
-        raw = joined(words, tokenized)
-        if not (tokenized and has_cjk(raw)):
-            return list(chain.from_iterable(map(segment_word, raw.split())))
-        found: list[str] = []
-        for pieces in map(segment_word, raw.split()):
-            if found and found[-1] != SPACE and joins_unmarked(found[-1], pieces[0]):
-                found.append(SPACE)
-            found += pieces
-        return found
-
-    return segment
-
-
-def _subword(piece: str, is_byte: bool) -> str:
-    if is_byte:
-        return ESCAPE + piece.removeprefix("<0x").removesuffix(">") + MARKER
-    if not piece.endswith(_ITS_SPACE):
-        return escaped(piece) + MARKER
-    text = escaped(piece[:-1]) or SPACE
-    return text[:-1] + as_bytes("@")[0] if text.endswith(MARKER) else text

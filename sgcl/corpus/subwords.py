@@ -1,4 +1,4 @@
-"""Words to subwords and back, by subword-nmt or SentencePiece. A subword that ends in `@@` goes on in the next."""
+"""Words to subwords and back, by subword-nmt or SentencePiece. `markers.py` and `pieces.py` have their notations."""
 
 from collections.abc import Callable, Container
 from itertools import islice
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from sgcl.config.text import PART_BREAK, Bpe, Text
 from sgcl.corpus import subword_nmt_model
+from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.markers import JOINER, MARKER, joined
 from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
+from sgcl.corpus.pieces import WORD_START, joined_pieces
 from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.corpus.tokenizing import detokenizer
 from sgcl.corpus.unknown_subwords import split_unknown
@@ -17,11 +19,8 @@ from sgcl.errors import UserError
 # SentencePiece learns from an even sample of a larger corpus.
 MOST_SAMPLED_PAIRS = 1_000_000
 _SENTENCE_ENDS = {".", "!", "?", "。", "！", "？"}
-# Reversible text has them with a joiner, and SentencePiece has no word end after Chinese punctuation.
-_REVERSIBLE_SENTENCE_ENDS = {
-    *(joiner + end for end in (*_SENTENCE_ENDS, "।", "؟", "።", "།") for joiner in ("", JOINER)),
-    *(end + MARKER for end in "。！？"),
-}
+_MORE_SENTENCE_ENDS = {*_SENTENCE_ENDS, "।", "؟", "።", "།"}
+_REVERSIBLE_SENTENCE_ENDS = {mark + end for end in _MORE_SENTENCE_ENDS for mark in ("", JOINER, WORD_START)}
 
 
 def learn_models(corpus: Path, text: Text, settings: Bpe, processes: int) -> tuple[bytes, bytes]:
@@ -37,19 +36,24 @@ def learn_models(corpus: Path, text: Text, settings: Bpe, processes: int) -> tup
 
 
 def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None) -> Callable[[str], list[str]]:
-    """A function from tokenized text to its subwords. Those that `dictionary` lacks are cut further."""
-    with model.open("rb") as file:
-        # The tag of a protocol buffer's first field. Codes never begin with an empty line.
-        is_sentencepiece = file.read(1) == b"\n"
-    if not is_sentencepiece:
-        segment = subword_nmt_model.segmenter(model)
-    elif text.reversible:
+    """A function from tokenized text to its subwords. Those that `dictionary` lacks are cut further if they can be."""
+    if text.pieces:
         from sgcl.corpus import sentencepiece_model
 
-        segment = sentencepiece_model.segmenter(model, text.tokenize)
-    else:
-        raise UserError(f"{model} is not a file of subword-nmt codes. A SentencePiece model needs `text.reversible`.")
+        cut = sentencepiece_model.segmenter(model, dictionary)
+        return lambda words: cut(joined(words, text.tokenize))
+    with model.open("rb") as file:
+        # The tag of a protocol buffer's first field. Codes never begin with an empty line.
+        if file.read(1) == b"\n":
+            raise UserError(f"{model} is a SentencePiece model, and not a file of subword-nmt codes")
+    segment = subword_nmt_model.segmenter(model)
     return segment if dictionary is None else lambda words: split_unknown(segment(words), dictionary)
+
+
+def segmenters(codes: list[Path], text: Text, dictionaries: list[Path]) -> list[Callable[[str], list[str]]]:
+    """For both sides of the training pairs. They have `dictionaries` already only if a pretrained model brings them."""
+    known = [read_dictionary(dictionaries[side]) if dictionaries else None for side in (0, 1)]
+    return [segmenter(model, text, dictionary) for model, dictionary in zip(codes, known, strict=True)]
 
 
 def join_subwords(subwords: str) -> list[str]:
@@ -59,6 +63,8 @@ def join_subwords(subwords: str) -> list[str]:
 
 def plain_text_writer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[str], str]:
     """A function from a model's subwords to text as people write it."""
+    if settings.pieces:
+        return joined_pieces
     detokenize = detokenizer(language, settings, revision)
     return lambda subwords: detokenize(join_subwords(subwords))
 
@@ -71,7 +77,10 @@ def in_parts(subwords: list[str], longest: int, text: Text) -> str:
     while len(subwords) - start > longest:
         ends = range(start + longest, start, -1)
         after_sentence = (end for end in ends if subwords[end - 1] in sentence_ends)
-        after_word = (end for end in ends if not subwords[end - 1].endswith(MARKER))
+        if text.pieces:
+            after_word = (end for end in ends if subwords[end].startswith(WORD_START))
+        else:
+            after_word = (end for end in ends if not subwords[end - 1].endswith(MARKER))
         end = next(after_sentence, None) or next(after_word, ends[0])
         parts.append(subwords[start:end])
         start = end

@@ -1,31 +1,19 @@
 """Keeps known characters from becoming `<unk>`.
 
-BPE can make a subword that training never saw, since there it was always merged further. Such a subword is cut into
-the fewest that the dictionary has.
+subword-nmt can make a subword that training never saw, since there it was always merged further. Such a subword is
+cut into the fewest that the dictionary has.
 """
 
-import re
 from collections.abc import Container, Iterable
 
-from sgcl.config.text import LONGEST_INPUT, Bpe, Text
-from sgcl.corpus.markers import CONTROL_SYMBOLS, ESCAPE, JOINER, MARKER, SPACE, as_bytes
-
-_BYTES = [f"{ESCAPE}{byte:02X}{MARKER}" for byte in range(256)]
-_BYTE_OR_CHARACTER = re.compile(f"{ESCAPE}..|.")
+from sgcl.config.text import LONGEST_INPUT
+from sgcl.corpus.markers import CONTROL_SYMBOLS, JOINER, MARKER, SPACE
 
 
-def fallback_symbols(seen: Iterable[str], text: Text, settings: Bpe) -> set[str]:
-    """What a dictionary needs, besides the subwords `seen` in training, to spell any word of their characters.
-
-    Without reversible text it gains nothing: stored trainings are recognised by their dictionaries.
-    """
-    if not text.reversible:
-        return set()
+def fallback_symbols(seen: Iterable[str]) -> set[str]:
+    """What a dictionary needs, besides the subwords `seen` in training, to spell any word of their characters."""
     letters = "".join(subword.removesuffix(MARKER) for subword in seen)
-    if settings.model == "subword-nmt":
-        return {character + end for character in {*letters, JOINER, SPACE} for end in ("", MARKER)}
-    # A word can end in SentencePiece's lone space, so no character needs a second form.
-    return {character + MARKER for character in set(_BYTE_OR_CHARACTER.findall(letters)) - {SPACE}} | {SPACE, *_BYTES}
+    return {character + end for character in {*letters, JOINER, SPACE} for end in ("", MARKER)}
 
 
 def split_unknown(subwords: Iterable[str], dictionary: Container[str]) -> list[str]:
@@ -48,20 +36,10 @@ def as_model_reads(subwords: list[str], dictionary: Container[str]) -> list[str]
 
 def _split(subword: str, dictionary: Container[str]) -> list[str]:
     text, ends_word = subword.removesuffix(MARKER), not subword.endswith(MARKER)
-    # No text has the last byte, so only a dictionary with byte fallback does.
-    has_bytes = _BYTES[-1] in dictionary
-    units = _BYTE_OR_CHARACTER.findall(text) if has_bytes else list(text)
 
     def spellings(start: int, end: int) -> Iterable[list[str]]:
-        stretch, is_last = "".join(units[start:end]), ends_word and end == len(units)
-        part = stretch if is_last else stretch + MARKER
-        if part in dictionary and part not in CONTROL_SYMBOLS:
-            yield [part]
-        elif has_bytes and stretch + MARKER in dictionary:
-            yield [stretch + MARKER, SPACE]
-        elif has_bytes and len(stretch) == 1:
-            yield [byte + MARKER for byte in as_bytes(stretch)] + [SPACE] * is_last
-        elif len(stretch) == 1:
+        part = text[start:end] if ends_word and end == len(text) else text[start:end] + MARKER
+        if (part in dictionary and part not in CONTROL_SYMBOLS) or end - start == 1:
             yield [part]
 
     def cost(parts: list[str]) -> tuple[int, int]:
@@ -69,7 +47,7 @@ def _split(subword: str, dictionary: Container[str]) -> list[str]:
 
     # The best spelling of each beginning of the text.
     best: list[list[str]] = [[]]
-    for end in range(1, len(units) + 1):
+    for end in range(1, len(text) + 1):
         best.append(min((best[start] + parts for start in range(end) for parts in spellings(start, end)), key=cost))
     # One unknown subword serves a model better than a row of them.
     return best[-1] if cost(best[-1])[0] < len(best[-1]) else [subword]

@@ -1,6 +1,7 @@
 """What several seeds say about the difference between each system and the vanilla."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -22,12 +23,12 @@ def compare_over_seeds(summary: pd.DataFrame) -> pd.DataFrame:
     return table.round(dict.fromkeys(_COLUMNS[3:8], 2) | {"p_holm": 4})
 
 
-def with_pooled_sets(summary: pd.DataFrame) -> pd.DataFrame:
+def with_pooled_sets(summary: pd.DataFrame, own_metrics: Iterable[str] = ()) -> pd.DataFrame:
     """Adds the mean over the test sets, for each model that has scores on them all."""
     if (sets := summary["test_set"].nunique()) < 2:
         return summary
     by_model = summary.groupby(["system", "seed"], sort=False)
-    means = by_model[["bleu", "chrf"]].mean()[by_model.size() == sets].reset_index()
+    means = by_model[["bleu", "chrf", *own_metrics]].mean()[by_model.size() == sets].reset_index()
     return pd.concat([summary, means.assign(test_set=POOLED)], ignore_index=True)
 
 

@@ -33,7 +33,9 @@ class CostSheet(BaseModel):
     @property
     def outcomes(self) -> list[str]:
         """The files that stand for the trainings and tunings."""
-        paths = ([cost.run.outcome, *cost.own.trainings, *cost.guide.trainings] for cost in self.costs)
+        paths = (
+            [cost.run.outcome, *cost.own.trainings, *cost.guide.trainings] for cost in self.costs if cost.own.trainings
+        )
         return sorted({path for some in paths for path in some})
 
 
@@ -50,6 +52,8 @@ def cost_sheet(plan: Plan, runs: list[Run]) -> CostSheet:
 
 def _cost(plan: Plan, run: Run) -> Cost:
     experiment, own, guide = plan.experiment, Work(), Work()
+    if experiment.is_untouched(run.system):
+        return Cost(run=run, own=own, guide=guide)
     for trained in plan.decoder_models if run.system == "mert" else [run.system]:
         own.trainings[Run(trained, run.seed).outcome] = None
         if trained not in experiment.curricula:
@@ -75,7 +79,7 @@ def _add_ranking(work: Work, plan: Plan, ranking: Ranking, seed: int) -> None:
             _add_ranking(work, plan, signal, experiment.seeds[0])
     if ranking.criterion == "recovery":
         work.jobs += map(layout.decoding_job, ordering.decoded(guide, seed))
-    if ranking.criterion not in ("recovery", *BY_LOSS) or ordering.own_guide(guide).files:
+    if ranking.criterion not in ("recovery", *BY_LOSS) or not ordering.is_trained(guide):
         return
     outcome = ordering.training_of(guide, seed).outcome
     percentage = EARLY_GUIDES.get(guide)

@@ -23,13 +23,18 @@ class Ordering:
         return given if given and not given.is_trained_here else Guide.model_construct()
 
     def scope(self, guide: str, seed: int) -> str:
-        return layout.ALL_SEEDS if self.own_guide(guide).files else layout.seed_scope(seed)
+        return layout.seed_scope(seed) if self.is_trained(guide) else layout.ALL_SEEDS
+
+    def is_trained(self, guide: str) -> bool:
+        return not (self.own_guide(guide).is_given or self._experiment.is_untouched(guide))
 
     def training_of(self, guide: str, seed: int) -> Run:
         """The training that a guide's weights come from."""
         return Run(GUIDE_PREFIX + guide if guide in self._experiment.guides else layout.VANILLA, seed)
 
     def weights(self, guide: str, seed: int) -> str:
+        if self._experiment.is_untouched(guide):
+            return layout.START_WEIGHTS
         if guide in EARLY_GUIDES:
             return layout.early_weights(guide, self.scope(guide, seed))
         return self.training_of(guide, seed).weights
@@ -41,7 +46,8 @@ class Ordering:
         return [layout.decoded(guide, self.scope(guide, seed), f"{name}.pairs") for name in names]
 
     def text(self, guide: str) -> Text:
-        return self.own_guide(guide).text or self._experiment.text
+        own, text = self.own_guide(guide), self._experiment.text
+        return own.text or (text.model_copy(update={"pieces": False}) if own.codes else text)
 
     def guide_content(self, guide: str) -> dict[str, Any]:
         """What decides a guide of the user's. Its files count by their content."""

@@ -9,8 +9,11 @@ from sgcl.config.corpus import USE_KEYS, Corpus
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
 from sgcl.config.recipes import Recipe
+from sgcl.config.start import belongs_to, is_on_hub
 from sgcl.plan.ordering import Ordering
 from sgcl.results import layout
+from sgcl.results.layout import Run
+from sgcl.runtime.checksums import json_digest
 
 
 class Plan(BaseModel):
@@ -59,6 +62,11 @@ class Plan(BaseModel):
     @property
     def trusted_input(self) -> dict[str, str]:
         return {"trusted": layout.TRUSTED} if any(corpus.trusted for corpus in self.experiment.data.train) else {}
+
+    @property
+    def start_dictionaries(self) -> dict[str, list[str]]:
+        """For a job that would otherwise count its own, or need none."""
+        return {"dictionaries": layout.start_dictionaries()} if self.experiment.model.start_from else {}
 
     def tags(self, name: str) -> tuple[list[str | None], dict[str, str]]:
         """Those of a set's corpora, if any has one, and the input that tells the corpora apart."""
@@ -121,3 +129,14 @@ class Plan(BaseModel):
 
     def own_files(self, *paths: str | Path | None) -> dict[str, str]:
         return {str(path): self.checksums[str(path)] for path in paths if str(path) in self.checksums}
+
+    def files_of_model(self, place: str, *more: str | None) -> dict[str, str]:
+        """As `own_files`, for a pretrained model. One on the hub has none."""
+        return self.own_files(*(file for file in self.checksums if belongs_to(file, Path(place))), *more)
+
+    def content_of_model(self, place: str, *more: str | None) -> str:
+        """A commit on the hub stands for its files."""
+        return place if is_on_hub(place) else json_digest(sorted(self.files_of_model(place, *more).values()))
+
+    def weights(self, run: Run) -> str:
+        return layout.START_WEIGHTS if self.experiment.is_untouched(run.system) else run.weights

@@ -9,8 +9,11 @@ from typing import Any
 from sgcl import bundle
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
+from sgcl.config.fine_tuning import check_frozen_layers
 from sgcl.config.loading import load_experiment, with_overrides
+from sgcl.config.start import belongs_to
 from sgcl.errors import UserError
+from sgcl.plan.adopting import adopted_settings
 from sgcl.plan.plan import Plan
 from sgcl.plan.upgrade import latest_plan
 from sgcl.results import layout
@@ -30,7 +33,11 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
     if earlier and experiment.data.test and experiment.data.hold_out.test is None:
         # Giving these pairs back would change the training corpus.
         log.info(f"The test set '{HELD_OUT}' stays, so that nothing is retrained. `data.hold_out.test: 0` ends it.")
-        experiment = load_experiment(files, [*overrides, ("data.hold_out.test", earlier)])
+        experiment = load_experiment(files, overrides := [*overrides, ("data.hold_out.test", earlier)])
+    if experiment.pretrained_places:
+        before = latest_plan(folder).experiment.pretrained_places if provenance else {}
+        experiment = load_experiment(files, [*overrides, *adopted_settings(experiment, before)])
+        check_frozen_layers(experiment)
     _check_against_libraries(experiment)
     is_preset = file in bundle.presets().values()
     origins = [file.stem] if is_preset else [str(file), os.path.relpath(file, folder)]
@@ -47,6 +54,9 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
     latest = latest_plan(folder)
     machine = latest.experiment.machine.as_available()
     experiment = with_overrides(latest.experiment.model_copy(update={"machine": machine}), overrides)
+    if adopted := adopted_settings(experiment, latest.experiment.pretrained_places, is_stored=True):
+        experiment = with_overrides(experiment, adopted)
+    check_frozen_layers(experiment)
     if missing := [path for _, path in experiment.local_files if not (path.is_file() or str(path) in latest.checksums)]:
         raise UserError(f"there is no file {missing[0]}")
     return Plan(experiment=experiment, checksums=_checksums(experiment, latest.checksums), origins=latest.origins)
@@ -54,7 +64,10 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
 
 def _checksums(experiment: Experiment, known: dict[str, str]) -> dict[str, str]:
     files, cache = sorted({path for _, path in experiment.local_files}), experiment.machine.cache_folder
-    return {str(file): checksum(file, cache) if file.is_file() else known[str(file)] for file in files}
+    gone = [Path(place) for place in experiment.pretrained_places.values() if not Path(place).exists()]
+    # Nothing else tells which files such a model had.
+    of_gone = {file: value for file, value in known.items() if any(belongs_to(file, place) for place in gone)}
+    return of_gone | {str(file): checksum(file, cache) if file.is_file() else known[str(file)] for file in files}
 
 
 def _training_corpus(plan: Plan) -> Any:

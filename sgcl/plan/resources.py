@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sgcl.config.experiment import Experiment
 from sgcl.config.training import Model
 
-_TORCH_MB = 3000
+_TORCH_MB, _FOREIGN_MB = 3000, 16_000
 # Far below what current devices reach.
 _OPERATIONS_A_SECOND = {"cpu thread": 5e9, "gpu": 3e12}
 # A number, or a function of the megabytes of the job's inputs and of its threads.
@@ -49,12 +49,21 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "measure_round_trip": small._replace(priority=_EARLY),
         "report_overlap": text._replace(priority=_EARLY),
         **dict.fromkeys(["train_vanilla", "train_guide", "train_curriculum"], training._replace(priority=_SOON)),
+        "import_start": Needs(model_memory(experiment, copies=4), 60, priority=_EARLY),
         "choose_point": small._replace(priority=_EARLY),
         "copy_early_weights": small._replace(priority=_SOON),
         "convert_guide": Needs(model_memory(experiment, copies=4), 30, priority=_SOON),
         "segment_for_guide": text._replace(priority=_EARLY),
         "decode_shard": decoding._replace(
             minutes=lambda size, _: 20 + size / shards / megabytes_a_minute, priority=_EARLY
+        ),
+        # Nothing is known of the size of these models and programs.
+        "decode_with_transformers": decoding._replace(
+            memory=_FOREIGN_MB, minutes=lambda size, _: 30 + 20 * size / shards / megabytes_a_minute, priority=_EARLY
+        ),
+        "apply_own_metric": decoding._replace(memory=_FOREIGN_MB),
+        "score_own_metric": decoding._replace(
+            memory=_FOREIGN_MB, minutes=lambda size, _: 30 + 10 * size / megabytes_a_minute, priority=_SOON
         ),
         **dict.fromkeys(["read_translations", "read_scores"], Needs(2000, 60, priority=_EARLY)),
         "score_recovery": text._replace(priority=_SOON),

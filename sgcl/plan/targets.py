@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.errors import UserError, suggestion
-from sgcl.plan.jobs import evaluation, jobs_of, text, training
+from sgcl.plan.jobs import evaluation, jobs_of, pretrained, text, training
 from sgcl.plan.ordering import RECOVERY
 from sgcl.plan.plan import Plan
 from sgcl.plan.upgrade import records_of
@@ -106,13 +106,14 @@ def _jobs_for(plan: Plan, targets: list[str]) -> list[Job]:
 def _named(plan: Plan) -> dict[str, list[str]]:
     experiment, ordering, seeds, sets = plan.experiment, plan.ordering, plan.experiment.seeds, ["train", *plan.sets]
     data, downloads = experiment.data, list(map(layout.download, text.downloads(plan)))
+    models = [path for place in experiment.pretrained_places.values() for path in pretrained.fetched_for(place)]
     subwords = [*map(layout.subwords, sets), "cleaning.tsv", *layout.both_codes(experiment.bpe.model)]
     audited = [*layout.audit_files((data.source, data.target)), layout.VERDICTS]
     subsets = [layout.subsets(one.name, seed) for seed in seeds for one in experiment.rankings_of(seed) or [RECOVERY]]
     tunings = [Run("mert", seed) for seed in experiment.seeds_of("mert")]
     return {
         "download": downloads,
-        "fetch": [*downloads, layout.ENVIRONMENT],
+        "fetch": [*downloads, layout.ENVIRONMENT, *models],
         "tokenize": list(map(layout.tokenized, sets)),
         "bpe": subwords,
         "data": [*subwords, layout.BINARIZED, "overlap.tsv", layout.ROUND_TRIP],

@@ -10,7 +10,7 @@ from sgcl.config.sweeps import dotted
 from sgcl.errors import UserError
 from sgcl.metrics.seeds import compare_over_seeds
 from sgcl.plan.plan import Plan
-from sgcl.report.parts import Column, Table
+from sgcl.report.parts import OWN_SCORE, Column, Table
 from sgcl.report.results import Results
 from sgcl.report.sections.settings import without_passwords
 from sgcl.runtime.checksums import json_digest
@@ -45,6 +45,8 @@ def table_of(plans: list[Plan]) -> Table:
     rows.sort(key=lambda row: test_sets.index(row["test_set"]))
     own_settings = [Column("own_settings", "Unlike its vanilla")] * any(row["own_settings"] for row in rows)
     columns = [Column("results", "Results"), *(Column(key, key) for key in differing), *_SCORES, *own_settings]
+    metrics = dict.fromkeys(metric for own in results.values() for metric in own.own_metrics)
+    columns += [Column(f"{metric}_mean", metric, OWN_SCORE) for metric in metrics]
     note = "BLEU and chrF are means over the seeds. The difference is from the same folder's vanilla."
     return Table("results", "Results", columns, rows, note)
 
@@ -60,10 +62,11 @@ def _scores(name: str, results: Results) -> list[dict[Any, Any]]:
     if unfinished := results.unfinished:
         log.warning(f"{name} lacks fresh test scores for {len(unfinished)} model(s), the first {unfinished[0]}")
     summary = results.summary
-    chrf = summary.groupby(["test_set", "system"])["chrf"].mean()
+    means = summary.groupby(["test_set", "system"])[["chrf", *results.own_metrics]].mean().add_suffix("_mean")
     return [
         row
-        | {"chrf_mean": chrf[row["test_set"], row["system"]], "own_settings": results.own_settings.get(row["system"])}
+        | means.to_dict("index")[row["test_set"], row["system"]]
+        | {"own_settings": results.own_settings.get(row["system"])}
         for row in compare_over_seeds(summary).to_dict("records")
     ]
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from sgcl.config.start import PRETRAINED
 from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
 from sgcl.report.parts import counted
 
@@ -13,11 +14,16 @@ class Answer(NamedTuple):
     details: list[str]
 
 
-def answer(summary: pd.DataFrame, controls: list[str]) -> Answer:
-    """`mert` is not ranked with the others, because it combines them.
+def answer(summary: pd.DataFrame, controls: list[str], is_fine_tuned: bool = False) -> Answer:
+    """`mert` is not ranked with the others, because it combines them, and neither is an untouched start.
 
     The first test set gives the headline or, with several seeds, all of them pooled.
     """
+    if is_fine_tuned and (gains := _gains_of_fine_tuning(summary)):
+        trained = answer(summary[summary["system"] != PRETRAINED], controls)
+        if set(summary["system"]) == {"vanilla", PRETRAINED}:
+            return Answer(gains[0], gains[1:])
+        return Answer(trained.headline, [*gains, *trained.details])
     if summary.empty:
         return Answer("No system has translated a test set yet.", [])
     sets = dict(iter(with_pooled_sets(summary).groupby("test_set", sort=False)))
@@ -38,6 +44,19 @@ def answer(summary: pd.DataFrame, controls: list[str]) -> Answer:
             ]
     details += [_headline(rows) for rows in others]
     return Answer(_headline(first), details + _mert(first))
+
+
+def _gains_of_fine_tuning(summary: pd.DataFrame) -> list[str]:
+    """On each test set apart, since a gain in one domain may cost BLEU in another."""
+    sentences = []
+    for name, rows in summary.groupby("test_set", sort=False):
+        before, after = (rows.loc[rows["system"] == system, "bleu"] for system in (PRETRAINED, "vanilla"))
+        if len(before) and len(after):
+            sentences.append(
+                f"On `{name}`, fine-tuning (`vanilla`) takes the untouched model from {before.mean():.2f} to "
+                f"{after.mean():.2f} BLEU: {after.mean() - before.mean():+.2f} with {counted(len(after), 'seed')}."
+            )
+    return sentences
 
 
 def _compared_systems(rows: pd.DataFrame) -> list[Any]:

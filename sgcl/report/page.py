@@ -56,7 +56,7 @@ def write_files_and_page(results: Results, files: Path) -> str:
     return templates.get_template("page.html").render(
         experiment=experiment,
         scope=f"{counted(len(experiment.systems), 'system')}, {counted(len(experiment.seeds), 'seed')}",
-        answer=answer(results.summary, results.controls),
+        answer=answer(results.summary, results.controls, bool(experiment.model.start_from)),
         cautions=_cautions(results),
         notices=_notices(results),
         sections=sections,

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # Formats that Python lacks.
 P_VALUE, SECONDS = "p", "h:mm:ss"
+# A metric of the user's may have any scale.
+OWN_SCORE = ".4g"
 
 
 class Span(NamedTuple):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sgcl.config.recipes import Recipe
 from sgcl.corpus.pairs import Pair, read_pairs
+from sgcl.metrics.own_metrics import own_columns
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
 from sgcl.plan.jobs.evaluation import reported_tables
@@ -31,6 +32,7 @@ class Results:
         self.folder, self.checksums, self.has = plan.folder, plan.checksums, self._freshness.is_fresh
         self.experiment = experiment = plan.experiment
         self.scorer = Scorer(experiment.data.target, experiment.text.lowercase)
+        self.own_metrics = list(experiment.evaluation.own_metrics)
         self.planned = [Run(system, seed) for system in experiment.systems for seed in experiment.seeds_of(system)]
         finished = [run for run in self.planned if self.has(run.outcome)]
         self.trained = [run for run in finished if run.system != "mert"]
@@ -141,9 +143,18 @@ class Results:
                 elif name in self.test_pairs:
                     baseline = self.translation(vanilla, name) if vanilla in runs and run != vanilla else None
                     scores = scores_of(self.scorer, self.translation(run, name), baseline, self.references(name))
-                    rows.append({**run._asdict(), "test_set": name, **scores})
-        columns = ["system", "seed", "test_set", "bleu", "chrf", "p_sign", "p_bootstrap", "signature"]
-        return pd.DataFrame(rows, columns=columns).astype({"p_sign": float, "p_bootstrap": float})
+                    rows.append({**run._asdict(), "test_set": name, **scores, **self._own_scores(run, name)})
+        own = [column for metric in self.own_metrics for column in (metric, f"p_{metric}")]
+        columns = ["system", "seed", "test_set", "bleu", "chrf", "p_sign", "p_bootstrap", "signature", *own]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(["p_sign", "p_bootstrap", *own], float))
+
+    def _own_scores(self, run: Run, test_set: str) -> dict[str, float | None]:
+        found: dict[str, float | None] = {}
+        for metric in self.own_metrics:
+            own, vanilla = (one.sentence_scores(test_set, metric) for one in (run, Run("vanilla", run.seed)))
+            baseline = self.folder / vanilla if own != vanilla and self.has(vanilla) else None
+            found |= own_columns(metric, self.folder / own, baseline) if self.has(own) else {}
+        return found
 
     def fingerprint(self) -> str:
         """Changes whenever the report would."""

@@ -16,6 +16,8 @@ BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.ts
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
 REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"
 AUDIT_PAGE, AUDIT_SHARES, VERDICTS, DROPPED = "audit.html", "audit/shares.tsv", "audit/verdicts.npy", "dropped.tsv"
+# The untouched model of `model.start_from`.
+START, START_WEIGHTS = "pretrained", "pretrained/weights"
 TRUSTED = "tokenized/trusted-lines.npy"
 
 
@@ -65,6 +67,10 @@ class Run(NamedTuple):
 
     def translation(self, set_name: str) -> str:
         return f"translations/{self.name}/{set_name}.txt"
+
+    def sentence_scores(self, set_name: str, metric: str) -> str:
+        """By one of the user's own metrics."""
+        return f"metrics/{metric}/{self.name}/{set_name}.txt"
 
 
 def runs_in(folder: Path) -> list[Run]:
@@ -117,6 +123,10 @@ def codes(subword_model: str, side: str) -> str:
 
 def both_codes(subword_model: str = "subword-nmt") -> list[str]:
     return [codes(subword_model, side) for side in ("source", "target")]
+
+
+def start_dictionaries() -> list[str]:
+    return [f"{START_WEIGHTS}/dict.{side}.txt" for side in ("source", "target")]
 
 
 def feature_data(model: str) -> tuple[str, str]:

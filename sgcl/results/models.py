@@ -24,6 +24,8 @@ from sgcl.runtime.tables import read_table
 IDENTITY, FINISHED = "identity.json", "finished.json"
 # In a model's folder.
 MANIFEST, OUTCOME, WEIGHTS, VALID = "manifest.json", "training.json", "weights", "valid.pairs"
+# The configuration and tokenizer of a model that came from transformers, for its way back.
+TRANSFORMERS = "transformers"
 
 
 class Manifest(BaseModel):

@@ -48,6 +48,8 @@ class Job(BaseModel):
     """Jobs that fill the cache have no record, and run whenever they are asked for."""
     keeps_earlier_outputs: bool = False
     """For work that is too dear to repeat: outputs move to `replaced/`, and come back with their settings."""
+    has_twins: bool = False
+    """Another job of its stage may have done the same work. Those that keep earlier outputs always look for one."""
     basis: dict[str, Any] = {}
     """Its own settings and those of all jobs before it. They only serve to say why a result is stale."""
     machine: Machine = Machine()
@@ -142,7 +144,7 @@ class Records:
         inputs = self.inputs_of(job)
         record = next((one for one in self.of(job.name) if one.has_settings_of(job) and one.inputs == inputs), None)
         if not record:
-            return job.keeps_earlier_outputs and self._copy_from_twin(job, inputs)
+            return (job.keeps_earlier_outputs or job.has_twins) and self._copy_from_twin(job, inputs)
         if self.has_set_aside(record):
             self.set_aside(job)
             for name, value in record.outputs.items():
@@ -164,7 +166,7 @@ class Records:
         return bool(record.outputs) and all(self._aside(*output).exists() for output in record.outputs.items())
 
     def _copy_from_twin(self, job: Job, inputs: dict[str, str]) -> bool:
-        """A guide may have done the same work under another name."""
+        """A guide may have done the same work under another name, or a model for another seed."""
         [output], stage = job.outputs.values(), job.name.partition("/")[0]
 
         def work(of: Job, digests: dict[str, str]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from sgcl.errors import UserError
 from sgcl.metrics.scorer import Scorer
 from sgcl.results import layout
 from sgcl.results.layout import Run
+from sgcl.results.models import TRANSFORMERS
 from sgcl.runtime.atomic import write_json, written_aside
 from sgcl.runtime.checksums import sha256_of
 from sgcl.using.engine import Engine, Translate
@@ -50,20 +52,14 @@ class Card(TextForm):
 
 def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target: Path) -> Card:
     model = run.model(which)
-    form, weights, data = model.text.form, model.weights, run.experiment.data
-    scorer, decode = Scorer(form.target, form.text.lowercase), form.decoder()
+    form, weights, decode = model.text.form, model.weights, model.text.form.decoder()
 
     def score(converted: Path, pairs: list[Pair]) -> Score:
         """The sources are subwords."""
         engine.ask("load_converted", folder=converted, beam=beam)
-        lines = list(map(decode, engine.ask("search", sources=[pair.source for pair in pairs])))
-        references = [pair.references for pair in pairs]
-        bleu, chrf = (round(metric(lines, references), 2) for metric in (scorer.bleu, scorer.chrf))
-        return Score(bleu=bleu, chrf=chrf, signature=scorer.signature(len(references[0])))
+        return scored(list(map(decode, engine.ask("search", sources=[pair.source for pair in pairs]))), pairs, form)
 
-    # The latest run may have other languages than this model.
-    names = data.test_sets if (data.source, data.target) == (form.source, form.target) else []
-    tests = {name: _encoded(run, name, model.text) for name in names if run.freshness.is_fresh(layout.corpus(name))}
+    tests = {name: tagged_set(run, name, model.text, model.text.encoder()) for name in scorable_sets(run, form)}
     with written_aside(target) as folder:
         for name in layout.both_codes(form.subword_model):
             _copy(model.text.root / name, folder / name)
@@ -78,6 +74,8 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
         _copy(weights / chosen, folder / _FAIRSEQ / "model.pt")
         for dictionary in weights.glob("dict.*.txt"):
             _copy(dictionary, folder / _FAIRSEQ / dictionary.name)
+        for file in model.text.root.glob(f"{TRANSFORMERS}/*"):
+            _copy(file, folder / TRANSFORMERS / file.name)
         card = Card(
             **dict(form),
             beam=beam,
@@ -94,9 +92,22 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
     return card
 
 
-def _encoded(run: FinishedRun, name: str, text: TextFiles) -> list[Pair]:
-    """A test set, with those of its tags that the model knows."""
-    (tags, inputs), known, encode = run.plan.tags(name), text.tags(), text.encoder()
+def scored(lines: list[str], pairs: list[Pair], form: TextForm) -> Score:
+    scorer, references = Scorer(form.target, form.text.lowercase), [pair.references for pair in pairs]
+    bleu, chrf = (round(metric(lines, references), 2) for metric in (scorer.bleu, scorer.chrf))
+    return Score(bleu=bleu, chrf=chrf, signature=scorer.signature(len(references[0])))
+
+
+def scorable_sets(run: FinishedRun, form: TextForm) -> list[str]:
+    """The test sets. The latest run may have other languages than this model."""
+    data = run.experiment.data
+    names = data.test_sets if (data.source, data.target) == (form.source, form.target) else []
+    return [name for name in names if run.freshness.is_fresh(layout.corpus(name))]
+
+
+def tagged_set(run: FinishedRun, name: str, text: TextFiles, encode: Callable[[str], str]) -> list[Pair]:
+    """With those of its tags that the model knows."""
+    (tags, inputs), known = run.plan.tags(name), text.tags()
     origins = run.folder / inputs["origins"] if inputs else None
     tag_of = tag_of_line([tag if tag in known else None for tag in tags], origins)
     pairs = read_pairs(run.folder / layout.corpus(name))
@@ -109,12 +120,9 @@ def _stored(card: Card) -> dict[str, Any]:
     needs_rules = card.text_revision > 1 and max(revision(card.source, text), revision(card.target, text)) > 1
     if needs_rules or text.reversible or text.remove_chinese_spaces:
         return stored
-    del (
-        stored["subword_model"],
-        stored["text_revision"],
-        stored["text"]["reversible"],
-        stored["text"]["remove_chinese_spaces"],
-    )
+    del stored["subword_model"], stored["text_revision"]
+    for key in ("reversible", "remove_chinese_spaces", "pieces"):
+        del stored["text"][key]
     return stored | {"format": 1}
 
 

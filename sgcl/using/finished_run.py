@@ -10,6 +10,7 @@ from sgcl.config.evaluation import Evaluation
 from sgcl.config.experiment import GUIDE_PREFIX
 from sgcl.config.mert import FEATURE_MODELS
 from sgcl.config.recipes import Recipe
+from sgcl.config.start import PRETRAINED
 from sgcl.corpus.binarizing import count_symbols
 from sgcl.corpus.text_form import Side, TextForm
 from sgcl.corpus.text_revisions import LATEST_REVISION
@@ -48,7 +49,7 @@ class FinishedRun:
         return Freshness([*(record.job for name in others for record in records.of(name)[:1]), *jobs], records)
 
     def model(self, run: Run) -> FinishedModel:
-        folder = self.folder / run.folder
+        folder = self.folder / (layout.START if self.experiment.is_untouched(run.system) else run.folder)
         if not folder.is_dir():
             raise UserError(f"{run}, is not finished in {self.folder}. Run the target {run.folder}.")
         if (folder / MANIFEST).exists():
@@ -76,7 +77,10 @@ class FinishedRun:
         )
 
         def counted(side: Side) -> frozenset[str]:
-            sides = count_symbols(self.folder / layout.subwords("train"), experiment.text, experiment.bpe, 1)
+            if experiment.model.start_from:
+                return dictionaries_in(self.folder / layout.START_WEIGHTS)(side)
+            codes = [self.folder / name for name in layout.both_codes(experiment.bpe.model)]
+            sides = count_symbols(self.folder / layout.subwords("train"), experiment.text, experiment.bpe, 1, codes)
             return frozenset(sides[side == "target"])
 
         return TextFiles(
@@ -85,6 +89,8 @@ class FinishedRun:
 
     def choose(self, system: str | None, seed: int | None) -> Run:
         """Without a system or seed, it takes the single model with the best validation BLEU, a fresh one if any is."""
+        if self.experiment.is_untouched((system or "").lower()) and (self.folder / layout.START).is_dir():
+            return Run(PRETRAINED, self.experiment.seeds[0])
         finished = self._finished()
         if not finished:
             raise UserError(f"no system is finished in {self.folder}. `sgcl status` shows how far the run is.")

@@ -43,6 +43,23 @@ class _Worker:
 
         self._search = candidate_search(DecoderParts.model_validate_json(parts), weights, self._device)
 
+    def export_for_transformers(
+        self, checkpoint: str, root: str, languages: list[str], beam: int, cache: str, folder: str
+    ) -> str:
+        from sgcl.nmt.pretrained.loading import import_transformers
+        from sgcl.nmt.pretrained.to_transformers import export_transformers_model
+
+        import_transformers(Path(cache))
+        threads = self._device.threads
+        return export_transformers_model(Path(checkpoint), Path(root), languages, beam, threads, Path(folder))
+
+    def load_transformers(self, folder: str, beam: int, prefix: str) -> None:
+        """After `export_for_transformers`. The search then takes and gives raw text."""
+        from sgcl.nmt.decoding.transformers_engine import translator
+
+        translate_raw = translator(Path(folder), self._device, beam, prefix)
+        self._search = lambda sources: translate_raw(sources, Progress("sentences", len(sources)))
+
     def search(self, sources: list[str]) -> list:
         """The best subwords of each source; under tuned weights, the rows of their k-best lists."""
         gc.enable()

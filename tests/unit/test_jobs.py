@@ -1,6 +1,7 @@
 """The jobs that settings give, and what each asks for. No step runs."""
 
 import ast
+import json
 from collections import Counter
 
 import pytest
@@ -23,8 +24,25 @@ guides:
   elsewhere: {translations: a}
 also_rank: [{guide: small}, {guide: theirs}, {guide: elsewhere}, {guide: vanilla-25}, loss, {file: a}]
 """
+FINE_TUNING = """
+extends: fine-tune
+data: {source: en, target: de, synthetic: {}}
+model: {start_from: marian}
+guides: {other: {transformers: marian}}
+evaluation: {own_metrics: {mine: a}}
+also_rank: [{guide: other, metric: mine}]
+"""
+MARIAN = {f"{side}_{key}": 4 for side in ("encoder", "decoder") for key in ("layers", "ffn_dim", "attention_heads")}
+MARIAN |= {
+    "model_type": "marian",
+    "is_encoder_decoder": True,
+    "d_model": 8,
+    "vocab_size": 9,
+    "activation_function": "relu",
+}
 TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model"}
 ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "translate_tuned"}
+ON_ONE_GPU |= {"decode_with_transformers", "apply_own_metric", "score_own_metric"}
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
 ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus", "audit_corpus", "list_dropped", "mark_trusted"}
 LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
@@ -35,10 +53,18 @@ LOCAL |= {"choose_point", "tabulate_sweep"}
 @pytest.fixture(scope="module")
 def jobs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("jobs")
-    (folder / "a").touch()
+    (folder / "a").touch(0o755)
+    (folder / "marian").mkdir()
+    for name in ("config.json", "model.safetensors", "source.spm"):
+        (folder / "marian" / name).write_text(json.dumps(MARIAN))
+    (folder / "tuned.yaml").write_text(FINE_TUNING)
     (folder / "kinds.yaml").write_text(EVERY_KIND)
     (folder / "drawn.yaml").write_text("extends: demo\ndata: {source: en, target: de, train: {file: a}}")
-    return [job for name in ("kinds.yaml", "drawn.yaml", "demo") for job in jobs_of(selection(name, cwd=folder).plan)]
+    return [
+        job
+        for name in ("kinds.yaml", "drawn.yaml", "tuned.yaml", "demo")
+        for job in jobs_of(selection(name, cwd=folder).plan)
+    ]
 
 
 def test_each_rule_asks_for_its_gpus_threads_memory_and_time(jobs, tmp_path):

@@ -17,7 +17,7 @@ from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.markers import CONTROL_SYMBOLS
 from sgcl.corpus.pairs import Pair, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subwords import plain_text_writer, segmenter
+from sgcl.corpus.subwords import in_parts, plain_text_writer, segmenter
 from sgcl.corpus.text_revisions import revision
 from sgcl.corpus.tokenizing import count_reversible_words, detokenizer, tokenizer
 from sgcl.corpus.unknown_subwords import as_model_reads
@@ -26,7 +26,7 @@ from sgcl.metrics.round_trip import round_trip
 from sgcl.results import layout
 from sgcl.steps.text import binarize, learn_bpe, segment_set
 
-REVERSIBLE = Text(reversible=True)
+REVERSIBLE, PIECES = Text(reversible=True), Text(reversible=True, pieces=True)
 MODELS = ["subword-nmt", "sentencepiece"]
 AWKWARD = [
     *("@@", "@", "@-@", "<unk>", "</s>", "</w>", "<0x41>", "￭", "␣", "␛", "␛41", "▁", "▅", "DOTMULTI", "\0", "\x7f"),
@@ -37,15 +37,20 @@ ANY_TEXT = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=12)
 cached_tokenizer, cached_segmenter = functools.cache(tokenizer), functools.cache(segmenter)
 
 
+def text_for(model, text=REVERSIBLE):
+    return text.model_copy(update={"pieces": model.suffix == ".model"})
+
+
 def trained(folder, sentences, text, settings):
     """The subword model and the dictionary that the steps make of `sentences`."""
     tokenize, model = cached_tokenizer("en", text), folder / Path(layout.codes(settings.model, "source")).name
+    text = text_for(model, text)
     write_pairs(folder / "words", (Pair(1, words, words) for words in map(tokenize, sentences)))
     learn_bpe.main(folder / "words", text, settings, 1, model, folder / "target")
     segment = segmenter(model, text)
     subwords = (" ".join(segment(pair.source)) for pair in read_pairs(folder / "words"))
     write_pairs(folder / "subwords", (Pair(1, one, one) for one in subwords))
-    binarize.main(folder / "subwords", text, settings, 1, folder / "binarized")
+    binarize.main(folder / "subwords", text, settings, 1, folder / "binarized", [model, model])
     return model, folder / "binarized/dict.source.txt"
 
 
@@ -58,6 +63,7 @@ def awkward_model(request, tmp_path_factory):
 
 
 def comes_back(sentence, language, text, model, dictionary):
+    text = text_for(model, text)
     subwords = cached_segmenter(model, text, dictionary)(cached_tokenizer(language, text)(sentence))
     assert plain_text_writer(language, text)(" ".join(subwords)) == single_spaced(sentence)
     assert not set(subwords) & set(CONTROL_SYMBOLS)
@@ -94,7 +100,8 @@ def ntrex_words(shared_data):
 
 
 def test_every_line_of_ntrex_comes_back(ntrex_words, awkward_model):
-    segment, plain = cached_segmenter(awkward_model[0], REVERSIBLE), plain_text_writer("en", REVERSIBLE)
+    text = text_for(awkward_model[0])
+    segment, plain = cached_segmenter(awkward_model[0], text), plain_text_writer("en", text)
     assert len(ntrex_words) == 21 * 300
     for line, words in ntrex_words:
         assert plain(" ".join(segment(words))) == single_spaced(line)
@@ -129,6 +136,7 @@ def test_words_are_counted_by_their_script():
 
 def test_bytes_that_a_model_garbles_leave_one_valid_line():
     assert plain_text_writer("en", REVERSIBLE)("￭a ␛C3@@ ␛A9@@ ␛E2@@ ␣ ␛0A@@ b ␛@@ c￭") == "a é b c"
+    assert plain_text_writer("en", PIECES)("▁a ▁ <0xC3> <0xA9> <0xE2> <0x0A> b <unk> <id:7> ▁c@@ ▁") == "a é b c@@"
 
 
 @pytest.mark.parametrize("text", [Text(), REVERSIBLE])
@@ -149,34 +157,43 @@ def test_a_model_reads_a_character_in_the_form_that_it_knows():
 @pytest.mark.parametrize("name", MODELS)
 def test_known_characters_are_known_in_any_position(tmp_path, name):
     model, path = trained(tmp_path, ["abc abc abd abd", "ax bx ,"], REVERSIBLE, Bpe(model=name))
-    segment, tokenize = segmenter(model, REVERSIBLE, read_dictionary(path)), cached_tokenizer("en", REVERSIBLE)
+    segment, tokenize = segmenter(model, text_for(model), read_dictionary(path)), cached_tokenizer("en", REVERSIBLE)
     words = [first + second + third for first in "abcdx," for second in "abcdx," for third in ("", *"abcdx,")]
     assert set(segment(tokenize(" ".join(words)))) <= read_dictionary(path)
+
+
+def test_sentencepiece_cuts_a_piece_that_training_never_saw(tmp_path):
+    model, _ = trained(tmp_path, ["abc abc abd abd", "ax bx"], REVERSIBLE, Bpe(model="sentencepiece"))
+    assert "▁ab" in map(SentencePieceProcessor(model_file=str(model)).id_to_piece, range(270))
+    assert segmenter(model, PIECES)("abx abc") == ["▁", "a", "b", "x", "▁abc"]
+
+
+def test_long_sentences_of_pieces_break_after_a_sentence_or_else_a_word():
+    assert in_parts("▁a . ▁b c d ▁e f g h".split(), 4, PIECES) == "▁a .  ▁b c d  ▁e f g h"  # noqa: SIM905
 
 
 @pytest.mark.parametrize("merges", [1, 200, 10**10])
 def test_the_subwords_are_the_pieces_of_sentencepiece(shared_data, tmp_path, merges):
     lines = list(read_lines(shared_data / "ntrex/deu.txt"))[:50]
     model, _ = trained(tmp_path, lines, REVERSIBLE, Bpe(merges=merges, model="sentencepiece"))
-    theirs, segment = SentencePieceProcessor(model_file=str(model)), segmenter(model, REVERSIBLE)
+    theirs, segment = SentencePieceProcessor(model_file=str(model)), segmenter(model, PIECES)
     if merges < 1000:
         assert len(theirs) == 257 + len(set(" ".join(map(single_spaced, lines)))) + merges
+        assert sentencepiece_model.count_merges(model) == merges
     for line in map(single_spaced, lines):
-        subwords = segment(cached_tokenizer("en", REVERSIBLE)(line))
-        pieces = [one.removesuffix("@@") if one.endswith("@@") else one.strip("␣") + "▁" for one in subwords]
-        assert pieces == theirs.encode(f"{line} ", out_type=str)
+        assert segment(cached_tokenizer("en", REVERSIBLE)(line)) == theirs.encode(line, out_type=str)
 
 
 def test_sentencepiece_keeps_the_commonest_words_of_too_many(monkeypatch):
     monkeypatch.setattr(sentencepiece_model, "MOST_CHARACTERS", 5)
     model = SentencePieceProcessor(model_proto=sentencepiece_model.learn_model(["ab ab ab cd cd ef"], 10))
-    assert model.encode("ab cd e", out_type=str) == ["ab▁", "cd▁", "<0x65>"]
+    assert model.encode("ab cd e", out_type=str) == ["▁ab", "▁cd", "▁", "<0x65>"]
 
 
 def test_a_damaged_model_and_an_empty_corpus_are_refused(tmp_path):
     (tmp_path / "model").write_bytes(sentencepiece_model.learn_model(["ab ab"], 10)[:100])
     with pytest.raises(UserError, match="is damaged"):
-        segmenter(tmp_path / "model", REVERSIBLE)
+        segmenter(tmp_path / "model", PIECES)
     with pytest.raises(UserError, match="no text"):
         sentencepiece_model.learn_model([""], 10)
 
@@ -186,7 +203,7 @@ def test_the_starters_and_sentencepiece_have_reversible_text():
     for name in ("starter-cpu", "starter-gpu"):
         assert load_experiment([bundle.presets()[name]], corpus).text.changed() == {"reversible": True}
     demo, sentencepiece = [bundle.presets()["demo"]], ("bpe.model", "sentencepiece")
-    assert load_experiment(demo, [sentencepiece]).text.reversible
+    assert load_experiment(demo, [sentencepiece]).text == PIECES
     with pytest.raises(UserError, match="cannot be false with"):
         load_experiment(demo, [sentencepiece, ("text.reversible", False)])
 

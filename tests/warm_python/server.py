@@ -10,6 +10,7 @@ import runpy
 import signal
 import socket
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import fairseq  # noqa: F401
@@ -32,7 +33,8 @@ def next_call():
     call = json.loads(caller.makefile().readline())
     # A killed process cannot report its own end.
     if child := os.fork():
-        caller.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        with suppress(BrokenPipeError):
+            caller.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
         os._exit(0)
     caller.close()
     for number, stream in enumerate(streams):
@@ -60,5 +62,7 @@ def run_as_python(first, *rest):
 
 
 if __name__ == "__main__":
+    for script in sys.argv[2:]:
+        runpy.run_path(script)
     gc.freeze()
     run_as_python(*next_call())

@@ -18,4 +18,4 @@ def cross_entropy(sentences: Sentences) -> np.ndarray:
         for numbers in np.array_split(np.sort(scored), 1 + len(scored) // _LARGEST_SAMPLE):
             block = sentences.taken(numbers)
             totals[numbers] = -block.totals(model.log_probabilities(block))
-    return totals / sentences.sums_of(sentences.ends_word)
+    return totals / sentences.sums_of(sentences.word_marks)

@@ -21,7 +21,7 @@ class _Level(NamedTuple):
 
 class KneserNey:
     def __init__(self, text: Sentences, order: int) -> None:
-        self._symbols = len(text.ends_word)
+        self._symbols = len(text.word_marks)
         self._base = self._symbols + 1
         context, tables = np.zeros(len(text.tokens), np.int64), []
         for distance in range(order):

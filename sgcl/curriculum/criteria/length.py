@@ -6,4 +6,4 @@ from sgcl.curriculum.criteria.sentences import Sentences
 
 
 def length(sentences: Sentences) -> np.ndarray:
-    return sentences.sums_of(sentences.ends_word) - 1
+    return sentences.sums_of(sentences.word_marks) - 1

@@ -30,7 +30,7 @@ def vector_norms(sentences: Sentences) -> np.ndarray:
     vectors = Word2Vec(_Text(sample), sg=1, vector_size=100, min_count=1, workers=1, seed=1).wv
     learnt = np.linalg.norm(vectors.vectors, axis=1)
     # A subword that is missing from the sample is rare, so it gets the largest norm.
-    norms = np.full(len(sentences.ends_word), learnt.max())
+    norms = np.full(len(sentences.word_marks), learnt.max())
     norms[list(map(int, vectors.index_to_key))] = learnt
     norms[sentences.tokens[-1]] = 0
     return norms

@@ -17,13 +17,13 @@ def rarity(sentences: Sentences) -> np.ndarray:
     scores = []
     for block in sentences.blocks():
         of_token = np.zeros(len(block.tokens))
-        of_token[block.ends_word[block.tokens]] = list(map(surprises.__getitem__, _words(block)))
+        of_token[block.ends_word] = list(map(surprises.__getitem__, _words(block)))
         scores.append(block.totals(of_token))
     return np.concatenate(scores)
 
 
 def _words(sentences: Sentences) -> list[bytes]:
     """Each word as the bytes of its subwords' ids."""
-    ends = ((np.flatnonzero(sentences.ends_word[sentences.tokens]) + 1) * sentences.tokens.itemsize).tolist()
+    ends = ((np.flatnonzero(sentences.ends_word) + 1) * sentences.tokens.itemsize).tolist()
     text = sentences.tokens.tobytes()
     return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]

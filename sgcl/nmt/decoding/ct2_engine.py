@@ -6,12 +6,24 @@ from pathlib import Path
 from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
+from sgcl.pretrained.checkpoint_settings import architecture_of
+from sgcl.runtime.atomic import read_json, write_json
+
+# The language tokens that begin each source and each translation of a multilingual model.
+_PREFIXES = "prefixes.json"
 
 
 def convert(checkpoint: Path, folder: Path) -> None:
     """The dictionaries lie beside the checkpoint."""
     from ctranslate2.converters import FairseqConverter
 
+    from sgcl.nmt.pretrained.adapted import is_adapted
+
+    if is_adapted(architecture_of(checkpoint)):
+        from sgcl.nmt.pretrained.to_ctranslate2 import convert_adapted
+
+        write_json(folder / _PREFIXES, convert_adapted(checkpoint, folder))
+        return
     # The workflow wrote this checkpoint, so its pickle is trusted.
     FairseqConverter(str(checkpoint), str(checkpoint.parent), unsafe_deserialization=True).convert(str(folder))
 
@@ -29,15 +41,18 @@ def beam_search(folder: Path, device: Device, beam: int, int8: bool = False) -> 
         intra_threads=device.threads,
     )
     dictionary = _source_dictionary(folder)
+    before, forced = read_json(folder / _PREFIXES) if (folder / _PREFIXES).exists() else ([], [])
 
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
         results = translator.translate_batch(
-            [as_model_reads(source, dictionary) for source in sources],
+            [[*before, *as_model_reads(source, dictionary)] for source in sources],
+            target_prefix=[forced] * len(sources) if forced else None,
             beam_size=beam,
             max_input_length=0,
-            max_decoding_length=max(map(longest_output, sources)),
+            max_decoding_length=max(map(longest_output, sources)) + len(forced),
+            min_decoding_length=1 + len(forced),
         )
-        return [result.hypotheses for result in results]
+        return [[tokens[len(forced) :] for tokens in result.hypotheses] for result in results]
 
     return search
 

@@ -14,6 +14,7 @@ from sgcl.config.text import PART_BREAK
 from sgcl.corpus.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches
 from sgcl.nmt.devices import Device
+from sgcl.nmt.pretrained import adapted  # noqa: F401 (registers its architecture)
 from sgcl.runtime.progress import Progress
 
 # Tokens in a batch of forced decoding. Each has a logit for every word of the vocabulary.

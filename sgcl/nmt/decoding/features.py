@@ -7,7 +7,7 @@ import numpy as np
 
 from sgcl.config.mert import COUNTS, Feature
 from sgcl.config.text import PART_BREAK
-from sgcl.corpus.markers import MARKER
+from sgcl.corpus.pieces import word_marks
 from sgcl.nmt.decoding.fairseq_engine import load_models, log_probabilities, token_ids
 from sgcl.nmt.decoding.lexical import LexicalTable
 from sgcl.nmt.decoding.log_linear import Steering, steered_search
@@ -26,7 +26,7 @@ class FeatureSet:
         tokens = np.arange(len(self._target))
         is_subword = tokens != self._target.eos()
         self._counted = {
-            "word_count": is_subword & [not symbol.endswith(MARKER) for symbol in self._target.symbols],
+            "word_count": is_subword & word_marks(self._target.symbols),
             "subword_count": is_subword,
             "unknown_count": tokens == self._target.unk(),
         }

@@ -14,6 +14,7 @@ from sgcl.config.training import Model, Training
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.nmt.fast.adam import FusedAdam
 from sgcl.nmt.fast.loss import LabelSmoothedCrossEntropyCriterion
+from sgcl.nmt.pretrained.start import StartedModel, begin_from_start
 from sgcl.nmt.training.linear_decay import LinearDecaySchedule
 from sgcl.nmt.training.mixed_precision import AMPOptimizer
 from sgcl.nmt.training.muon import FairseqMuon, mark_matrices
@@ -110,9 +111,12 @@ def fairseq_config(
     words = [
         f"--{name}" if value is True else f"--{name}={value}" for name, value in flags.items() if value is not False
     ]
-    return convert_namespace_to_omegaconf(
+    config = convert_namespace_to_omegaconf(
         options.parse_args_and_arch(options.get_training_parser(), [str(data), *words])
     )
+    if isinstance(model, StartedModel):
+        vars(config.model).update(model.options(training))
+    return config
 
 
 def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrainer:
@@ -124,7 +128,8 @@ def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrain
     criterion.bfloat16 = bfloat16
     # Adam keeps its rounding, so that the presets with the paper's recipe keep their scores.
     criterion.few_shapes = bfloat16 and config.optimizer._name == "muon"
-    trainer = RestartingTrainer(config, task, task.build_model(config.model), criterion)
+    begin_from_start(model := task.build_model(config.model))
+    trainer = RestartingTrainer(config, task, model, criterion)
     mark_matrices(trainer.get_model())
     # Where a processor lacks the instructions, bfloat16 is emulated and far slower.
     if bfloat16 or (trainer.cuda and torch.cuda.is_bf16_supported(including_emulation=False)):

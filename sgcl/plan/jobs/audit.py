@@ -46,6 +46,7 @@ def trusted_job(plan: Plan) -> Job:
 
 def dropped_job(plan: Plan) -> Job:
     experiment, data = plan.experiment, plan.experiment.data
+    codes = layout.both_codes(experiment.bpe.model)
     return Job(
         name="list_dropped",
         step="text.list_dropped",
@@ -55,6 +56,6 @@ def dropped_job(plan: Plan) -> Job:
             "text": experiment.text.changed(),
             "cleaning": experiment.cleaning.changed(),
         },
-        inputs={**cleaning_inputs(plan), "codes": layout.both_codes(experiment.bpe.model), **plan.origins_input},
+        inputs={**cleaning_inputs(plan), "codes": codes, **plan.origins_input, **plan.start_dictionaries},
         outputs={"output": layout.DROPPED},
     )

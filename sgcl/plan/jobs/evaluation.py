@@ -1,6 +1,7 @@
 """The translations of the validation and test sets, the tables that compare them, and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import product
 
 from sgcl.plan.costs import cost_sheet
 from sgcl.plan.plan import Plan
@@ -11,25 +12,49 @@ from sgcl.runtime.checksums import json_digest
 
 
 def translation_jobs(plan: Plan, seed: int) -> Iterator[Job]:
-    return (
-        translation(plan, Run(system, seed), name) for system in plan.experiment.trained_systems for name in plan.sets
+    experiment = plan.experiment
+    for system, name in product(dict.fromkeys([*experiment.systems, "mert"]), plan.sets):
+        run = Run(system, seed)
+        if system != "mert":
+            yield translation(plan, run, name)
+        for metric in experiment.evaluation.own_metrics:
+            inputs = {"corpus": layout.corpus(name), "translation": run.translation(name)}
+            step, output = "evaluation.apply_own_metric", run.sentence_scores(name, metric)
+            yield own_metric_job(plan, metric, f"measure/{metric}/{run.name}/{name}", step, inputs, output)
+
+
+def own_metric_job(plan: Plan, metric: str, name: str, step: str, inputs: Mapping[str, str], output: str) -> Job:
+    program = plan.experiment.evaluation.own_metrics[metric]
+    return Job(
+        name=name,
+        step=step,
+        settings={f"evaluation.own_metrics.{metric}": plan.checksums[program][:16]},
+        inputs=dict(inputs),
+        outputs={"output": output},
+        options={"metric": metric, "program": program, "gpus": min(1, plan.experiment.machine.gpus)},
+        own_files=plan.own_files(program),
     )
 
 
 def translation(plan: Plan, run: Run, set_name: str) -> Job:
-    experiment = plan.experiment
+    experiment, is_untouched = plan.experiment, plan.experiment.is_untouched(run.system)
+    unused = ["own_metrics", *["checkpoints"] * is_untouched]
+    first = run._replace(seed=experiment.seeds[0])
     return Job(
         name=f"translate/{run.name}/{set_name}",
         step="evaluation.translate_set",
         settings={
             "language": experiment.data.target,
             "text": experiment.text.changed(),
-            "evaluation": experiment.evaluation.changed(),
+            "evaluation": {key: value for key, value in experiment.evaluation.changed().items() if key not in unused},
         },
-        inputs={"corpus": layout.subwords(set_name), "weights": run.weights},
+        inputs={"corpus": layout.subwords(set_name), "weights": plan.weights(run)},
         outputs={"output": run.translation(set_name)},
         options={"gpus": min(1, experiment.machine.gpus)},
         in_model_environment=True,
+        # No seed changes the untouched model, so the later ones copy its translation.
+        after=[first.translation(set_name)] * (is_untouched and run != first),
+        has_twins=is_untouched,
     )
 
 
@@ -61,11 +86,16 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
             },
             outputs={"output": f"{table}.tsv"},
         )
+        if metrics := list(experiment.evaluation.own_metrics):
+            job.settings["own_metrics"] = metrics
+            job.inputs["scores"] = [run.sentence_scores(*pair) for run in runs for pair in product(sets, metrics)]
         if experiment.sweep or any(system.own_keys for system in experiment.curricula.values()):
             job.settings["recipes"] = {system: recipe.changed() for system, recipe in plan.unswept_recipes.items()}
             job.inputs["choices"] = [layout.choice(system) for system in plan.swept_systems]
         yield job
-    yield _table("compare_seeds", "comparison.tsv", summary="summary.tsv")
+    comparing = _table("compare_seeds", "comparison.tsv", summary="summary.tsv")
+    comparing.options = {"own_metrics": list(experiment.evaluation.own_metrics)}
+    yield comparing
     sheet = cost_sheet(plan, runs)
     costs = _table("count_costs", "cost.tsv", outcomes=sheet.outcomes)
     costs.options = {"sheet": sheet.model_dump(mode="json")}

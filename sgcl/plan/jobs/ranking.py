@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from sgcl.config.curriculum import Scoring
-from sgcl.config.experiment import GUIDES
 from sgcl.config.guides import EARLY_GUIDES
 from sgcl.config.rankings import Ranking
 from sgcl.plan.jobs.audit import audit_job
+from sgcl.plan.jobs.evaluation import own_metric_job
+from sgcl.plan.jobs.pretrained import fetched_for
 from sgcl.plan.jobs.text import TRAIN
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -16,8 +17,8 @@ from sgcl.results.records import Job
 
 
 def jobs(plan: Plan, seed: int) -> Iterator[Job]:
-    for guide in [*GUIDES, *plan.experiment.guides]:
-        yield from _own_guide(plan, guide) if plan.ordering.own_guide(guide).files else _trained(plan, guide, seed)
+    for guide in [*plan.experiment.built_in_guides, *plan.experiment.guides]:
+        yield from _own_guide(plan, guide) if plan.ordering.own_guide(guide).is_given else _trained(plan, guide, seed)
     yield from _rankings(plan, plan.experiment.audit_signals, seed)
     yield audit_job(plan)
     yield from _rankings(plan, plan.ordering.rankings, seed)
@@ -25,7 +26,8 @@ def jobs(plan: Plan, seed: int) -> Iterator[Job]:
 
 def _rankings(plan: Plan, rankings: list[Ranking], seed: int) -> Iterator[Job]:
     for ranking in rankings:
-        yield _scoring(plan, ranking.model_copy(update={"reverse": False, "subsets": None}), seed)
+        plain = ranking.model_copy(update={"reverse": False, "subsets": None})
+        yield from _with_own_metric(plan, plain, _scoring(plan, plain, seed))
         scope = layout.seed_scope(seed)
         yield Job(
             name=f"split/{scope}" if ranking.name == layout.RECOVERY else f"split/{ranking.name}/{scope}",
@@ -39,7 +41,7 @@ def _rankings(plan: Plan, rankings: list[Ranking], seed: int) -> Iterator[Job]:
 
 
 def _trained(plan: Plan, guide: str, seed: int) -> Iterator[Job]:
-    scope, model = layout.seed_scope(seed), plan.ordering.weights(guide, seed)
+    scope, model = plan.ordering.scope(guide, seed), plan.ordering.weights(guide, seed)
     if guide in EARLY_GUIDES:
         vanilla = plan.ordering.training_of(guide, seed)
         yield Job(
@@ -66,6 +68,9 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
     ordering, engine = plan.ordering, plan.experiment.recovery.engine
     own, outputs = ordering.own_guide(guide), ordering.decoded(guide, seed=0)
     content, own_files = {f"guides.{guide}": ordering.guide_content(guide)}, plan.own_files(*own.files.values())
+    if own.transformers:
+        content[f"guides.{guide}"] = {"prefix": own.prefix, "languages": own.languages}
+        content[f"guides.{guide}"]["transformers"] = plan.content_of_model(own.transformers)
     of_corpus: dict[str, Any] = {
         "inputs": {"corpus": TRAIN, "binarized": BINARIZED},
         "options": {"guide": own.changed()},
@@ -74,6 +79,16 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
     if own.translations:
         name, step = layout.decoding_job(outputs[0]), "ranking.read_translations"
         yield Job(name=name, step=step, settings=content, outputs={"output": outputs[0]}, **of_corpus)
+        return
+    if own.transformers:
+        sources = layout.guide_sources(guide)
+        name, step = f"segment/guides/{guide}", "ranking.segment_for_guide"
+        as_read = {"language": plan.experiment.data.source, "text": {}}
+        yield Job(name=name, step=step, settings=as_read, outputs={"output": sources}, **of_corpus)
+        for job in _shards(plan, outputs, settings=content, inputs={"corpus": sources}, own_files=own_files):
+            job.step, job.rule = "ranking.decode_with_transformers", "decode_with_transformers"
+            job.options["guide"], job.after = own.changed(), fetched_for(own.transformers)
+            yield job
         return
     sources = layout.subwords("train")
     if own.codes or own.sentencepiece:
@@ -116,7 +131,10 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
     match ranking.criterion:
         case "recovery":
             metric, written = ranking.metric or experiment.recovery.metric, ordering.own_guide(guide).written
-            scoring = Scoring(metric=metric, smoothing=experiment.recovery.smoothing, written=written)
+            metric = "bleu" if metric in experiment.evaluation.own_metrics else metric
+            scoring = Scoring.model_validate(
+                {"metric": metric, "smoothing": experiment.recovery.smoothing, "written": written}
+            )
             job.step, job.settings = "ranking.score_recovery", {"language": experiment.data.target}
             job.settings |= {"text": ordering.text(guide).changed(), "recovery": scoring.changed()}
             job.inputs |= {"shards": ordering.decoded(guide, seed), "corpus": TRAIN}
@@ -136,3 +154,15 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
         case _:
             job.settings = {"ranking": ranking.changed()}
     return job
+
+
+def _with_own_metric(plan: Plan, ranking: Ranking, scoring: Job) -> Iterator[Job]:
+    """A program of the user's reads the plain translations that scoring by BLEU leaves."""
+    metric = ranking.metric or plan.experiment.recovery.metric
+    if ranking.criterion == "recovery" and metric in plan.experiment.evaluation.own_metrics:
+        name, scores = scoring.name, scoring.outputs["scores"]
+        scoring.name, scoring.outputs["scores"] = f"{name}/bleu", f"{name}/bleu.tsv"
+        yield scoring
+        inputs = {"recovered": scoring.outputs["translations"]}
+        scoring = own_metric_job(plan, metric, name, "ranking.score_own_metric", inputs, scores)
+    yield scoring

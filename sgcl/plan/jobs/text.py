@@ -6,6 +6,7 @@ from typing import Any
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, SYNTHETIC, Sources
+from sgcl.plan.jobs import pretrained
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.layout import BINARIZED
@@ -18,6 +19,7 @@ _AFTER_BPE = ("max_subwords", "max_subword_ratio")
 
 def jobs(plan: Plan) -> Iterator[Job]:
     yield from _fetching(plan)
+    yield from pretrained.fetching_jobs(plan)
     yield from _reading(plan)
     yield from (_with_tags(plan, job) for job in _preparing(plan))
 
@@ -104,8 +106,8 @@ def _preparing(plan: Plan) -> Iterator[Job]:
     text, cleaning, bpe = experiment.text.changed(), experiment.cleaning.changed(), experiment.bpe.changed()
     on_words = {key: value for key, value in cleaning.items() if key not in ("drop_overlap", *_AFTER_BPE)}
     codes = layout.both_codes(experiment.bpe.model)
-    # Subwords depend on these two alone, and then only if the text is reversible.
-    notation = {key: value for key, value in text.items() if key in ("reversible", "tokenize")}
+    # Subwords depend on these alone, and then only if the text is reversible.
+    notation = {key: value for key, value in text.items() if key in ("reversible", "tokenize", "pieces")}
     reversible = {"text": notation} if experiment.text.reversible else {}
     plain: dict[str, Any] = {} if reversible else {"text": {}}
     yield Job(
@@ -115,7 +117,8 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         inputs=cleaning_inputs(plan),
         outputs={"output": layout.tokenized("train"), "counts": _DROPS},
     )
-    yield Job(
+    given: dict[str, Any] = plan.start_dictionaries
+    learning = Job(
         name="learn_bpe",
         step="text.learn_bpe",
         settings={"bpe": bpe, **reversible},
@@ -123,12 +126,13 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         inputs={"corpus": layout.tokenized("train")},
         outputs={"source_codes": codes[0], "target_codes": codes[1]},
     )
+    yield pretrained.import_job(plan) if given else learning
     yield Job(
         name="segment/train",
         step="text.segment_corpus",
         settings={"cleaning": {key: value for key, value in cleaning.items() if key in _AFTER_BPE}, **reversible},
         options=plain,
-        inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": codes},
+        inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": codes, **given},
         outputs={"output": layout.subwords("train"), "table": "cleaning.tsv"},
     )
     yield Job(
@@ -136,7 +140,7 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         step="text.binarize",
         settings={"bpe": {key: value for key, value in bpe.items() if key != "merges"}, **reversible},
         options=plain,
-        inputs={"corpus": layout.subwords("train")},
+        inputs={"corpus": layout.subwords("train"), **(given or ({"codes": codes} if experiment.text.pieces else {}))},
         outputs={"output": BINARIZED},
     )
     # Trainings on other text are recognised by the validation set's subwords, which must stay as they were.

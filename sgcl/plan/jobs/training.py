@@ -46,6 +46,8 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
         codes = layout.both_codes(experiment.bpe.model)
         inputs = {"data": layout.BINARIZED, "valid": layout.subwords("valid"), "codes": codes}
         settings |= {"source_language": data.source, "max_subwords": experiment.cleaning.max_subwords}
+    if experiment.model.start_from:
+        inputs["start"] = layout.START
     # The language model's text is not the corpus's alone.
     if len(set(weights := [corpus.weight for corpus in data.train])) > 1 and system != "language_model":
         settings["corpus_weights"], inputs = weights, inputs | plan.origins_input
@@ -53,7 +55,10 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
         if not candidates:
             settings |= {"schedule": recipe.schedule.changed()} | ({"own_budget": True} if recipe.own_budget else {})
         # Only patience can leave the vanilla with fewer steps than planned.
-        if not recipe.schedule.verdicts_used or experiment.training.patience or "training.patience" in experiment.sweep:
+        may_end_early = experiment.training.patience or "training.patience" in experiment.sweep
+        # Stored records have this input for all other trainings.
+        is_free = recipe.schedule.verdicts_used or (experiment.model.start_from and not experiment.sweep)
+        if may_end_early or recipe.schedule.follows_vanillas_bleu or not is_free:
             inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
         if recipe.schedule.verdicts_used:
             inputs["verdicts"] = layout.VERDICTS

@@ -24,6 +24,10 @@ def section(results: Results) -> Section | None:
     subsets = pairs.groupby("subset")["score"].agg(pairs="size", lowest="min", highest="max", mean="mean")
     # Scores are stored with four decimals, and held as float32.
     subsets = subsets.astype(dict.fromkeys(["lowest", "highest", "mean"], float)).round(4).reset_index()
+    table = Table("subsets", "Recovery in each subset", _COLUMNS, subsets.to_dict("records"), folded=len(subsets) > 10)
+    if metric not in METRIC_NAMES:
+        text = f"A pair's recovery is your metric `{metric}` of its translation by {results.guide}."
+        return Section("Recovery", [text, _on_any_scale(pairs["score"].to_numpy(), subsets, metric), table])
     below = (pairs["score"] < 10).mean()
     text = (
         f"A pair's recovery is the {METRIC_NAMES[metric]} of its translation by {results.guide} against its reference. "
@@ -31,8 +35,18 @@ def section(results: Results) -> Section | None:
     )
     if metric == "bleu":
         text += " The paper found 53.9% on WMT14 English to German."
-    table = Table("subsets", "Recovery in each subset", _COLUMNS, subsets.to_dict("records"), folded=len(subsets) > 10)
     return Section("Recovery", [text, _histogram(pairs["score"].to_numpy(), subsets, below, metric), table])
+
+
+def _on_any_scale(scores: np.ndarray, subsets: pd.DataFrame, metric: str) -> Chart:
+    figure, axes = drawing.single()
+    counts, edges = np.histogram(scores, bins=50)
+    axes.bar(edges[:-1], 100 * counts / len(scores), np.diff(edges), align="edge", color=drawing.PALE, ec="white")
+    for boundary in subsets["lowest"][:-1]:
+        axes.axvline(boundary, color="black", linestyle="--", linewidth=0.7, label="subset boundary")
+    axes.set(xlabel=f"Recovery ({metric})", ylabel="Training pairs (%)")
+    drawing.add_legend(figure)
+    return Chart("recovery", "Histogram of recovery", figure, "The easiest subset lies to the right.")
 
 
 def _histogram(scores: np.ndarray, subsets: pd.DataFrame, below: float, metric: str) -> Chart:

@@ -1,13 +1,14 @@
 """The results table, with differences and significance marks."""
 
 import re
+from itertools import chain
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
 from sgcl.report import drawing
-from sgcl.report.parts import P_VALUE, Chart, Column, Section, Table
+from sgcl.report.parts import OWN_SCORE, P_VALUE, Chart, Column, Section, Table
 from sgcl.report.results import Results
 
 _MARKS = "** p < 0.01 and * p < 0.05 in the sign test against the vanilla of the same seed."
@@ -16,7 +17,7 @@ _MARKS = "** p < 0.01 and * p < 0.05 in the sign test against the vanilla of the
 def section(results: Results) -> Section | None:
     if results.summary.empty:
         return None
-    rows = _with_differences(with_pooled_sets(results.summary))
+    rows = _with_differences(with_pooled_sets(results.summary, results.own_metrics))
     rows["own_settings"] = rows["system"].map(results.own_settings)
     paired = rows.dropna(subset="difference")
     compared = compare_over_seeds(paired[results.summary.columns]) if len(paired) else pd.DataFrame()
@@ -24,9 +25,9 @@ def section(results: Results) -> Section | None:
     for name, of_set in sorted(rows.groupby("test_set", sort=False), key=lambda group: group[0] != POOLED):
         repeated = any(of_set.dropna(subset="difference")["system"].duplicated())
         if repeated:
-            section.parts.append(_over_seeds(name, compared[compared["test_set"] == name], of_set))
+            section.parts.append(_over_seeds(name, compared[compared["test_set"] == name], of_set, results.own_metrics))
         if name != POOLED:
-            section.parts.append(_by_seed(name, of_set, repeated))
+            section.parts.append(_by_seed(name, of_set, repeated, results.own_metrics))
     if (paired["system"] != "vanilla").any():
         section.parts.insert(1, _chart(paired, compared[compared["system"] != "vanilla"]))
     signatures = dict.fromkeys(f"`{signature}`" for both in results.summary["signature"] for signature in both.split())
@@ -41,7 +42,8 @@ def _with_differences(summary: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(difference=rows["bleu"] - rows["bleu_vanilla"], mark=marks)
 
 
-def _by_seed(name: str, rows: pd.DataFrame, repeated: bool) -> Table:
+def _by_seed(name: str, rows: pd.DataFrame, repeated: bool, own_metrics: list[str]) -> Table:
+    own = [(Column(one, one, OWN_SCORE), Column(f"p_{one}", f"p ({one})", P_VALUE)) for one in own_metrics]
     columns = [
         Column("system", "System"),
         *[Column("seed", "Seed", "d")] * (len(set(rows["seed"])) > 1),
@@ -51,6 +53,7 @@ def _by_seed(name: str, rows: pd.DataFrame, repeated: bool) -> Table:
         Column("chrf", "chrF", ".2f"),
         Column("p_sign", "p (sign)", P_VALUE),
         Column("p_bootstrap", "p (bootstrap)", P_VALUE),
+        *chain.from_iterable(own),
         *_own_settings(rows),
     ]
     records = rows.assign(difference=rows["difference"].mask(rows["system"] == "vanilla")).to_dict("records")
@@ -60,11 +63,12 @@ def _by_seed(name: str, rows: pd.DataFrame, repeated: bool) -> Table:
     )
 
 
-def _over_seeds(name: str, compared: pd.DataFrame, by_seed: pd.DataFrame) -> Table:
+def _over_seeds(name: str, compared: pd.DataFrame, by_seed: pd.DataFrame, own_metrics: list[str]) -> Table:
     rows = compared.to_dict("records")
     for row in rows:
         own = by_seed[by_seed["system"] == row["system"]].dropna(subset="difference")
         row["chrf_mean"], row["own_settings"] = own["chrf"].mean(), own["own_settings"].iloc[0]
+        row |= {f"{metric}_mean": own[metric].mean() for metric in own_metrics}
         if row["system"] == "vanilla":
             row |= dict.fromkeys(["difference", "difference_low", "difference_high", "verdict"])
         else:
@@ -83,6 +87,7 @@ def _over_seeds(name: str, compared: pd.DataFrame, by_seed: pd.DataFrame) -> Tab
         *[Column("marks", "Sign tests")] * (name != POOLED),
         Column("verdict", "Verdict"),
         Column("seeds_needed", "Seeds needed", ",d"),
+        *(Column(f"{metric}_mean", metric, OWN_SCORE) for metric in own_metrics),
         *_own_settings(by_seed),
     ]
     note = (

@@ -8,10 +8,13 @@ from sgcl.metrics.seeds import compare_over_seeds, with_pooled_sets
 from sgcl.runtime.atomic import written_aside
 
 
-def main(summary: Path, output: Path) -> None:
+def main(summary: Path, output: Path, own_metrics: list[str] = []) -> None:  # noqa: B006
     scores = pd.read_csv(summary, sep="\t", converters={"test_set": str, "system": str})
-    compared = compare_over_seeds(with_pooled_sets(scores))
+    compared = compare_over_seeds(pooled := with_pooled_sets(scores, own_metrics))
     if "own_settings" in scores:
         compared["own_settings"] = compared["system"].map(scores.groupby("system")["own_settings"].first())
+    for metric in own_metrics:
+        means = pooled.groupby(["test_set", "system"])[metric].mean().round(5).rename(f"{metric}_mean")
+        compared = compared.join(means, on=["test_set", "system"])
     with written_aside(output) as aside:
         compared.to_csv(aside, sep="\t", index=False)

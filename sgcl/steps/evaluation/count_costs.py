@@ -18,7 +18,7 @@ def main(sheet: CostSheet, cache: Path, output: Path) -> None:
     for cost in sheet.costs:
         own, guide = (round(_seconds(work, sheet, records), 1) for work in (cost.own, cost.guide))
         tokens = sum(read_json(Path(path))["target_tokens"] for path in cost.own.trainings)
-        cells = *cost.run, tokens, own, guide, round(own + guide, 1), _steps_to_vanilla(cost.run)
+        cells = *cost.run, tokens, own, guide, round(own + guide, 1), _steps_to_vanilla(cost.run) if tokens else None
         rows.append(dict(zip(COLUMNS, cells, strict=True)))
     write_table(output, COLUMNS, rows)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sgcl.config.recipes import Recipe
 from sgcl.corpus.pairs import read_pairs
+from sgcl.metrics.own_metrics import own_columns
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
 from sgcl.results.layout import Run
@@ -24,6 +25,7 @@ def main(
     output: Path,
     recipes: dict[str, Recipe] | None = None,
     choices: list[Path] = [],  # noqa: B006
+    own_metrics: list[str] = [],  # noqa: B006
 ) -> None:
     """The vanilla comes first among the `systems`. Others may lack the `translations` of some seeds.
 
@@ -43,5 +45,8 @@ def main(
         translation = path.relative_to(output.parent)
         rows.append({"system": system, "seed": seed, "test_set": corpus.stem, **scores, "translation": translation})
         rows[-1] |= {"own_settings": differing.get(system)} if differing else {}
+        for metric in own_metrics:
+            own, vanilla = (Path(Run(one, seed).sentence_scores(corpus.stem, metric)) for one in (system, "vanilla"))
+            rows[-1] |= own_columns(metric, own, None if system == "vanilla" else vanilla)
     with written_aside(output) as aside:
         pd.DataFrame(rows).to_csv(aside, sep="\t", index=False, float_format="%.5g")

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgcl.config.rankings import Ranking
 from sgcl.corpus.binarizing import kept_lines, read_side, read_symbols
-from sgcl.corpus.markers import MARKER
+from sgcl.corpus.pieces import are_pieces, word_marks
 from sgcl.curriculum.criteria import TEXT_CRITERIA
 from sgcl.curriculum.criteria.sentences import Sentences
 from sgcl.errors import UserError
@@ -26,5 +26,5 @@ def main(binarized: Path, ranking: Ranking, output: Path) -> None:
 
 
 def _sentences(binarized: Path, side: str) -> Sentences:
-    ends_word = np.array([not symbol.endswith(MARKER) for symbol in read_symbols(binarized, side)])
-    return Sentences(*read_side(binarized, side), ends_word)
+    symbols = read_symbols(binarized, side)
+    return Sentences(*read_side(binarized, side), np.array(word_marks(symbols)), marks_starts=are_pieces(symbols))

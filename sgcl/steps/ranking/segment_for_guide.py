@@ -16,18 +16,24 @@ from sgcl.runtime.progress import tracked
 
 
 def main(corpus: Path, binarized: Path, guide: Guide, language: str, text: Text, threads: int, output: Path) -> None:
-    segment = _by_pieces(guide.sentencepiece) if guide.sentencepiece else _by_codes(str(guide.codes), language, text)
+    cut = _cutter(guide, language, text)
 
     def segmented(rows: list[str]) -> str:
-        pairs = (
-            Pair(pair.line, in_parts(segment(pair.source), LONGEST_INPUT, text), "") for pair in map(parse_pair, rows)
-        )
+        pairs = (Pair(pair.line, cut(pair.source), "") for pair in map(parse_pair, rows))
         return "".join(format_pair(pair) + "\n" for pair in pairs)
 
     lines, rows = kept_lines(binarized), read_rows(corpus)
     kept = (next(row for row in rows if row.startswith(start)) for start in map("{}\t".format, lines))
     with text_output(output) as file:
         file.writelines(map_chunks(segmented, tracked(kept, "pairs", len(lines)), threads))
+
+
+def _cutter(guide: Guide, language: str, text: Text) -> Callable[[str], str]:
+    # A model of transformers has its own tokenizer.
+    if guide.transformers:
+        return str
+    segment = _by_pieces(guide.sentencepiece) if guide.sentencepiece else _by_codes(str(guide.codes), language, text)
+    return lambda sentence: in_parts(segment(sentence), LONGEST_INPUT, text)
 
 
 def _by_pieces(model: str) -> Callable[[str], list[str]]:

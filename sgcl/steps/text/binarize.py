@@ -1,13 +1,36 @@
 """Binarize the training pairs, once for all systems."""
 
+import logging
 from pathlib import Path
 
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.binarizing import binarize
+from sgcl.corpus.binarizing import binarize, copy_dictionaries, count_symbols, unknown_share, write_dictionaries
 from sgcl.runtime.atomic import written_aside
 
+log = logging.getLogger(__name__)
+_TOLERATED_UNKNOWN = 0.002
 
-def main(corpus: Path, text: Text, bpe: Bpe, threads: int, output: Path) -> None:
+
+def main(
+    corpus: Path,
+    text: Text,
+    bpe: Bpe,
+    threads: int,
+    output: Path,
+    codes: list[Path] = [],  # noqa: B006
+    dictionaries: list[Path] = [],  # noqa: B006
+) -> None:
+    """A pretrained model brings its `dictionaries`."""
     with written_aside(output) as folder:
         folder.mkdir()
-        binarize(corpus, folder, text, bpe, threads)
+        if dictionaries:
+            copy_dictionaries(dictionaries, folder)
+        else:
+            write_dictionaries(folder, count_symbols(corpus, text, bpe, threads, codes))
+        binarize(corpus, folder, threads)
+    for side in ("source", "target") if dictionaries else ():
+        if (share := unknown_share(output, side)) > _TOLERATED_UNKNOWN:
+            log.warning(
+                f"{share:.1%} of the {side} subwords are unknown to the model of `model.start_from`, "
+                "which can neither read nor write them. It may have been made for another language or tokenizing."
+            )

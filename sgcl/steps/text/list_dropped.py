@@ -8,7 +8,7 @@ from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import Cleaner, broken_by_subwords, fingerprint, sample_of
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
-from sgcl.corpus.subwords import segmenter
+from sgcl.corpus.subwords import segmenters
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
@@ -38,6 +38,7 @@ def main(
     threads: int,
     output: Path,
     origins: Path | None = None,
+    dictionaries: list[Path] = [],  # noqa: B006
 ) -> None:
     off = {rule: tried for rule, tried in _TRIED_AT.items() if not getattr(cleaning, tried[0])}
     sample = sample_of(corpus, total := count_rows(corpus))
@@ -50,7 +51,7 @@ def main(
     strict = cleaning.model_copy(update=dict(off.values()))
     drawn, guarded = ([pair for path in paths for pair in read_pairs(path)] for paths in (held_out, protected))
     cleaner = Cleaner(languages, text, strict, drawn, guarded, sample)
-    segment_source, segment_target = (segmenter(model, text) for model in codes)
+    segment_source, segment_target = segmenters(codes, text, dictionaries)
 
     def judge(row: str) -> tuple[Pair, list[str], int | None, list[str]]:
         """The rules before `duplicates`, the fingerprint if the pair gets that far, and the rules after it."""

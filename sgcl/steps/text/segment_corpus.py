@@ -9,7 +9,7 @@ from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import SUBWORD_RULES, broken_by_subwords, require_pairs
 from sgcl.corpus.cleaning_warnings import EXAMPLES, large_drop_warnings
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
-from sgcl.corpus.subwords import segmenter
+from sgcl.corpus.subwords import segmenters
 from sgcl.corpus.tags import tag_of_line, tagged
 from sgcl.runtime.atomic import text_output
 from sgcl.runtime.parallel import map_chunks
@@ -30,8 +30,9 @@ def main(
     table: Path,
     tags: list[str | None] = [],  # noqa: B006
     origins: Path | None = None,
+    dictionaries: list[Path] = [],  # noqa: B006
 ) -> None:
-    segment_source, segment_target = (segmenter(model, text) for model in codes)
+    segment_source, segment_target = segmenters(codes, text, dictionaries)
     tag_of = tag_of_line(tags, origins)
 
     def segment(rows: list[str]) -> tuple[str, list[tuple[str, Pair]]]:

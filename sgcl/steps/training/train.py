@@ -26,7 +26,9 @@ from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.results.models import (
     FINISHED,
+    MANIFEST,
     OUTCOME,
+    TRANSFORMERS,
     WEIGHTS,
     Models,
     add_text_files,
@@ -78,6 +80,7 @@ def main(
     trusted: Path | None = None,
     origins: Path | None = None,
     corpus_weights: list[float] = [],  # noqa: B006
+    start: Path | None = None,
 ) -> None:
     """The model keeps `codes` and the next three, to translate with. `origins` tells which pair has which weight.
 
@@ -123,6 +126,7 @@ def main(
         "model": model.changed(),
         "training": training.changed(),
         "curriculum": schedule.changed(),
+        **({"start": read_json(start / MANIFEST)["identity"]} if start else {}),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
         **({"vanillas_decay": asdict(decay)} if decay else {}),
         **{key: digest([values.tobytes()]) for key, values in by_pair.items() if values is not None},
@@ -133,7 +137,12 @@ def main(
         validator = validator_for(valid, recovered, language, text)
         count = workers or max(1, gpus)
         device = Device(gpus, threads=max(1, threads // count))
-        job = Job(data, folder, model, training, seed, built, validator, device, checkpoint_minutes, decay, repeats)
+        begun = model
+        if start:
+            from sgcl.nmt.pretrained.start import started
+
+            begun = started(model, start / WEIGHTS / "best-1.pt", reverse=system == "reverse")
+        job = Job(data, folder, begun, training, seed, built, validator, device, checkpoint_minutes, decay, repeats)
         return train(job, count)
 
     run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
@@ -163,6 +172,8 @@ def main(
                 _write_tables(read_json(folder / FINISHED) | {"checkpoints": str(folder)}, place)
             if codes:
                 add_text_files(place, codes, valid)
+            if codes and start and (start / TRANSFORMERS).is_dir():
+                shutil.copytree(start / TRANSFORMERS, place / TRANSFORMERS, dirs_exist_ok=True)
             _log_outcome(place)
 
 

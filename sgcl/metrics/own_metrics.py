@@ -1,0 +1,63 @@
+"""Users' own metrics: programs that print a score for each line of `source TAB translation TAB reference`."""
+
+import math
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.errors import UserError
+
+# As for BLEU, which takes them from `sacrebleu --paired-bs`.
+_RESAMPLES, _SEED = 1000, 12345
+
+
+def own_scores(
+    name: str, program: Path, rows: Iterable[tuple[str, str, str]], variables: Mapping[str, str]
+) -> np.ndarray:
+    """Both streams are files, so a corpus of any size passes, however the program buffers."""
+    place, count = f"evaluation.own_metrics.{name}: {program}", 0
+    # The system's temporary folder may be small, or lie in memory.
+    with tempfile.TemporaryFile(dir=".") as given, tempfile.TemporaryFile(dir=".") as printed:
+        for count, row in enumerate(rows, 1):  # noqa: B007
+            given.write(("\t".join(row) + "\n").encode())
+        given.seek(0)
+        try:
+            status = subprocess.run([program], stdin=given, stdout=printed, env=variables, check=False).returncode
+        except OSError as error:
+            raise UserError(
+                f"{place} cannot be run ({error.strerror}). Check its `#!` line and its line ends."
+            ) from error
+        if status:
+            raise UserError(f"{place} ended with status {status}. Its messages are in this step's log.")
+        printed.seek(0)
+        scores = np.fromiter((_score(line, place, n) for n, line in enumerate(printed, 1) if line.strip()), float)
+    if len(scores) != count:
+        raise UserError(f"{place} printed {len(scores):,} scores for {count:,} lines")
+    return scores
+
+
+def _score(line: bytes, place: str, number: int) -> float:
+    text = line.decode("utf-8-sig", errors="replace").strip()
+    try:
+        if math.isfinite(score := float(text)):
+            return score
+    except ValueError:
+        pass
+    raise UserError(f"{place}, line {number} of its output: {text[:60]!r} is not a finite number with a decimal point")
+
+
+def paired_bootstrap_of_means(baseline: np.ndarray, system: np.ndarray) -> float:
+    """Two-sided: how often a resample's mean difference strays from the real one by as much as that is from zero."""
+    differences, rng = system - baseline, np.random.default_rng(_SEED)
+    means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(_RESAMPLES)])
+    return float(((abs(means - differences.mean()) >= abs(differences.mean())).sum() + 1) / (_RESAMPLES + 1))
+
+
+def own_columns(metric: str, scores: Path, baseline: Path | None) -> dict[str, float | None]:
+    """The mean and its p-value, for a row of `summary.tsv`. Each file has a score for each sentence."""
+    own = np.loadtxt(scores, ndmin=1)
+    p_value = paired_bootstrap_of_means(np.loadtxt(baseline, ndmin=1), own) if baseline else None
+    return {metric: float(own.mean()), f"p_{metric}": p_value}

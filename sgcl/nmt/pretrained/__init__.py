@@ -1,0 +1,1 @@
+"""Bringing models from elsewhere into fairseq, and handing them to transformers."""

@@ -1,0 +1,93 @@
+"""fairseq's Transformer with the peculiarities of Marian, M2M-100 and NLLB.
+
+They stay inside the model. It reads and writes plain subwords, so the trainer and the searches need not know of them.
+"""
+
+from argparse import Namespace
+from typing import Any
+
+import torch
+from fairseq.models import register_model, register_model_architecture
+from fairseq.models.transformer import (
+    TransformerConfig,
+    TransformerDecoderBase,
+    TransformerEncoderBase,
+    TransformerModel,
+    base_architecture,
+)
+from torch import Tensor, nn
+
+from sgcl.pretrained.checkpoint_settings import ADAPTED
+
+_POSITIONS = 1100
+
+
+def is_adapted(architecture: dict[str, Any]) -> bool:
+    return any(architecture.get(key) for key in ("marian", "silu", "source_prefix", "decoder_start"))
+
+
+def _behind(first: list[int], tokens: Tensor) -> Tensor:
+    return torch.cat([tokens.new_tensor(first).expand(len(tokens), -1), tokens], dim=1)
+
+
+class _Encoder(TransformerEncoderBase):
+    prefix: list[int]
+
+    def forward(self, src_tokens: Tensor, *arguments: Any, **options: Any) -> dict[str, list[Tensor]]:
+        # Padding may follow the prefix, since positions skip it.
+        return super().forward(_behind(self.prefix, src_tokens), *arguments, **options)
+
+
+class _Decoder(TransformerDecoderBase):
+    start: list[int]
+    """In place of the end symbol with which fairseq begins."""
+
+    def extract_features(
+        self, previous: Tensor, encoder_out: Any, incremental_state: dict | None = None, **options: Any
+    ) -> tuple[Tensor, dict[str, Any]]:
+        tokens = _behind(self.start, previous[:, 1:])
+        if incremental_state is not None and previous.shape[1] == 1:
+            for length in range(1, len(self.start)):
+                super().extract_features(tokens[:, :length], encoder_out, incremental_state, **options)
+        states, extra = super().extract_features(tokens, encoder_out, incremental_state, **options)
+        return states[:, -previous.shape[1] :], extra
+
+
+@register_model(ADAPTED)
+class AdaptedTransformer(TransformerModel):
+    @classmethod
+    def build_model(cls, args: Namespace, task: Any) -> "AdaptedTransformer":
+        model = super().build_model(args, task)
+        encoder, decoder = model.encoder, model.decoder
+        encoder.prefix = getattr(args, "source_prefix", [])
+        decoder.start = getattr(args, "decoder_start", None) or [decoder.dictionary.eos()]
+        # fairseq's own `swish` is broken.
+        for layer in (*encoder.layers, *decoder.layers) if getattr(args, "silu", False) else ():
+            layer.activation_fn = nn.functional.silu
+        if getattr(args, "marian", False):
+            _as_marian(model)
+        return model
+
+    @classmethod
+    def build_encoder(cls, args: Any, dictionary: Any, embedding: nn.Module) -> _Encoder:
+        return _Encoder(TransformerConfig.from_namespace(args), dictionary, embedding)
+
+    @classmethod
+    def build_decoder(cls, args: Any, dictionary: Any, embedding: nn.Module) -> _Decoder:
+        return _Decoder(TransformerConfig.from_namespace(args), dictionary, embedding)
+
+
+register_model_architecture(ADAPTED, ADAPTED)(base_architecture)
+
+
+def _as_marian(model: AdaptedTransformer) -> None:
+    decoder, width = model.decoder, model.decoder.embed_dim
+    angles = torch.arange(_POSITIONS).double()[:, None] / 10000 ** (torch.arange(0, width, 2).double() / width)
+    table = torch.cat([angles.sin(), angles.cos()], dim=1).float()
+    for stack in (model.encoder, decoder):
+        # fairseq's first position follows the row of its padding.
+        stack.embed_positions.weights = nn.functional.pad(table, (0, 0, stack.padding_idx + 1, 0))
+    decoder.output_projection.bias = nn.Parameter(torch.zeros(len(decoder.dictionary)), requires_grad=False)
+    # Marian's decoder starts from a row of zeros, and converters to other toolkits rely on that.
+    fixed = torch.tensor([decoder.dictionary.bos(), decoder.dictionary.pad()])
+    decoder.embed_tokens.weight.register_hook(lambda gradient: gradient.index_fill(0, fixed.to(gradient.device), 0))

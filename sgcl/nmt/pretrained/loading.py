@@ -1,0 +1,54 @@
+"""Opening a folder with transformers, without any code from it."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from sgcl.config.start import SAFETENSORS, matching
+from sgcl.errors import UserError
+from sgcl.runtime.transformers_packages import make_importable
+
+_SAFELY = {"local_files_only": True, "trust_remote_code": False}
+
+
+def import_transformers(cache: Path) -> None:
+    make_importable(cache)
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+
+
+def load_tokenizer(folder: Path) -> Any:
+    from transformers import AutoTokenizer
+
+    try:
+        return AutoTokenizer.from_pretrained(folder, **_SAFELY)
+    except Exception as error:  # A user's own files can fail to load in any way.
+        raise UserError(f"transformers cannot load the tokenizer in {folder}: {_short(error)}") from error
+
+
+def load_model(folder: Path, trusted: bool = False) -> Any:
+    from transformers import AutoModelForSeq2SeqLM
+
+    weights = {"use_safetensors": bool(matching(folder, SAFETENSORS)), "weights_only": not trusted}
+    try:
+        model, found = AutoModelForSeq2SeqLM.from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True, **weights, **_SAFELY
+        )
+    except Exception as error:
+        if "weights_only" in str(error):
+            raise UserError(
+                f"the pickle in {folder} holds more than weights, and opening it could run any code. "
+                "A start that you trust can have `trusted: true`."
+            ) from error
+        raise UserError(f"transformers cannot load the model in {folder}: {_short(error)}") from error
+    # transformers would fill them with random numbers.
+    if missing := sorted(found["missing_keys"]):
+        raise UserError(f"the model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}")
+    return model.eval()
+
+
+def _short(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]

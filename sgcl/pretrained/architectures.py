@@ -1,0 +1,68 @@
+"""Marian, M2M-100 and NLLB as fairseq's options. The last two are fairseq's own Transformer."""
+
+from pathlib import Path
+from typing import Any
+
+from sgcl.errors import UserError
+from sgcl.runtime.atomic import read_json
+
+_ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "gelu_new": "gelu_accurate", "swish": "relu", "silu": "relu"}
+_OF_EACH_SIDE = {"layers": "layers", "ffn_embed_dim": "ffn_dim", "attention_heads": "attention_heads"}
+
+
+def configuration(folder: Path) -> dict[str, Any]:
+    """That of any model that can be a guide."""
+    config = read_json(folder / "config.json")
+    if not isinstance(config, dict) or "model_type" not in config:
+        raise UserError("its config.json names no `model_type`, so it is no model of transformers")
+    if "auto_map" in config:
+        raise UserError(f"the architecture '{config['model_type']}' needs the model's own code, which sgcl never runs")
+    if not config.get("is_encoder_decoder"):
+        raise UserError(f"the architecture '{config['model_type']}' is no translation model with encoder and decoder")
+    return config
+
+
+def architecture_of(config: dict[str, Any]) -> dict[str, Any]:
+    """Without the language tokens, whose numbers only the tokenizer knows."""
+    kind = config["model_type"]
+    if kind not in ("marian", "m2m_100"):
+        raise UserError(
+            f"the architecture '{kind}' cannot be fine-tuned: only Marian, M2M-100 and NLLB can. It can be a guide."
+        )
+    is_marian, is_tied = kind == "marian", config.get("tie_word_embeddings", True)
+    if (activation := config.get("activation_function")) not in _ACTIVATIONS:
+        raise UserError(f"the activation '{activation}' is not supported")
+    try:
+        sides = {
+            f"{side}_{ours}": config[f"{side}_{theirs}"]
+            for side in ("encoder", "decoder")
+            for ours, theirs in _OF_EACH_SIDE.items()
+        }
+        sides |= {f"{side}_embed_dim": config["d_model"] for side in ("encoder", "decoder")}
+    except KeyError as error:
+        raise UserError(f"its config.json lacks {error}") from error
+    for key in ("ffn_dim", "attention_heads"):
+        if config[f"encoder_{key}"] != config[f"decoder_{key}"]:
+            raise UserError(f"a model whose `encoder_{key}` and `decoder_{key}` differ is not supported")
+    return {
+        **sides,
+        **dict.fromkeys(["encoder_normalize_before", "decoder_normalize_before"], not is_marian),
+        "activation_fn": _ACTIVATIONS[activation],
+        "silu": activation in ("swish", "silu"),
+        "marian": is_marian,
+        "no_scale_embedding": not config.get("scale_embedding", not is_marian),
+        "share_all_embeddings": is_tied and config.get("share_encoder_decoder_embeddings", True),
+        "share_decoder_input_output_embed": is_tied,
+    }
+
+
+def shape_of(architecture: dict[str, Any]) -> dict[str, Any]:
+    """As keys of `model`."""
+    return {
+        "layers": architecture["encoder_layers"],
+        "decoder_layers": architecture["decoder_layers"],
+        "width": architecture["encoder_embed_dim"],
+        "feed_forward": architecture["encoder_ffn_embed_dim"],
+        "heads": architecture["encoder_attention_heads"],
+        "pre_norm": bool(architecture.get("encoder_normalize_before")),
+    }

@@ -1,0 +1,63 @@
+"""Whether a training will fit in memory."""
+
+import os
+import shutil
+import subprocess
+
+from sgcl.config.experiment import Experiment
+from sgcl.config.recipes import Recipe
+from sgcl.runtime.gpus import visible_gpus
+from sgcl.workflow.findings import Finding
+
+_TORCH_BYTES = 0.8e9
+# The weights, their gradients, Adam's two moments, and the copy that validates.
+_BYTES_OF_TRAINED, _BYTES_OF_FROZEN = 20, 8
+# A score, its logarithm and the gradients of both, for each token and each entry of the vocabulary.
+_BYTES_OF_SCORE = 16
+
+
+def memory_finding(experiment: Experiment, on_cluster: bool) -> Finding:
+    gpus = experiment.machine.gpus
+    recipe = max(experiment.recipes.all(), key=lambda recipe: training_bytes(experiment, recipe))
+    weights, needed = sum(_weights(experiment, recipe)), training_bytes(experiment, recipe)
+    text = f"training the {weights / 1e6:,.1f}M weights takes about {needed / 1e9:,.1f} GB{' on each GPU' * bool(gpus)}"
+    if on_cluster or not (there := _gpu_bytes() if gpus else _main_bytes()):
+        return Finding("ok" if on_cluster else "warning", "memory", f"{text}. Compare that with the device's memory.")
+    text += f", and there are {there / 1e9:,.1f} GB."
+    if needed <= 0.8 * there:
+        return Finding("ok", "memory", text)
+    fix = "Lower `training.batch_tokens`" + ", or freeze some weights." * bool(experiment.model.start_from)
+    return Finding("problem" if needed > there else "warning", "memory", f"{text} {fix.rstrip('.')}.")
+
+
+def training_bytes(experiment: Experiment, recipe: Recipe) -> float:
+    model, tokens, (trained, frozen) = recipe.model, recipe.training.batch_tokens, _weights(experiment, recipe)
+    layers = model.layers + (model.decoder_layers or model.layers)
+    states = 4 * layers * (16 * model.width + 2 * model.feed_forward)
+    of_batch = tokens * (states + _BYTES_OF_SCORE * experiment.bpe.merges)
+    return _TORCH_BYTES + _BYTES_OF_TRAINED * trained + _BYTES_OF_FROZEN * frozen + of_batch
+
+
+def _weights(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
+    """How many are trained, and how many frozen. A vocabulary has about as many entries as merges."""
+    model, training = recipe.model, recipe.training
+    encoder_layer = 4 * model.width**2 + 2 * model.width * model.feed_forward
+    decoder_layer = encoder_layer + 4 * model.width**2
+    embeddings = experiment.bpe.merges * model.width * (1 if experiment.bpe.vocabulary == "joint" else 2)
+    total = embeddings + model.layers * encoder_layer + (model.decoder_layers or model.layers) * decoder_layer
+    frozen = training.freeze_encoder_layers * encoder_layer + training.freeze_decoder_layers * decoder_layer
+    frozen += training.freeze_embeddings * embeddings
+    return total - frozen, frozen
+
+
+def _main_bytes() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def _gpu_bytes() -> int:
+    """Of the smallest visible GPU, or 0 if that is unknown."""
+    if not (shutil.which("nvidia-smi") and (visible := visible_gpus())):
+        return 0
+    words = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits", f"--id={','.join(visible)}"]
+    sizes = subprocess.run(words, capture_output=True, text=True, check=False).stdout.split()
+    return min(map(int, sizes)) * 2**20 if sizes and all(map(str.isdecimal, sizes)) else 0
