@@ -268,7 +268,7 @@ def test_a_model_of_subword_nmt_goes_on_but_cannot_go_to_transformers(folder, fi
         ("models/marian", "data.train.tag=law", "lacks the tag 'law'"),
         ("models/marian-multi", "data.target=sv", "lacks the language 'sv'"),
         ("models/m2m", "data.target=eo", "lacks the language 'eo'"),
-        ("{path: models/nllb, languages: [eng_Latn, deu]}", "", "Did you mean 'deu_Latn'?"),
+        ("{path: models/nllb, languages: [eng_Latn, deu]}", "", "no language token 'deu'"),
         ("models/marian-separate", "systems: [mert]\nmert: {features: [systems, reverse]}", "`reverse`"),
         ("models/missing", "", "there is no"),
         ("models", "", "holds no model"),
