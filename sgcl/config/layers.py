@@ -20,6 +20,7 @@ from sgcl.errors import UserError, suggestion
 
 # Sections whose keys the user names. There, `null` removes an inherited entry, and `{}` all of them.
 _BY_NAME = ("own_systems", "guides", "own_features", "own_metrics", "sweep")
+_HUB_PAGE = "https://huggingface.co/"
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")
 
 
@@ -207,8 +208,9 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
     if isinstance(model.get("start_from"), str):
         model["start_from"] = {"path": model["start_from"]}
     for container, key in [(model.get("start_from"), "path"), *((guide, "transformers") for guide in guides)]:
-        if isinstance(name := _mapping(container).get(key), str) and _is_path(name, folder):
-            _mapping(container)[key] = anchored(name)
+        if isinstance(typed := _mapping(container).get(key), str):
+            name = typed.removeprefix(_HUB_PAGE)
+            _mapping(container)[key] = anchored(name) if _is_path(name, folder) else name
     audit = settings.get("audit")
     if isinstance(audit, dict) and isinstance(name := audit.get("encoder"), str) and Path(anchored(name)).is_dir():
         audit["encoder"] = anchored(name)

@@ -9,7 +9,7 @@ from sgcl.corpus import subword_nmt_model
 from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.markers import JOINER, MARKER, joined
 from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
-from sgcl.corpus.pieces import WORD_START, joined_pieces
+from sgcl.corpus.pieces import UNKNOWN, WORD_START, joined_pieces
 from sgcl.corpus.text_revisions import LATEST_REVISION
 from sgcl.corpus.tokenizing import detokenizer
 from sgcl.corpus.unknown_subwords import split_unknown
@@ -18,6 +18,7 @@ from sgcl.errors import UserError
 
 # SentencePiece learns from an even sample of a larger corpus.
 MOST_SAMPLED_PAIRS = 1_000_000
+_PLAIN_MARKS = dict.fromkeys("‘’‚‹›", "'") | dict.fromkeys("“”„«»", '"') | dict.fromkeys("–—", "-") | {"…": "..."}
 _SENTENCE_ENDS = {".", "!", "?", "。", "！", "？"}
 _MORE_SENTENCE_ENDS = {*_SENTENCE_ENDS, "।", "؟", "።", "།"}
 _REVERSIBLE_SENTENCE_ENDS = {mark + end for end in _MORE_SENTENCE_ENDS for mark in ("", JOINER, WORD_START)}
@@ -45,7 +46,7 @@ def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None)
     with model.open("rb") as file:
         # The tag of a protocol buffer's first field. Codes never begin with an empty line.
         if file.read(1) == b"\n":
-            raise UserError(f"{model} is a SentencePiece model, and not a file of subword-nmt codes")
+            raise UserError(f"{model} is a SentencePiece model, where the text settings call for subword-nmt's codes")
     segment = subword_nmt_model.segmenter(model)
     return segment if dictionary is None else lambda words: split_unknown(segment(words), dictionary)
 
@@ -53,7 +54,12 @@ def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None)
 def segmenters(codes: list[Path], text: Text, dictionaries: list[Path]) -> list[Callable[[str], list[str]]]:
     """For both sides of the training pairs. They have `dictionaries` already only if a pretrained model brings them."""
     known = [read_dictionary(dictionaries[side]) if dictionaries else None for side in (0, 1)]
-    return [segmenter(model, text, dictionary) for model, dictionary in zip(codes, known, strict=True)]
+    source, target = (segmenter(model, text, dictionary) for model, dictionary in zip(codes, known, strict=True))
+    if not (text.pieces and dictionaries):
+        return [source, target]
+    # Many models never saw typographic marks. As unknown subwords, they would teach a model to leave them out.
+    plain = str.maketrans({mark: simple for mark, simple in _PLAIN_MARKS.items() if UNKNOWN in target(mark)})
+    return [source, lambda words: target(words.translate(plain))]
 
 
 def join_subwords(subwords: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What tokenizing and joining alone cost: the score of a perfect model, which writes the references' own words."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sgcl.config.text import Text
@@ -21,10 +22,12 @@ class RoundTrip(NamedTuple):
     warning: str | None
 
 
-def round_trip(references: Sequence[str], language: str, text: Text) -> RoundTrip:
-    """Subwords play no part in it: they always join to the same text as their words."""
+def round_trip(
+    references: Sequence[str], language: str, text: Text, through: Callable[[str], str] | None = None
+) -> RoundTrip:
+    """sgcl's own subwords always join to the same text as their words. A pretrained model's are gone `through`."""
     tokenize, detokenize = tokenizer(language, text), detokenizer(language, text)
-    returned = [detokenize(tokenize(reference).split()) for reference in references]
+    returned = [through(words) if through else detokenize(words.split()) for words in map(tokenize, references)]
     scorer, alone = Scorer(language, text.lowercase), [(reference,) for reference in references]
     # References of under four words score 0 even against themselves.
     bleu, ceiling = scorer.bleu(returned, alone), scorer.bleu(references, alone)
@@ -36,6 +39,10 @@ def round_trip(references: Sequence[str], language: str, text: Text) -> RoundTri
         loss = f"a perfect model would write {1 - exact:.0%} of the validation set with wrong spaces"
     else:
         return RoundTrip(bleu, exact, None)
+    if through:
+        lost = Counter("".join(references)) - Counter("".join(returned))
+        shown = " ".join(character for character, _ in lost.most_common(10))
+        return RoundTrip(bleu, exact, f"{loss}, since the subwords of `model.start_from` lose or change: {shown}")
     mends = [
         f"`text.{key}: {str(value).lower()}`" for key, value in _EXACT_SETTINGS.items() if getattr(text, key) != value
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.experiment import Experiment
-from sgcl.config.start import PICKLES, SAFETENSORS, Start, is_on_hub, kind_of, matching
+from sgcl.config.start import PICKLES, SAFETENSORS, SHAPE, Start, is_on_hub, kind_of, matching
 from sgcl.config.text import Text
 from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.pairs import count_rows
@@ -85,11 +85,19 @@ def _is_fairseq(path: Path) -> bool:
         runs = layout.runs_in(path / layout.MODELS)
         hint = f" Name one of its models, such as {path / runs[0].folder}." if runs else ""
         hint = " Run its experiment once with this sgcl, or export it." if (path / "training.json").exists() else hint
-        raise UserError(f"it holds no model of sgcl or transformers.{hint}" if path.exists() else f"there is no {path}")
+        raise UserError(f"it holds no model of sgcl or transformers.{hint}" if path.exists() else _missing(path))
+    if kind == "fairseq" and path.suffix != ".pt" and path.with_name("config.json").exists():
+        raise UserError("name the folder of this file")
     return kind != "transformers"
 
 
+def _missing(path: Path) -> str:
+    return f"there is no {path}. A model on Hugging Face is named like `Helsinki-NLP/opus-mt-en-de`."
+
+
 def _transformers_folder(place: str, experiment: Experiment) -> Path:
+    if not (is_on_hub(place) or Path(place).exists()):
+        raise UserError(_missing(Path(place)))
     folder = hub.fetch(place, experiment.machine.cache_folder, weights=False)
     if not (is_on_hub(place) or (kind_of(folder) == "transformers" and matching(folder, (*SAFETENSORS, *PICKLES)))):
         raise UserError("it is no folder with config.json and model.safetensors, as `save_pretrained` writes them")
@@ -115,9 +123,13 @@ def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, list
     form, architecture = files.form, files.architecture
     if any(start.languages or ()):
         raise UserError("only a model of transformers takes language tokens")
-    if not start.languages:
+    has_tokens = bool(architecture.get("source_prefix"))
+    if has_tokens or not start.languages:
         declared = [form.source, form.target] if form else [architecture.get(f"{side}_lang") for side in _SIDES]
-        require_languages(declared, languages)
+        anew = "Export it to transformers, and start from that to choose its languages anew."
+        require_languages(
+            declared, languages, anew if has_tokens else "`languages: [null, null]` uses it all the same."
+        )
     for file in start.files if form else ():
         expected = files.sha256.get(str(file.relative_to(start.path)))
         if expected and checksum(file, experiment.machine.cache_folder) != expected:
@@ -164,3 +176,12 @@ def _refuse_contradictions(experiment: Experiment, settings: Settings) -> None:
 
 def _shown(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def refuse_overriding(experiment: Experiment, keys: list[str]) -> None:
+    """A results folder does not tell which of its settings were typed, and which its pretrained models decided."""
+    decided = ["data.source", "data.target", *experiment.pretrained_places]
+    decided += ["text", "bpe", *(f"model.{key}" for key in SHAPE)] * bool(experiment.model.start_from)
+    for key in keys if experiment.pretrained_places else ():
+        if any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in decided):
+            raise UserError(f"--set {key}: a pretrained model rests on this. Change it in the experiment's file.")

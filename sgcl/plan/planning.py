@@ -13,7 +13,7 @@ from sgcl.config.fine_tuning import check_frozen_layers
 from sgcl.config.loading import load_experiment, with_overrides
 from sgcl.config.start import belongs_to
 from sgcl.errors import UserError
-from sgcl.plan.adopting import adopted_settings
+from sgcl.plan.adopting import adopted_settings, refuse_overriding
 from sgcl.plan.plan import Plan
 from sgcl.plan.upgrade import latest_plan
 from sgcl.results import layout
@@ -38,6 +38,9 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
         before = latest_plan(folder).experiment.pretrained_places if provenance else {}
         experiment = load_experiment(files, [*overrides, *adopted_settings(experiment, before)])
         check_frozen_layers(experiment)
+    has_rate = "learning_rate" in experiment.training.model_fields_set or "training.learning_rate" in experiment.sweep
+    if experiment.model.start_from and not has_rate:
+        log.warning("The default learning rate is meant for random weights, and may ruin these. Extend `fine-tune`.")
     _check_against_libraries(experiment)
     is_preset = file in bundle.presets().values()
     origins = [file.stem] if is_preset else [str(file), os.path.relpath(file, folder)]
@@ -52,6 +55,7 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
 def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
     """That of the folder's latest run. The user's files count as they are now or, if they are gone, as they were."""
     latest = latest_plan(folder)
+    refuse_overriding(latest.experiment, [key for key, _ in overrides])
     machine = latest.experiment.machine.as_available()
     experiment = with_overrides(latest.experiment.model_copy(update={"machine": machine}), overrides)
     if adopted := adopted_settings(experiment, latest.experiment.pretrained_places, is_stored=True):

@@ -1,5 +1,6 @@
 """The tokens by which a multilingual model is told its languages."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ _OF_M2M_100 = (
     "hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr ms my ne nl no ns oc or pa pl ps pt "
     "ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk ur uz vi wo xh yi yo zh zu "
 )
+_ONE_LANGUAGE = re.compile("[A-Za-z]{2,3}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?")
 _SCRIPT = re.compile(r"[-_]([a-z]{4})(?![a-z])")
 
 
@@ -29,28 +31,31 @@ def language_tokens(folder: Path, languages: tuple[str, str], given: list[str | 
     if not known and tokenizer.get("tokenizer_class") == "M2M100Tokenizer":
         known = [f"__{code}__" for code in _OF_M2M_100.split()]
     if given is not None:
-        for token in given:
-            if token is not None and token not in known:
-                raise UserError(f"the model has no language token '{token}'.{_hint(token, known)}")
-        if known and not is_marian and not all(given):
-            raise UserError("the model needs a token for both of its `languages`")
+        for token in filter(None, given):
+            if token not in known:
+                hint = f" Did you mean '{fitting[0]}'?" if (fitting := _fitting(token, known)) else _hint(token, known)
+                raise UserError(f"the model has no language token '{token}'.{hint}")
+        if known and not all(given[is_marian:]):
+            raise UserError(f"the model needs a token for {'its target' if is_marian else 'both sides'} in `languages`")
         if is_marian and given[0]:
             raise UserError("a Marian model has no token for its source, so the first of its `languages` is `null`")
         return given
     if known and not is_marian:
         return [_token_for(language, known) for language in languages]
-    require_languages([tokenizer.get("source_lang"), None if known else tokenizer.get("target_lang")], languages)
-    return [None, _token_for(languages[1], known) if known else None]
+    target = _token_for(languages[1], known) if known else None
+    declared = [tokenizer.get("source_lang"), None if known else tokenizer.get("target_lang")]
+    require_languages(
+        declared, languages, f"To use it all the same, set its `languages: {json.dumps([None, target])}`."
+    )
+    return [None, target]
 
 
-def require_languages(declared: list[Any], languages: tuple[str, str]) -> None:
-    """Only a code of two letters surely names one language. Others may name a family, such as `gem`."""
+def require_languages(declared: list[Any], languages: tuple[str, str], advice: str) -> None:
+    """Only a code of two letters surely names one language. Others may name a family, such as `gem`, or a list."""
     for side, own, wanted in zip(("from", "into"), declared, languages, strict=True):
-        if isinstance(own, str) and len(primary_code(own)) == 2 and _language(own) != _language(wanted):
-            raise UserError(
-                f"the model translates {side} '{own}', and not {side} '{wanted}'. "
-                "To use it all the same, set its `languages: [null, null]`."
-            )
+        is_one = isinstance(own, str) and _ONE_LANGUAGE.fullmatch(own) and len(primary_code(own)) == 2
+        if is_one and _language(own) != _language(wanted):
+            raise UserError(f"the model translates {side} '{own}', and not {side} '{wanted}'. {advice}")
 
 
 def _found(folder: Path, names: tuple[str, ...], pattern: re.Pattern) -> list[str]:
@@ -65,24 +70,29 @@ def _language(code: str) -> str:
 
 
 def _token_for(language: str, known: list[str]) -> str:
+    if not (fitting := _fitting(language, known)):
+        hint = _hint(language, known)
+        raise UserError(f"the model lacks the language '{language}'.{hint} Its `languages` can name one.")
+    return fitting[0]
+
+
+def _fitting(language: str, known: list[str]) -> list[str]:
+    """The tokens for this language in this script, the closest first."""
     from langcodes import tag_distance, tag_is_valid
 
-    script, codes = _SCRIPT.findall(language.lower()), {token: token.strip("_<>") for token in known}
-    fitting = [
-        token
-        for token, code in codes.items()
-        if _language(code) == _language(language) and (not script or _SCRIPT.findall(code.lower()) in ([], script))
-    ]
-    if not fitting:
-        raise UserError(
-            f"the model lacks the language '{language}'.{_hint(language, known)} Its `languages` can name one."
-        )
+    def parts(code: str) -> list[str]:
+        return re.split("[-_]", code.strip("_<>").lower())
 
-    def distance(token: str) -> tuple[int, int]:
-        valid = tag_is_valid(language) and tag_is_valid(codes[token])
-        return tag_distance(language, codes[token]) if valid else 0, len(token)
+    def distance(token: str) -> tuple[bool, int, int, int]:
+        code = token.strip("_<>")
+        apart = tag_distance(language, code) if tag_is_valid(language) and tag_is_valid(code) else 0
+        return parts(token) != parts(language), -len({*parts(token)[1:]} & {*parts(language)[1:]}), apart, len(token)
 
-    return min(fitting, key=distance)
+    script = _SCRIPT.findall(language.lower())
+    same = (token for token in known if _language(token.strip("_<>")) == _language(language))
+    return sorted(
+        (token for token in same if not script or _SCRIPT.findall(token.lower()) in ([], script)), key=distance
+    )
 
 
 def _hint(word: str, known: list[str]) -> str:

@@ -8,6 +8,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.config.recipes import Recipe
 from sgcl.runtime.gpus import visible_gpus
 from sgcl.workflow.findings import Finding
+from sgcl.workflow.machine_checks import usable_cores
 
 _TORCH_BYTES = 0.8e9
 # The weights, their gradients, Adam's two moments, and the copy that validates.
@@ -24,7 +25,12 @@ def memory_finding(experiment: Experiment, on_cluster: bool) -> Finding:
     if on_cluster or not (there := _gpu_bytes() if gpus else _main_bytes()):
         return Finding("ok" if on_cluster else "warning", "memory", f"{text}. Compare that with the device's memory.")
     text += f", and there are {there / 1e9:,.1f} GB."
-    if needed <= 0.8 * there:
+    trainings = sum(1 for _ in experiment.recipes.all()) * len(experiment.seeds)
+    at_once, fitting = min(trainings, usable_cores() // experiment.machine.threads), int(0.8 * there // needed)
+    if not gpus and 0 < fitting < at_once:
+        limit = f"--cores {fitting * experiment.machine.threads}"
+        return Finding("warning", "memory", f"{text} {at_once} trainings may run at once, so give `{limit}`.")
+    if fitting:
         return Finding("ok", "memory", text)
     fix = "Lower `training.batch_tokens`" + ", or freeze some weights." * bool(experiment.model.start_from)
     return Finding("problem" if needed > there else "warning", "memory", f"{text} {fix.rstrip('.')}.")

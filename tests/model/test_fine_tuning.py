@@ -63,7 +63,7 @@ def folder(tmp_path_factory, model_python):
     for name, text in {"a.en": sides[0], "a.de": sides[1]}.items():
         (folder / name).write_text(text)
     noise = "".join(f"{''.join(rng.choices('abcdefghijklmnop ', k=40))}\n" for _ in range(300))
-    (folder / "both").write_text("".join(sides) + noise)
+    (folder / "both").write_text("".join(sides) + noise + "a-b\n" * 50)
     model_python(SCRIPTS / "make_pretrained.py", "models", "both", CACHE, cwd=folder)
     return folder
 
@@ -268,8 +268,10 @@ def test_a_model_of_subword_nmt_goes_on_but_cannot_go_to_transformers(folder, fi
         ("models/marian", "data.train.tag=law", "lacks the tag 'law'"),
         ("models/marian-multi", "data.target=sv", "lacks the language 'sv'"),
         ("models/m2m", "data.target=eo", "lacks the language 'eo'"),
-        ("{path: models/nllb, languages: [eng_Latn, deu]}", "", "no language token 'deu'"),
+        ("{path: models/nllb, languages: [eng_Latn, deu]}", "", "Did you mean 'deu_Latn'?"),
         ("models/marian-separate", "systems: [mert]\nmert: {features: [systems, reverse]}", "`reverse`"),
+        ("models/marian-multi", "data.source=fr", '`languages: [null, ">>deu<<"]`'),
+        ("models/marian/model.safetensors", "", "name the folder"),
         ("models/missing", "", "there is no"),
         ("models", "", "holds no model"),
         ("a.en", "", "no checkpoint that `fairseq-train` wrote"),
@@ -299,3 +301,22 @@ def test_languages_are_found_however_they_are_written(folder):
     }.items():
         assert language_tokens(folder / "models/nllb", languages, None) == tokens
     assert language_tokens(folder / "models/m2m", ("nb", "fil"), None) == ["__no__", "__tl__"]
+
+
+def test_a_variety_gets_its_own_token(tmp_path):
+    tokens = [">>pt<<", ">>pt_BR<<", ">>cmn<<", ">>cmn_Hans<<", ">>cmn_Hant<<", ">>hbs<<", ">>srp_Latn<<"]
+    (tmp_path / "source.spm").touch()
+    (tmp_path / "vocab.json").write_text(json.dumps(dict.fromkeys(tokens, 0)))
+    found = [language_tokens(tmp_path, ("en", one), None)[1] for one in ("pt", "pt-BR", "zh-Hans", "sr-Latn")]
+    assert found == [">>pt<<", ">>pt_BR<<", ">>cmn_Hans<<", ">>srp_Latn<<"]
+
+
+def test_marks_that_a_start_lacks_are_made_plain_in_the_targets_and_named(folder):
+    for name, line in {"b.en": "the – cat.", "b.de": "die – Katze Ж."}.items():
+        (folder / name).write_text("".join(f"{line[:-1]}{' a' * number}.\n" for number in range(20)))
+    options = ["--set", "data.train={source: b.en, target: b.de}", *OPTIONS]
+    output = sgcl("run", experiment(folder, "marks", "models/marian"), "data", *options, cwd=folder)
+    assert re.search("lose or change: .*Ж", output)
+    pair = next(read_pairs(folder / "results/marks/bpe/train.pairs"))
+    assert "<unk>" in pair.source and "-" in pair.target
+    assert "experiment's file" in sgcl("run", "results/marks", "--set", "data.target=fr", cwd=folder, status=2)

@@ -47,6 +47,9 @@ def load_model(folder: Path, trusted: bool = False) -> Any:
     # transformers would fill them with random numbers.
     if missing := sorted(found["missing_keys"]):
         raise UserError(f"the model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}")
+    # Some of OPUS-MT's files hold a stray output matrix, which transformers would use in place of the embeddings.
+    if model.config.model_type == "marian":
+        model.tie_weights()
     return model.eval()
 
 

@@ -165,7 +165,7 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         name="round_trip",
         step="text.measure_round_trip",
         settings={"language": data.target, "text": text},
-        inputs={"corpus": layout.corpus("valid")},
+        inputs={"corpus": layout.corpus("valid"), **({"codes": codes, **given} if given and "pieces" in text else {})},
         outputs={"output": layout.ROUND_TRIP},
     )
     yield Job(

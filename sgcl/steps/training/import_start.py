@@ -1,5 +1,6 @@
 """Turn the model of `model.start_from` into a model's folder, from which every training begins."""
 
+import logging
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from sgcl.results import layout
 from sgcl.results.models import TRANSFORMERS, WEIGHTS, Models
 from sgcl.runtime.atomic import write_lines, written_aside
 
+log = logging.getLogger(__name__)
+
 
 def main(
     start: Start,
@@ -29,6 +32,8 @@ def main(
     target_codes: Path,
 ) -> None:
     Device(0, threads).prepare_torch()
+    if any(start.languages or ()):
+        log.info("its language tokens are %s", " and ".join(filter(None, start.languages or ())))
     names = layout.both_codes(subword_model)
     with written_aside(output) as folder:
         (folder / WEIGHTS).mkdir(parents=True)
