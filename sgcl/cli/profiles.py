@@ -8,7 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 from sgcl import bundle
 from sgcl.errors import UserError, suggestion
 from sgcl.runtime.atomic import write_lines
-from sgcl.workflow.slurm.site import Site, read_site
+from sgcl.workflow.slurm.site import Site, read_site, refuse_unknown_keys
 
 _LATEST = ".snakemake/profile.txt"
 
@@ -27,18 +27,15 @@ def find_profile(name: str) -> Profile:
     if not (files := sorted(folder.glob("config*.yaml"), key=lambda file: (len(file.name), file.name))):
         raise UserError(f"--profile: '{name}' is not a folder with a config.yaml.{suggestion(name, shipped)}")
     options = _read_options(files[-1])
-    resources = options.get("default-resources") or {}
-    if not isinstance(resources, dict):
-        entries = resources if isinstance(resources, list) else [resources]
-        resources = dict(str(entry).partition("=")[::2] for entry in entries)
+    resources, executor = _by_name(options.get("default-resources")), options.get("executor") or "local"
     try:
         site = read_site(resources)
+        if executor == "slurm":
+            refuse_unknown_keys(resources, _by_name(options.get("resources")))
     except UserError as error:
         raise UserError(f"{files[-1]}: {error}") from error
     most_threads = options.get("max-threads") or options.get("cores")
-    return Profile(
-        folder, options.get("executor") or "local", site, most_threads if type(most_threads) is int else None
-    )
+    return Profile(folder, executor, site, most_threads if type(most_threads) is int else None)
 
 
 def remember_profile(results: Path, profile: Profile) -> None:
@@ -62,3 +59,11 @@ def _read_options(file: Path) -> dict[str, Any]:
     if not isinstance(options, dict):
         raise UserError(f"{file} must hold `option: value` lines")
     return options
+
+
+def _by_name(resources: Any) -> dict[str, Any]:
+    """Snakemake also takes them as `name=value`, alone or in a list."""
+    if isinstance(resources, dict) or not resources:
+        return resources or {}
+    entries = resources if isinstance(resources, list) else [resources]
+    return dict(str(entry).partition("=")[::2] for entry in entries)

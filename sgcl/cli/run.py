@@ -17,9 +17,11 @@ from sgcl.results.provenance import stored_provenance
 from sgcl.workflow import adapter, driver
 from sgcl.workflow.closing import close
 from sgcl.workflow.machine_checks import usable_cores
-from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
+from sgcl.workflow.run_folder import RunFolder
 from sgcl.workflow.slurm.checks import cluster_nodes
 from sgcl.workflow.slurm.commands import variables_without_slurm
+from sgcl.workflow.slurm.patience import outlasting_outages
+from sgcl.workflow.slurm.queue import Queue
 
 # With these Snakemake only describes the workflow.
 _LOOKING_OPTIONS = {"-n", "--dry-run", "--dryrun", "--lint", "--dag", "--rulegraph", "--summary", "--list-rules"}
@@ -39,11 +41,10 @@ def main(arguments: Namespace) -> int:
         return _write_report(selection)
     if profile.executor == "slurm":
         # Before Snakemake starts, since its plugin meets a missing cluster with a traceback.
-        cluster_nodes()
-    lock = driver.take_over(plan.folder)
+        _require_cluster(plan.folder)
+    lock = driver.take_over_run(plan, under_slurm=profile.executor == "slurm")
     driver.announce(selection)
     remember_profile(plan.folder, profile)
-    remove_earlier_runs(plan.folder)
     if stored_provenance(plan.folder).get("format") != 1:
         adapter.forget_jobs(plan.folder)
     quiet = ["--quiet", "rules", "host"]
@@ -60,6 +61,14 @@ def main(arguments: Namespace) -> int:
         return status
     # The user's options, such as --until, may leave jobs undone on purpose.
     return close(plan, targets) and int(not options)
+
+
+def _require_cluster(results: Path) -> None:
+    """A run that has submitted jobs before waits for the controller. A new one is more likely set up wrongly."""
+    if Queue.remembered(results):
+        outlasting_outages(cluster_nodes)
+    else:
+        cluster_nodes()
 
 
 def _list_jobs(selection: Selection) -> int:

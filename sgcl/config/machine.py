@@ -13,11 +13,13 @@ BFLOAT16_VARIABLE = "SGCL_BFLOAT16"
 
 class Machine(Section):
     gpus: NonNegativeInt = 0
-    """GPUs for one training. Above 0, decoding takes one GPU, and the CUDA environment is built."""
+    """GPUs for one training, on each of its nodes. Above 0, decoding takes one, and the CUDA environment is built."""
+    nodes: PositiveInt = 1
+    """Nodes of a SLURM cluster that one training spans."""
     threads: PositiveInt = 1
     """CPU threads of one model job. Small models train faster as several jobs of one thread."""
     bfloat16: bool = True
-    """Train with bfloat16 matrix products on a CPU that has instructions for them. Weights stay float32."""
+    """Train with bfloat16 matrix products on a CPU or GPU that has instructions for them. Weights stay float32."""
     text_threads: PositiveInt = 16
     """The most processes of one text step, within the cores given."""
     checkpoint_minutes: PositiveFloat = 10.0

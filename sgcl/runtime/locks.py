@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import re
 import socket
 import time
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sgcl.errors import UserError
+from sgcl.runtime.storage_faults import patiently
 
 log = logging.getLogger(__name__)
 RUNNING = ".running"
@@ -24,6 +26,9 @@ def try_lock(path: Path) -> int | None:
     except BlockingIOError:
         os.close(descriptor)
         return None
+    except OSError:
+        os.close(descriptor)
+        raise
     return descriptor
 
 
@@ -32,8 +37,9 @@ def claim(results: Path, name: str) -> int:
     path = results / RUNNING / name
     # `running` holds each lock for an instant.
     for _ in range(10):
-        if (descriptor := try_lock(path)) is not None:
-            path.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+        if (descriptor := _try_patiently(path)) is not None:
+            in_job = f" in SLURM job {number}" if (number := os.environ.get("SLURM_JOB_ID")) else ""
+            path.write_text(f"process {os.getpid()} on {socket.gethostname()}{in_job}")
             return descriptor
         time.sleep(0.05)
     raise UserError(f"'{name}' is still running in {results.resolve()} ({path.read_text()}). Wait for it, or end it.")
@@ -43,9 +49,9 @@ def claim(results: Path, name: str) -> int:
 def exclusively(results: Path, work: str) -> Iterator[None]:
     """Waits until no other process does this work in this results folder."""
     path = results / ".locks" / work
-    if (descriptor := try_lock(path)) is None:
+    if (descriptor := _try_patiently(path)) is None:
         log.info("waiting for another job that does the same work")
-        while (descriptor := try_lock(path)) is None:
+        while (descriptor := _try_patiently(path)) is None:
             time.sleep(1)
     try:
         yield
@@ -63,3 +69,12 @@ def running(results: Path) -> dict[str, str]:
             except BlockingIOError:
                 alive[path.name] = file.read()
     return alive
+
+
+def slurm_job_of(process: str) -> str | None:
+    """From a value of `running`."""
+    return match[1] if (match := re.search(r" in SLURM job (\d+)$", process)) else None
+
+
+def _try_patiently(path: Path) -> int | None:
+    return patiently(lambda: try_lock(path))

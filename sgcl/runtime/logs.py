@@ -8,8 +8,10 @@ from pathlib import Path
 
 from sgcl.errors import UserError
 from sgcl.runtime import locks
+from sgcl.runtime.storage_faults import passing_fault
 
 _FINISHED = "The step has finished.\n"
+_MAY_PASS = "This is a fault of the file system, which may pass."
 
 
 class LevelFormatter(logging.Formatter):
@@ -51,17 +53,24 @@ def run_logged(log: Path, work: Callable[[], object], capture_output: bool = Tru
     try:
         locks.claim(Path(), label(log))
         work()
-    except UserError as error:
-        logger.error("%s", error)
-        return 1
-    except OSError as error:
-        logger.error("%s: %s", error.filename or Path.cwd(), error.strerror or error)
+    except (UserError, OSError) as error:
+        logger.error("%s", error_text(error))
         return 1
     except KeyboardInterrupt:
         return 130
     with log.open("a") as file:
         file.write(_FINISHED)
     return 0
+
+
+def error_text(error: UserError | OSError) -> str:
+    text = f"{error.filename or Path.cwd()}: {error.strerror or error}" if isinstance(error, OSError) else str(error)
+    return f"{text}\n{_MAY_PASS}" if passing_fault(error) else text
+
+
+def has_lasting_error(log: Path) -> bool:
+    """Whether the step has reported an error that another attempt would meet too."""
+    return any(_MAY_PASS not in error for error in messages(log, "error"))
 
 
 def messages(log: Path, level: str) -> list[str]:

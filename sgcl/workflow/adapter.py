@@ -5,13 +5,38 @@ each method. No object of theirs leaves this module.
 """
 
 import gc
+import shlex
 import shutil
-from collections.abc import AsyncIterator, Callable, Mapping
+import subprocess
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
+from sgcl.errors import UserError
+
+# The resource that holds an option of `sbatch` for GPUs, where the plugin cannot word it.
+GPU_OPTION = "gpu_option"
 _DEFAULT_JOBS_A_SECOND = 100
+_DEFAULT_POLL_SECONDS = 40
 _REROUTING_RESOURCES = {"qos", "cluster", "clusters", "slurm_cluster", "slurm_extra"}
+
+
+class Submission(NamedTuple):
+    """One attempt of a job, ready for `sbatch`."""
+
+    job: str
+    """Empty for a group of jobs."""
+    comment: str
+    """It tells this job from the run's others in the queue."""
+    options: str
+    script: str | None
+    """For standard input, where the options do not hold the command."""
+    log: Path
+    """SLURM's own, with `%j` for the job's number."""
+    marks: list[Path]
+    succeed: Callable[[], None]
+    fail: Callable[[str], None]
 
 
 def forget_jobs(results: Path) -> None:
@@ -48,11 +73,15 @@ class Snakemake:
     def default_resources(self) -> dict[str, Any]:
         return {key: value.raw for key, value in self._workflow.resource_settings._parsed_default_resources.items()}
 
-    def update_resources(self, by_gpus: Callable[[int], Mapping[str, Any]]) -> None:
-        """Adds to each rule's resources. What a profile's `set-resources` says of a rule still holds."""
+    @property
+    def limited_resources(self) -> list[str]:
+        return list(self._workflow.global_resources.keys())
+
+    def update_resources(self, by_needs: Callable[[int, int], Mapping[str, Any]]) -> None:
+        """Adds to each rule's resources, by its GPUs and nodes. What a profile's `set-resources` says still holds."""
         for rule in self._workflow.rules:
-            gpus = rule.resources.get("gpu")
-            rule.resources.update(by_gpus(0 if gpus.is_evaluable() else gpus.value or 0))
+            gpus, nodes = (0 if one.is_evaluable() else one.value for one in map(rule.resources.get, ("gpu", "nodes")))
+            rule.resources.update(by_needs(gpus or 0, nodes or 1))
             rule.resources.update(self._workflow.resource_settings._parsed_overwrite_resources.get(rule.name, {}))
 
     def grow_resource(self, name: str, growth: float, limit: int | None, rule_name: str | None = None) -> None:
@@ -82,6 +111,15 @@ class Snakemake:
 
         self._workflow._prepare_dag = choose_and_prepare
 
+    def keep_in_job_steps(self, variables: Mapping[str, str]) -> None:
+        """Within a SLURM job, the plugin removes nearly all SLURM_ variables before it calls `srun`."""
+        import snakemake_executor_plugin_slurm_jobstep as jobstep
+
+        def start(call: str, env: dict[str, str], **options: Any) -> subprocess.Popen:
+            return subprocess.Popen(call, env={**env, **variables}, **options)
+
+        jobstep.subprocess = SimpleNamespace(Popen=start, PIPE=subprocess.PIPE)
+
     # In `onstart` and later.
 
     @property
@@ -93,10 +131,9 @@ class Snakemake:
         return [job.wildcards.job for job in self._workflow.dag.needrun_jobs() if job.output]
 
     @property
-    def submitted_jobs(self) -> dict[str, str | None]:
-        """The pending jobs that will go to the cluster, each with its partition."""
-        jobs = (job for job in self._workflow.dag.needrun_jobs() if not job.is_local)
-        return {job.wildcards.job: job.resources.get("slurm_partition") for job in jobs}
+    def submitted_jobs(self) -> dict[str, dict[str, Any]]:
+        """The pending jobs that will go to the cluster, each with its resources."""
+        return {job.wildcards.job: dict(job.resources.items()) for job in self._remote_jobs}
 
     @property
     def failed_jobs(self) -> list[str]:
@@ -132,8 +169,30 @@ class Snakemake:
         """All jobs of this run share it."""
         return self._slurm.run_uuid
 
-    def poll_with_squeue(self) -> None:
-        self._workflow.executor_settings.status_command = "squeue"
+    @slurm_job_name.setter
+    def slurm_job_name(self, name: str) -> None:
+        self._slurm.run_uuid = name
+
+    @property
+    def poll_seconds(self) -> float:
+        return self._workflow.executor_settings.init_seconds_before_status_checks or _DEFAULT_POLL_SECONDS
+
+    @property
+    def forced_qos(self) -> str | None:
+        """`--slurm-qos` overrides that of each job."""
+        return self._workflow.executor_settings.qos
+
+    @property
+    def keeps_slurm_logs(self) -> bool:
+        return self._workflow.executor_settings.keep_successful_logs
+
+    @property
+    def trial_options(self) -> dict[str, str]:
+        """The options of `sbatch` for one job of each rule that will go to the cluster, without the command."""
+        jobs = {job.rule.name: job for job in self._remote_jobs}
+        for job in jobs.values():
+            job.reset_params_and_resources()
+        return {rule: self._sbatch_options(job, "trial", Path("/dev/null")) for rule, job in jobs.items()}
 
     def after_failure(self, decide: Callable[[str], int | None]) -> None:
         """`decide` gets a failed job, and gives the number of its next attempt, or None to give it up."""
@@ -148,21 +207,64 @@ class Snakemake:
 
         self._slurm.handle_job_error = handle_and_decide
 
-    def after_poll(self, find_ended: Callable[[dict[str, str]], dict[str, str]]) -> None:
-        """`find_ended` gets the jobs that the plugin takes for active, by SLURM's id, and gives why some have ended."""
-        executor, check_active_jobs = self._slurm, self._slurm.check_active_jobs
+    def submit_through(self, submit: Callable[[Submission], None], cancel: Callable[[], None]) -> None:
+        """The plugin then only words each request. It would forget all jobs in an outage, and hide each refusal."""
 
-        async def check_again(submitted: list[Any]) -> AsyncIterator[Any]:
-            active = [info async for info in check_active_jobs(submitted)]
-            names = {info.external_jobid: "" if info.job.is_group() else info.job.wildcards.job for info in active}
-            ended = find_ended(names) if active else {}
-            for info in active:
-                if reason := ended.get(info.external_jobid):
-                    executor.report_job_error(info, msg=reason)
-                else:
-                    yield info
+        def run_jobs(jobs: list[Any]) -> None:
+            for job in jobs:
+                self._slurm.run_job_pre(job)
+                submit(self._submission(job))
 
-        executor.check_active_jobs = check_again
+        self._slurm.run_jobs, self._slurm.cancel_jobs = run_jobs, lambda _: cancel()
+
+    def abort(self, error: Exception) -> None:
+        """Ends the run from another thread, and leaves its jobs in the queue."""
+        self._workflow.scheduler.executor_error_callback(error)
+
+    def _submission(self, job: Any) -> Submission:
+        from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
+
+        executor, name = self._slurm, "" if job.is_group() else job.wildcards.job
+        stage, flat_name = (f"rule_{job.name}", name.replace("/", "_")) if name else ("group", str(job.jobid))
+        comment, log = f"{stage}_wildcards_{flat_name}", executor.slurm_logdir / stage / flat_name / "%j.log"
+        command, as_script = executor.format_job_exec(job), self._workflow.executor_settings.pass_command_as_script
+        ending = " /dev/stdin" if as_script else f" --wrap={shlex.quote(command)}"
+        return Submission(
+            job=name,
+            comment=comment,
+            options=self._sbatch_options(job, comment, log) + ending,
+            script=f"#!/bin/sh\n{command}\n" if as_script else None,
+            log=log,
+            marks=[Path(file) for file in job.output],
+            succeed=lambda: executor.report_job_success(SubmittedJobInfo(job)),
+            fail=lambda reason: executor.report_job_error(SubmittedJobInfo(job), msg=f"{reason} "),
+        )
+
+    def _sbatch_options(self, job: Any, comment: str, log: Path) -> str:
+        from snakemake_executor_plugin_slurm import get_submit_command, set_gres_string, validate_slurm_extra
+        from snakemake_interface_common.exceptions import WorkflowError
+
+        executor, settings = self._slurm, self._workflow.executor_settings
+        # The plugin would look the account up for each job, which fails while the accounting is away.
+        accounts = str(job.resources.get("slurm_account") or "").replace(",", " ").split()
+        try:
+            validate_slurm_extra(job)
+            parameters = {
+                "run_uuid": executor.run_uuid,
+                "slurm_logfile": log,
+                "comment_str": comment,
+                "account": f"-A {shlex.quote(accounts[0])}" if accounts else "",
+                "partition": executor.get_partition_arg(job),
+                "workdir": self._workflow.workdir_init,
+            }
+            call = get_submit_command(job, parameters, settings, executor._failed_nodes) + set_gres_string(job)
+        except WorkflowError as error:
+            raise UserError(f"the profile does not fit the rule {job.name}: {error}") from error
+        return f"{call.removeprefix('sbatch ')} {job.resources.get(GPU_OPTION) or ''}".strip()
+
+    @property
+    def _remote_jobs(self) -> list[Any]:
+        return [job for job in self._workflow.dag.needrun_jobs() if not job.is_local]
 
     @property
     def _slurm(self) -> Any:

@@ -10,7 +10,7 @@ from sgcl.plan.targets import Selection
 from sgcl.results import layout
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.tables import read_table, shown_p_value
-from sgcl.workflow.slurm.queue import forget_job_name
+from sgcl.workflow.slurm.queue import forget_empty_queue
 
 log = logging.getLogger(__name__)
 _HEADINGS = {
@@ -42,7 +42,7 @@ def close(plan: Plan, targets: list[str]) -> int:
     freshness, jobs = selection.freshness, selection.jobs
     notices = [f"{job.label}: {text}" for job in jobs if (record := freshness.record(job)) for text in record.warnings]
     write_lines(plan.folder / layout.NOTICES, notices)
-    forget_job_name(plan.folder)
+    forget_empty_queue(plan.folder)
     lines = "\n".join(notices).splitlines()
     paragraphs = ["Notices:\n" + "\n".join(f"  {line}" for line in lines)] if lines else []
     if "audit" in targets and all(map(freshness.is_fresh, selection.paths_of("audit"))):

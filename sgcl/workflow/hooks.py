@@ -23,7 +23,8 @@ from sgcl.workflow import driver
 from sgcl.workflow.adapter import Snakemake
 from sgcl.workflow.closing import close
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
-from sgcl.workflow.run_folder import CONFIG_KEY, RunFolder, remove_earlier_runs
+from sgcl.workflow.run_folder import CONFIG_KEY, RunFolder
+from sgcl.workflow.slurm.commands import pointers
 from sgcl.workflow.slurm.driver import prepare_submission
 from sgcl.workflow.slurm.site import fit_rules
 
@@ -59,6 +60,8 @@ class Hooks:
                 snakemake.limit_gpus(len(gpus))
             snakemake.pass_to_jobs(self.run_folder.config_argument)
             snakemake.before_graph(self._choose_jobs)
+        elif "SLURM_JOB_ID" in os.environ:
+            snakemake.keep_in_job_steps(pointers())
 
     def marks_of_targets(self, _: Any) -> list[str]:
         return self._marks.get(None, [])
@@ -84,9 +87,10 @@ class Hooks:
         pending = list(map(self.run_folder.job, snakemake.pending_jobs))
         model_jobs = [job for job in pending if layout.ENVIRONMENT in job.after and job.is_recorded]
         with _stopping_on_user_error(cleanup=snakemake.unlock):
+            if snakemake.executor == "slurm":
+                os.environ.update(pointers())
             if self._is_plain:
-                driver.take_over(self.results)
-                remove_earlier_runs(self.results, self.run_folder)
+                driver.take_over_run(self._plan, snakemake.executor == "slurm", self.run_folder)
                 driver.announce(self._selection)
             if snakemake.executor == "local" and (gpus := max((self.rules[j.rule].gpus for j in pending), default=0)):
                 self._require_usable_gpus(gpus)

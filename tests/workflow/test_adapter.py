@@ -1,13 +1,14 @@
 """Contracts of the adapter with real Snakemake and its SLURM plugin. Scripts stand in for SLURM's commands."""
 
 import json
-import os
+import shlex
 import sys
 
 import pytest
 
 from sgcl.workflow import adapter
 from tests.running import command
+from tests.stand_in_site import StandInSite
 
 SNAKEFILE = """
 import atexit, json
@@ -16,6 +17,7 @@ from sgcl.workflow.adapter import Snakemake
 snakemake_ = Snakemake(workflow)
 seen = {"config": snakemake_.config, "is_driver": snakemake_.is_driver, "directory": snakemake_.has_directory_option}
 seen |= {"queued": snakemake_.limits_queued_jobs, "defaults": snakemake_.default_resources, "failures": []}
+seen["requests"] = []
 atexit.register(lambda: open("seen.json", "w").write(json.dumps(seen, default=str)))
 snakemake_.pass_to_jobs("key=for-jobs")
 snakemake_.limit_gpus(None if snakemake_.limits_queued_jobs else 1)
@@ -37,29 +39,30 @@ rule work:
         "mkdir gpu; echo {wildcards.job} {resources.mem_mb} {resources.site} >> notes;"
         " sleep 0.2; rmdir gpu; touch {output}"
 
-snakemake_.update_resources(lambda gpus: {"site": f"for-{gpus}", "slurm_partition": "p", "place": None})
+snakemake_.update_resources(lambda gpus, nodes: {"site": f"for-{gpus}", "slurm_partition": "p", "place": None})
 snakemake_.grow_resource("mem_mb", 0.5, 170)
 
 def next_attempt(job):
     seen["failures"].append(job)
     return count + 1 if (count := seen["failures"].count(job)) < 3 and job == "a" else None
 
-def end_all(active):
-    # The plugin would wait ten seconds longer after each poll.
-    workflow.scheduler._executor.next_seconds_between_status_checks = 0.2
-    return {number: f"{job} is over. " for number, job in active.items()}
+def submit(submission):
+    seen["requests"].append([submission.job, submission.comment, submission.options, list(map(str, submission.marks))])
+    submission.fail(f"{submission.job} is over.")
 
 onstart:
     snakemake_.let_scheduler_rest()
     seen.update(executor=snakemake_.executor, pending=sorted(snakemake_.pending_jobs))
-    seen.update(submitted=snakemake_.submitted_jobs, limiter=workflow.scheduler.job_rate_limiter)
+    seen.update(submitted={job: asked.get("slurm_partition") for job, asked in snakemake_.submitted_jobs.items()})
+    seen.update(limiter=workflow.scheduler.job_rate_limiter)
     if snakemake_.executor == "slurm":
-        seen.update(name=snakemake_.slurm_job_name, rerouted=snakemake_.has_rerouted_jobs)
-        seen["threads"] = snakemake_.most_threads
-        snakemake_.poll_with_squeue()
+        snakemake_.slurm_job_name = "earlier-name"
+        seen.update(rerouted=snakemake_.has_rerouted_jobs, threads=snakemake_.most_threads)
+        seen.update(poll=snakemake_.poll_seconds, qos=snakemake_.forced_qos, keeps=snakemake_.keeps_slurm_logs)
         snakemake_.grow_resource("runtime", 0, 7, "work")
         snakemake_.after_failure(next_attempt)
-        snakemake_.after_poll(end_all)
+        snakemake_.submit_through(submit, lambda: None)
+        seen["trials"] = snakemake_.trial_options
     else:
         locks = lambda: len(os.listdir(".snakemake/locks")) if os.path.exists(".snakemake/locks") else 0
         seen["locks"] = [locks(), snakemake_.unlock() or locks()]
@@ -67,31 +70,16 @@ onstart:
 onerror:
     seen["failed"] = snakemake_.failed_jobs
 """
-# Every job stays in the queue, so that only the adapter can end it.
-SLURM = {
-    "sbatch": 'echo "$@" >> submitted; echo $$ | tee -a queue',
-    "squeue": 'echo "$@" >> polled; sed "s/$/|RUNNING/" queue',
-    "sacct": "true",
-    "scancel": "true",
-    "sacctmgr": "echo account",
-    "sshare": "echo account",
-    "sinfo": "echo p",
-    "scontrol": "echo MinJobAge = 300 sec",
-}
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
     (tmp_path / "Snakefile").write_text(SNAKEFILE)
-    (tmp_path / "bin").mkdir()
-    for name, code in SLURM.items():
-        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\ncd '{tmp_path}'\n{code}\n")
-        (tmp_path / "bin" / name).chmod(0o755)
+    StandInSite(tmp_path / "site", monkeypatch)
 
     def snakemake(*words, status=0):
-        variables = os.environ | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
         words = [sys.executable, "-m", adapter.__name__, *words, "--scheduler", "greedy"]
-        output = command(*words, cwd=tmp_path, env=variables, status=status, timeout=300)
+        output = command(*words, cwd=tmp_path, status=status, timeout=300)
         return json.loads((tmp_path / "seen.json").read_text()), output
 
     return snakemake
@@ -119,8 +107,11 @@ def test_attempts_endings_and_requests_under_the_slurm_plugin(run, tmp_path):
     assert (seen["executor"], seen["queued"], seen["rerouted"], seen["threads"]) == ("slurm", True, False, 3)
     assert seen["submitted"] == {"a": "p", "b": "p"} and "a is over" in output
     assert sorted(seen["failures"]) == ["a", "a", "a", "b"] and seen["failed"] == ["a", "b"]
-    requests = [line.split() for line in (tmp_path / "submitted").read_text().splitlines() if "wildcards_a" in line]
-    assert [words[words.index("--mem") + 1] for words in requests] == ["100", "150", "170"]
-    assert all(words[words.index("-t") + 1] == "7" and seen["name"] in words for words in requests)
-    assert all("key=for-jobs" in " ".join(words) for words in requests)
-    assert seen["name"] in (tmp_path / "polled").read_text()
+    assert (seen["poll"], seen["qos"], seen["keeps"]) == (1, None, False)
+    requests = [request for request in seen["requests"] if request[0] == "a"]
+    assert all((comment, marks) == ("rule_work_wildcards_a", ["a.done"]) for _, comment, _, marks in requests)
+    options = [shlex.split(options) for _, _, options, _ in requests]
+    assert [words[words.index("--mem") + 1] for words in options] == ["100", "150", "170"]
+    assert all("key=for-jobs" in words[-1] and words[-1].startswith("--wrap=") for words in options)
+    for words in [*options, shlex.split(seen["trials"]["work"])]:
+        assert words[words.index("-t") + 1] == "7" and {"earlier-name", "--gpus=1"} <= set(words)

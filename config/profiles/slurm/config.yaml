@@ -6,13 +6,19 @@ default-resources:
   slurm_account:
   # For jobs without a GPU. `sinfo -o "%P %l %G"` lists the partitions, with their time limits and GPUs.
   slurm_partition:
-  # For jobs with a GPU. By default the same as `slurm_partition`.
+  slurm_qos:
+  # For jobs with a GPU. By default the same as the three above.
+  gpu_account:
   gpu_partition:
-  # Such as a100. By default any.
+  gpu_qos:
+  # Features that a node with GPUs must have, as for --constraint.
+  gpu_constraint:
+  # Such as a100 or a100-80gb. By default any.
   gpu_model:
   # `gpus` asks with --gpus=N. Write `gres` if your site wants --gres=gpu:N.
   gpu_request: gpus
-  # No job asks for more, nor for more than its partition allows. A longer training goes on in a new job.
+  # No job asks for more, nor for more than its partition, QOS or account allows.
+  # A longer training goes on in a new job.
   time_limit_minutes: 1440
 
 executor: slurm

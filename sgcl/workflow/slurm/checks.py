@@ -1,7 +1,7 @@
 """Whether a cluster can run what a profile and an experiment will ask of it."""
 
-import getpass
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError, suggestion
 from sgcl.plan.resources import training_memory
 from sgcl.workflow.findings import Finding
-from sgcl.workflow.slurm.commands import ask, is_configured
-from sgcl.workflow.slurm.site import Site
+from sgcl.workflow.slurm import accounting
+from sgcl.workflow.slurm.commands import SlurmError, ask, is_configured, sbatch
+from sgcl.workflow.slurm.refusals import may_pass
+from sgcl.workflow.slurm.site import Route, Site
 
-_COMMANDS = ("sbatch", "srun", "squeue", "scancel", "sinfo", "scontrol", "sacct")
+_COMMANDS = ("sbatch", "srun", "squeue", "scancel", "sinfo", "scontrol")
 
 
 class Nodes(NamedTuple):
@@ -42,12 +44,30 @@ def cluster_nodes() -> list[Nodes]:
         )
     try:
         rows = ask("sinfo", "--all", "--exact", "--noheader", "--format=%P|%a|%l|%c|%m|%G")
-    except UserError as error:
+    except SlurmError as error:
         raise UserError(f"SLURM's controller does not answer ({error}). Try `scontrol ping`.") from error
     return [_parse_nodes(row) for row in rows if row.count("|") == 5]
 
 
 def site_findings(site: Site, experiment: Experiment, nodes: list[Nodes], most_threads: int | None) -> list[Finding]:
+    """For `doctor`. A run tries the very requests that it will make."""
+    findings, machine = partition_findings(site, experiment, nodes, most_threads), experiment.machine
+    if any(finding.level == "problem" for finding in findings):
+        return findings
+    for route in dict.fromkeys(map(site.route, (0, machine.gpus))):
+        minutes, limiter = time_limit(site, route, nodes)
+        findings.append(Finding("ok", "time limit", f"jobs ask for up to {minutes} minutes, the limit of {limiter}"))
+    requests = {
+        "a text job": _options(site, nodes, 0, 1),
+        "a training": _options(site, nodes, machine.gpus, machine.nodes) + f" --mem={training_memory(experiment)}",
+    }
+    return [*findings, *(trial_finding(job, options) for job, options in requests.items())]
+
+
+def partition_findings(
+    site: Site, experiment: Experiment, nodes: list[Nodes], most_threads: int | None
+) -> list[Finding]:
+    """`sbatch --test-only` gives the same answer for nodes that are too small as for nodes that are being repaired."""
     machine = experiment.machine
     cpus = {"text_threads": machine.text_threads, "threads": machine.threads * max(1, machine.gpus)}
     cpus = {key: min(count, most_threads or count) for key, count in cpus.items()}
@@ -55,7 +75,7 @@ def site_findings(site: Site, experiment: Experiment, nodes: list[Nodes], most_t
     for gpus in sorted({0, machine.gpus}):
         subject = "GPU partition" if gpus else "partition"
         try:
-            chosen = _nodes_of(site.partition(gpus), "gpu_partition" if gpus else "slurm_partition", nodes)
+            chosen = _nodes_of(site.route(gpus).partition, "gpu_partition" if gpus else "slurm_partition", nodes)
         except UserError as error:
             findings.append(Finding("problem", subject, str(error)))
             continue
@@ -73,23 +93,33 @@ def site_findings(site: Site, experiment: Experiment, nodes: list[Nodes], most_t
         elif not faults:
             offered = f"{gpus} GPU(s) on one node, " if gpus else ""
             findings.append(Finding("ok", subject, f"'{name}' has {offered}enough CPUs and enough memory"))
-        if (allowed := minutes_allowed(site, site.partition(gpus), nodes)) < site.time_limit_minutes:
-            text = f"'{name}' allows {allowed} minutes, so its jobs ask for no more, whatever `time_limit_minutes` says"
-            findings.append(Finding("ok", "time limit", text))
-        else:
-            findings.append(Finding("ok", "time limit", f"'{name}' allows the profile's {allowed} minutes"))
     return findings
 
 
-def minutes_allowed(site: Site, partitions: str | None, nodes: list[Nodes]) -> int:
-    """SLURM accepts a job that exceeds its partition's limit, and leaves it pending for ever."""
-    names = partitions.split(",") if partitions else [group.partition for group in nodes if group.is_default]
-    return int(min([site.time_limit_minutes, *(group.minutes for group in nodes if group.partition in names)]))
+def trial_finding(job: str, options: str) -> Finding:
+    """Asks the site itself, with its accounts, limits and filters. Nothing is submitted."""
+    try:
+        sbatch(f"--test-only {options} --wrap=true")
+    except SlurmError as error:
+        if may_pass(error.words) or "node configuration is not available" in error.words:
+            return Finding("warning", "sbatch", f"SLURM would not take {job} just now: {error.words}")
+        return Finding("problem", "sbatch", f"SLURM refuses {job}: {error.words}. It asks for: {options}")
+    return Finding("ok", "sbatch", f"SLURM would take {job}")
+
+
+def time_limit(site: Site, route: Route, nodes: list[Nodes]) -> tuple[int, str]:
+    """The most minutes that a job may ask for, and who says so. SLURM accepts more, and leaves the job pending."""
+    default = [group.partition for group in nodes if group.is_default]
+    names = route.partition.split(",") if route.partition else default
+    limits: dict[str, float] = {"the profile": site.time_limit_minutes}
+    limits |= {f"the partition '{group.partition}'": group.minutes for group in nodes if group.partition in names}
+    limiter, minutes = min((limits | accounting.time_limits(route, names)).items(), key=lambda limit: limit[1])
+    return int(minutes), limiter
 
 
 def checkpoint_finding(site: Site, experiment: Experiment, nodes: list[Nodes]) -> Finding:
     interval = experiment.machine.checkpoint_minutes
-    limit = minutes_allowed(site, site.partition(experiment.machine.gpus), nodes)
+    limit, _ = time_limit(site, site.route(experiment.machine.gpus), nodes)
     text = f"every {interval:g} minutes, in jobs of up to {limit}"
     fix = f"Use `--set machine.checkpoint_minutes={limit / 10:g}`, or a longer time limit."
     if interval >= limit:
@@ -100,43 +130,31 @@ def checkpoint_finding(site: Site, experiment: Experiment, nodes: list[Nodes]) -
 
 
 def account_finding(site: Site) -> Finding:
-    if not site.slurm_account:
+    named = {key: account for key in ("slurm_account", "gpu_account") if (account := getattr(site, key))}
+    if not named:
         return Finding("ok", "account", "the profile names none, so jobs take your default")
-    try:
-        accounts = _own_accounts()
-    except UserError as error:
-        fix = "Snakemake submits nothing under an account that it cannot look up: leave `slurm_account` empty."
-        return Finding("problem", "account", f"{error}. {fix}")
-    if not accounts:
-        return Finding("warning", "account", f"SLURM lists no account of yours. Check '{site.slurm_account}' yourself.")
-    if site.slurm_account.lower() not in accounts:
-        hint = suggestion(site.slurm_account, accounts)
-        return Finding("problem", "account", f"`slurm_account`: '{site.slurm_account}' is not yours.{hint}")
-    return Finding("ok", "account", site.slurm_account)
+    if not (accounts := accounting.own_accounts()):
+        return Finding("warning", "account", f"SLURM lists no account of yours, so check {' and '.join(named)}.")
+    for key, account in named.items():
+        if account.lower() not in accounts:
+            return Finding("problem", "account", f"`{key}`: '{account}' is not yours.{suggestion(account, accounts)}")
+    return Finding("ok", "account", ", ".join(dict.fromkeys(named.values())))
 
 
-def _own_accounts() -> list[str]:
-    """From the same two sources as the plugin."""
-    try:
-        rows = ask("sacctmgr", "-n", "-s", "list", "user", getpass.getuser(), "format=account%256")
-    except UserError:
-        rows = []
-    rows = rows or ask("sshare", "-U", "--format", "Account%256", "--noheader")
-    return sorted({row.strip().lower() for row in rows} - {""})
+def _options(site: Site, nodes: list[Nodes], gpus: int, node_count: int) -> str:
+    route = site.route(gpus)
+    given = route._asdict() | {"constraint": gpus and site.gpu_constraint, "nodes": node_count}
+    given["time"] = time_limit(site, route, nodes)[0]
+    words = [f"--{name}={value}" for name, value in given.items() if value]
+    return shlex.join([*words, *[site.gpu_option(gpus, node_count)] * bool(gpus)])
 
 
 def _parse_nodes(row: str) -> Nodes:
     name, state, limit, cpus, memory, resources = row.split("|")
     gpus = {model: int(count) for model, count in re.findall(r"(?:^|,)gpu:(?:([^:,(]+):)?(\d+)(?=[,(]|$)", resources)}
     cpu_count, megabytes = (int(size.rstrip("+") or 0) for size in (cpus, memory))
-    return Nodes(name.rstrip("*"), name.endswith("*"), state == "up", _minutes(limit), cpu_count, megabytes, gpus)
-
-
-def _minutes(limit: str) -> float:
-    if not (match := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
-        return float("inf")
-    days, hours, minutes = (int(part or 0) for part in match.groups())
-    return (days * 24 + hours) * 60 + minutes
+    minutes = accounting.in_minutes(limit)
+    return Nodes(name.rstrip("*"), name.endswith("*"), state == "up", minutes, cpu_count, megabytes, gpus)
 
 
 def _nodes_of(partitions: str | None, key: str, nodes: list[Nodes]) -> list[Nodes]:

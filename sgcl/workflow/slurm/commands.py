@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from sgcl.errors import UserError
@@ -11,6 +12,16 @@ _POINTERS = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _USUAL_FOLDERS = ("/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf")
 # Snakemake's plugin deletes these from a driver that is itself a job.
 _POINTERS_AT_START = {name: os.environ[name] for name in _POINTERS if name in os.environ}
+_FILTERS = ("SQUEUE_", "SINFO_", "SCANCEL_")
+_SUBMISSION_SECONDS = 120
+
+
+class SlurmError(UserError):
+    """A command failed. `words` are the site's own."""
+
+    def __init__(self, command: str, words: str) -> None:
+        super().__init__(f"`{command}` failed: {words}")
+        self.words = words
 
 
 def is_configured() -> bool:
@@ -29,28 +40,37 @@ def variables_without_slurm() -> dict[str, str]:
     return {"SLURM_CONF": os.devnull} if shutil.which("sinfo") else {}
 
 
-def restore_pointers() -> None:
-    os.environ.update(_POINTERS_AT_START)
+def pointers() -> dict[str, str]:
+    """The variables by which the commands find the cluster."""
+    return dict(_POINTERS_AT_START)
 
 
 def ask(*command: str, seconds: float = 30) -> list[str]:
     """The lines that a command prints."""
+    return _run(command[0], command, seconds, None)
+
+
+def sbatch(options: str, script: str | None = None) -> list[str]:
+    """The options pass through a shell, as a profile's `slurm_extra` expects."""
+    return _run("sbatch", ["/bin/sh", "-c", f"exec sbatch {options}"], _SUBMISSION_SECONDS, script)
+
+
+def _run(name: str, command: Sequence[str], seconds: float, text: str | None) -> list[str]:
     # A user's own defaults, such as SQUEUE_PARTITION, would filter the answer.
-    variables = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SINFO_"))}
+    variables = {key: value for key, value in os.environ.items() if not key.startswith(_FILTERS)}
     try:
-        answer = subprocess.run(command, capture_output=True, text=True, timeout=seconds, env=variables)
+        answer = subprocess.run(
+            command, input=text or "", capture_output=True, text=True, errors="replace", timeout=seconds, env=variables
+        )
     except subprocess.TimeoutExpired as error:
-        raise UserError(f"`{command[0]}` gave no answer in {seconds:g} s") from error
+        raise SlurmError(name, f"timed out after {seconds:g} s") from error
     except OSError as error:
-        raise UserError(f"`{command[0]}` could not be run: {error.strerror}") from error
+        raise SlurmError(name, f"it could not be run ({error.strerror})") from error
     if answer.returncode:
-        raise UserError(f"`{command[0]}` failed: {' '.join((answer.stderr or answer.stdout).split())}")
+        lines = (" ".join(line.split()) for line in (answer.stderr or answer.stdout).splitlines())
+        words = "; ".join(line.removeprefix(f"{name}: error: ") for line in lines if line)
+        raise SlurmError(name, words or f"exit status {answer.returncode}")
     return answer.stdout.splitlines()
-
-
-def keeps_accounts() -> bool:
-    """Whether `sacct` can tell how a job ended."""
-    return any("accounting_storage/slurmdbd" in line for line in ask("scontrol", "show", "config"))
 
 
 def _has_content(path: Path) -> bool:

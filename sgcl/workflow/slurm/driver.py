@@ -1,82 +1,99 @@
 """What the driver does on a SLURM cluster, around Snakemake's executor plugin."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable
+from queue import Empty, SimpleQueue
 
 from sgcl.errors import UserError
 from sgcl.plan.jobs.training import STEP
 from sgcl.plan.plan import Plan
+from sgcl.plan.targets import freshness_of
 from sgcl.results.records import Job
-from sgcl.workflow.adapter import Snakemake
-from sgcl.workflow.slurm.checks import (
-    Nodes,
-    account_finding,
-    checkpoint_finding,
-    cluster_nodes,
-    minutes_allowed,
-    site_findings,
-)
-from sgcl.workflow.slurm.commands import ask, keeps_accounts, restore_pointers
-from sgcl.workflow.slurm.queue import remember_job_name
+from sgcl.workflow.adapter import Snakemake, Submission
+from sgcl.workflow.slurm import checks
+from sgcl.workflow.slurm.dispatcher import Dispatcher, Run
+from sgcl.workflow.slurm.patience import outlasting_outages
+from sgcl.workflow.slurm.queue import Queue
 from sgcl.workflow.slurm.resubmission import Resubmission
-from sgcl.workflow.slurm.site import read_site
+from sgcl.workflow.slurm.site import Route, read_site, refuse_unknown_keys
 
 
 def prepare_submission(
     plan: Plan, snakemake: Snakemake, pending: list[Job], before_resubmitting: Callable[[Job], None]
 ) -> None:
-    restore_pointers()
-    nodes, site, partitions = cluster_nodes(), read_site(snakemake.default_resources), snakemake.submitted_jobs
-    jobs = {job.name: job for job in pending if job.name in partitions}
+    refuse_unknown_keys(snakemake.default_resources, snakemake.limited_resources)
+    nodes, submitted = outlasting_outages(checks.cluster_nodes), snakemake.submitted_jobs
+    jobs, site = {job.name: job for job in pending if job.name in submitted}, read_site(snakemake.default_resources)
+    for rule, resources in {job.rule: submitted[name] for name, job in jobs.items()}.items():
+        account, partition, qos = (resources.get(key) for key in ("slurm_account", "slurm_partition", "qos"))
+        route = Route(*(str(one) if one else None for one in (account, partition, snakemake.forced_qos or qos)))
+        snakemake.grow_resource("runtime", 0, checks.time_limit(site, route, nodes)[0], rule)
     _refuse_what_cannot_run(plan, snakemake, list(jobs.values()), nodes)
-    for rule, partition in {job.rule: partitions[name] for name, job in jobs.items()}.items():
-        snakemake.grow_resource("runtime", 0, minutes_allowed(site, partition, nodes), rule)
-    if not keeps_accounts():
-        # The plugin would ask `sacct` for ever.
-        snakemake.poll_with_squeue()
-    remember_job_name(plan.folder, snakemake.slurm_job_name)
-    resubmission = Resubmission(list(jobs.values()))
+
+    remembered = Queue.remembered(plan.folder)
+    earlier = outlasting_outages(remembered.jobs) if remembered else []
+    queue = remembered or Queue(snakemake.slurm_job_name)
+    queue.remember(plan.folder)
+    snakemake.slurm_job_name, resubmission = queue.name, Resubmission(list(jobs.values()))
+
+    def is_done(name: str) -> bool:
+        freshness = freshness_of(plan)
+        return all(map(freshness.is_fresh, jobs[name].outputs.values()))
 
     def next_attempt(name: str) -> int | None:
         if attempt := resubmission.next_attempt(jobs[name]):
             before_resubmitting(jobs[name])
         return attempt
 
-    def find_ended(active: dict[str, str]) -> dict[str, str]:
-        """The plugin waits for ever for a preempted job that is not requeued, and for sacct's "CANCELLED by USER"."""
-        ended = {
-            number: state
-            for number, state in _cancelled_or_preempted(snakemake.slurm_job_name).items()
-            if number in active
-        }
-        resubmission.preempted.update(active[number] for number, state in ended.items() if state == "PREEMPTED")
-        return {number: f"SLURM job {number} was {state.lower()}. " for number, state in ended.items()}
-
+    run = Run(plan.folder, is_done, resubmission.endings.__setitem__, snakemake.keeps_slurm_logs)
+    _dispatch_in_background(Dispatcher(run, queue, earlier, snakemake.poll_seconds), snakemake)
     snakemake.after_failure(next_attempt)
-    snakemake.after_poll(find_ended)
 
 
-def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], nodes: list[Nodes]) -> None:
+def _dispatch_in_background(dispatcher: Dispatcher, snakemake: Snakemake) -> None:
+    """Snakemake goes on with the local jobs, however long SLURM takes to answer."""
+    arrivals, busy = SimpleQueue[Submission](), threading.Lock()
+
+    def dispatch() -> None:
+        try:
+            while True:
+                try:
+                    arrival = arrivals.get(timeout=0.5)
+                except Empty:
+                    arrival = None
+                with busy:
+                    if arrival:
+                        dispatcher.add(arrival)
+                    dispatcher.advance(time.monotonic())
+        except Exception as error:  # The scheduler would otherwise wait for this thread for ever.
+            snakemake.abort(error)
+
+    def cancel() -> None:
+        # Never released, so that nothing is submitted afterwards.
+        busy.acquire()
+        dispatcher.cancel_all()
+
+    snakemake.submit_through(arrivals.put, cancel)
+    threading.Thread(target=dispatch, daemon=True).start()
+
+
+def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], nodes: list[checks.Nodes]) -> None:
     """A wrong GPU partition would otherwise show only after hours of text steps."""
     site = read_site(snakemake.default_resources)
-    findings = site_findings(site, plan.experiment, nodes, snakemake.most_threads)
+    findings = checks.partition_findings(site, plan.experiment, nodes, snakemake.most_threads)
     if snakemake.has_rerouted_jobs:
         findings = [finding._replace(level="warning") for finding in findings if finding.level != "ok"]
-    findings.append(account_finding(site))
+    findings.append(checks.account_finding(site))
     if any(job.step == STEP for job in jobs):
-        findings.append(checkpoint_finding(site, plan.experiment, nodes))
+        findings.append(checks.checkpoint_finding(site, plan.experiment, nodes))
+    for options, rule in {options: rule for rule, options in snakemake.trial_options.items()}.items():
+        if any(finding.level == "problem" for finding in findings):
+            break
+        findings.append(checks.trial_finding(f"the jobs of {rule}", options))
     for finding in findings:
         if finding.level == "warning":
             print(f"warning: {finding.subject}: {finding.text}", file=sys.stderr, flush=True)
     if problems := [f"\n  {finding.subject}: {finding.text}" for finding in findings if finding.level == "problem"]:
         raise UserError("this cluster cannot run the jobs:" + "".join(problems))
-
-
-def _cancelled_or_preempted(name: str) -> dict[str, str]:
-    try:
-        rows = ask("squeue", "--all", "--noheader", f"--name={name}", "--states=all", "--format=%i|%T")
-    except UserError:
-        # A controller that is away for a while must not end a run of weeks.
-        return {}
-    states = (row.partition("|") for row in rows)
-    return {number: state for number, _, state in states if state in ("CANCELLED", "PREEMPTED")}

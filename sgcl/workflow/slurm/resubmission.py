@@ -5,12 +5,24 @@ Snakemake's `retries` is a fixed number, which would end a long training or repe
 
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from sgcl.plan.jobs.training import STEP, run_of
 from sgcl.results.records import Job
-from sgcl.runtime.logs import messages
+from sgcl.runtime.logs import failure_reason, has_lasting_error
+from sgcl.runtime.storage_faults import patiently
 
 ATTEMPTS = 3
+REFUSED, VANISHED = "refused", "vanished"
+# These are no fault of the job's.
+_INTERRUPTIONS = {"PREEMPTED": "was preempted", "NODE_FAIL": "lost its node"}
+
+
+class Ending(NamedTuple):
+    state: str
+    """SLURM's name for it, or one of the two above."""
+    words: str
+    slurm_log: Path | None = None
 
 
 def checkpoint_steps(folder: Path) -> dict[Path, int]:
@@ -27,21 +39,23 @@ class Attempts:
     def __init__(self, log: Path, checkpoints: Path | None) -> None:
         self._log, self._checkpoints = log, checkpoints
         self._steps = checkpoint_steps(checkpoints) if checkpoints else {}
-        self._log_written = self._log_time()
+        self._log_written, self._started = self._log_time(), False
         self.fruitless = 0
         """Failures in a row that brought no newer checkpoint."""
 
-    def after_failure(self, preempted: bool) -> tuple[bool, str]:
+    def after_failure(self, state: str) -> tuple[bool, str]:
         """Whether to submit the job again, and a sentence that says why."""
         # A job that never started leaves the log of an earlier one.
-        started, self._log_written = self._log_time() != self._log_written, self._log_time()
-        if started and messages(self._log, "error"):
+        self._started, self._log_written = self._log_time() != self._log_written, self._log_time()
+        if state == REFUSED:
+            return False, "is given up"
+        if self._started and has_lasting_error(self._log):
             return False, "failed with an error that another attempt would meet too"
         if step := self._newer_step():
             self.fruitless = 0
             return True, f"was stopped, and goes on from checkpoint {step:,} in a new job"
-        if preempted:
-            return True, "was preempted, and is submitted again"
+        if state in _INTERRUPTIONS:
+            return True, f"{_INTERRUPTIONS[state]}, and is submitted again"
         self.fruitless += 1
         if self.fruitless < ATTEMPTS:
             return True, f"failed, and is submitted again with more memory (attempt {self.fruitless + 1} of {ATTEMPTS})"
@@ -51,6 +65,17 @@ class Attempts:
             f"failed {ATTEMPTS} times in a row without a new checkpoint, and is given up. If its time ran out, "
             "lower `machine.checkpoint_minutes` or raise the profile's `time_limit_minutes`"
         )
+
+    def write_cause(self, ending: Ending) -> None:
+        """Into the job's log, where the run's last words and `sgcl status` look for it."""
+        if self._started and has_lasting_error(self._log):
+            return
+        # A job that never reached its step has left only SLURM's log.
+        log = self._log if self._started else ending.slurm_log
+        cause = f"{ending.words}: {failure_reason(log)}" if log and log.exists() else ending.words
+        self._log.parent.mkdir(parents=True, exist_ok=True)
+        with self._log.open("a" if self._started else "w", encoding="utf-8") as file:
+            file.write(f"\nerror: {cause}\n")
 
     def _newer_step(self) -> int | None:
         steps = checkpoint_steps(self._checkpoints) if self._checkpoints else {}
@@ -67,14 +92,17 @@ class Resubmission:
 
     def __init__(self, jobs: list[Job]) -> None:
         self._attempts = {job.name: Attempts(Path(job.log), _checkpoints_of(job)) for job in jobs}
-        self.preempted: set[str] = set()
+        self.endings: dict[str, Ending] = {}
+        """By the job's name. One that SLURM calls completed can fail too, if its mark never shows."""
 
     def next_attempt(self, job: Job) -> int | None:
         """Memory grows with this number, and so only while a job gets nowhere, not with each time limit."""
         attempts = self._attempts[job.name]
-        again, why = attempts.after_failure(preempted=job.name in self.preempted)
-        self.preempted.discard(job.name)
-        print(f"notice: {job.label} {why}.", file=sys.stderr, flush=True)
+        ending = self.endings.pop(job.name, Ending(VANISHED, "its SLURM job left no result"))
+        again, why = patiently(lambda: attempts.after_failure(ending.state))
+        print(f"notice: {job.label} {why} ({ending.words}).", file=sys.stderr, flush=True)
+        if not again:
+            patiently(lambda: attempts.write_cause(ending))
         return attempts.fruitless + 1 if again else None
 
 
