@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,11 +15,11 @@ from urllib.parse import unquote, urlsplit
 import requests
 import urllib3
 from filelock import FileLock, Timeout
-from tenacity import Retrying, retry_if_exception, stop_before_delay, wait_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_before_delay, wait_exponential
 
 from sgcl.config.corpus import Address
 from sgcl.errors import UserError
-from sgcl.runtime.progress import Progress
+from sgcl.runtime.progress import Progress, duration
 
 log = logging.getLogger(__name__)
 CONNECT_SECONDS = 5
@@ -26,6 +28,8 @@ FIRST_WAIT_SECONDS = 0.25
 # A machine without internet should hear so at once, while a download under way is worth waiting for.
 RETRY_SECONDS_AT_START = 2.0
 RETRY_SECONDS_UNDER_WAY = 120.0
+# A server that names a time is worth more patience.
+RETRY_SECONDS_IF_ASKED = 900.0
 MEGABYTE = 1_000_000
 # Smaller files are checked afresh each time.
 REMEMBERED_FROM_BYTES = 20 * MEGABYTE
@@ -173,12 +177,7 @@ class _Transfer:
     def complete(self) -> None:
         patience = RETRY_SECONDS_AT_START
         try:
-            while not Retrying(
-                retry=retry_if_exception(_may_pass),
-                wait=wait_exponential(FIRST_WAIT_SECONDS, max=15),
-                stop=stop_before_delay(patience),
-                reraise=True,
-            )(self._advance):
+            while not _retrying(patience)(self._advance):
                 patience = RETRY_SECONDS_UNDER_WAY
         except _NETWORK_ERRORS as error:
             raise _AddressFailed(_reason(error)) from None
@@ -217,15 +216,53 @@ class _Transfer:
                 os.fsync(file.fileno())
 
 
+def _retrying(patience: float) -> Retrying:
+    def asked_for(state: RetryCallState) -> float:
+        return _retry_after(state.outcome.exception() if state.outcome else None)
+
+    def tell(state: RetryCallState) -> None:
+        if asked_for(state):
+            log.info("The server asks for a wait of %.0f s", state.upcoming_sleep)
+
+    return Retrying(
+        retry=retry_if_exception(_may_pass),
+        wait=lambda state: max(asked_for(state), wait_exponential(FIRST_WAIT_SECONDS, max=15)(state)),
+        stop=lambda state: stop_before_delay(RETRY_SECONDS_IF_ASKED if asked_for(state) else patience)(state),
+        before_sleep=tell,
+        reraise=True,
+    )
+
+
+def _retry_after(error: BaseException | None) -> float:
+    """In seconds. The header holds those, or a date."""
+    response = error.response if isinstance(error, requests.HTTPError) else None
+    value = "" if response is None else response.headers.get("Retry-After", "").strip()
+    with suppress(ValueError):
+        return float(value) if value.isdecimal() else max(0, parsedate_to_datetime(value).timestamp() - time.time())
+    return 0
+
+
+def _needs_proxy_login(error: BaseException) -> bool:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED
+    # For an https address, the proxy's answer shows only in the message.
+    return isinstance(error, requests.exceptions.ProxyError) and "failed: 407" in str(error)
+
+
 def _may_pass(error: BaseException) -> bool:
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return error.response.status_code in _PASSING_STATUSES
-    return isinstance(error, _NETWORK_ERRORS)
+    return isinstance(error, _NETWORK_ERRORS) and not _needs_proxy_login(error)
 
 
 def _reason(error: Exception) -> str:
+    if _needs_proxy_login(error):
+        return "the proxy asks for a login (407); write it into HTTPS_PROXY and HTTP_PROXY as http://USER:PASSWORD@HOST"
+    if isinstance(error, requests.exceptions.ProxyError):
+        return "the proxy in HTTPS_PROXY or HTTP_PROXY cannot be reached, or does not pass the request on"
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
+        wait = f", and asks for a wait of {duration(seconds)}" if (seconds := _retry_after(error)) else ""
+        return f"the server answered {error.response.status_code} {error.response.reason}{wait}"
     if isinstance(error, requests.exceptions.SSLError):
         return "no secure connection; behind a proxy, REQUESTS_CA_BUNDLE names its certificate"
     if isinstance(error, requests.ConnectionError | requests.Timeout):

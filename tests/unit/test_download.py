@@ -7,6 +7,7 @@ import random
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from pathlib import PurePosixPath
 
 import pytest
@@ -240,3 +241,45 @@ def test_sacrebleu_sets_are_checked_offline():
         check_set("wmt14-full", "en", "de")
     with pytest.raises(UserError, match=r"no language pair en-zh\. Choose from: .*en-de"):
         check_set("wmt14/full", "en", "zh")
+
+
+@pytest.fixture
+def refusing(server):
+    """Makes the server answer with this status and these headers, a number of times. It also acts as a proxy."""
+
+    def refuse(times, status, **headers):
+        class Refusing(server.RequestHandlerClass):
+            def do_GET(self):
+                nonlocal times
+                times -= 1
+                return self._send(status, b"", headers) if times >= 0 else super().do_GET()
+
+            do_CONNECT = do_GET
+
+        server.RequestHandlerClass = Refusing
+
+    return refuse
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_wait_that_the_server_asks_for_is_kept(refusing, address, cache, impatient, monkeypatch, as_date):
+    monkeypatch.setattr(time, "sleep", (waits := []).append)
+    refusing(1, 429, **{"Retry-After": formatdate(time.time() + 300, usegmt=True) if as_date else 300})
+    assert fetch([address], cache, None).read_bytes() == CONTENT
+    assert waits == [pytest.approx(300, abs=60)]
+
+
+def test_a_wait_of_hours_is_named_and_not_kept(refusing, address, cache):
+    refusing(1, 503, **{"Retry-After": 7200})
+    with pytest.raises(UserError, match=r"503 Service Unavailable, and asks for a wait of 2\.0 h"):
+        fetch([address], cache, None)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_wants_a_login_is_named(refusing, server, address, cache, monkeypatch, scheme):
+    refusing(1, 407)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv(f"{scheme}_proxy", server.url(""))
+    with pytest.raises(UserError, match=r"the proxy asks for a login \(407\)"):
+        fetch([Address(url=address.url.replace("http", scheme), sha256=address.sha256)], cache, None)
