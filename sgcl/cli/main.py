@@ -69,6 +69,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add_experiment(doctor, default="demo")
     _add_profile(doctor)
 
+    pack = command("pack", "gather the downloads and the model environment for a site without internet")
+    add_experiment(pack)
+    pack.add_argument("folder", metavar="FOLDER", type=Path, help="what --mirror takes on that site")
+
     init = command("init", "write a commented experiment for your own corpus")
     init.add_argument("file", metavar="FILE", type=Path)
 

@@ -7,8 +7,8 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from sgcl.config.section import Section
 
-# The environment variable that carries `machine.bfloat16` to a model step.
-BFLOAT16_VARIABLE = "SGCL_BFLOAT16"
+# The environment variables that carry `machine.bfloat16` and `machine.nodes` to a model step.
+BFLOAT16_VARIABLE, NODES_VARIABLE = "SGCL_BFLOAT16", "SGCL_NODES"
 
 
 class Machine(Section):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from sgcl.config.machine import BFLOAT16_VARIABLE, Machine
+from sgcl.config.machine import BFLOAT16_VARIABLE, NODES_VARIABLE, Machine
 from sgcl.runtime.gpus import reserve_gpus
 from sgcl.runtime.logs import run_logged
 from sgcl.runtime.model_environment import interpreter_for, process_variables
@@ -14,8 +14,8 @@ from sgcl.runtime.model_environment import interpreter_for, process_variables
 
 def launch(machine: Machine, gpus: int, arguments: list[str]) -> NoReturn:
     """Replaces this process, once it has its GPUs."""
-    python, variables = interpreter_for(machine), process_variables(machine.cache_folder)
-    variables[BFLOAT16_VARIABLE] = "1" * machine.bfloat16
+    python, variables = interpreter_for(machine, results=Path()), process_variables(machine.cache_folder)
+    variables |= {BFLOAT16_VARIABLE: "1" * machine.bfloat16, NODES_VARIABLE: str(machine.nodes)}
     if gpus:
         variables["CUDA_VISIBLE_DEVICES"] = ",".join(reserve_gpus(gpus, machine.cache_folder))
     os.execve(python, [str(python), *arguments], variables)

@@ -1,0 +1,52 @@
+"""A folder with all that the target `fetch` brings, for a site without internet. `--mirror` takes it."""
+
+import shutil
+from pathlib import Path
+
+from sgcl.corpus.download import RemoteFile, fetch, fetch_any
+from sgcl.plan.jobs.text import downloads
+from sgcl.plan.plan import Plan
+from sgcl.runtime.atomic import files_in, remove, write_lines, written_aside
+from sgcl.runtime.environment_building import conda_records, installed_packages, run_pip
+from sgcl.runtime.model_environment import PACK_MARK, copy_portable_files, place_in_pack, prefix_for
+
+
+def write_pack(plan: Plan, pack: Path) -> None:
+    """From the cache, which `fetch` has filled. One folder can hold the packs of several experiments."""
+    machine = plan.experiment.machine
+    _copy_downloads(plan, pack)
+    copy_portable_files(machine.cache_folder, pack)
+    if not machine.interpreter:
+        _pack_environment(prefix_for(machine), place_in_pack(machine, pack))
+    write_lines(pack / PACK_MARK, ["`sgcl pack` made this folder. Name it with --mirror."])
+
+
+def _copy_downloads(plan: Plan, pack: Path) -> None:
+    """The pack stands in for a cache, and the real cache for a mirror. That links just the files that are used."""
+    data, fetched = plan.experiment.data, plan.experiment.machine.cache_folder / "downloads"
+    for name, corpus in downloads(plan).items():
+        if name in data.downloads:
+            fetch(data.downloads[name], pack, fetched)
+        elif corpus.sacrebleu:
+            from sgcl.corpus.sacrebleu_sets import read_set
+
+            read_set(corpus.sacrebleu, data.source, data.target, pack, fetched)
+    for link in filter(Path.is_symlink, files_in(pack / "downloads")):
+        with written_aside(link) as aside:
+            shutil.copyfile(link, aside)
+    remove(pack / "verified")
+
+
+def _pack_environment(prefix: Path, place: Path) -> None:
+    """An environment holds its own path, so its packages travel and it is built again."""
+    # What has arrived here outlives a failure.
+    fetched = place.with_name(f".{place.name}.downloads")
+    with written_aside(place) as aside:
+        aside.mkdir()
+        for record in conda_records(prefix):
+            remote = RemoteFile(record["url"], "sha256", record["sha256"])
+            archive = fetch_any([remote], fetched, place if place.is_dir() else None)
+            shutil.copyfile(archive, aside / remote.name)
+        if of_pip := installed_packages(prefix).pip:
+            run_pip(prefix, "wheel", "--no-deps", f"--wheel-dir={aside}", *of_pip)
+    remove(fetched)
