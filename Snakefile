@@ -49,6 +49,7 @@ for name, needs in sgcl.rules.items():
             mem_mb=sgcl.amount(needs.memory),
             runtime=sgcl.amount(needs.minutes),
             gpu=needs.gpus,
+            nodes=needs.nodes,
         params:
             job=sgcl.run_folder.job_file("{job}"),
             python=sys.executable,

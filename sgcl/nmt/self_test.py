@@ -5,23 +5,25 @@ import json
 from importlib.metadata import version
 from typing import Any
 
+from sgcl.nmt.devices import gpu_fault
+
 
 def abilities() -> dict[str, Any]:
-    import ctranslate2
+    importlib.import_module("ctranslate2")
+    importlib.import_module("sgcl.steps.training.train")
     import torch
 
-    importlib.import_module("sgcl.steps.training.train")
-    gpus, fault = [], ""
-    try:
-        torch.cuda.init()
-        for number in range(min(torch.cuda.device_count(), ctranslate2.get_cuda_device_count())):
-            # A GPU that this build of torch does not support fails only when a kernel runs.
-            torch.ones(2, device=f"cuda:{number}").sum().item()
-            gpus.append(torch.cuda.get_device_name(number))
-    except (RuntimeError, AssertionError) as error:
-        fault = str(error).partition("\n")[0].partition(". ")[0]
-    versions = {name: version(name) for name in ("fairseq", "torch", "ctranslate2")}
-    return {"versions": versions, "cuda": torch.version.cuda, "gpus": gpus, "gpu_fault": fault}
+    from sgcl.nmt.decoding.ct2_trial import ctranslate2_fault
+
+    faults = [gpu_fault(number) for number in range(max(1, torch.cuda.device_count()))]
+    gpus = [torch.cuda.get_device_name(number) for number, fault in enumerate(faults) if not fault]
+    return {
+        "versions": {name: version(name) for name in ("fairseq", "torch", "ctranslate2")},
+        "cuda": torch.version.cuda,
+        "gpus": gpus,
+        "gpu_fault": next(filter(None, faults), ""),
+        "ctranslate2_fault": ctranslate2_fault("ctranslate2", 1) if gpus else None,
+    }
 
 
 if __name__ == "__main__":

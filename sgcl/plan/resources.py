@@ -24,6 +24,8 @@ class Needs(NamedTuple):
     priority: int = 0
     is_local: bool = False
     """It runs on the login node: it needs the network, or is too small to be worth a queue."""
+    nodes: int = 1
+    """Memory, threads and GPUs are those of each."""
 
 
 def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
@@ -32,7 +34,7 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
     text = Needs(_text_memory, _text_minutes, machine.text_threads)
     training = Needs(
         training_memory(experiment), training_minutes(experiment), machine.threads * max(1, machine.gpus), machine.gpus
-    )
+    )._replace(nodes=machine.nodes)
     decoding = Needs(model_memory(experiment, copies=3), 240, machine.threads, min(1, machine.gpus))
     megabytes_a_minute = 4 if machine.gpus else 0.5
     # Allows for compressed text, in one process.

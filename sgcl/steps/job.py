@@ -28,6 +28,7 @@ def run(job: Job, threads: int) -> None:
     records = Records(Path(), job.machine.cache_folder)
     if not job.forced and records.reuse(job):
         return
+    _try_engines(job)
     inputs, started = records.inputs_of(job), time.monotonic()
     _require_planned_files(job)
     records.set_aside(job)
@@ -49,6 +50,14 @@ def _call_step(job: Job, threads: int) -> None:
     )
     taken = (one for one in inspect.signature(main).parameters.values() if one.name in given)
     main(**{one.name: TypeAdapter(one.annotation).validate_python(given[one.name]) for one in taken})
+
+
+def _try_engines(job: Job) -> None:
+    """Before a training on a GPU, so that the decoding after it cannot be the first to meet a fault."""
+    for engine in job.options.get("engines_to_try", []) if job.options.get("gpus") else []:
+        from sgcl.nmt.decoding.ct2_trial import require_ctranslate2
+
+        require_ctranslate2(engine, job.options["gpus"])
 
 
 def _require_planned_files(job: Job) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from sgcl import bundle
 from sgcl.config.sweeps import dotted
 from sgcl.errors import UserError
+from sgcl.plan.jobs.training import STEP as TRAINING
 from sgcl.plan.planning import make_plan
 from sgcl.plan.resources import Amount, amount_for, needs_by_rule
 from sgcl.plan.targets import Selection, within
@@ -18,7 +19,7 @@ from sgcl.results import layout
 from sgcl.results.records import Job
 from sgcl.runtime.gpus import require_visible_gpus, visible_gpus
 from sgcl.runtime.logs import LevelFormatter, failure_reason
-from sgcl.runtime.model_environment import interpreter_for
+from sgcl.runtime.model_environment import provide_environment
 from sgcl.workflow import driver
 from sgcl.workflow.adapter import Snakemake
 from sgcl.workflow.closing import close
@@ -82,23 +83,25 @@ class Hooks:
             fit_rules(self._snakemake)
 
     def on_start(self) -> None:
-        snakemake, machine = self._snakemake, self._plan.experiment.machine
+        snakemake = self._snakemake
         snakemake.let_scheduler_rest()
         pending = list(map(self.run_folder.job, snakemake.pending_jobs))
         model_jobs = [job for job in pending if layout.ENVIRONMENT in job.after and job.is_recorded]
         with _stopping_on_user_error(cleanup=snakemake.unlock):
             if snakemake.executor == "slurm":
                 os.environ.update(pointers())
+            elif any(self.rules[job.rule].nodes > 1 for job in pending):
+                raise UserError("machine.nodes: several nodes need SLURM. Use `--profile`, or `--set machine.nodes=1`.")
             if self._is_plain:
                 driver.take_over_run(self._plan, snakemake.executor == "slurm", self.run_folder)
                 driver.announce(self._selection)
             if snakemake.executor == "local" and (gpus := max((self.rules[j.rule].gpus for j in pending), default=0)):
-                self._require_usable_gpus(gpus)
+                self._require_usable_gpus(gpus, pending)
             if snakemake.executor == "slurm" and snakemake.submitted_jobs:
                 prepare_submission(self._plan, snakemake, pending, self._rebuild_environment)
             if snakemake.executor != "local" and model_jobs:
                 # The environment is built here. A job that is given its path never tries to, without a network.
-                pinned = model_jobs[0].machine.model_copy(update={"interpreter": str(interpreter_for(machine))})
+                pinned = model_jobs[0].machine.model_copy(update={"interpreter": str(self._provide_environment())})
                 for job in model_jobs:
                     self.run_folder.update(job.model_copy(update={"machine": pinned}))
             driver.begin(self._plan)
@@ -119,7 +122,10 @@ class Hooks:
             self._selection = selection = Selection(self._plan, self._targets)
             names = forced and [within(self.results, name, self._here) for name in forced]
             pending = {job.name for job in [*selection.pending, *selection.needed_to_force(names)]}
+        engines = self._ctranslate2_engines() if self._plan.experiment.machine.gpus else []
         for job in selection.jobs:
+            if engines and job.step == TRAINING:
+                job.options["engines_to_try"] = engines
             self.run_folder.put(job, is_done=job.name not in pending)
             # A job that is done stays so, although a job before it makes a deleted file again.
             upstream = [one for one in selection.upstream(job) if job.name in pending or one.name not in pending]
@@ -136,17 +142,32 @@ class Hooks:
     def _mark(self, job: Job) -> str:
         return self.run_folder.mark(job.rule, job.name)
 
-    def _require_usable_gpus(self, count: int) -> None:
+    def _ctranslate2_engines(self) -> list[str]:
+        """Those that the experiment decodes with, in this run or in a later one."""
+        jobs = [*self._selection.jobs, *Selection(self._plan).jobs]
+        return sorted({job.settings["engine"] for job in jobs if job.rule == "decode_shard"} - {"fairseq"})
+
+    def _require_usable_gpus(self, count: int, pending: list[Job]) -> None:
         """An old driver would otherwise show only after hours of text steps."""
         require_visible_gpus(count)
-        if (finding := gpu_finding(count, examine_interpreter(self._plan.experiment.machine))).level == "problem":
+        self._provide_environment()
+        abilities = examine_interpreter(self._plan.experiment.machine)
+        if (finding := gpu_finding(count, abilities)).level == "problem":
             raise UserError(finding.text)
+        if abilities.ctranslate2_fault and any("engines_to_try" in job.options for job in pending):
+            raise UserError(abilities.ctranslate2_fault)
+
+    def _provide_environment(self) -> Path:
+        experiment = self._plan.experiment
+        return provide_environment(
+            experiment.machine, self.results, Path(experiment.mirror) if experiment.mirror else None
+        )
 
     def _rebuild_environment(self, failed: Job) -> None:
         """The cache may be purged during a run of weeks."""
         if layout.ENVIRONMENT in failed.after:
             try:
-                interpreter_for(self._plan.experiment.machine)
+                self._provide_environment()
             except (UserError, OSError) as error:
                 log.warning("%s", error)
 

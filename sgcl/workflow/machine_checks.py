@@ -28,6 +28,7 @@ class Abilities(NamedTuple):
     cuda: str | None
     gpus: list[str]
     gpu_fault: str
+    ctranslate2_fault: str | None = None
 
 
 def examine_interpreter(machine: Machine) -> Abilities:
@@ -57,7 +58,10 @@ def interpreter_findings(machine: Machine, on_cluster: bool) -> list[Finding]:
     if machine.gpus and on_cluster and abilities.cuda:
         text = f"torch has CUDA {abilities.cuda}. To test a node's GPUs, run this there with `--profile local`."
         return [interpreter, Finding("ok", "GPUs", text)]
-    return [interpreter, gpu_finding(machine.gpus, abilities)]
+    findings = [interpreter, gpu_finding(machine.gpus, abilities)]
+    if machine.gpus and abilities.ctranslate2_fault:
+        findings.append(Finding("warning", "GPUs", abilities.ctranslate2_fault))
+    return findings
 
 
 def gpu_finding(needed: int, abilities: Abilities) -> Finding:

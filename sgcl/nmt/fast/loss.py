@@ -4,14 +4,14 @@ That matrix, of tokens by vocabulary, outgrows the CPU's cache and takes a third
 """
 
 import math
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import torch
 from fairseq.criterions import label_smoothed_cross_entropy
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import nll_loss, pad
 
 from sgcl.nmt.fast.shapes import few_shapes, spare_rows
 from sgcl.nmt.fast.support import supports
@@ -65,31 +65,44 @@ def summed_scores(
     states: Tensor, words: Tensor, targets: Tensor, weights: Tensor, precision: torch.dtype = torch.float32
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Weighted sums over the tokens: of the log-normaliser, the right word's score, and all words' scores."""
-    # Half-precision gradients need the loss scale, which is not known before the backward pass.
-    if not states.is_cuda:
-        with suppress(OverflowError):
-            normalisers, weighted = _LogNormalisers.apply(states, words, weights, precision), states * weights[:, None]
-            right_words = (weighted * torch.nn.functional.embedding(targets, words)).sum()
-            return normalisers, right_words, (weighted.sum(dim=0) * words.sum(dim=0)).sum()
-    # All three come from one matrix, so that their gradients largely cancel before they reach half precision.
+    with suppress(OverflowError):
+        normalisers, weighted = _LogNormalisers.apply(states, words, weights, precision), states * weights[:, None]
+        right_words = (weighted * torch.nn.functional.embedding(targets, words)).sum()
+        return normalisers, right_words, (weighted.sum(dim=0) * words.sum(dim=0)).sum()
     scores = (states @ words.T).float()
     parts = torch.stack([scores.logsumexp(dim=1), scores.gather(1, targets[:, None])[:, 0], scores.sum(dim=1)])
     return tuple((parts * weights).sum(dim=1))
 
 
+def losses_on_gpu(scores: Tensor, targets: Tensor, weights: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
+    """The kernels of torch's `cross_entropy` with label smoothing, which does not give the plain loss as well."""
+    log_probabilities, share = scores.log_softmax(dim=1, dtype=torch.float32), smoothing / (scores.shape[1] - 1)
+    plain = (nll_loss(log_probabilities, targets, reduction="none") * weights).sum()
+    return (1 - smoothing - share) * plain - share * (log_probabilities.sum(dim=1) * weights).sum(), plain
+
+
+def _places_of_tokens(target: Tensor, padding: int, tokens: int) -> Tensor:
+    if not target.is_cuda:
+        return (target != padding).flatten().nonzero()[:, 0]
+    # `nonzero` would wait for the GPU, to learn a count that the host has already.
+    return (target == padding).flatten().to(torch.uint8).argsort(stable=True)[:tokens]
+
+
 # Checkpoints store this class name, and fairseq refuses to resume under another.
 class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoothedCrossEntropyCriterion):
     bfloat16 = False
-    """For matrix products on the CPU. Weights, their gradients and the states between blocks stay float32."""
+    """For matrix products. Weights, their gradients and the states between blocks stay float32."""
     few_shapes = False
-    """Pad those products to few shapes, which is quicker and rounds differently."""
+    """Pad the CPU's products to few shapes, which is quicker and rounds differently."""
 
     def forward(
         self, model: TransformerModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
         losses = self._fast_losses if supports(model) else self._fairseq_losses
-        (loss, nll_loss), tokens = losses(model, sample), sample["ntokens"]
-        logged = {"loss": loss.data, "nll_loss": nll_loss.data, "nsentences": len(sample["target"])}
+        # On a GPU, fairseq has already chosen float16.
+        with torch.autocast("cuda", torch.bfloat16) if self.bfloat16 and sample["target"].is_cuda else nullcontext():
+            (loss, plain_loss), tokens = losses(model, sample), sample["ntokens"]
+        logged = {"loss": loss.data, "nll_loss": plain_loss.data, "nsentences": len(sample["target"])}
         return loss, tokens, logged | {"ntokens": tokens, "sample_size": tokens}
 
     def _fairseq_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
@@ -99,7 +112,7 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
 
     def _fast_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
         inputs, target = sample["net_input"], sample["target"]
-        places = (target != self.padding_idx).flatten().nonzero()[:, 0]
+        places = _places_of_tokens(target, self.padding_idx, sample["ntokens"])
         with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16), few_shapes(self.few_shapes):
             states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
         weights = sample["weights"][places // target.shape[1]]
@@ -108,6 +121,8 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
             places, weights = (pad(rows, (0, spare_rows(len(rows)))) for rows in (places, weights))
         states = states.flatten(0, 1).index_select(0, places).float()
         words = model.decoder.output_projection.weight
+        if states.is_cuda:
+            return losses_on_gpu(states @ words.T, target.flatten()[places], weights, self.eps)
         precision = torch.bfloat16 if self.bfloat16 else torch.float32
         normalisers, right_words, all_words = summed_scores(states, words, target.flatten()[places], weights, precision)
         share = self.eps / (len(words) - 1)

@@ -17,6 +17,7 @@ from fairseq.trainer import Trainer
 
 from sgcl.errors import UserError
 from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.storage_faults import patiently
 
 log = logging.getLogger(__name__)
 
@@ -83,9 +84,12 @@ def _checkpoint(trainer: Trainer) -> dict[str, Any]:
 
 
 def _save(checkpoint: dict[str, Any], path: Path) -> None:
-    try:
+    def write() -> None:
         with written_aside(path) as aside, aside.open("wb") as file:
             torch.save(checkpoint, file)
+
+    try:
+        patiently(write)
     except (OSError, RuntimeError) as error:
         free = shutil.disk_usage(path.parent).free / 1e6
         raise UserError(
@@ -104,7 +108,7 @@ def _resume_checkpoints(folder: Path) -> list[Path]:
 def _is_intact(path: Path) -> bool:
     """Checks the zip's checksums, because torch loads a file with a zeroed block without complaint."""
     # Read the file first, because zipfile would report an I/O error as damage.
-    content = io.BytesIO(path.read_bytes() if path.exists() else b"")
+    content = io.BytesIO(patiently(lambda: path.read_bytes() if path.exists() else b""))
     try:
         with zipfile.ZipFile(content) as archive:
             return archive.testzip() is None

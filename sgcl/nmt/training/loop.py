@@ -21,11 +21,12 @@ from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.batches import BatchStream, Position
 from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
 from sgcl.nmt.training.history import History
+from sgcl.nmt.training.nodes import run_on_nodes
 from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.validators import Validator
-from sgcl.nmt.training.workers import broadcast_from_rank_0, run_on_workers
+from sgcl.nmt.training.workers import broadcast_from_rank_0, map_across_ranks, run_on_workers
 from sgcl.runtime.progress import Progress
 
 log = logging.getLogger(__name__)
@@ -56,20 +57,28 @@ class Job:
 
 
 def train(job: Job, workers: int) -> dict[str, Any]:
-    """Train to the end, from the folder's last checkpoint if it has one. Returns the training's record."""
-    job.device.prepare_torch()
-    cuda = job.device.gpus > 0
-    return run_on_workers(job, fairseq_config(job.data, job.folder, job.model, job.settings, job.seed, workers, cuda))
+    """Train to the end, from the folder's last checkpoint if it has one. Returns the training's record.
+
+    `workers` counts those of one node.
+    """
+    nodes, cuda = job.device.training_nodes, job.device.gpus > 0
+    config = fairseq_config(job.data, job.folder, job.model, job.settings, job.seed, nodes * workers, cuda)
+    return run_on_nodes(job, config, job.device, job.folder) if nodes > 1 else run_on_workers(job, config, job.device)
 
 
 class _Run:
     def __init__(self, job: Job, config: DictConfig) -> None:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
-        self._trainer = build_trainer(config, bfloat16=job.device.training_precision == "bfloat16")
+        self._precision = job.device.training_precision
+        self._trainer = build_trainer(config, bfloat16=self._precision == "bfloat16" and not job.device.gpus)
+        # With several workers, fairseq moves the model to the GPU only when this is first read.
+        _ = self._trainer.model
         self._pairs = TrainingPairs(job.data)
         self._is_writer = self._trainer.is_data_parallel_master
         self._history = History(job.validator.metric)
         position = self._resume()
+        if job.device.gpus:
+            self._settle_gpu_precision()
         self._set_last_step()
         self._saved_best = self._history.best_steps(self._settings.keep_best)
         self._saved_at, self._device_time_saved = time.monotonic(), job.device.clock()
@@ -107,6 +116,15 @@ class _Run:
         if self._events:
             self._events.close()
         return self._record(reason)
+
+    def _settle_gpu_precision(self) -> None:
+        ranks = range(self._trainer.data_parallel_world_size)
+        # Nodes may differ, and the gradients of all workers must have one scale.
+        is_possible = all(map_across_ranks(lambda _: [self._precision == "bfloat16"], ranks))
+        self._precision = "bfloat16" if is_possible else "float16"
+        if is_possible:
+            self._trainer.criterion.bfloat16 = True
+            self._trainer.optimizer.stop_scaling()
 
     def _reason_to_stop(self) -> str | None:
         if self._step >= self._last_step:
@@ -187,6 +205,7 @@ class _Run:
         self._history.device_seconds += device_time - self._device_time_saved
         state = {
             "format": FORMAT,
+            "precision": self._precision,
             "position": asdict(self._batches.position),
             "schedule": self._schedule.state(),
             "history": asdict(self._history),
@@ -202,6 +221,9 @@ class _Run:
             return Position()
         state = self._trainer.load_checkpoint(str(path))["sgcl"]
         self._schedule.restore(state["schedule"])
+        # A training that began in float16 goes on in it. Older checkpoints do not name it.
+        if self._job.device.gpus and state.get("precision", "float16") == "float16":
+            self._precision = "float16"
         # Older checkpoints lack `device_seconds`.
         self._history = History(**{"device_seconds": state["history"]["seconds"]} | state["history"])
         log.info("going on from step %d", self._step)
@@ -221,7 +243,7 @@ class _Run:
             "target_tokens": history.tokens,
             "seconds": round(history.seconds, 1),
             "device_seconds": round(history.device_seconds, 1),
-            "precision": self._job.device.training_precision,
+            "precision": self._precision,
             "versions": {name: version(name) for name in ("fairseq", "torch", "numpy")},
             "log": history.log,
             "validations": history.validations,

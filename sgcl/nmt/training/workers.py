@@ -1,9 +1,15 @@
-"""Data-parallel workers on one machine. Worker 0 is the step's own process, and the only one that writes."""
+"""Data-parallel workers. On one machine worker 0 is the step's own process. It is the only one that writes."""
 
+import logging
 import multiprocessing
 import os
+import sys
 import tempfile
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 import torch
@@ -11,16 +17,23 @@ import torch.distributed
 from fairseq.distributed import utils as distributed
 from omegaconf import DictConfig
 
+from sgcl.errors import UserError
+from sgcl.nmt.devices import Device
+from sgcl.runtime.logs import LevelFormatter, error_text
 from sgcl.runtime.parallel import end_with_parent
 
+log = logging.getLogger(__name__)
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Where all workers meet one error, worker 0 gets this long to report it.
+_GRACE_SECONDS = 3
 
 
-def run_on_workers(work: Callable[[DictConfig], Result], config: DictConfig) -> Result:
-    """Returns worker 0's result. `work` must be picklable."""
+def run_on_workers(work: Callable[[DictConfig], Result], config: DictConfig, device: Device) -> Result:
+    """On this machine. Returns worker 0's result. `work` must be picklable."""
     count = config.distributed_training.distributed_world_size
     if count == 1:
+        device.prepare_torch()
         return work(config)
     for library in ("GLOO", "NCCL"):
         os.environ.setdefault(f"{library}_SOCKET_IFNAME", "lo")
@@ -28,15 +41,41 @@ def run_on_workers(work: Callable[[DictConfig], Result], config: DictConfig) -> 
         config.distributed_training.distributed_init_method = f"file://{folder}/rendezvous"
         spawn = multiprocessing.get_context("spawn")
         others = [
-            spawn.Process(target=_run_worker, args=(work, config, rank, torch.get_num_threads()), daemon=True)
+            spawn.Process(target=_run_later_worker, args=(work, config, device, rank), daemon=True)
             for rank in range(1, count)
         ]
         for process in others:
             process.start()
-        result = _run_worker(work, config, 0, torch.get_num_threads())
+        with _watching(others):
+            result = as_worker(work, config, device, rank=0, gpu=0)
         for process in others:
             process.join()
     return result
+
+
+def as_worker(work: Callable[[DictConfig], Result], config: DictConfig, device: Device, rank: int, gpu: int) -> Result:
+    device.prepare_torch(gpu)
+    config.distributed_training.distributed_rank = rank
+    config.distributed_training.device_id = gpu
+    distributed.distributed_init(config)
+    result = work(config)
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()
+    return result
+
+
+@contextmanager
+def reporting_errors(rank: int) -> Iterator[None]:
+    """For a worker in a process of its own, whose standard error is the step's log."""
+    logger = logging.getLogger("sgcl")
+    logger.handlers, logger.propagate = [handler := logging.StreamHandler()], False
+    handler.setFormatter(LevelFormatter())
+    logger.setLevel(logging.ERROR if rank else logging.INFO)
+    try:
+        yield
+    except (UserError, OSError) as error:
+        logger.error("%s", error_text(error))
+        sys.exit(1)
 
 
 def map_across_ranks(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
@@ -56,16 +95,41 @@ def broadcast_from_rank_0(value: Result) -> Result:
     return values[0]
 
 
-def _run_worker(work: Callable[[DictConfig], Result], config: DictConfig, rank: int, threads: int) -> Result:
-    if rank:
-        end_with_parent()
-    torch.set_num_threads(threads)
-    config.distributed_training.distributed_rank = rank
-    config.distributed_training.device_id = rank
-    if not config.common.cpu:
-        torch.cuda.set_device(rank)
-    distributed.distributed_init(config)
-    result = work(config)
-    torch.distributed.barrier()
-    torch.distributed.destroy_process_group()
-    return result
+def _run_later_worker(work: Callable[[DictConfig], object], config: DictConfig, device: Device, rank: int) -> None:
+    end_with_parent()
+    with reporting_errors(rank):
+        as_worker(work, config, device, rank, gpu=rank)
+
+
+@contextmanager
+def _watching(others: Sequence[BaseProcess]) -> Iterator[None]:
+    """Ends this process when another worker fails. NCCL would wait ten minutes for it, and then not say why."""
+    is_over = threading.Event()
+
+    def failure(seconds: float | None) -> str | None:
+        ended = wait([process.sentinel for process in others], seconds)
+        for rank, process in enumerate(others, 1):
+            if process.sentinel in ended:
+                process.join()
+            if status := process.exitcode:
+                return f"worker {rank} " + (f"was killed by signal {-status}" if status < 0 else "has failed")
+        return None
+
+    def watch() -> None:
+        wait([process.sentinel for process in others])
+        if not is_over.wait(_GRACE_SECONDS) and (cause := failure(0)):
+            log.info("%s", cause)
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    except RuntimeError:
+        is_over.set()
+        # Gloo notices at once, but names only a closed connection.
+        if not (cause := failure(_GRACE_SECONDS)):
+            raise
+        log.info("%s", cause)
+        sys.exit(1)
+    finally:
+        is_over.set()
