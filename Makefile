@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo docs bench lint test test-fast test-slurm
+.PHONY: setup demo docs bench lint test test-fast test-slurm test-gpu
 
 # The Python packages and the model environment.
 setup: .venv/installed
@@ -40,7 +40,11 @@ test: setup lint
 	$(BIN)/pip install --quiet --no-deps opustrainer==0.5 typo==0.1.5
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-# Needs root on Debian. Installs SLURM, and runs a one-node cluster for as long as the tests take.
+# Needs root on Debian. Installs SLURM, and runs a cluster of two nodes for as long as the tests take.
 test-slurm: setup
 	tests/slurm/install.sh
-	$(BIN)/pytest tests/slurm/test_cluster.py --durations 5
+	tests/slurm/isolated.sh $(BIN)/pytest tests/slurm/test_cluster.py --durations 5
+
+# On one GPU, without a network. INTERPRETER names a Python with the packages of envs/fairseq-cuda.yaml.
+test-gpu:
+	@tests/gpu/run.sh "$(INTERPRETER)"

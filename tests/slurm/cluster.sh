@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# `cluster.sh start|stop FOLDER`: a real one-node SLURM cluster on loopback, with all its files in FOLDER.
-# To use it, put FOLDER/bin first on PATH and set SLURM_CONF=FOLDER/slurm.conf.
+# `cluster.sh ACTION FOLDER`: a real SLURM cluster of two nodes on loopback, with all its files in FOLDER.
+# To use it, set SLURM_CONF=FOLDER/slurm.conf.
 set -euo pipefail
 
-[[ $# == 2 && $1 =~ ^(start|stop)$ ]] || { echo "usage: $0 start|stop FOLDER" >&2; exit 2; }
+actions='start|stop|stop_controller|start_controller'
+[[ $# == 2 && $1 =~ ^($actions)$ ]] || { echo "usage: $0 $actions FOLDER" >&2; exit 2; }
 folder=$(realpath --canonicalize-missing "$2")
 export SLURM_CONF=$folder/slurm.conf PATH=$PATH:/usr/sbin
 
@@ -12,27 +13,26 @@ free_port() {
 }
 
 configure() {
-    mkdir -p "$folder"/{bin,state,spool}
+    mkdir -p "$folder"/{state,spool-first,spool-second}
     (umask 077 && head --bytes 128 /dev/urandom >"$folder/munge.key")
     for number in 0 1; do
         # Made like the null device. SLURM only checks that a GPU's file is a device.
         [[ -e $folder/gpu$number ]] || mknod "$folder/gpu$number" c 1 3
     done
-    echo "Name=gpu Type=standin File=$folder/gpu[0-1]" >"$folder/gres.conf"
+    echo "Name=gpu Type=stand-in File=$folder/gpu[0-1]" >"$folder/gres.conf"
     cat >"$SLURM_CONF" <<CONF
 ClusterName=sgcl
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=$(free_port)
-SlurmdPort=$(free_port)
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser=root
 AuthInfo=socket=$folder/munge.socket
 StateSaveLocation=$folder/state
-SlurmdSpoolDir=$folder/spool
+SlurmdSpoolDir=$folder/spool-%n
 SlurmctldPidFile=$folder/slurmctld.pid
-SlurmdPidFile=$folder/slurmd.pid
+SlurmdPidFile=$folder/slurmd-%n.pid
 SlurmctldLogFile=$folder/slurmctld.log
-SlurmdLogFile=$folder/slurmd.log
+SlurmdLogFile=$folder/slurmd-%n.log
 MailProg=/bin/true
 ProctrackType=proctrack/pgid
 TaskPlugin=task/none
@@ -43,23 +43,19 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
-# The node claims more CPUs and memory than this machine may have.
+# A node claims more CPUs and memory than this machine may have.
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=5
-# Without accounting, this is how long a finished job can be looked up.
-MinJobAge=86400
+MessageTimeout=5
 GresTypes=gpu
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 Gres=gpu:standin:2
-PartitionName=cpu Nodes=localhost MaxTime=60 Default=YES
-PartitionName=gpu Nodes=localhost MaxTime=120
-PartitionName=urgent Nodes=localhost PriorityTier=2
+NodeName=DEFAULT CPUs=16 RealMemory=64000 Gres=gpu:stand-in:2
+NodeName=first NodeHostname=localhost NodeAddr=127.0.0.1 Port=$(free_port) Features=fast
+NodeName=second NodeHostname=localhost NodeAddr=127.0.0.1 Port=$(free_port)
+PartitionName=cpu Nodes=first,second MaxTime=60 Default=YES
+PartitionName=gpu Nodes=first,second MaxTime=120
+PartitionName=urgent Nodes=first,second PriorityTier=2
 CONF
-    # Snakemake's plugin drops SLURM_CONF before it calls srun.
-    printf '#!/bin/sh\nSLURM_CONF="%s" exec "%s" "$@"\n' "$SLURM_CONF" "$(command -pv srun)" >"$folder/bin/srun"
-    # There is no accounting database, which the plugin asks for the user's accounts.
-    printf '#!/bin/sh\necho translation\n' >"$folder/bin/sacctmgr"
-    chmod +x "$folder"/bin/*
 }
 
 start() {
@@ -69,7 +65,8 @@ start() {
     munged --force --key-file "$folder/munge.key" --socket "$folder/munge.socket" --origin 127.0.0.1 \
         --pid-file "$folder/munged.pid" --log-file "$folder/munged.log" --seed-file "$folder/munged.seed"
     slurmctld -c
-    slurmd -N localhost
+    slurmd -N first
+    slurmd -N second
     for _ in {1..60}; do
         if [[ $(sinfo --noheader --partition cpu --format %T 2>/dev/null) == idle ]]; then
             trap - EXIT
@@ -77,7 +74,7 @@ start() {
         fi
         sleep 0.5
     done
-    echo "error: the node did not come up" >&2
+    echo "error: the nodes did not come up" >&2
     tail "$folder"/*.log >&2
     exit 1
 }
@@ -89,19 +86,31 @@ stop() {
             sleep 0.5
         done
     fi
-    for daemon in slurmd slurmctld munged; do
-        [[ -e $folder/$daemon.pid ]] || continue
-        pid=$(<"$folder/$daemon.pid")
-        # An old file may name a number that another process has by now.
-        if [[ $(cat "/proc/$pid/comm" 2>/dev/null) == "$daemon" ]]; then
-            kill "$pid"
-            for _ in {1..100}; do
-                [[ -e /proc/$pid/exe ]] || break
-                sleep 0.1
-            done
-        fi
-        rm -f "$folder/$daemon.pid"
+    for daemon in slurmd-first slurmd-second slurmctld munged; do
+        end_daemon "$daemon"
     done
+}
+
+stop_controller() {
+    end_daemon slurmctld
+}
+
+start_controller() {
+    slurmctld
+}
+
+end_daemon() {
+    [[ -e $folder/$1.pid ]] || return 0
+    pid=$(<"$folder/$1.pid")
+    # An old file may name a number that another process has by now.
+    if [[ $(cat "/proc/$pid/comm" 2>/dev/null) == "${1%-*}" ]]; then
+        kill "$pid"
+        for _ in {1..100}; do
+            [[ -e /proc/$pid/exe ]] || break
+            sleep 0.1
+        done
+    fi
+    rm -f "$folder/$1.pid"
 }
 
 "$1"

@@ -1,9 +1,10 @@
-import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
@@ -16,16 +17,46 @@ from sgcl.runtime.model_environment import interpreter_for
 HERE = Path(__file__).parent
 
 
+class Cluster:
+    def __init__(self, folder):
+        self._folder, self._jobs, self._asking = folder, {}, threading.Lock()
+
+    def do(self, action):
+        subprocess.run([HERE / "cluster.sh", action, self._folder], check=True)
+
+    def note_jobs(self):
+        """SLURM forgets a job five minutes after its end."""
+        with self._asking:
+            answer = subprocess.run(["scontrol", "--oneliner", "show", "job"], capture_output=True, text=True)
+            for job in (dict(re.findall(r"(?:^| )([\w/]+)=(\S*)", row)) for row in answer.stdout.splitlines()):
+                job["rule"], _, job["wildcards"] = job.get("Comment", "").removeprefix("rule_").partition("_wildcards_")
+                self._jobs |= {int(job["JobId"]): job} if job["wildcards"] else {}
+
+    def jobs_of(self, folder):
+        """What SLURM has told of the jobs that a driver submitted from a folder, oldest first."""
+        self.note_jobs()
+        return [job for _, job in sorted(self._jobs.items()) if f"{folder}/" in job["StdOut"]]
+
+    def trainings(self, folder, system):
+        return [job for job in self.jobs_of(folder) if job["wildcards"].startswith(f"train_{system}_")]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cluster():
     # pytest's own folders make a socket's path too long.
-    folder = Path(tempfile.mkdtemp(prefix="slurm-"))
-    subprocess.run([HERE / "cluster.sh", "start", folder], check=True)
+    folder, is_over = Path(tempfile.mkdtemp(prefix="slurm-")), threading.Event()
+    (cluster := Cluster(folder)).do("start")
+
+    def keep_noting():
+        while not is_over.wait(60):
+            cluster.note_jobs()
+
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
-        patch.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
-        yield
-    subprocess.run([HERE / "cluster.sh", "stop", folder], check=True)
+        threading.Thread(target=keep_noting, daemon=True).start()
+        yield cluster
+        is_over.set()
+    cluster.do("stop")
     shutil.rmtree(folder)
 
 

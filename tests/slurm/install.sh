@@ -6,7 +6,7 @@ if [[ $EUID != 0 ]]; then
     echo "error: the SLURM tests need root, to make stand-in GPU devices and to run a node" >&2
     exit 1
 fi
-declare -A program=([munge]=munged [slurm-client]=sbatch [slurmctld]=slurmctld [slurmd]=slurmd)
+declare -A program=([iproute2]=ip [munge]=munged [slurm-client]=sbatch [slurmctld]=slurmctld [slurmd]=slurmd)
 missing=()
 for package in "${!program[@]}"; do
     PATH=$PATH:/usr/sbin command -v "${program[$package]}" >/dev/null || missing+=("$package")
@@ -26,7 +26,7 @@ for package in "${missing[@]}"; do
     if [[ $package == slurm-client ]]; then
         # Every Snakemake start now calls `scontrol`. Without this file it searches DNS; with an empty one it fails at once.
         touch /etc/slurm/slurm.conf
-    else
+    elif [[ $package != iproute2 ]]; then
         update-rc.d "$package" disable
     fi
 done

@@ -1,4 +1,4 @@
-"""In place of a CUDA interpreter: notes what a model step was given, and runs it on the CPU, a process for each GPU.
+"""In place of a CUDA interpreter: notes what a model step was given, and runs it on the CPU.
 
 Usage: stand_in_interpreter.py NOTES PYTHON ARGUMENTS...
 """
@@ -16,7 +16,7 @@ if "--gpus" in words:
     words += ["--gpus", "0", "--threads", "1"]
 elif words[1] == "sgcl.steps.job":
     job = json.loads(Path(words[2]).read_text())
-    job["options"] |= {"gpus": 0, "workers": job["options"].get("gpus", 0)}
+    job["options"] |= {"gpus": 0}
     words[2:4] = f"{words[2]}.cpu", "1"
     Path(words[2]).write_text(json.dumps(job))
 os.execv(python, [python, *words])

@@ -83,3 +83,9 @@ def test_doctor_tries_a_request_and_quotes_the_answer(site, tmp_path, words, lev
     assert finding.level == level and (words or "would take") in finding.text
     assert {"--test-only", "--qos=high", "--gpus=a100-80gb:2"} <= set(site.calls("sbatch")[-1].split())
     assert not site.queue
+
+
+def test_an_account_that_is_not_the_users_is_named(site):
+    site.write("accounts.txt", "translation", "for-gpus")
+    finding = checks.account_finding(Site(slurm_account="Translation", gpu_account="for-gpu"))
+    assert finding.level == "problem" and "`gpu_account`" in finding.text and "Did you mean 'for-gpus'?" in finding.text

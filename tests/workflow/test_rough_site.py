@@ -1,17 +1,12 @@
 """`sgcl run` under real Snakemake and its SLURM plugin. Scripts stand in for SLURM, and the tests run the jobs."""
 
-import os
-import signal
-import subprocess
-from contextlib import contextmanager, suppress
-
 import pytest
 from ruamel.yaml import YAML
 
 from sgcl import bundle
-from sgcl.runtime import locks
 from tests import forked
-from tests.running import SGCL, WARM_PYTHON, settings, wait_for
+from tests.running import WARM_PYTHON, settings
+from tests.running_driver import Driver
 from tests.stand_in_site import StandInSite
 
 SMALL = settings({"data.synthetic": "{train: 50, valid: 4, test: 4}", "machine.text_threads": 1, "bpe.merges": 50})
@@ -29,47 +24,31 @@ def site(tmp_path, monkeypatch):
     return site
 
 
-@contextmanager
 def driver_in(folder, *words):
-    """Yields the process, and a function that waits until it has printed some words."""
-    with (output := folder / "output.txt").open("w") as file:
-        words = [SGCL, "run", "demo", *words, "--profile", "site", *SMALL]
-        driver = subprocess.Popen(words, cwd=folder, stdout=file, stderr=file, start_new_session=True)
-
-    def await_words(text):
-        wait_for(lambda: text in output.read_text() or driver.poll() is not None, minutes=2)
-        assert text in output.read_text() and "Traceback" not in output.read_text(), output.read_text()
-
-    try:
-        yield driver, await_words
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(driver.pid, signal.SIGKILL)
-        driver.wait()
-        wait_for(lambda: not locks.running(folder / "results/demo"))
+    return Driver(folder, "demo", *words, "--profile", "site", *SMALL)
 
 
 def test_a_run_goes_on_through_a_refusal_an_outage_a_vanished_job_and_a_killed_driver(site, tmp_path):
     results, target = tmp_path / "results/demo", "tokenized/train.pairs"
     forked.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
     site.fail("sbatch", "sbatch: error: QOSMaxSubmitJobPerUserLimit")
-    with driver_in(tmp_path, target) as (_, await_words):
-        await_words("for now: QOSMaxSubmitJobPerUserLimit")
+    with driver_in(tmp_path, target) as driver:
+        driver.await_words("for now: QOSMaxSubmitJobPerUserLimit")
         site.fail("squeue", "Unable to contact slurm controller")
         site.mend("sbatch")
-        await_words("`squeue` failed: Unable to contact slurm controller")
+        driver.await_words("`squeue` failed: Unable to contact slurm controller")
         site.forget(1)
         site.mend("squeue")
-        await_words("(SLURM job 1 left the queue without a result)")
-        await_words("(SLURM job 2) is pending: Priority")
+        driver.await_words("(SLURM job 1 left the queue without a result)")
+        driver.await_words("(SLURM job 2) is pending: Priority")
     other = ["--profile", "site", *SMALL, "--set", "cleaning.max_words=5"]
     assert "so it cannot adopt them" in forked.sgcl("run", "demo", target, *other, cwd=tmp_path, status=2)
     assert "SLURM job 2 (" in forked.sgcl("run", "demo", target, *SMALL, cwd=tmp_path, status=2)
-    with driver_in(tmp_path, target) as (driver, await_words):
-        await_words("is adopted as SLURM job 2")
+    with driver_in(tmp_path, target) as driver:
+        driver.await_words("is adopted as SLURM job 2")
         site.run(2, results)
-        await_words("Results: ")
-        assert driver.wait() == 0
+        driver.await_words("Results: ")
+        assert driver.process.wait() == 0
     assert site.queue == {2: "COMPLETED"} and (results / target).exists()
 
 
@@ -77,9 +56,9 @@ def test_each_rule_is_tried_first_and_a_lasting_refusal_is_shown_in_the_sites_wo
     forked.sgcl("run", "demo", "data", *SMALL, cwd=tmp_path)
     site.fail("sbatch", "sbatch: error: This project has used up its hours")
     options = settings({"machine.gpus": 2, "machine.interpreter": WARM_PYTHON})
-    with driver_in(tmp_path, "vanilla", *options) as (driver, await_words):
-        await_words("error in train vanilla seed-1: SLURM refuses the job: This project has used up its hours")
-        assert driver.wait() == 1
+    with driver_in(tmp_path, "vanilla", *options) as driver:
+        driver.await_words("error in train vanilla seed-1: SLURM refuses the job: This project has used up its hours")
+        assert driver.process.wait() == 1
     trial, *requests = (call.split() for call in site.calls("sbatch"))
     assert trial[0] == "--test-only" and len(requests) == 3 and requests[0] == requests[2]
     for words in (trial, requests[0]):
