@@ -1,0 +1,87 @@
+"""Made-up corpora, and trainings on them through the step that a run calls."""
+
+import os
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+from fairseq.trainer import Trainer
+
+from sgcl.config.machine import BFLOAT16_VARIABLE
+from sgcl.config.text import Bpe, Text
+from sgcl.config.training import Model, Training
+from sgcl.corpus.binarizing import binarize
+from sgcl.corpus.pairs import Pair, write_pairs
+from sgcl.nmt.devices import Device
+from sgcl.steps.training import train
+
+SMALL = Model(layers=1, width=64, feed_forward=128, heads=2, dropout=0.05, pre_norm=True)
+
+
+def write_corpus(folder, pairs, words, longest):
+    """A target has the words of its source, each with another first letter. Returns the validation pairs."""
+    rng = np.random.default_rng(1)
+    sentences = [rng.integers(words, size=size) for size in rng.integers(2, longest + 1, size=pairs + 40)]
+    rows = [
+        Pair(line, *(" ".join(f"{side}{word}" for word in sentence) for side in "st"))
+        for line, sentence in enumerate(sentences, 1)
+    ]
+    write_pairs(folder / "train.pairs", rows[:pairs])
+    write_pairs(folder / "valid.pairs", rows[pairs:])
+    (folder / "binarized").mkdir()
+    binarize(folder / "train.pairs", folder / "binarized", Text(), Bpe(), 1)
+    return rows[pairs:]
+
+
+@contextmanager
+def after_each_update(note):
+    """Calls `note` with the trainer, its batches and fairseq's statistics."""
+    train_step = Trainer.train_step
+
+    def noting(trainer, samples, *more, **options):
+        # fairseq calls itself again after an overflow.
+        with mock.patch.object(Trainer, "train_step", train_step):
+            outcome = train_step(trainer, samples, *more, **options)
+        if outcome:
+            note(trainer, samples, outcome)
+        return outcome
+
+    with mock.patch.object(Trainer, "train_step", noting):
+        yield
+
+
+class Bench:
+    def __init__(self, folder, gpus):
+        self.folder, self.device, self.corpus = folder, Device(gpus, threads=2 if gpus else 1), folder / "corpus"
+        self.valid = write_corpus(self.corpus, pairs=3000, words=12, longest=6)
+
+    def train(self, name, model, settings, corpus=None, bfloat16=True):
+        """Returns the finished model's folder."""
+        corpus, results, before = corpus or self.corpus, self.folder / name, Path.cwd()
+        results.mkdir(exist_ok=True)
+        os.chdir(results)
+        try:
+            with mock.patch.dict(os.environ, {BFLOAT16_VARIABLE: "1" * bfloat16}):
+                train.main(
+                    *(corpus / "binarized", corpus / "valid.pairs", "en", Text()),
+                    **{"seed": 1, "system": "vanilla", "cache": self.folder / "cache", "checkpoint_minutes": 10},
+                    **self.device._asdict(),
+                    model=model,
+                    training=Training(**{"keep_best": 1} | settings).with_shares_in_steps(),
+                )
+        finally:
+            os.chdir(before)
+        return results / "models/vanilla/seed-1"
+
+    @cached_property
+    def muon_model(self):
+        recipe = {
+            "optimizer": "muon",
+            "learning_rate": 0.01,
+            "decay": "linear",
+            "clip_norm": 1,
+            "validate_every": "50%",
+        }
+        return self.train("muon", SMALL, recipe | {"steps": 150, "tokens_per_step": 400})

@@ -1,0 +1,137 @@
+"""Each check returns what it measured, or raises."""
+
+import gc
+import logging
+from contextlib import contextmanager, suppress
+from unittest import mock
+
+import numpy as np
+import torch
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from fairseq.utils import move_to_cuda
+
+from sgcl.config.training import Training
+from sgcl.errors import UserError
+from sgcl.nmt.decoding import ct2_engine
+from sgcl.nmt.decoding.ct2_trial import require_ctranslate2
+from sgcl.nmt.decoding.fairseq_engine import plain_greedy_search
+from sgcl.nmt.decoding.searching import translate
+from sgcl.nmt.fast.search import candidates_of
+from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.runtime.atomic import read_json
+from sgcl.runtime.tables import read_table
+from tests.gpu.bench import SMALL, after_each_update
+
+
+def loss_and_gradients(bench):
+    """Against fairseq's own forward pass and criterion in float32."""
+    bench.device.prepare_torch()
+    data, cuda = bench.corpus / "binarized", bool(bench.device.gpus)
+    trainer = build_trainer(fairseq_config(data, bench.folder, SMALL, Training(warmup=1), 1, 1, cuda))
+    model, sample = trainer.get_model().eval(), TrainingPairs(data).sample(np.arange(100))
+    assert next(model.parameters()).is_cuda == cuda
+
+    def loss_and_gradient(criterion):
+        loss = criterion(model, move_to_cuda(sample) if cuda else sample)[0]
+        return loss.detach(), torch.cat([one.flatten() for one in torch.autograd.grad(loss, model.parameters())])
+
+    theirs, errors = loss_and_gradient(LabelSmoothedCrossEntropyCriterion(trainer.task, False, 0.1)), {}
+    allowed = {"float32": 1e-4, "bfloat16": 0.1} | ({"float16": 0.02} if cuda else {})
+    if cuda and torch.cuda.get_device_capability()[0] < 8:
+        del allowed["bfloat16"]
+    for precision in allowed:
+        trainer.criterion.bfloat16 = precision == "bfloat16"
+        with torch.autocast("cuda", enabled=precision != "float32" and cuda):
+            ours = loss_and_gradient(trainer.criterion)
+        errors[precision] = [
+            float((one - other).norm() / other.norm()) for one, other in zip(ours, theirs, strict=True)
+        ]
+    assert all(error < allowed[precision] for precision in allowed for error in errors[precision]), errors
+    return errors
+
+
+def resumption(bench):
+    """A GPU adds in no fixed order, so the steps after the checkpoint agree closely, but not to the bit."""
+    settings, found = {"steps": 20, "tokens_per_step": 400, "batch_tokens": 200, "validate_every": 10}, {}
+    for bfloat16 in (True, False) if bench.device.gpus else (False,):
+        steps = []
+
+        def note(trainer, samples, outcome, steps=steps):
+            steps.append((trainer.get_num_updates(), [one["id"].tolist() for one in samples], float(outcome["loss"])))
+            if len(steps) == 15:
+                raise KeyboardInterrupt
+
+        with after_each_update(note):
+            with suppress(KeyboardInterrupt):
+                bench.train(f"resumed-{bfloat16}", SMALL, settings, bfloat16=bfloat16)
+            model = bench.train(f"resumed-{bfloat16}", SMALL, settings, bfloat16=bfloat16)
+        lost, repeated = steps[10:15], steps[15:20]
+        assert len(steps) == 25 and [step[:2] for step in lost] == [step[:2] for step in repeated]
+        difference = max(abs(one[2] - other[2]) for one, other in zip(lost, repeated, strict=True))
+        assert difference < 0.01, (lost, repeated)
+        found[read_json(model / "training.json")["precision"]] = {"difference in loss": difference}
+    return found
+
+
+def muon(bench):
+    bleu = float(read_table(bench.muon_model / "validations.tsv")[-1]["bleu"])
+    assert bleu > 70, bleu
+    return {"BLEU": bleu, "precision": read_json(bench.muon_model / "training.json")["precision"]}
+
+
+def decoders(bench):
+    """The share of sentences that each translates as fairseq's own greedy search does."""
+    checkpoint, device, sources = bench.muon_model / "weights/best-1.pt", bench.device, [p.source for p in bench.valid]
+    if device.gpus:
+        require_ctranslate2("ctranslate2", device.gpus)
+    ct2_engine.convert(checkpoint, converted := bench.folder / "ctranslate2")
+    theirs = translate(plain_greedy_search(checkpoint, device), sources, 1000)
+    found = {
+        "greedy": candidates_of(sources, [checkpoint], 1, device),
+        "beam of an ensemble": candidates_of(sources, [checkpoint] * 2, 4, device),
+        "ctranslate2": translate(ct2_engine.beam_search(converted, device, 1), sources, 1000),
+        "ctranslate2-int8": translate(ct2_engine.beam_search(converted, device, 1, int8=True), sources, 1000),
+    }
+    shares = {
+        name: float(np.mean([ours[0] == one[0] for ours, one in zip(translations, theirs, strict=True)]))
+        for name, translations in found.items()
+    }
+    assert min(shares["greedy"], shares["ctranslate2"]) >= 0.95 and min(shares.values()) >= 0.8, shares
+    return shares
+
+
+@contextmanager
+def _with_spare_memory(megabytes):
+    gc.collect()
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + megabytes * 2**20
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        yield
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+
+
+def out_of_memory(bench):
+    """A training must name the setting to lower, and a decoding must go on with smaller batches."""
+    search = plain_greedy_search(bench.muon_model / "weights/best-1.pt", bench.device)
+    sources = [pair.source for pair in bench.valid]
+    expected, message = translate(search, sources, 1000), "the training did not run out of memory"
+    log = logging.getLogger("sgcl.nmt.decoding.searching")
+    with _with_spare_memory(100), mock.patch.object(log, "info") as halving:
+        found = translate(search, sources * 1000, 10**6)
+    same = float(np.mean([ours == one for ours, one in zip(found, expected * 1000, strict=True)]))
+    assert halving.call_count and same >= 0.95, (halving.call_count, same)
+    wide, settings = SMALL.model_copy(update={"feed_forward": 32768}), {"tokens_per_step": 16000, "batch_tokens": 16000}
+    try:
+        with _with_spare_memory(300):
+            bench.train("too-large", wide, settings | {"steps": 2})
+    except UserError as error:
+        message = str(error)
+    assert "Lower `training.batch_tokens`" in message, message
+    return {"halvings": halving.call_count, "same translations": same}
+
+
+ON_ANY_DEVICE = [loss_and_gradients, resumption, muon, decoders]
+ON_A_GPU = [out_of_memory]

@@ -1,0 +1,250 @@
+"""Prints, as JSON, what the branches for GPUs do: on the `meta` device, and on the CPU where values matter."""
+
+import errno
+import json
+import multiprocessing
+import os
+import signal
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import torch
+from fairseq import utils
+from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from sgcl.config.training import Training
+from sgcl.errors import UserError
+from sgcl.nmt.decoding.ct2_trial import _translate
+from sgcl.nmt.devices import Device
+from sgcl.nmt.fast import loss
+from sgcl.nmt.fast.transformer import StepwiseDecoder
+from sgcl.nmt.training import checkpoints, loop
+from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
+from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.nmt.training.workers import map_across_ranks, run_on_workers
+from sgcl.runtime.atomic import read_json
+from sgcl.runtime.logs import run_logged
+from tests.gpu.bench import SMALL, Bench, after_each_update
+
+bench = Bench(Path.cwd(), gpus=0)
+pairs = TrainingPairs(bench.corpus / "binarized")
+torch.cuda.amp.GradScaler = lambda **options: torch.amp.GradScaler("cpu", **options)
+# Forked workers need not import anything.
+multiprocessing.get_context = lambda _, fork=multiprocessing.get_context("fork"): fork  # noqa: B008
+
+
+def scaled_config(optimizer="adam", workers=1):
+    settings = Training(warmup=1, optimizer=optimizer, clip_norm=0.1).with_shares_in_steps()
+    config = fairseq_config(bench.corpus / "binarized", Path(), SMALL, settings, 1, workers, cuda=False)
+    config.common.amp = True
+    return config
+
+
+def flat(tensors):
+    return torch.cat([tensor.detach().flatten() for tensor in tensors])
+
+
+def error(ours, theirs):
+    return float((ours - theirs).norm() / theirs.norm())
+
+
+class MixedDevices(TorchDispatchMode):
+    """A GPU takes numbers from the CPU, but no other tensors. `meta` itself refuses whatever would wait for a GPU."""
+
+    def __init__(self):
+        super().__init__()
+        self.faults = set()
+
+    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+        tensors = [one for one in tree_leaves([arguments, options]) if isinstance(one, torch.Tensor)]
+        if any(one.is_meta for one in tensors) and any(one.is_cpu and one.dim() for one in tensors):
+            self.faults.add(str(operation))
+        return operation(*arguments, **options or {})
+
+
+def faults_on_meta(optimizer, planted=False):
+    trainer = build_trainer(scaled_config(optimizer))
+    model = trainer.get_model()
+    for parameter in model.parameters():
+        on_meta = torch.nn.Parameter(parameter.to("meta"))
+        vars(on_meta).update(vars(parameter))
+        torch.utils.swap_tensors(parameter, on_meta)
+    model.to("meta")
+    sample = utils.apply_to_sample(lambda one: one.to("meta"), pairs.sample(np.arange(9)))
+    sample |= {"weights": torch.ones(9)} if planted else {}
+    trainer.optimizer.stop_scaling()
+    trainer.criterion.bfloat16 = True
+    with mock.patch.object(torch.Tensor, "is_cuda", property(lambda one: one.is_meta)), MixedDevices() as mode:
+        try:
+            trainer.criterion(model.train(), sample)[0].backward()
+        except RuntimeError:
+            if not mode.faults:
+                raise
+            return sorted(mode.faults)
+        trainer.optimizer.multiply_grads(torch.tensor(0.5))
+        trainer.optimizer.clip(0.1)
+        trainer.optimizer.step()
+        with torch.no_grad():
+            decoder = StepwiseDecoder(model.eval(), sample["net_input"]["src_tokens"])
+            decoder.next_scores(sample["target"][:, :1])
+            decoder.keep(torch.arange(4, device="meta"))
+            decoder.next_scores(sample["target"][:4, :2])
+    return sorted(mode.faults)
+
+
+def errors_of_gpu_loss():
+    trainer = build_trainer(scaled_config())
+    model, sample = trainer.get_model().eval(), pairs.sample(np.arange(50))
+    theirs, _, their_log = LabelSmoothedCrossEntropyCriterion(trainer.task, False, 0.1)(model, sample)
+    with (
+        mock.patch.object(torch.Tensor, "is_cuda", True),
+        mock.patch.object(loss, "losses_on_gpu", wraps=loss.losses_on_gpu) as branch,
+    ):
+        ours, _, our_log = trainer.criterion(model, sample)
+    assert branch.called
+    their_gradient = flat(torch.autograd.grad(theirs, model.parameters()))
+    ours.backward()
+    trainer.optimizer.multiply_grads(0.25)
+    norm = trainer.optimizer.clip(0.1)
+    return [
+        error(ours, theirs),
+        error(our_log["nll_loss"], their_log["nll_loss"]),
+        error(norm, their_gradient.norm() / 4),
+        error(flat(one.grad for one in model.parameters()), their_gradient * 0.1 / their_gradient.norm()),
+    ]
+
+
+def train_with_overflow(config, at):
+    """Each worker's loss scale and weights after three steps."""
+    trainer, calls = build_trainer(config), iter(range(1, 99))
+    rank = trainer.data_parallel_rank
+    next(trainer.model.parameters()).register_hook(lambda grad: grad * np.inf if rank and next(calls) == at else grad)
+    for step in range(3):
+        trainer.train_step([pairs.sample(np.arange(20) + 20 * (2 * step + rank))])
+    own = trainer.optimizer.scaler.get_scale(), trainer.get_num_updates(), flat(trainer.model.parameters())
+    return map_across_ranks(lambda _: [own], range(2))
+
+
+def overflow():
+    def both(config):
+        return train_with_overflow(config, at=2), train_with_overflow(config, at=None)
+
+    (first, second), (calm, _) = run_on_workers(both, scaled_config(workers=2), bench.device)
+    return {
+        "scales": [calm[0], first[0], second[0]],
+        "steps": [first[1], second[1]],
+        "errors": [error(first[2], second[2]), error(first[2], calm[2])],
+    }
+
+
+def diverges_without_scaling():
+    trainer = build_trainer(scaled_config())
+    trainer.optimizer.stop_scaling()
+    before = flat(trainer.model.parameters())
+    next(trainer.model.parameters()).register_hook(lambda grad: grad * np.inf)
+    try:
+        trainer.train_step([pairs.sample(np.arange(20))])
+    except DivergenceError:
+        return before.equal(flat(trainer.model.parameters()))
+    return False
+
+
+@contextmanager
+def as_if_on_gpu(major):
+    """The loop takes its decisions for a GPU of this generation, and fairseq computes on the CPU."""
+
+    def config_for_cpu(*arguments):
+        (config := fairseq_config(*arguments[:-1], cuda=False)).common.amp = True
+        return config
+
+    with (
+        mock.patch.object(bench, "device", Device(gpus=1, threads=1)),
+        mock.patch.object(Device, "prepare_torch"),
+        mock.patch.object(torch.cuda, "get_device_capability", return_value=(major, 0)),
+        mock.patch.object(loop, "fairseq_config", config_for_cpu),
+    ):
+        yield
+
+
+def precisions(first, later):
+    """The record of a training that is stopped on one GPU and goes on on another, and whether its loss was scaled."""
+    settings, scaled = {"steps": 3, "tokens_per_step": 50, "warmup": 1, "validate_every": 1}, []
+
+    def note(trainer, *_):
+        scaled.append(trainer.optimizer.scaler.is_enabled() and not trainer.criterion.bfloat16)
+        if len(scaled) == 2:
+            raise KeyboardInterrupt
+
+    with (
+        after_each_update(note),
+        mock.patch("sgcl.nmt.training.validators.TranslationValidator.validate", lambda *_: 1),
+    ):
+        for major in (first, later):
+            with as_if_on_gpu(major), suppress(KeyboardInterrupt):
+                model = bench.train(f"from-{first}-to-{later}", SMALL, settings)
+    return [read_json(model / "training.json")["precision"], scaled]
+
+
+def refusal_of_a_gpu_that_only_counts():
+    with mock.patch.object(torch.cuda, "device_count", return_value=1):
+        try:
+            Device(gpus=1, threads=1).prepare_torch()
+        except UserError as refusal:
+            return str(refusal)
+
+
+def log_after_death_of_worker(how, waiting):
+    """The step's exit status and log."""
+
+    def work(config):
+        if not config.distributed_training.distributed_rank:
+            # Gloo would notice. NCCL sleeps.
+            return torch.distributed.barrier() if waiting == "gloo" else time.sleep(600)
+        if how == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        raise UserError("training ran out of memory")
+
+    log = Path(f"{how}-{waiting}.log")
+    if not (child := os.fork()):
+        with mock.patch("sgcl.nmt.training.workers._GRACE_SECONDS", 60 if waiting == "gloo" else 0):
+            try:
+                run_logged(log, lambda: run_on_workers(work, scaled_config(workers=2), bench.device))
+            except SystemExit as leaving:
+                os._exit(leaving.code)
+        os._exit(0)
+    return [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), log.read_text()]
+
+
+def saves_after_a_stale_handle():
+    save, faults = torch.save, [OSError(errno.ESTALE, "Stale file handle")]
+
+    def failing_save(checkpoint, file):
+        if faults:
+            raise RuntimeError("unexpected position") from faults.pop()
+        save(checkpoint, file)
+
+    with mock.patch("torch.save", failing_save), mock.patch("time.sleep"):
+        checkpoints.save_weights(build_trainer(scaled_config()), Path("weights.pt"))
+    return not faults and "model" in torch.load("weights.pt")
+
+
+answers = {
+    "deaths": [
+        log_after_death_of_worker(*case) for case in [("killed", "gloo"), ("killed", "nccl"), ("error", "nccl")]
+    ],
+    "overflow": overflow(),
+    "meta": [faults_on_meta("adam"), faults_on_meta("muon")],
+    "planted": faults_on_meta("adam", planted=True),
+    "loss": errors_of_gpu_loss(),
+    "diverges": diverges_without_scaling(),
+    "precisions": [precisions(8, 8), precisions(7, 8), precisions(8, 7)],
+    "refusal": refusal_of_a_gpu_that_only_counts(),
+    "saves": saves_after_a_stale_handle(),
+}
+_translate("ctranslate2", gpus=0)
+print(json.dumps(answers))
