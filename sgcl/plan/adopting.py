@@ -19,6 +19,7 @@ from sgcl.pretrained.language_tokens import language_tokens, require_languages
 from sgcl.results import layout
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.checksums import checksum
+from sgcl.runtime.model_environment import unpack_portable_files
 
 Settings = dict[str, Any]
 _SIDES = ("source", "target")
@@ -30,6 +31,9 @@ def adopted_settings(experiment: Experiment, before: dict[str, str], is_stored: 
     An experiment that `is_stored` has these settings already, so its models need not be at hand.
     """
     settings: Settings = {}
+    if experiment.mirror and any(map(is_on_hub, experiment.pretrained_places.values())):
+        # Without internet, only a pack can tell what a name on the hub stands for.
+        unpack_portable_files(Path(experiment.mirror), experiment.machine.cache_folder)
     for key, place in experiment.pretrained_places.items():
         if is_stored and before.get(key) == place and (is_on_hub(place) or not Path(place).exists()):
             continue

@@ -10,6 +10,7 @@ from sgcl.plan.replacements import replacement_notice
 from sgcl.plan.targets import Selection
 from sgcl.plan.upgrade import latest_plan, upgrade
 from sgcl.results.provenance import store_provenance, stored_provenance
+from sgcl.results.records import FORMAT
 from sgcl.runtime import locks
 from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
 from sgcl.workflow.slurm.patience import outlasting_outages
@@ -44,8 +45,10 @@ def take_over_run(plan: Plan, under_slurm: bool, own: RunFolder | None = None) -
 
 
 def _obstacle_to_adoption(plan: Plan, jobs: Iterable[QueuedJob]) -> str | None:
+    if stored_provenance(plan.folder).get("format") != FORMAT:
+        return "They are of another version of sgcl, so this run cannot adopt them. "
     # With other settings, a new job could replace the inputs of an old one while it runs.
-    if not stored_provenance(plan.folder) or latest_plan(plan.folder).settings_by_content != plan.settings_by_content:
+    if latest_plan(plan.folder).settings_by_content != plan.settings_by_content:
         return "They have other settings or files than this run, so it cannot adopt them. "
     if not all(job.comment.startswith("rule_") for job in jobs):
         return "Their comments do not name a rule, so this run cannot adopt them. "

@@ -187,7 +187,9 @@ def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, 
         (tmp_path / name).write_text(text)
     data = "{source: en, target: de, train: {source: a, target: b}, test: {news: {source: a, target: short}}}"
     (tmp_path / "mine.yaml").write_text(f"extends: demo\ndata: {data}\n")
-    assert "error in read news" in sgcl("run", "mine.yaml", "--profile", profile({}), cwd=tmp_path, status=1)
+    # The order lies in the graph, so it holds with options for Snakemake too.
+    output = sgcl("run", "mine.yaml", "--profile", profile({}), "--", "--printshellcmds", cwd=tmp_path, status=1)
+    assert "error in read news" in output
     assert [job["wildcards"] for job in cluster.jobs_of(tmp_path)] == ["read_news"]
 
 

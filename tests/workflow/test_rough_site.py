@@ -1,5 +1,8 @@
 """`sgcl run` under real Snakemake and its SLURM plugin. Scripts stand in for SLURM, and the tests run the jobs."""
 
+import os
+import signal
+
 import pytest
 from ruamel.yaml import YAML
 
@@ -64,3 +67,12 @@ def test_each_rule_is_tried_first_and_a_lasting_refusal_is_shown_in_the_sites_wo
     for words in (trial, requests[0]):
         assert {"for-gpus", "--qos=high", "ib&(a|b)", "--gpus=a100-80gb:2"} <= set(words)
     assert "used up its hours" in forked.sgcl("status", "demo", *SMALL, *options, cwd=tmp_path)
+
+
+def test_ctrl_c_cancels_the_jobs(site, tmp_path):
+    forked.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
+    with driver_in(tmp_path, "tokenized/train.pairs") as driver:
+        driver.await_words("(SLURM job 1) is pending")
+        os.killpg(driver.process.pid, signal.SIGINT)
+        assert driver.process.wait()
+    assert site.queue == {1: "CANCELLED"}

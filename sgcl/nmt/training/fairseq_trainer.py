@@ -130,6 +130,8 @@ def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrain
     criterion.few_shapes = bfloat16 and config.optimizer._name == "muon"
     begin_from_start(model := task.build_model(config.model))
     trainer = RestartingTrainer(config, task, model, criterion)
+    # With several workers, fairseq moves the model to the GPU only when this is first read.
+    _ = trainer.model
     mark_matrices(trainer.get_model())
     # Where a processor lacks the instructions, bfloat16 is emulated and far slower.
     if bfloat16 or (trainer.cuda and torch.cuda.is_bf16_supported(including_emulation=False)):

@@ -71,8 +71,6 @@ class _Run:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
         self._precision = job.device.training_precision
         self._trainer = build_trainer(config, bfloat16=self._precision == "bfloat16" and not job.device.gpus)
-        # With several workers, fairseq moves the model to the GPU only when this is first read.
-        _ = self._trainer.model
         self._pairs = TrainingPairs(job.data)
         self._is_writer = self._trainer.is_data_parallel_master
         self._history = History(job.validator.metric)

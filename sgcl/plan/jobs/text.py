@@ -42,6 +42,7 @@ def _fetching(plan: Plan) -> Iterator[Job]:
         name="build_environment",
         step="training.build_environment",
         outputs={"output": layout.ENVIRONMENT},
+        options={"mirror": plan.experiment.mirror},
         is_recorded=False,
     )
     for name, corpus in downloads(plan).items():

@@ -123,6 +123,8 @@ def train_with_overflow(config, at):
     """Each worker's loss scale and weights after three steps."""
     trainer, calls = build_trainer(config), iter(range(1, 99))
     rank = trainer.data_parallel_rank
+    # Wrapping it is what moves it to a GPU.
+    assert trainer._wrapped_model
     next(trainer.model.parameters()).register_hook(lambda grad: grad * np.inf if rank and next(calls) == at else grad)
     for step in range(3):
         trainer.train_step([pairs.sample(np.arange(20) + 20 * (2 * step + rank))])
