@@ -14,7 +14,8 @@ def in_minutes(limit: str) -> float:
     if not (match := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
         return math.inf
     days, hours, minutes = (int(part or 0) for part in match.groups())
-    return (days * 24 + hours) * 60 + minutes
+    # A limit of zero closes an account for now, which `sbatch` says in its own words.
+    return (days * 24 + hours) * 60 + minutes or math.inf
 
 
 def own_accounts() -> list[str]:

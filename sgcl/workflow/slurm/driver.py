@@ -88,10 +88,11 @@ def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], n
     findings.append(checks.account_finding(site))
     if any(job.step == STEP for job in jobs):
         findings.append(checks.checkpoint_finding(site, plan.experiment, nodes))
-    for options, rule in {options: rule for rule, options in snakemake.trial_options.items()}.items():
-        if any(finding.level == "problem" for finding in findings):
-            break
-        findings.append(checks.trial_finding(f"the jobs of {rule}", options))
+    if not any(finding.level == "problem" for finding in findings):
+        rules = {options: rule for rule, options in snakemake.trial_options.items()}
+        trials = (checks.trial_finding(f"the jobs of {rule}", options) for options, rule in rules.items())
+        # One cause mostly touches many rules, so one of each level is shown.
+        findings += {trial.level: trial for trial in trials}.values()
     for finding in findings:
         if finding.level == "warning":
             print(f"warning: {finding.subject}: {finding.text}", file=sys.stderr, flush=True)
