@@ -15,6 +15,8 @@ def abilities() -> dict[str, Any]:
 
     from sgcl.nmt.decoding.ct2_trial import ctranslate2_fault
 
+    # First, because a GPU in exclusive mode takes one process at a time.
+    decoding_fault = ctranslate2_fault("ctranslate2", 1) if torch.cuda.device_count() else None
     faults = [gpu_fault(number) for number in range(max(1, torch.cuda.device_count()))]
     gpus = [torch.cuda.get_device_name(number) for number, fault in enumerate(faults) if not fault]
     return {
@@ -22,7 +24,7 @@ def abilities() -> dict[str, Any]:
         "cuda": torch.version.cuda,
         "gpus": gpus,
         "gpu_fault": next(filter(None, faults), ""),
-        "ctranslate2_fault": ctranslate2_fault("ctranslate2", 1) if gpus else None,
+        "ctranslate2_fault": decoding_fault if gpus else None,
     }
 
 

@@ -49,6 +49,10 @@ def test_a_gpu_that_is_counted_but_cannot_start_is_refused(answers):
     assert "needs 1 GPU(s), but 0 can be used" in answers["refusal"] and "not compiled with CUDA" in answers["refusal"]
 
 
+def test_a_decoder_that_cannot_use_the_gpu_stops_the_training_before_it_begins(answers):
+    assert "CTranslate2 cannot translate" in answers["engine"] and "`recovery.engine: fairseq`" in answers["engine"]
+
+
 def test_the_death_of_a_later_worker_ends_the_step_with_its_cause(answers):
     causes = ["worker 1 was killed by signal 9"] * 2 + ["error: training ran out of memory"]
     for (status, log), cause in zip(answers["deaths"], causes, strict=True):

@@ -39,6 +39,97 @@ def outage(cluster):
         cluster.do("start_controller")
 
 
+def test_a_queued_job_keeps_its_settings_and_keeps_other_settings_out(tmp_path, cluster, profile, stand_in):
+    experiment = tmp_path / "queued.yaml"
+    experiment.write_text("extends: demo\ntraining: {learning_rate: 0.004}\n")
+    options = settings(SMALL | {"machine.gpus": 1, "machine.interpreter": stand_in})
+    sgcl("run", experiment, "data", *options, cwd=tmp_path)
+    words = [experiment, "vanilla", "--profile", profile(SITE | {"gpu_request": "gres"}), *options]
+    with gpu_partition("DOWN"):
+        with Driver(tmp_path, *words) as driver:
+            driver.await_words("is pending: PartitionDown")
+        [job] = cluster.jobs_of(tmp_path)
+        assert job["TresPerNode"] == "gres:gpu:stand-in:1" and "TresPerJob" not in job
+        experiment.write_text("extends: demo\ntraining: {learning_rate: 0.001}\n")
+        assert f"SLURM job {job['JobId']} (train_vanilla" in sgcl("run", *words, cwd=tmp_path, status=2)
+        assert "pending: PartitionDown" in sgcl("status", experiment, *options, cwd=tmp_path)
+    wait_for(lambda: cluster.jobs_of(tmp_path)[0]["JobState"] == "COMPLETED")
+    [identity] = tmp_path.glob("results/queued/checkpoints/vanilla/seed-1/*/identity.json")
+    assert json.loads(identity.read_text())["training"]["learning_rate"] == 0.004
+
+    experiment.write_text("extends: demo\ntraining: {learning_rate: 0.004}\n")
+    checkpoints = {path: path.stat().st_mtime_ns for path in identity.parent.iterdir()}
+    sgcl("run", *words, cwd=tmp_path)
+    assert {path: path.stat().st_mtime_ns for path in identity.parent.iterdir()} == checkpoints
+    assert (tmp_path / "results/queued/models/vanilla/seed-1/weights/best-1.pt").exists()
+
+
+def test_a_failure_that_repeats_without_progress_stops(tmp_path, cluster, profile):
+    (tmp_path / "python").write_text("#!/bin/sh\nkill -9 $$\n")
+    (tmp_path / "python").chmod(0o755)
+    options = settings(SMALL | {"machine.interpreter": tmp_path / "python"})
+    sgcl("run", "demo", "data", *options, cwd=tmp_path)
+    output = sgcl("run", "demo", "vanilla", "--profile", profile({}), *options, cwd=tmp_path, status=1)
+    assert "failed 3 times in a row without a new checkpoint" in output
+    memory = [int(job["MinMemoryNode"].removesuffix("M")) for job in cluster.jobs_of(tmp_path)]
+    assert len(memory) == 3 and memory[0] < memory[1] < memory[2]
+    assert re.search("Rerun it with: .* --profile /", sgcl("status", "demo", *options, cwd=tmp_path))
+
+
+def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, cluster, profile):
+    for name, text in {"a": "one\ntwo\n", "b": "eins\nzwei\n", "short": "eins\n"}.items():
+        (tmp_path / name).write_text(text)
+    data = "{source: en, target: de, train: {source: a, target: b}, test: {news: {source: a, target: short}}}"
+    (tmp_path / "mine.yaml").write_text(f"extends: demo\ndata: {data}\n")
+    # The order lies in the graph, so it holds with options for Snakemake too.
+    output = sgcl("run", "mine.yaml", "--profile", profile({}), "--", "--printshellcmds", cwd=tmp_path, status=1)
+    assert "error in read news" in output
+    assert [job["wildcards"] for job in cluster.jobs_of(tmp_path)] == ["read_news"]
+
+
+def test_a_wrong_site_is_named_by_doctor_and_refused_before_any_job(tmp_path, cluster, profile, stand_in):
+    assert "controller answers" in sgcl("doctor", "--profile", profile(SITE), cwd=tmp_path)
+    options = settings({"machine.gpus": 1, "machine.interpreter": stand_in})
+    slips = {"Did you mean 'gpu'?": {"gpu_partition": "gpus"}, "Invalid feature": {"gpu_constraint": "quick"}}
+    for words, slip in slips.items():
+        for name, status in (("doctor", 1), ("run", 2)):
+            assert words in sgcl(name, "demo", "--profile", profile(SITE | slip), *options, cwd=tmp_path, status=status)
+    assert not cluster.jobs_of(tmp_path)
+
+
+def test_a_training_on_two_nodes_has_the_batches_of_one(tmp_path, cluster, profile):
+    options = settings(SMALL | {"training.batch_tokens": 100, "model.dropout": 0})
+    sgcl("run", "demo", "vanilla", "--results", "one", *options, cwd=tmp_path)
+    options += ["--set", "machine.nodes=2"]
+    sgcl("run", "demo", "data", *options, cwd=tmp_path)
+    assert "several nodes need SLURM" in sgcl("run", "demo", "vanilla", *options, cwd=tmp_path, status=2)
+    sgcl("run", "demo", "vanilla", "--profile", profile({}), *options, cwd=tmp_path)
+    [job] = cluster.jobs_of(tmp_path)
+    assert (job["NodeList"], job["JobState"]) == ("first,second", "COMPLETED")
+    log = (tmp_path / "results/demo/logs/train/vanilla/seed-1.log").read_text()
+    assert "on 2 nodes" in log and "as rank 1" in log
+    one, two = (table(tmp_path / name / "demo/models/vanilla/seed-1/log.tsv") for name in ("one", "results"))
+    assert [row["tokens"] for row in two] == [row["tokens"] for row in one] and len(one) == 30
+    assert [float(row["loss"]) for row in two] == pytest.approx([float(row["loss"]) for row in one], abs=0.02)
+
+
+def test_drivers_of_a_minute_each_carry_a_sweep_and_an_audit_to_the_end(tmp_path, cluster, profile, stand_in):
+    """The command is that of docs/cluster.md."""
+    experiment = {"systems": "[vanilla, cleaned]", "sweep": "{training.learning_rate: [3e-3, 6e-3]}"}
+    options = settings(SMALL | experiment | {"machine.gpus": 1, "machine.interpreter": stand_in})
+    run = shlex.join(map(str, [SGCL, "run", "demo", "--profile", profile(SITE), *options]))
+    array = ["--array=1-30%1", "--time=1", "--mem=4G", "--job-name=driver", "--output=run.log", "--open-mode=append"]
+    (log := tmp_path / "run.log").touch()
+    with gpu_partition("DOWN"):
+        command("sbatch", *array, "--wrap", f"{run}; scancel $SLURM_ARRAY_JOB_ID", cwd=tmp_path)
+        wait_for(lambda: "is adopted" in log.read_text() or not command("squeue", "-h", "--name=driver"), 10, 2)
+    wait_for(lambda: not command("squeue", "--noheader", "--name=driver"), minutes=30, seconds=2)
+    assert all(words in log.read_text() for words in ("is adopted", "DUE TO TIME LIMIT", "The sweep chose")), log
+    assert [row["system"] for row in table(tmp_path / "results/demo/summary.tsv")] == ["vanilla", "cleaned"]
+    jobs = cluster.jobs_of(tmp_path)
+    assert {job["JobState"] for job in jobs} == {"COMPLETED"} and "audit_corpus" in {job["rule"] for job in jobs}
+
+
 def test_the_demo_ends_with_the_same_tables_whatever_the_site_does(tmp_path, cluster, profile, stand_in):
     # One node has this feature, so one training runs at a time.
     site = profile(SITE | {"time_limit_minutes": 90, "gpu_constraint": "fast"})
@@ -110,94 +201,3 @@ def test_the_demo_ends_with_the_same_tables_whatever_the_site_does(tmp_path, clu
         if gpus:
             searches = len(table(results / "mert/seed-1/rounds.tsv")) if job["rule"] == "tune_weights" else 1
             assert starts[job["JobId"]] == searches and len(devices[job["JobId"]].split(",")) == gpus
-
-
-def test_a_training_on_two_nodes_has_the_batches_of_one(tmp_path, cluster, profile):
-    options = settings(SMALL | {"training.batch_tokens": 100, "model.dropout": 0})
-    sgcl("run", "demo", "vanilla", "--results", "one", *options, cwd=tmp_path)
-    options += ["--set", "machine.nodes=2"]
-    sgcl("run", "demo", "data", *options, cwd=tmp_path)
-    assert "several nodes need SLURM" in sgcl("run", "demo", "vanilla", *options, cwd=tmp_path, status=2)
-    sgcl("run", "demo", "vanilla", "--profile", profile({}), *options, cwd=tmp_path)
-    [job] = cluster.jobs_of(tmp_path)
-    assert (job["NodeList"], job["JobState"]) == ("first,second", "COMPLETED")
-    log = (tmp_path / "results/demo/logs/train/vanilla/seed-1.log").read_text()
-    assert "on 2 nodes" in log and "as rank 1" in log
-    one, two = (table(tmp_path / name / "demo/models/vanilla/seed-1/log.tsv") for name in ("one", "results"))
-    assert [row["tokens"] for row in two] == [row["tokens"] for row in one] and len(one) == 30
-    assert [float(row["loss"]) for row in two] == pytest.approx([float(row["loss"]) for row in one], abs=0.02)
-
-
-def test_drivers_of_a_minute_each_carry_a_sweep_and_an_audit_to_the_end(tmp_path, cluster, profile, stand_in):
-    """The command is that of docs/cluster.md."""
-    experiment = {"systems": "[vanilla, cleaned]", "sweep": "{training.learning_rate: [3e-3, 6e-3]}"}
-    options = settings(SMALL | experiment | {"machine.gpus": 1, "machine.interpreter": stand_in})
-    run = shlex.join(map(str, [SGCL, "run", "demo", "--profile", profile(SITE), *options]))
-    array = ["--array=1-30%1", "--time=1", "--mem=4G", "--job-name=driver", "--output=run.log", "--open-mode=append"]
-    (log := tmp_path / "run.log").touch()
-    with gpu_partition("DOWN"):
-        command("sbatch", *array, "--wrap", f"{run}; scancel $SLURM_ARRAY_JOB_ID", cwd=tmp_path)
-        wait_for(lambda: "is adopted" in log.read_text() or not command("squeue", "-h", "--name=driver"), 10, 2)
-    wait_for(lambda: not command("squeue", "--noheader", "--name=driver"), minutes=30, seconds=2)
-    assert all(words in log.read_text() for words in ("is adopted", "DUE TO TIME LIMIT", "The sweep chose")), log
-    assert [row["system"] for row in table(tmp_path / "results/demo/summary.tsv")] == ["vanilla", "cleaned"]
-    jobs = cluster.jobs_of(tmp_path)
-    assert {job["JobState"] for job in jobs} == {"COMPLETED"} and "audit_corpus" in {job["rule"] for job in jobs}
-
-
-def test_a_queued_job_keeps_its_settings_and_keeps_other_settings_out(tmp_path, cluster, profile, stand_in):
-    experiment = tmp_path / "queued.yaml"
-    experiment.write_text("extends: demo\ntraining: {learning_rate: 0.004}\n")
-    options = settings(SMALL | {"machine.gpus": 1, "machine.interpreter": stand_in})
-    sgcl("run", experiment, "data", *options, cwd=tmp_path)
-    words = [experiment, "vanilla", "--profile", profile(SITE | {"gpu_request": "gres"}), *options]
-    with gpu_partition("DOWN"):
-        with Driver(tmp_path, *words) as driver:
-            driver.await_words("is pending: PartitionDown")
-        [job] = cluster.jobs_of(tmp_path)
-        assert job["TresPerNode"] == "gres:gpu:stand-in:1" and "TresPerJob" not in job
-        experiment.write_text("extends: demo\ntraining: {learning_rate: 0.001}\n")
-        assert f"SLURM job {job['JobId']} (train_vanilla" in sgcl("run", *words, cwd=tmp_path, status=2)
-        assert "pending: PartitionDown" in sgcl("status", experiment, *options, cwd=tmp_path)
-    wait_for(lambda: cluster.jobs_of(tmp_path)[0]["JobState"] == "COMPLETED")
-    [identity] = tmp_path.glob("results/queued/checkpoints/vanilla/seed-1/*/identity.json")
-    assert json.loads(identity.read_text())["training"]["learning_rate"] == 0.004
-
-    experiment.write_text("extends: demo\ntraining: {learning_rate: 0.004}\n")
-    checkpoints = {path: path.stat().st_mtime_ns for path in identity.parent.iterdir()}
-    sgcl("run", *words, cwd=tmp_path)
-    assert {path: path.stat().st_mtime_ns for path in identity.parent.iterdir()} == checkpoints
-    assert (tmp_path / "results/queued/models/vanilla/seed-1/weights/best-1.pt").exists()
-
-
-def test_a_failure_that_repeats_without_progress_stops(tmp_path, cluster, profile):
-    (tmp_path / "python").write_text("#!/bin/sh\nkill -9 $$\n")
-    (tmp_path / "python").chmod(0o755)
-    options = settings(SMALL | {"machine.interpreter": tmp_path / "python"})
-    sgcl("run", "demo", "data", *options, cwd=tmp_path)
-    output = sgcl("run", "demo", "vanilla", "--profile", profile({}), *options, cwd=tmp_path, status=1)
-    assert "failed 3 times in a row without a new checkpoint" in output
-    memory = [int(job["MinMemoryNode"].removesuffix("M")) for job in cluster.jobs_of(tmp_path)]
-    assert len(memory) == 3 and memory[0] < memory[1] < memory[2]
-    assert re.search("Rerun it with: .* --profile /", sgcl("status", "demo", *options, cwd=tmp_path))
-
-
-def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, cluster, profile):
-    for name, text in {"a": "one\ntwo\n", "b": "eins\nzwei\n", "short": "eins\n"}.items():
-        (tmp_path / name).write_text(text)
-    data = "{source: en, target: de, train: {source: a, target: b}, test: {news: {source: a, target: short}}}"
-    (tmp_path / "mine.yaml").write_text(f"extends: demo\ndata: {data}\n")
-    # The order lies in the graph, so it holds with options for Snakemake too.
-    output = sgcl("run", "mine.yaml", "--profile", profile({}), "--", "--printshellcmds", cwd=tmp_path, status=1)
-    assert "error in read news" in output
-    assert [job["wildcards"] for job in cluster.jobs_of(tmp_path)] == ["read_news"]
-
-
-def test_a_wrong_site_is_named_by_doctor_and_refused_before_any_job(tmp_path, cluster, profile, stand_in):
-    assert "controller answers" in sgcl("doctor", "--profile", profile(SITE), cwd=tmp_path)
-    options = settings({"machine.gpus": 1, "machine.interpreter": stand_in})
-    slips = {"Did you mean 'gpu'?": {"gpu_partition": "gpus"}, "Invalid feature": {"gpu_constraint": "quick"}}
-    for words, slip in slips.items():
-        for name, status in (("doctor", 1), ("run", 2)):
-            assert words in sgcl(name, "demo", "--profile", profile(SITE | slip), *options, cwd=tmp_path, status=status)
-    assert not cluster.jobs_of(tmp_path)

@@ -1,5 +1,6 @@
 """`sgcl run` under real Snakemake and its SLURM plugin. Scripts stand in for SLURM, and the tests run the jobs."""
 
+import json
 import os
 import signal
 
@@ -66,6 +67,8 @@ def test_each_rule_is_tried_first_and_a_lasting_refusal_is_shown_in_the_sites_wo
     assert trial[0] == "--test-only" and len(requests) == 3 and requests[0] == requests[2]
     for words in (trial, requests[0]):
         assert {"for-gpus", "--qos=high", "ib&(a|b)", "--gpus=a100-80gb:2"} <= set(words)
+    [training] = tmp_path.glob("results/demo/.snakemake/runs/*/jobs/train/vanilla/seed-1.json")
+    assert json.loads(training.read_text())["options"]["engines_to_try"] == ["ctranslate2"]
     assert "used up its hours" in forked.sgcl("status", "demo", *SMALL, *options, cwd=tmp_path)
 
 

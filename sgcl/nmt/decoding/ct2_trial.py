@@ -33,6 +33,8 @@ def ctranslate2_fault(engine: str, gpus: int) -> str | None:
 
 def require_ctranslate2(engine: str, gpus: int) -> None:
     if fault := ctranslate2_fault(engine, gpus):
+        # Where the GPU does not work at all, another engine is no cure.
+        Device(gpus, 1).prepare_torch()
         raise UserError(fault)
 
 

@@ -17,6 +17,7 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from sgcl.config.machine import Machine
 from sgcl.config.training import Training
 from sgcl.errors import UserError
 from sgcl.nmt.decoding.ct2_trial import _translate
@@ -27,8 +28,10 @@ from sgcl.nmt.training import checkpoints, loop
 from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.workers import map_across_ranks, run_on_workers
+from sgcl.results.records import Job
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.logs import run_logged
+from sgcl.steps import job as job_step
 from tests.gpu.bench import SMALL, Bench, after_each_update
 
 bench = Bench(Path.cwd(), gpus=0)
@@ -200,6 +203,16 @@ def refusal_of_a_gpu_that_only_counts():
             return str(refusal)
 
 
+def refusal_before_a_training():
+    """As on a GPU that torch can use, and CTranslate2 cannot."""
+    job = Job(name="train", step="training.train", options={"gpus": 1, "engines_to_try": ["ctranslate2"]})
+    with mock.patch.object(Device, "prepare_torch"):
+        try:
+            job_step.run(job.model_copy(update={"machine": Machine(cache="cache"), "forced": True}), 1)
+        except UserError as refusal:
+            return str(refusal)
+
+
 def log_after_death_of_worker(how, waiting):
     """The step's exit status and log."""
 
@@ -246,6 +259,7 @@ answers = {
     "diverges": diverges_without_scaling(),
     "precisions": [precisions(8, 8), precisions(7, 8), precisions(8, 7)],
     "refusal": refusal_of_a_gpu_that_only_counts(),
+    "engine": refusal_before_a_training(),
     "saves": saves_after_a_stale_handle(),
 }
 _translate("ctranslate2", gpus=0)
