@@ -12,9 +12,9 @@ from fairseq.trainer import Trainer
 from sgcl.config.machine import BFLOAT16_VARIABLE
 from sgcl.config.text import Bpe, Text
 from sgcl.config.training import Model, Training
-from sgcl.corpus.binarizing import binarize
 from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.nmt.devices import Device
+from sgcl.steps.text import binarize
 from sgcl.steps.training import train
 
 SMALL = Model(layers=1, width=64, feed_forward=128, heads=2, dropout=0.05, pre_norm=True)
@@ -30,8 +30,7 @@ def write_corpus(folder, pairs, words, longest):
     ]
     write_pairs(folder / "train.pairs", rows[:pairs])
     write_pairs(folder / "valid.pairs", rows[pairs:])
-    (folder / "binarized").mkdir()
-    binarize(folder / "train.pairs", folder / "binarized", Text(), Bpe(), 1)
+    binarize.main(folder / "train.pairs", Text(), Bpe(), 1, folder / "binarized")
     return rows[pairs:]
 
 
