@@ -209,8 +209,8 @@ def _anchor_paths(settings: dict[str, Any], folder: Path) -> None:
         model["start_from"] = {"path": model["start_from"]}
     for container, key in [(model.get("start_from"), "path"), *((guide, "transformers") for guide in guides)]:
         if isinstance(typed := _mapping(container).get(key), str):
-            name = typed.removeprefix(_HUB_PAGE)
-            _mapping(container)[key] = anchored(name) if _is_path(name, folder) else name
+            place = typed.removeprefix(_HUB_PAGE)
+            _mapping(container)[key] = anchored(place) if _is_path(place, folder) else place
     audit = settings.get("audit")
     if isinstance(audit, dict) and isinstance(name := audit.get("encoder"), str) and Path(anchored(name)).is_dir():
         audit["encoder"] = anchored(name)

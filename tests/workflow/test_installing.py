@@ -49,6 +49,7 @@ def test_each_imported_library_is_declared():
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
     imported = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"sgcl"}
     model_packages = re.findall(r"- (\w+)", (ROOT / "envs/fairseq.yaml").read_text().lower())
+    model_packages += re.findall(r"^(\w+)==", (ROOT / "envs/transformers.txt").read_text(), re.MULTILINE)
     of_model_environment = {*model_packages, "omegaconf", "torch"}
     of_encoder = {Requirement(line).name.replace("-", "_") for line in PROJECT["optional-dependencies"]["encoder"]}
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
