@@ -54,5 +54,5 @@ def _subsets(space: Workspace, translations: list[str]) -> np.ndarray:
     settings, raw = space.settings, list(read_pairs(space.results / "corpus/train.pairs"))
     plain, recovery = plain_text_writer("de", settings.text), recovery_scorer("bleu", "de")
     lines = np.load(space.results / "binarized/lines.npy")
-    scores = [recovery(plain(words), raw[line - 1].target) for words, line in zip(translations, lines, strict=True)]
+    scores = recovery(list(map(plain, translations)), [raw[line - 1].target for line in lines])
     return split_into_subsets(np.round(scores, 4), settings.curriculum.subsets, seed=1)

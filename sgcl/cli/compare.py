@@ -9,7 +9,7 @@ from tabulate import tabulate
 from sgcl.corpus.reading.accents import warning_of_split_accents
 from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
-from sgcl.metrics.scorer import Scorer
+from sgcl.metrics.scorer import Scorer, bleu_from_statistics
 from sgcl.metrics.significance import paired_bootstrap, sign_test
 from sgcl.runtime.tables import shown_p_value
 
@@ -18,14 +18,15 @@ def main(arguments: Namespace) -> int:
     files = [arguments.baseline, *arguments.systems]
     lines = _read_aligned([*arguments.ref, *files], arguments.encoding)
     references = list(zip(*(lines[file] for file in arguments.ref), strict=True))
-    scorer, baseline = Scorer(arguments.lang or "en", arguments.lowercase), lines[arguments.baseline]
+    scorer = Scorer(arguments.lang or "en", arguments.lowercase)
+    counts = [scorer.statistics(lines[file], references) for file in files]
     rows = [
         {
             "translation": str(file),
-            "bleu": scorer.bleu(lines[file], references),
+            "bleu": bleu_from_statistics(counts[place].sum(axis=0)),
             "chrf": scorer.chrf(lines[file], references),
-            "p_sign": sign_test(scorer, baseline, lines[file], references) if place else None,
-            "p_bootstrap": paired_bootstrap(scorer, baseline, lines[file], references) if place else None,
+            "p_sign": sign_test(counts[0], counts[place]) if place else None,
+            "p_bootstrap": paired_bootstrap(counts[0], counts[place]) if place else None,
         }
         for place, file in enumerate(files)
     ]

@@ -8,8 +8,10 @@ from pathlib import Path
 from sgcl.config.text import Text
 from sgcl.corpus.subwords import join_subwords
 from sgcl.errors import UserError
-from sgcl.mert import Lists, read_lists
+from sgcl.mert import Lists
 from sgcl.mert.fields import read_columns
+from sgcl.mert.list_files import read_into
+from sgcl.mert.packed_texts import PackedTexts
 
 # What Moses' tokenizer escapes.
 _ESCAPED = re.compile(r"&(?:amp|lt|gt|apos|quot|#124|#91|#93);")
@@ -17,7 +19,7 @@ _ESCAPED = re.compile(r"&(?:amp|lt|gt|apos|quot|#124|#91|#93);")
 
 def lists_from(paths: list[Path], arguments: Namespace, sentence_count: int | None) -> tuple[Lists, int]:
     """The lists, and how many columns were added to their own."""
-    lists = read_lists(paths, sentence_count, arguments.encoding)
+    lists = read_into(PackedTexts, paths, sentence_count, arguments.encoding)
     own = len(lists.labels)
     if arguments.remove_bpe == "sentencepiece":
         lists.rewrite(lambda text: text.replace(" ", "").replace("\u2581", " ").strip())

@@ -1,13 +1,22 @@
 """`sgcl score`: one recovery score for each line."""
 
+import os
+import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
+
+import numpy as np
 
 from sgcl.corpus.reading.scored_lines import read_sentences
 from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
-from sgcl.metrics.scorer import bleu_metric, check_ter_length
+from sgcl.metrics.statistics import TerStatistics, tokenizer_name
+from sgcl.runtime.parallel import map_chunks
+
+# The process that reads the files cannot keep more than this many busy.
+_MOST_PROCESSES = 4
 
 
 def main(arguments: Namespace) -> int:
@@ -18,16 +27,23 @@ def main(arguments: Namespace) -> int:
     def lines(file: Path) -> Iterable[str]:
         return piped[file] if file in piped else read_sentences(file, arguments.encoding)
 
-    # A first pass, so that faulty files print no score at all.
-    hypotheses, references = (sum(1 for _ in lines(file)) for file in files)
-    if hypotheses != references:
-        raise UserError(f"{arguments.hyp} has {hypotheses:,} lines, but {arguments.ref} has {references:,}")
+    def pairs() -> Iterator[tuple[str, str]]:
+        for pair in zip_longest(*map(lines, files)):
+            if None in pair:
+                hypotheses, references = (sum(1 for _ in lines(file)) for file in files)
+                raise UserError(f"{arguments.hyp} has {hypotheses:,} lines, but {arguments.ref} has {references:,}")
+            yield pair
+
+    # TER is slow, so its faults are looked for first.
     if arguments.metric == "ter":
-        tokenize = bleu_metric(arguments.lang, False, lines(arguments.ref)).tokenizer
-        for file in files:
-            for number, line in enumerate(lines(file), 1):
-                check_ter_length(tokenize(line), f"{file}, line {number}")
+        ter = TerStatistics(tokenizer_name(arguments.lang, lines(arguments.ref)), arguments.lang, lowercase=False)
+        for number, pair in enumerate(pairs(), 1):
+            for file, line in zip(files, pair, strict=True):
+                ter.prepared(line, f"{file}, line {number}")
     recovery = recovery_scorer(arguments.metric, arguments.lang, references=lines(arguments.ref))
-    for hypothesis, reference in zip(*map(lines, files), strict=True):
-        print(f"{recovery(hypothesis, reference):.4f}")
+    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    # All are kept until the end, so that faulty files print no score at all.
+    parts = list(map_chunks(lambda chunk: np.array(recovery(*zip(*chunk, strict=True))), pairs(), processes))
+    for scores in parts:
+        sys.stdout.write("".join(f"{score:.4f}\n" for score in scores.tolist()))
     return 0

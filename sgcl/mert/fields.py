@@ -1,8 +1,10 @@
 """Numbers, and Moses' `Name= v v Other= v`, as they stand in lists, weights and columns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
@@ -37,6 +39,25 @@ def labelled_values(field: str, place: str) -> tuple[list[str], list[float]]:
             labels.append(label)
             values.append(finite(word, place))
     return labels, values
+
+
+def values_of_all(fields: Sequence[str]) -> np.ndarray:
+    """The values of all fields in a row. Raises ValueError unless they are finite, and labelled as in the first."""
+    first = [*fields[0].replace("=", "= ").split(), "|||"]
+    words = " ||| ".join([*fields, ""]).replace("=", "= ").split()
+    if len(words) != len(first) * len(fields):
+        raise ValueError
+    # From the right, so that the places of the others stay.
+    for place, word in reversed(list(enumerate(first))):
+        if is_label(word) or word == "|||":
+            column = slice(place, None, len(words) // len(fields))
+            if set(words[column]) != {word}:
+                raise ValueError
+            del words[column]
+    values = np.fromiter(map(float, words), np.float64, len(words))
+    if not np.isfinite(values).all():
+        raise ValueError
+    return values
 
 
 def read_columns(paths: list[Path], candidates: int, encoding: str = "utf-8", width: int = 0) -> list[list[float]]:

@@ -24,12 +24,14 @@ class Direction:
 
 def error_surface(pool: Pool, intercepts: np.ndarray, direction: Direction) -> tuple[np.ndarray, np.ndarray]:
     """All sentences' n thresholds in order, and the objective of the n + 1 intervals that they bound."""
-    lines, begins = _upper_envelopes(intercepts, direction.slopes, direction.order, pool.lists.offsets)
+    lists = pool.lists
+    lines, begins = _upper_envelopes(intercepts, direction.slopes, direction.order, lists.offsets, pool.counts)
     # Each sentence's leftmost line begins at minus infinity, so those come first.
-    order, sentences = np.argsort(begins), pool.lists.sentence_count
-    changes = order[sentences:]
-    totals = pool.statistics[lines[begins == -np.inf]].sum(axis=0)
-    return begins[changes], _sweep(pool.formula, pool.statistics, totals, lines, changes)
+    leftmost = lines[begins == -np.inf]
+    changes, totals = np.argsort(begins)[len(leftmost) :], pool.totals(leftmost)
+    return begins[changes], _sweep(
+        pool.formula, pool.statistics, pool.counts[lists.sentences[lines]], totals, lines, changes
+    )
 
 
 def best_step(
@@ -64,13 +66,15 @@ def _by_rising_slope(slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _upper_envelopes(
-    intercepts: np.ndarray, slopes: np.ndarray, order: np.ndarray, offsets: np.ndarray
+    intercepts: np.ndarray, slopes: np.ndarray, order: np.ndarray, offsets: np.ndarray, counts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The lines on each sentence's envelope from left to right, and the step where each begins to win."""
-    lines, begins = np.empty(len(order), np.uint32), np.empty(len(order))
+    lines, begins = np.empty(len(order), np.int64), np.empty(len(order))
     scratch = np.empty(2 * (offsets[1:] - offsets[:-1]).max() + 2, np.uint32)
     size = 0
     for sentence in range(len(offsets) - 1):
+        if not counts[sentence]:
+            continue
         bottom = size
         for line in _contenders(intercepts, order[offsets[sentence] : offsets[sentence + 1]], scratch):
             begin = -np.inf
@@ -116,13 +120,18 @@ def _contenders(intercepts: np.ndarray, by_slope: np.ndarray, scratch: np.ndarra
 
 @njit(cache=True, nogil=True)
 def _sweep(
-    formula: int, statistics: np.ndarray, totals: np.ndarray, lines: np.ndarray, changes: np.ndarray
+    formula: int, statistics: np.ndarray, counts: np.ndarray, totals: np.ndarray, lines: np.ndarray, changes: np.ndarray
 ) -> np.ndarray:
+    # Fetching the rows in a loop of its own lets the processor wait for many of them at once.
+    differences = np.empty((len(lines), len(totals)))
+    for place in range(1, len(lines)):
+        new, old = lines[place], lines[place - 1]
+        for column in range(len(totals)):
+            differences[place, column] = counts[place] * (statistics[new, column] - statistics[old, column])
     qualities = np.empty(len(changes) + 1)
     qualities[0] = objective(formula, totals)
     for number, change in enumerate(changes):
-        new, old = lines[change], lines[change - 1]
         for column in range(len(totals)):
-            totals[column] += statistics[new, column] - statistics[old, column]
+            totals[column] += differences[change, column]
         qualities[number + 1] = objective(formula, totals)
     return qualities

@@ -3,7 +3,7 @@
 import math
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -11,16 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sgcl.errors import UserError
-from sgcl.mert.fields import finite, is_label, labelled_values, numbered_lines
+from sgcl.mert.fields import finite, is_label, labelled_values, numbered_lines, values_of_all
 from sgcl.mert.lists import Lists
 from sgcl.mert.weight_files import labelled
 from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.parallel import chunks
 
 _MOSES_START = re.compile(r"\d+ ?\|\|\|")
 _FINAL_SCORE = re.compile(r"-?[\d.]+")
 # With `-report-segmentation`, Moses follows each phrase with the source words that it covers.
 _SEGMENTATION_MARK = re.compile(r" \|\d+-\d+(?:,[^|]*)?\|(?= |$)")
 MAX_NUMBER_DIGITS = 18
+_LINES_AT_ONCE = 500
 _FAIRSEQ_LINE = re.compile(r"([SHDP])-(\d+)(?: |$)(.*)")
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
 _FEATURES = re.compile(rf"(?: (?:(?:\d+[a-z]|[^\d =])[^ =]*[=:]|{_NUMBER}))* {_NUMBER}", re.IGNORECASE)
@@ -30,40 +32,54 @@ _MARIAN_EXTRA = re.compile(rf"\d+-\d+(?: \d+-\d+)*|{_NUMBER},{_NUMBER}(?:[ ,]{_N
 Lines = Iterable[tuple[int, str]]
 
 
-class _Candidate(NamedTuple):
-    line: int
-    sentence: int
-    text: str
+class _Block(NamedTuple):
+    """Neighbouring candidates with the same features. `values` has those of all, in a row."""
+
+    lines: Sequence[int]
+    sentences: list[int]
+    texts: list[str]
     labels: list[str]
-    values: list[float]
+    values: list[float] | np.ndarray
 
 
 def read_lists(
     paths: str | Path | Sequence[str | Path], sentence_count: int | None = None, encoding: str = "utf-8"
 ) -> Lists:
     """Several files are pooled. `sentence_count` is that of the references, if there are any."""
-    sentences, texts, values = array("q"), [], array("d")
+    return read_into(list, [paths] if isinstance(paths, str | Path) else paths, sentence_count, encoding)
+
+
+def read_into(
+    container: Callable[[Iterable[str]], Sequence[str]],
+    paths: Sequence[str | Path],
+    sentence_count: int | None,
+    encoding: str,
+) -> Lists:
+    """`read_lists`, with a choice of what holds the texts."""
+    sentences, values = array("q"), array("d")
     labels: list[str] = []
     first_seen: dict[int, str] = {}
-    for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
-        candidate = None
-        for candidate in _candidates(path, encoding):
-            if candidate.labels != labels:
-                if labels:
-                    raise UserError(
-                        f"{path}, line {candidate.line}: the features change from {_described(labels)} "
-                        f"to {_described(candidate.labels)}. Sparse features are not supported."
-                    )
-                labels = candidate.labels
-            if candidate.sentence not in first_seen:
-                first_seen[candidate.sentence] = f"{path}, line {candidate.line}"
-                _check_has_reference(candidate.sentence, sentence_count, first_seen)
-            sentences.append(candidate.sentence)
-            texts.append(candidate.text)
-            values.extend(candidate.values)
-        if candidate is None:
+
+    def texts_of(path: Path) -> Iterator[str]:
+        block = None
+        for block in _blocks(path, encoding):
+            if labels and block.labels != labels:
+                raise UserError(
+                    f"{path}, line {block.lines[0]}: the features change from {_described(labels)} "
+                    f"to {_described(block.labels)}. Sparse features are not supported."
+                )
+            labels[:] = block.labels
+            for sentence in dict.fromkeys(block.sentences):
+                if sentence not in first_seen:
+                    first_seen[sentence] = f"{path}, line {block.lines[block.sentences.index(sentence)]}"
+                    _check_has_reference(sentence, sentence_count, first_seen)
+            sentences.extend(block.sentences)
+            values.frombytes(np.asarray(block.values).tobytes())
+            yield from block.texts
+        if block is None:
             raise UserError(f"{path}: no line is `id ||| text ||| features`, or a hypothesis of fairseq-generate")
-    if not texts:
+
+    if not (texts := container(chain.from_iterable(map(texts_of, map(Path, paths))))):
         raise UserError("no file of lists was given")
     _check_complete(first_seen, sentence_count)
     return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
@@ -80,7 +96,7 @@ def write_lists(path: Path, lists: Lists, weights: np.ndarray) -> None:
     )
 
 
-def _candidates(path: Path, encoding: str) -> Iterator[_Candidate]:
+def _blocks(path: Path, encoding: str) -> Iterator[_Block]:
     lines = numbered_lines(path, encoding)
     # A title or fairseq's log may come first.
     for first in lines:
@@ -103,22 +119,44 @@ def _sentence_number(digits: str, place: str) -> int:
     return int(digits)
 
 
-def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterator[_Candidate]:
+def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterator[_Block]:
     """Fields are counted from the right, since the text may hold `|||`. The first line shows how many there are."""
-    after_text, skipped = _layout(first[1], f"{path}, line {first[0]}")
-    for number, line in chain([first], rest):
-        place = f"{path}, line {number}"
-        head, *tail = line.rsplit("|||", after_text)
-        sentence, separator, text = head.partition("|||")
-        if not (separator and sentence.strip().isdecimal()):
-            raise UserError(
-                f"{place}: expected a sentence number, a text and {after_text} more field(s), parted by |||"
-            )
-        labels, values = labelled_values(tail[skipped], place)
-        if not values:
-            raise UserError(f"{place}: the features have no values")
-        text = _SEGMENTATION_MARK.sub("", text).strip()
-        yield _Candidate(number, _sentence_number(sentence.strip(), place), text, labels, values)
+    layout = _layout(first[1], f"{path}, line {first[0]}")
+    for lines in chunks(chain([first], rest), _LINES_AT_ONCE):
+        head = _moses_line(path, *lines[0], *layout)
+        if block := _all_alike(lines, head.labels, *layout):
+            yield block
+        else:
+            yield from (_moses_line(path, *line, *layout) for line in lines)
+
+
+def _moses_line(path: Path, number: int, line: str, after_text: int, skipped: int) -> _Block:
+    place = f"{path}, line {number}"
+    head, *tail = line.rsplit("|||", after_text)
+    sentence, separator, text = head.partition("|||")
+    if not (separator and sentence.strip().isdecimal()):
+        raise UserError(f"{place}: expected a sentence number, a text and {after_text} more field(s), parted by |||")
+    labels, values = labelled_values(tail[skipped], place)
+    if not values:
+        raise UserError(f"{place}: the features have no values")
+    return _Block([number], [_sentence_number(sentence.strip(), place)], [_without_marks(text)], labels, values)
+
+
+def _all_alike(lines: list[tuple[int, str]], labels: list[str], after_text: int, skipped: int) -> _Block | None:
+    """What `_moses_line` gives, for many lines at once. None if any is unlike the first, or has a fault."""
+    numbers, contents = zip(*lines, strict=True)
+    try:
+        heads, *tails = zip(*[line.rsplit("|||", after_text) for line in contents], strict=True)
+        ids, texts = zip(*[head.split("|||", 1) for head in heads], strict=True)
+        sentence_of = {one: int(one) for one in set(ids) if one.strip().isdecimal() and len(one) <= MAX_NUMBER_DIGITS}
+        sentences, values = [sentence_of[one] for one in ids], values_of_all(tails[skipped])
+    except (ValueError, KeyError):
+        return None
+    return _Block(numbers, sentences, list(map(_without_marks, texts)), labels, values)
+
+
+def _without_marks(text: str) -> str:
+    return (_SEGMENTATION_MARK.sub("", text) if "|" in text else text).strip()
 
 
 def _layout(line: str, place: str) -> tuple[int, int]:
@@ -140,7 +178,7 @@ def _layout(line: str, place: str) -> tuple[int, int]:
     return len(fields) - end_of_text, position - end_of_text
 
 
-def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Candidate]:
+def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Block]:
     """H has a hypothesis with its score per token, D its detokenized text, and P each token's score; all in base 2."""
     candidate = None
     for number, line in lines:
@@ -151,14 +189,14 @@ def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Candidate]:
         if match[1] == "H":
             if candidate:
                 yield candidate
-            candidate = _Candidate(number, sentence, text, ["PerWord0"], [finite(score, place) * math.log(2)])
-        elif not candidate or candidate.sentence != sentence:
+            candidate = _Block([number], [sentence], [text], ["PerWord0"], [finite(score, place) * math.log(2)])
+        elif not candidate or candidate.sentences != [sentence]:
             raise UserError(f"{place}: no H-{match[2]} line comes before this one")
         elif match[1] == "D":
-            candidate = candidate._replace(text=text)
+            candidate = candidate._replace(texts=[text])
         else:
-            candidate.labels.append("Total0")
-            candidate.values.append(sum(finite(word, place) for word in match[3].split()) * math.log(2))
+            total = sum(finite(word, place) for word in match[3].split()) * math.log(2)
+            candidate = candidate._replace(labels=[*candidate.labels, "Total0"], values=[*candidate.values, total])
     if candidate:
         yield candidate
 

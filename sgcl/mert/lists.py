@@ -8,6 +8,9 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError, suggestion
+from sgcl.mert.packed_texts import PackedTexts
+
+_ROWS_AT_ONCE = 4096
 
 
 class Lists:
@@ -35,9 +38,15 @@ class Lists:
             raise UserError(f"{len(self.labels)} labels for {features.shape[1]} features")
         self._given_order = np.argsort(sentences, kind="stable")
         self.sentences = sentences[self._given_order]
-        self.texts = [texts[row] for row in self._given_order.tolist()]
-        # By column, because a step along an axis reads one.
-        self.features = np.asfortranarray(features[self._given_order])
+        self.texts: Sequence[str]
+        if isinstance(texts, PackedTexts):
+            self.texts = texts if (sentences == self.sentences).all() else texts.reordered(self._given_order)
+        else:
+            self.texts = [texts[row] for row in self._given_order.tolist()]
+        # By column, because a step along an axis reads one. Filled in parts, which spares a third copy of them all.
+        self.features = np.empty(features.shape, order="F")
+        for first in range(0, len(features), _ROWS_AT_ONCE):
+            self.features[first : first + _ROWS_AT_ONCE] = features[self._given_order[first : first + _ROWS_AT_ONCE]]
         self.offsets = np.searchsorted(self.sentences, np.arange(len(numbers) + 1))
 
     @property
@@ -60,7 +69,7 @@ class Lists:
         self.labels += [label] * columns.shape[1]
 
     def rewrite(self, change: Callable[[str], str]) -> None:
-        self.texts = list(map(change, self.texts))
+        self.texts = (PackedTexts if isinstance(self.texts, PackedTexts) else list)(map(change, self.texts))
 
     @property
     def names(self) -> list[str]:

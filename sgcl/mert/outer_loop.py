@@ -153,7 +153,7 @@ def _merged(pool: Pool, decoded: Pool) -> Pool:
         np.vstack([old.features, new.features[added]]),
         old.labels,
     )
-    return Pool(lists, lists.in_row_order(np.vstack([pool.statistics, decoded.statistics[added]])), pool.formula)
+    return Pool.of(lists, lists.in_row_order(np.vstack([pool.statistics, decoded.statistics[added]])), pool.formula)
 
 
 def _unit(weights: np.ndarray) -> np.ndarray:

@@ -6,23 +6,42 @@ import numpy as np
 from numba import njit
 
 from sgcl.mert.lists import Lists, best_rows
-from sgcl.mert.objective import BLEU, objective
+from sgcl.mert.objective import objective
 
 
 class Pool(NamedTuple):
     lists: Lists
     statistics: np.ndarray
     """A row of floats for each candidate."""
-    formula: int = BLEU
+    formula: int
+    counts: np.ndarray
+    """How often each sentence counts: once, except in a bootstrap sample or a fold."""
+
+    @classmethod
+    def of(cls, lists: Lists, statistics: np.ndarray, formula: int) -> "Pool":
+        return cls(lists, statistics, formula, np.ones(lists.sentence_count))
+
+    def totals(self, rows: np.ndarray) -> np.ndarray:
+        """The summed statistics of these candidates."""
+        return _totals(self.statistics, self.lists.sentences, self.counts, rows)
 
     def quality(self, scores: np.ndarray) -> float:
         """The objective of the candidates that win under `scores`."""
-        return objective(self.formula, self.statistics[best_rows(scores, self.lists.offsets)].sum(axis=0))
+        return objective(self.formula, self.totals(best_rows(scores, self.lists.offsets)))
 
     def oracle(self, winners: np.ndarray) -> float:
         """The oracle's objective: from `winners`, swap in any candidate that raises it, until none does."""
-        totals = self.statistics[winners].sum(axis=0)
+        totals = self.totals(winners)
         return _choose_by_references(self.formula, self.statistics, self.lists.offsets, winners.copy(), totals)
+
+
+@njit(cache=True, nogil=True)
+def _totals(statistics: np.ndarray, sentences: np.ndarray, counts: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    totals = np.zeros(statistics.shape[1])
+    for row in rows:
+        for column in range(len(totals)):
+            totals[column] += counts[sentences[row]] * statistics[row, column]
+    return totals
 
 
 @njit(cache=True, nogil=True)

@@ -56,7 +56,7 @@ def tune(
             raise UserError(f"expected one score for each of {len(before):,} candidates, but got {np.size(scores):,}")
         if judge:
             judge.check_count(lists)
-        pool = Pool(lists, np.column_stack([lists.in_row_order(scores), np.ones(len(before))]), RATIO)
+        pool = Pool.of(lists, np.column_stack([lists.in_row_order(scores), np.ones(len(before))]), RATIO)
     elif judge:
         pool = judge.pool(lists)
     else:

@@ -35,7 +35,7 @@ def round_trip(
     exact = sum(map(str.__eq__, returned, expected)) / len(references)
     if ceiling - bleu > _TOLERATED_LOSS:
         loss = f"a perfect model would score only {bleu:.1f} BLEU on the validation set"
-    elif exact < _LEAST_EXACT_SHARE and scorer.bleu_metric.tokenizer_signature == "char":
+    elif exact < _LEAST_EXACT_SHARE and scorer.tokenizer == "char":
         loss = f"a perfect model would write {1 - exact:.0%} of the validation set with wrong spaces"
     else:
         return RoundTrip(bleu, exact, None)

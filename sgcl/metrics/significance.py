@@ -1,49 +1,48 @@
-"""Two-sided tests of whether a system's corpus BLEU differs from a baseline's by more than chance."""
+"""Two-sided tests of whether a system's corpus BLEU differs from a baseline's by more than chance.
 
-import logging
-from collections.abc import Sequence
+Both take the two outputs' rows of `Scorer.statistics`.
+"""
 
-from sacrebleu.significance import Result, _paired_bs_test
-from scipy.stats import binomtest
+import numpy as np
+from sacrebleu.metrics import BLEU
 
-from sgcl.metrics.scorer import References, Scorer, bleu_from_statistics, reference_streams
+from sgcl.metrics.scorer import bleu_from_statistics
 
 # The defaults of `sacrebleu --paired-bs`, so that the command gives the same p-value.
 RESAMPLES = 1000
 RESAMPLING_SEED = 12345
 
 
-def sign_test(scorer: Scorer, baseline: Sequence[str], system: Sequence[str], references: References) -> float:
+def sign_test(baseline: np.ndarray, system: np.ndarray) -> float:
     """Collins et al. (2005): put each of the system's sentences in turn into the baseline's output."""
-    baseline_rows = scorer.statistics(baseline, references)
-    system_rows = scorer.statistics(system, references)
-    totals = baseline_rows.sum(axis=0)
-    baseline_bleu = bleu_from_statistics(totals)
-    swapped = [bleu_from_statistics(totals + change) for change in system_rows - baseline_rows]
-    rises = sum(bleu > baseline_bleu for bleu in swapped)
-    falls = sum(bleu < baseline_bleu for bleu in swapped)
-    return float(binomtest(rises, rises + falls).pvalue) if rises + falls else 1.0
+    totals = baseline.sum(axis=0)
+    changes, counts = np.unique(system - baseline, axis=0, return_counts=True)
+    gains = np.array([bleu_from_statistics(totals + change) for change in changes]) - bleu_from_statistics(totals)
+    return _two_sided_binomial(int(counts[gains > 0].sum()), int(counts[gains < 0].sum()))
 
 
-def paired_bootstrap(scorer: Scorer, baseline: Sequence[str], system: Sequence[str], references: References) -> float:
+def _two_sided_binomial(rises: int, falls: int) -> float:
+    """In whole numbers. Importing SciPy's test would take longer than all else that `sgcl compare` does."""
+    trials = rises + falls
+    tail = ways = 1
+    for rarer in range(min(rises, falls)):
+        ways = ways * (trials - rarer) // (rarer + 1)
+        tail += ways
+    return min(1.0, 2 * tail / 2**trials)
+
+
+def paired_bootstrap(baseline: np.ndarray, system: np.ndarray) -> float:
     """sacreBLEU's paired bootstrap, except that two systems with the same BLEU get p = 1."""
-    baseline_rows = scorer.statistics(baseline, references)
-    baseline_bleu = bleu_from_statistics(baseline_rows.sum(axis=0))
+    difference = abs(bleu_from_statistics(system.sum(axis=0)) - bleu_from_statistics(baseline.sum(axis=0)))
     # sacreBLEU counts the resamples that differ by more than the real outputs do. If the outputs are
     # identical, or both score 0, there are none, and it reports p = 0.001.
-    if scorer.bleu(system, references) == baseline_bleu:
+    if not difference:
         return 1.0
-    logging.getLogger("sacrebleu").setLevel(logging.WARNING)
-    # The public PairedTest takes its seed only from the environment.
-    _, results = _paired_bs_test(
-        baseline_info={"BLEU": (baseline_rows, Result(baseline_bleu))},
-        sys_name="system",
-        hypotheses=system,
-        references=reference_streams(references),
-        metrics={"BLEU": scorer.bleu_metric},
-        n_samples=RESAMPLES,
-        seed=RESAMPLING_SEED,
-    )
-    p_value = results["BLEU"].p_value
-    assert p_value is not None
-    return p_value
+    rng, sentences, metric = np.random.default_rng(RESAMPLING_SEED), len(baseline), BLEU()
+    both, differences = np.stack([baseline.T, system.T]).astype(np.float64), np.empty(RESAMPLES)
+    for number in range(RESAMPLES):
+        drawn = np.bincount(rng.integers(sentences, size=sentences), minlength=sentences).astype(np.float64)
+        # sacreBLEU scores its resamples in single precision.
+        first, second = (metric._compute_score_from_stats(row).score for row in (both @ drawn).astype(np.float32))
+        differences[number] = abs(second - first)
+    return (int((differences - differences.mean() > difference).sum()) + 1) / (RESAMPLES + 1)

@@ -5,8 +5,9 @@ from typing import Any
 
 from sgcl.corpus.pairs import read_rows
 from sgcl.errors import UserError
-from sgcl.metrics.scorer import References, Scorer
+from sgcl.metrics.scorer import Scorer, bleu_from_statistics
 from sgcl.metrics.significance import paired_bootstrap, sign_test
+from sgcl.metrics.statistics import References
 
 
 def read_translations(path: Path, sentences: int) -> list[str]:
@@ -19,10 +20,12 @@ def read_translations(path: Path, sentences: int) -> list[str]:
 def scores_of(
     scorer: Scorer, hypotheses: list[str], baseline: list[str] | None, references: References
 ) -> dict[str, Any]:
+    own = scorer.statistics(hypotheses, references)
+    theirs = None if baseline is None else scorer.statistics(baseline, references)
     return {
-        "bleu": round(scorer.bleu(hypotheses, references), 2),
+        "bleu": round(bleu_from_statistics(own.sum(axis=0)), 2),
         "chrf": round(scorer.chrf(hypotheses, references), 2),
-        "p_sign": None if baseline is None else sign_test(scorer, baseline, hypotheses, references),
-        "p_bootstrap": None if baseline is None else paired_bootstrap(scorer, baseline, hypotheses, references),
+        "p_sign": None if theirs is None else sign_test(theirs, own),
+        "p_bootstrap": None if theirs is None else paired_bootstrap(theirs, own),
         "signature": scorer.signature(len(references[0])),
     }

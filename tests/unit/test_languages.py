@@ -129,6 +129,6 @@ def test_a_perfect_lower_cased_translation_into_turkish_scores_100():
     reference, perfect = "İstanbul çok Işıklı bir şehir", "istanbul çok ışıklı bir şehir"
     scorer = Scorer("tur", lowercase=True)
     scores = [metric([perfect], [(reference,)]) for metric in (scorer.bleu, scorer.chrf)]
-    scores += [recovery_scorer(metric, "tr", True)(perfect, reference) for metric in ("bleu", "chrf", "ter")]
+    scores += [recovery_scorer(metric, "tr", True)([perfect], [reference])[0] for metric in ("bleu", "chrf", "ter")]
     assert scores == pytest.approx([100] * 5)
     assert Scorer("en", lowercase=True).bleu([perfect], [(reference,)]) < 50

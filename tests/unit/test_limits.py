@@ -6,7 +6,7 @@ from sgcl.config.layers import parse_yaml
 from sgcl.config.loading import load_experiment
 from sgcl.errors import UserError
 from sgcl.mert import read_lists
-from sgcl.metrics.scorer import TER, sentence_statistics
+from sgcl.metrics.statistics import TerStatistics
 
 SETTINGS = [
     ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25)), "20,000 values"),
@@ -36,4 +36,4 @@ def test_lists_past_a_limit(tmp_path):
     with pytest.raises(UserError, match="line 2: the sentence number is longer"):
         read_lists(tmp_path / "a")
     with pytest.raises(UserError, match="the limit for TER is 1,000"):
-        sentence_statistics(TER(), ["a " * 1001], [("a",)])
+        TerStatistics("13a", "en", lowercase=False)(["a " * 1001], [("a",)])

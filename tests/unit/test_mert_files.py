@@ -10,7 +10,8 @@ import pytest
 from sgcl.errors import UserError
 from sgcl.mert import Lists, read_lists, read_weights, write_weights
 from sgcl.mert.fields import read_columns
-from sgcl.mert.list_files import write_lists
+from sgcl.mert.list_files import read_into, write_lists
+from sgcl.mert.packed_texts import PackedTexts
 from sgcl.mert.weight_files import in_form_of
 
 LABELS = ["LM0", "TM0", "TM0"]
@@ -194,3 +195,30 @@ def test_a_decoder_gets_new_weights_in_the_form_of_its_first(form, labels):
 
 def test_moses_segmentation_marks_are_no_words(saved):
     assert read_lists(saved("0 ||| a b |0-1| c |2-2| ||| lm: -3 ||| -3\n")).texts == ["a b c"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "complaint"),
+    [
+        (["F0= 1 2 3", "F0= 1"], r"line 2: the features change from 2 \(F0\) to 3"),
+        (["F0= 1 2", "G0= 1 2"], r"line 3: the features change from 2 \(F0\) to 2 \(G0\)"),
+        (["F0= 1 2", "3 1 2"], r"line 3: the features change from 2 \(F0\) to 3"),
+    ],
+)
+def test_faults_that_cancel_out_within_a_block_are_refused(saved, rest, complaint):
+    with pytest.raises(UserError, match=complaint):
+        read_lists(saved("".join(f"0 ||| a ||| {features} ||| 0\n" for features in ["F0= 1 2", *rest])))
+
+
+def test_packed_texts_of_long_shuffled_files_stay_with_their_features(saved):
+    rng = np.random.default_rng(0)
+    sentences = rng.integers(7, size=1300)
+    rows = [f"{sentence} ||| text ü {row} ||| F0= {row} ||| 0\n" for row, sentence in enumerate(sentences)]
+    # Another spelling of the same label sends its block down the slow path.
+    rows[700] = rows[700].replace("F0=", "F0:")
+    lists = read_into(PackedTexts, [saved("".join(rows[:600]), "a"), saved("".join(rows[600:]), "b")], 7, "utf-8")
+    order = np.argsort(sentences, kind="stable").tolist()
+    assert lists.features[:, 0].tolist() == order
+    assert list(lists.texts) == lists.texts[:] == [f"text ü {row}" for row in order]
+    lists.rewrite(str.upper)
+    assert [lists.texts[0], lists.texts[-1]] == [f"TEXT Ü {order[0]}", f"TEXT Ü {order[-1]}"]

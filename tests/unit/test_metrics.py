@@ -18,6 +18,11 @@ FIRST = ["The cat sat on a mat.", "It rains.", "A dog runs and barks.", "", "Two
 SECOND = ["On the mat sat the cat.", "Rain falls.", "A dog runs, barking!", "", "Two men are walking."]
 
 
+def recovery_of_pair(*settings, **more):
+    scores = recovery_scorer(*settings, **more)
+    return lambda hypothesis, reference: scores([hypothesis], [reference])[0]
+
+
 @pytest.mark.parametrize("lowercase", [False, True])
 @pytest.mark.parametrize("streams", [[FIRST], [FIRST, SECOND], [FIRST, [*SECOND[:4], None]]])
 def test_corpus_scores_equal_sacrebleu(streams, lowercase):
@@ -85,14 +90,14 @@ def test_the_signature_names_both_metrics():
 def test_tokenized_text_draws_no_warning(caplog):
     with caplog.at_level(logging.INFO):
         Scorer("en").bleu(["It rains ."] * 200, [("It rains.",)] * 200)
-        recovery_scorer("bleu", "en")("It rains .", "It rains.")
+        recovery_of_pair("bleu", "en")("It rains .", "It rains.")
     assert not caplog.records
 
 
 def test_recovery_reproduces_the_paper(shared_data):
     with (shared_data / "paper-bleu.tsv").open(encoding="utf-8") as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    recovery = recovery_scorer("bleu", "en")
+    recovery = recovery_of_pair("bleu", "en")
     assert [f"{recovery(row['hypothesis'], row['reference']):.2f}" for row in rows] == ["77.01", "8.61"]
 
 
@@ -106,7 +111,7 @@ def test_recovery_reproduces_the_paper(shared_data):
     ],
 )
 def test_recovery_smoothing(smoothing, precisions):
-    recovery = recovery_scorer("bleu", "en", smoothing=smoothing)
+    recovery = recovery_of_pair("bleu", "en", smoothing=smoothing)
     assert recovery("a b x d", "a b c d") == pytest.approx(100 * math.prod(precisions) ** 0.25)
     assert recovery("Yes", "Yes") == pytest.approx(100)
 
@@ -122,7 +127,7 @@ def test_recovery_smoothing(smoothing, precisions):
     ],
 )
 def test_higher_is_better_recovered(metric, language, reference, close, far):
-    recovery = recovery_scorer(metric, language)
+    recovery = recovery_of_pair(metric, language)
     assert recovery(reference, reference) == 100
     assert 100 > recovery(close, reference) > 40 > recovery(far, reference)
     assert recovery("", reference) == 0
@@ -140,18 +145,18 @@ def test_higher_is_better_recovered(metric, language, reference, close, far):
     ],
 )
 def test_ter_recovery_counts_edits(language, hypothesis, reference, expected):
-    assert recovery_scorer("ter", language)(hypothesis, reference) == pytest.approx(expected)
+    assert recovery_of_pair("ter", language)(hypothesis, reference) == pytest.approx(expected)
 
 
 def test_chrf_recovery_equals_sacrebleu():
     expected = sacrebleu.sentence_chrf(HYPOTHESES[0], [FIRST[0]]).score
-    assert recovery_scorer("chrf", "en")(HYPOTHESES[0], FIRST[0]) == expected
+    assert recovery_of_pair("chrf", "en")(HYPOTHESES[0], FIRST[0]) == expected
 
 
 @pytest.mark.parametrize("metric", ["bleu", "chrf", "ter"])
 def test_recovery_ignores_case_only_when_asked(metric):
-    assert recovery_scorer(metric, "en")("two Men walk", "Two men walk") < 100
-    assert recovery_scorer(metric, "en", lowercase=True)("two Men walk", "Two men walk") == 100
+    assert recovery_of_pair(metric, "en")("two Men walk", "Two men walk") < 100
+    assert recovery_of_pair(metric, "en", lowercase=True)("two Men walk", "Two men walk") == 100
 
 
 def test_sacrebleu_does_not_remember_a_whole_corpus():

@@ -7,8 +7,6 @@ import random
 from collections import Counter
 
 import pytest
-from sacrebleu.metrics import BLEU
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacremoses import MosesDetokenizer, MosesTokenizer
 from subword_nmt.learn_bpe import learn_bpe
 
@@ -16,8 +14,6 @@ from sgcl.corpus.moses import Detokenizer, Tokenizer
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subword_nmt_model import learn_codes
 from sgcl.errors import UserError
-from sgcl.metrics.recovery import recovery_scorer
-from sgcl.metrics.scorer import bleu_metric
 
 LANGUAGES = ["en", "de", "fr", "it", "cs", "fi", "ga", "ja", "ko", "hi"]
 PIECES = [
@@ -75,21 +71,3 @@ def test_merges_are_those_of_subword_nmt_through_ties_and_runs_of_one_letter(let
 def test_text_without_a_repeated_pair_has_no_merges(counts):
     with pytest.raises(UserError, match="nothing to merge"):
         learn_codes(Counter(counts), 10)
-
-
-def test_word_by_word_tokenizing_for_bleu_equals_13a():
-    sentences = awkward_sentences()
-    assert list(map(bleu_metric("en", lowercase=False).tokenizer, sentences)) == list(map(Tokenizer13a(), sentences))
-
-
-@pytest.mark.parametrize("smoothing", ["add-k", "exp", "floor", "none"])
-@pytest.mark.parametrize(("language", "tokenize", "lowercase"), [("de", "13a", False), ("zh", "zh", True)])
-def test_recovery_equals_sentence_score(smoothing, language, tokenize, lowercase):
-    ours = recovery_scorer("bleu", language, lowercase, smoothing)
-    theirs = BLEU(lowercase, tokenize=tokenize, smooth_method=smoothing, effective_order=True)
-    chance = random.Random(1)
-    for _ in range(400):
-        # So few words repeat often, which is where matches are clipped.
-        words = chance.choices(["a", "A", "b", "c.", "中文"], k=chance.randrange(14))
-        hypothesis, reference = (" ".join(word for word in words if chance.random() < 0.8) for _ in range(2))
-        assert ours(hypothesis, reference) == min(100, theirs.sentence_score(hypothesis, [reference]).score)

@@ -27,8 +27,7 @@ def section(results: Results) -> Section | None:
     for name, pairs in results.test_pairs.items():
         references = [pair.target for pair in pairs]
         scores[name] = {
-            run: np.array(list(map(bleu, results.translation(run, name), references)))
-            for run in results.translated[name]
+            run: np.array(bleu(results.translation(run, name), references)) for run in results.translated[name]
         }
     name = next(iter(scores))
     rivals = [run for run in scores[name] if run.system != "vanilla" and Run("vanilla", run.seed) in scores[name]]

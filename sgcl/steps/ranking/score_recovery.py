@@ -32,13 +32,15 @@ def main(
     writers: dict[str, Callable[[str], str]] = {"subwords": plain_text_writer(language, text), "pieces": _joined}
     plain = writers.get(recovery.written, str)
     references = (parse_pair(row).target for row in read_rows(corpus))
-    score_of = recovery_scorer(recovery.metric, language, text.lowercase, recovery.smoothing, references)
+    scores_of = recovery_scorer(recovery.metric, language, text.lowercase, recovery.smoothing, references)
 
     def score(rows: list[tuple[str, str]]) -> tuple[str, str]:
+        pairs = [parse_pair(original) for _, original in rows]
+        hypotheses = [plain(parse_pair(decoded).target) for decoded, _ in rows]
+        values = scores_of(hypotheses, [pair.target for pair in pairs])
         score_rows, translation_rows = [], []
-        for decoded, original in rows:
-            pair, hypothesis = parse_pair(original), plain(parse_pair(decoded).target)
-            score_rows.append(f"{pair.line}\t{score_of(hypothesis, pair.target):.4f}\n")
+        for pair, hypothesis, value in zip(pairs, hypotheses, values, strict=True):
+            score_rows.append(f"{pair.line}\t{value:.4f}\n")
             translation_rows.append(format_pair(Pair(pair.line, pair.source, hypothesis, (pair.target,))) + "\n")
         return "".join(score_rows), "".join(translation_rows)
 
