@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> int:
     def lines(file: Path) -> Iterable[str]:
         return piped[file] if file in piped else read_sentences(file, arguments.encoding)
 
-    def pairs() -> Iterator[tuple[str, str]]:
+    def pairs() -> Iterator[tuple[str, ...]]:
         for pair in zip_longest(*map(lines, files)):
             if None in pair:
                 hypotheses, references = (sum(1 for _ in lines(file)) for file in files)

@@ -51,7 +51,7 @@ class Judge:
 
         rows, done = np.empty((len(sentences), self._count.width)), 0
         progress, processes = Progress("candidates scored", len(rows)), self._threads if len(rows) > 5000 else 1
-        for part in map_chunks(count, zip(memoryview(sentences), texts, strict=True), processes):
+        for part in map_chunks(count, zip(map(int, sentences), texts, strict=True), processes):
             # Fewer edits are better.
             rows[done : done + len(part)] = part * [-100, 1] if self._is_ter else part
             done += len(part)

@@ -44,7 +44,7 @@ class Lists:
         else:
             self.texts = [texts[row] for row in self._given_order.tolist()]
         # By column, because a step along an axis reads one. Filled in parts, which spares a third copy of them all.
-        self.features = np.empty(features.shape, order="F")
+        self.features: np.ndarray = np.empty(features.shape, order="F")
         for first in range(0, len(features), _ROWS_AT_ONCE):
             self.features[first : first + _ROWS_AT_ONCE] = features[self._given_order[first : first + _ROWS_AT_ONCE]]
         self.offsets = np.searchsorted(self.sentences, np.arange(len(numbers) + 1))

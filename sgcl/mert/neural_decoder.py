@@ -1,73 +1,71 @@
 """The log-linear decoder, as the outer loop calls it. The search runs in the model environment, which lacks numba."""
 
-import json
-import logging
 import subprocess
-import sys
-import tempfile
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
-from sgcl.config.mert import label_of
-from sgcl.corpus.pairs import read_pairs, read_rows
+from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
 from sgcl.mert import Lists
 from sgcl.mert.fields import finite
-from sgcl.runtime.logs import failure_reason, label, messages
+from sgcl.mert.search_process import SearchProcess
 
-log = logging.getLogger(__name__)
+# By a candidate's sentence and subwords, its row: the sentence's number, the plain text and the features.
+Scored = dict[tuple[int, str], list]
 
 
 class NeuralDecoder:
+    """A context manager. Its search process starts at the first call, and serves all later ones."""
+
     def __init__(self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path) -> None:
-        self._parts, self._log = parts, search_log
-        self._command = [
-            sys.executable,
-            "-m",
-            "sgcl.runtime.launch",
-            machine.model_dump_json(),
-            str(gpus),
-            str(search_log),
-        ]
-        self._command += ["-m", "sgcl.steps", "mert.search_candidates", "--log", str(search_log)]
-        self._command += ["--parts", parts.model_dump_json(), "--gpus", str(gpus), "--threads", str(threads)]
-        self.labels = parts.labels
+        self._parts, self._start = parts, partial(SearchProcess, parts, machine, gpus, threads, search_log)
+        self._process: SearchProcess | None = None
 
-    def decode(self, subwords: Path, corpus: Path, weights: np.ndarray) -> Lists:
-        """`subwords` and `corpus` are one set, after BPE and as it was read."""
-        by_label = json.dumps(dict(zip(self.labels, weights.tolist(), strict=True)))
-        with tempfile.TemporaryDirectory() as folder:
-            output = Path(folder, "candidates")
-            self._search(["--corpus", subwords, "--weights", by_label, "--output", output])
-            return as_lists(
-                map(json.loads, read_rows(output)), [pair.source for pair in read_pairs(corpus)], self._parts
-            )
+    def __enter__(self) -> "NeuralDecoder":
+        return self
 
-    def _search(self, options: list[str | Path]) -> None:
-        self._log.unlink(missing_ok=True)
-        with subprocess.Popen([*self._command, *options], stderr=subprocess.PIPE, encoding="utf-8") as search:
-            for line in search.stderr or ():
-                if not (message := line.removeprefix(f"[{label(self._log)}] ").rstrip()).startswith("error: "):
-                    log.info("%s", message)
-        if errors := messages(self._log, "error"):
-            raise UserError(errors[-1])
-        if search.returncode:
-            # Not a UserError, which would stop retries: on a cluster, another attempt with more memory may succeed.
-            sys.exit(f"the search failed: {failure_reason(self._log)}")
+    def __exit__(self, *_: Any) -> None:
+        if self._process:
+            self._process.close()
+
+    def decode(self, subwords: Path, corpus: Path, weights: np.ndarray, known: Scored | None = None) -> Lists:
+        """`subwords` and `corpus` are one set, after BPE and as it was read. New candidates are added to `known`."""
+        sources, raw = ([pair.source for pair in read_pairs(path)] for path in (subwords, corpus))
+        return self._search(sources, raw, weights, {} if known is None else known)[0]
+
+    def _search(
+        self, sources: list[str], raw: list[str], weights: np.ndarray, known: Scored
+    ) -> tuple[Lists, list[str]]:
+        """The lists, and each of their candidates as subwords."""
+        self._process = self._process or self._start()
+        by_label = dict(zip(self._parts.labels, weights.tolist(), strict=True))
+        found = [(sentence, text) for sentence, text in self._process.ask("find", sources=sources, weights=by_label)]
+        if new := [candidate for candidate in found if candidate not in known]:
+            rows = self._process.ask("score", sources=sources, candidates=new)
+            known.update(zip(new, _with_own_features(rows, raw, self._parts), strict=True))
+        return _lists(map(known.__getitem__, found), self._parts), [text for _, text in found]
 
 
-def as_lists(candidates: Iterable[list], sources: list[str], parts: DecoderParts) -> Lists:
+def as_lists(candidates: list[list], sources: list[str], parts: DecoderParts) -> Lists:
     """The search's rows with the user's own features added, which read the raw `sources`."""
-    sentences, texts, values = zip(*candidates, strict=True)
-    lists = Lists(sentences, texts, values, [feature.label for feature in parts.features])
-    rows = [f"{sources[sentence]}\t{text}\n" for sentence, text in zip(lists.sentences, lists.texts, strict=True)]
-    for name, program in parts.settings.own_features.items():
-        lists.add_feature(label_of(name), own_feature(name, program, rows))
-    return lists
+    return _lists(_with_own_features(candidates, sources, parts), parts)
+
+
+def _lists(rows: Iterable[list], parts: DecoderParts) -> Lists:
+    sentences, texts, values = zip(*rows, strict=True)
+    return Lists(sentences, texts, values, parts.labels)
+
+
+def _with_own_features(rows: list[list], sources: list[str], parts: DecoderParts) -> list[list]:
+    lines = [f"{sources[sentence]}\t{text}\n" for sentence, text, _ in rows]
+    columns = [own_feature(name, program, lines) for name, program in parts.settings.own_features.items()]
+    return [[sentence, text, values + own] for (sentence, text, values), *own in zip(rows, *columns, strict=True)]
 
 
 def own_feature(name: str, program: str, rows: list[str]) -> list[float]:

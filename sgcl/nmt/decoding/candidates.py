@@ -11,24 +11,34 @@ from sgcl.nmt.devices import Device
 from sgcl.runtime.progress import Progress
 
 
-def candidate_search(parts: DecoderParts, weights: dict[str, float], device: Device) -> Callable[[list[str]], list]:
-    """A function from sources to a row for each candidate: its sentence's number, its text and its features."""
-    beam, plain = (
-        parts.settings.candidates,
-        plain_text_writer(parts.language, parts.text, parts.text_revision or LATEST_REVISION),
-    )
-    features = FeatureSet(parts.checkpoints, parts.lexicon, device)
-    by_feature = {feature: weights[feature.label] for feature in parts.features}
+class Candidates:
+    """Finding and scoring are apart, so that a caller can leave out the candidates that it has scored before."""
 
-    def search(batch: list[Subwords]) -> list[list[Subwords]]:
-        return [[subwords for subwords, _ in found] for found in features.search(by_feature, beam, batch)]
+    def __init__(self, parts: DecoderParts, device: Device) -> None:
+        self._parts, self._device = parts, device
+        self._plain = plain_text_writer(parts.language, parts.text, parts.text_revision or LATEST_REVISION)
+        self._features = FeatureSet(parts.checkpoints, parts.lexicon, device)
 
-    def rows_of(sources: list[str]) -> list:
-        batch_tokens = device.beam_tokens(beam, len(parts.checkpoints))
+    def find(self, sources: list[str], weights: dict[str, float]) -> list[tuple[int, str]]:
+        """Each distinct candidate as subwords, with its sentence's number. `weights` are by label."""
+        beam = self._parts.settings.candidates
+        by_feature = {feature: weights[feature.label] for feature in self._parts.features}
+
+        def search(batch: list[Subwords]) -> list[list[Subwords]]:
+            return [[subwords for subwords, _ in found] for found in self._features.search(by_feature, beam, batch)]
+
+        batch_tokens = self._device.beam_tokens(beam, len(self._parts.checkpoints))
         lists = translate(search, sources, batch_tokens, Progress("sentences", len(sources)))
-        rows = [(sentence, candidate) for sentence, found in enumerate(lists) for candidate in dict.fromkeys(found)]
-        values = features.values(parts.features, [sources[number] for number, _ in rows], [text for _, text in rows])
-        records = zip(rows, values.round(5).tolist(), strict=True)
-        return [[sentence, plain(candidate), row] for (sentence, candidate), row in records]
+        return [(sentence, candidate) for sentence, found in enumerate(lists) for candidate in dict.fromkeys(found)]
 
-    return rows_of
+    def score(self, sources: list[str], candidates: list[tuple[int, str]]) -> list[list]:
+        """A row for each candidate: its sentence's number, its plain text and its features."""
+        numbers, texts = [number for number, _ in candidates], [text for _, text in candidates]
+        values = self._features.values(self._parts.features, [sources[number] for number in numbers], texts)
+        return [*map(list, zip(numbers, map(self._plain, texts), values.round(5).tolist(), strict=True))]
+
+
+def candidate_search(parts: DecoderParts, weights: dict[str, float], device: Device) -> Callable[[list[str]], list]:
+    """A function from sources to the scored rows of all their candidates."""
+    candidates = Candidates(parts, device)
+    return lambda sources: candidates.score(sources, candidates.find(sources, weights))

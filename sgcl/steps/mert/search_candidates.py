@@ -1,16 +1,20 @@
-"""Decode one set under MERT's weights, into a JSON line for each candidate: its sentence, text and features."""
+"""Keep MERT's models loaded, and find and score candidates for `NeuralDecoder` until that is done.
+
+Standard input is a socket, since standard output goes to the log. Each line on it is a request, as JSON: a method of
+`Candidates` and its arguments. Each gets a line in answer.
+"""
 
 import json
-from pathlib import Path
+import os
+import socket
 
 from sgcl.config.decoder_parts import DecoderParts
-from sgcl.corpus.pairs import read_pairs
-from sgcl.nmt.decoding.candidates import candidate_search
+from sgcl.nmt.decoding.candidates import Candidates
 from sgcl.nmt.devices import Device
-from sgcl.runtime.atomic import write_lines
 
 
-def main(corpus: Path, parts: DecoderParts, weights: str, gpus: int, threads: int, output: Path) -> None:
-    """`weights` is a JSON object, by the features' labels."""
-    search = candidate_search(parts, json.loads(weights), Device(gpus, threads))
-    write_lines(output, map(json.dumps, search([pair.source for pair in read_pairs(corpus)])))
+def main(parts: DecoderParts, gpus: int, threads: int) -> None:
+    candidates = Candidates(parts, Device(gpus, threads))
+    with socket.socket(fileno=os.dup(0)) as caller, caller.makefile("rb") as requests:
+        for method, arguments in map(json.loads, requests):
+            caller.sendall(f"{json.dumps(getattr(candidates, method)(**arguments))}\n".encode())

@@ -29,9 +29,9 @@ def main(
     output: Path,
 ) -> None:
     tuned = json.loads(outcome.read_text(encoding="utf-8"))
-    decoder = NeuralDecoder(parts, machine, gpus, threads, search_log)
-    weights = np.array([tuned["weights"][label] for label in decoder.labels])
-    found = decoder.decode(subwords, corpus, weights)
+    weights = np.array([tuned["weights"][label] for label in parts.labels])
+    with NeuralDecoder(parts, machine, gpus, threads, search_log) as decoder:
+        found = decoder.decode(subwords, corpus, weights)
     write_lists(lists, found, weights)
     single = translations[systems.index(tuned["best_single_system"])]
     write_lines(output, read_rows(single) if tuned["falls_back"] else rerank(found, weights))

@@ -1,7 +1,11 @@
 """MERT's outer loop on the validation set, starting from the best single system."""
 
+import json
 import logging
 import math
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +17,7 @@ from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.corpus.text_revisions import revision
 from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
 from sgcl.mert.list_files import write_lists
-from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.mert.neural_decoder import NeuralDecoder, Scored
 from sgcl.mert.outer_loop import Looped
 from sgcl.mert.round_files import decoded_once
 from sgcl.mert.surface import along_each_axis
@@ -46,22 +50,14 @@ def main(
     scorer = Scorer(parts.language, parts.text.lowercase)
     by_system = {system: list(read_rows(path)) for system, path in zip(systems, translations, strict=True)}
     singles = {system: scorer.bleu(lines, references) for system, lines in by_system.items()}
-    decoder = NeuralDecoder(parts, machine, gpus, threads, search_log)
-    folder = checkpoint_root / _identity(parts, [corpus, subwords])
-
-    def decode(weights: np.ndarray, number: int) -> Lists:
-        def write(_: Path, path: Path) -> None:
-            write_lists(path, decoder.decode(subwords, corpus, weights), weights)
-
-        return read_lists(decoded_once(folder, number, weight_lines(decoder.labels, weights), write))
-
     first = max(parts.settings.forward_systems(systems), key=singles.__getitem__)
     steering = [feature.label for feature in parts.features if feature.steers]
-    rescoring = [label for label in decoder.labels if label not in steering]
-    start = ensemble_weights(decoder.labels, [first])
-    looped = tune_with_decoder(
-        decode, references, start, _options(parts, seed, threads), parts.settings.rounds, rescoring
-    )
+    rescoring = [label for label in parts.labels if label not in steering]
+    start, options = ensemble_weights(parts.labels, [first]), _options(parts, seed, threads)
+    with NeuralDecoder(parts, machine, gpus, threads, search_log) as decoder:
+        folder = checkpoint_root / _identity(parts, [corpus, subwords])
+        decode = _round_by_round(partial(decoder.decode, subwords, corpus), parts.labels, folder)
+        looped = tune_with_decoder(decode, references, start, options, parts.settings.rounds, rescoring)
     best = max(singles, key=singles.__getitem__)
     log.info("validation BLEU: %s %.2f, tuned %.2f", best, singles[best], looped.best.bleu)
     # The decoder has averaged checkpoints, so the system as it is evaluated may still be ahead.
@@ -72,7 +68,7 @@ def main(
     _write_rounds(outcome.parent, looped)
     tuned = {
         "format": 1,
-        "weights": dict(zip(decoder.labels, looped.best.weights.tolist(), strict=True)),
+        "weights": dict(zip(parts.labels, looped.best.weights.tolist(), strict=True)),
         "best_round": looped.best.number,
         "ended_by": looped.ended_by,
         "best_single_system": best,
@@ -83,6 +79,30 @@ def main(
         "falls_back": falls_back,
     }
     write_json(outcome, tuned)
+
+
+def _round_by_round(
+    decode: Callable[[np.ndarray, Scored], Lists], labels: list[str], folder: Path
+) -> Callable[[np.ndarray, int], Lists]:
+    """Each round stores the candidates that it scored first. Scores depend on their batch in the last digits, so a
+    resumed loop needs these to end with the same weights."""
+    known: Scored = {}
+
+    def decode_round(weights: np.ndarray, number: int) -> Lists:
+        scored, earlier = folder / f"scored-{number}.jsonl", len(known)
+
+        def write(_: Path, path: Path) -> None:
+            write_lists(path, lists := decode(weights, known), weights)
+            write_lines(scored, map(json.dumps, islice(known.items(), earlier, None)))
+            log.info(f"{len(known) - earlier:,} of {len(lists.texts):,} candidates were new")
+
+        path = decoded_once(folder, number, weight_lines(labels, weights), write)
+        # Earlier versions of sgcl wrote no such file.
+        if len(known) == earlier and scored.exists():
+            known.update(((sentence, text), row) for (sentence, text), row in map(json.loads, read_rows(scored)))
+        return read_lists(path)
+
+    return decode_round
 
 
 def ensemble_weights(labels: list[str], systems: list[str]) -> np.ndarray:
