@@ -1,11 +1,13 @@
 """`sgcl compare`: BLEU, chrF and both significance tests, for any translation files."""
 
 import json
+import logging
 from argparse import Namespace
 from pathlib import Path
 
 from tabulate import tabulate
 
+from sgcl.cli.language_option import fault_of_language
 from sgcl.corpus.reading.accents import warning_of_split_accents
 from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
@@ -13,8 +15,12 @@ from sgcl.metrics.scorer import Scorer, bleu_from_statistics
 from sgcl.metrics.significance import paired_bootstrap, sign_test
 from sgcl.runtime.tables import shown_p_value
 
+log = logging.getLogger(__name__)
+
 
 def main(arguments: Namespace) -> int:
+    if fault := fault_of_language(arguments.lang or "en"):
+        log.warning("%s", fault)
     files = [arguments.baseline, *arguments.systems]
     lines = _read_aligned([*arguments.ref, *files], arguments.encoding)
     references = list(zip(*(lines[file] for file in arguments.ref), strict=True))

@@ -21,16 +21,18 @@ from sgcl.mert.weight_files import in_form_of
 
 
 class DecoderCommand:
-    def __init__(self, arguments: Namespace, sentence_count: int) -> None:
+    def __init__(self, arguments: Namespace, sentence_counts: range) -> None:
         """Decodes the first round with the --init file as it is: only the lists tell which features there are."""
         if "{weights}" not in arguments.decoder:
             raise UserError("--decoder: put {weights} where the command takes the file of weights")
-        self._arguments, self._sentence_count = arguments, sentence_count
+        self._arguments, self._sentence_counts = arguments, sentence_counts
         work = arguments.work or arguments.out.with_name(f"{arguments.out.name}.rounds")
         self._folder = work.absolute() / hashlib.sha256(arguments.decoder.encode()).hexdigest()[:8]
         self.seconds = 0.0
         self._init_lines = list(read_lines(arguments.init))
         self._first, added = self._decode(self._init_lines, 1)
+        self.sentence_count = self._first.sentence_count
+        self._sentence_counts = range(self.sentence_count, self.sentence_count + 1)
         self.start = read_weights(arguments.init, self._first.labels, added)
         self._own = len(self.start) - added
         self.added_labels = self._first.labels[self._own :]
@@ -51,7 +53,7 @@ class DecoderCommand:
     def _decode(self, lines: list[str], number: int) -> tuple[Lists, int]:
         path = decoded_once(self._folder, number, lines, lambda weights, output: self._run(weights, output, number))
         try:
-            return lists_from([path], self._arguments, self._sentence_count)
+            return lists_from([path], self._arguments, self._sentence_counts)
         except UserError:
             # The lists stay to be looked at, and a mended decoder is asked again.
             path.with_name(f"weights-{number}.txt").unlink()

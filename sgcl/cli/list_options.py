@@ -5,6 +5,7 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
+from sgcl.cli.language_option import fault_of_language
 from sgcl.config.text import Text
 from sgcl.corpus.subwords import join_subwords
 from sgcl.errors import UserError
@@ -17,9 +18,14 @@ from sgcl.mert.packed_texts import PackedTexts
 _ESCAPED = re.compile(r"&(?:amp|lt|gt|apos|quot|#124|#91|#93);")
 
 
-def lists_from(paths: list[Path], arguments: Namespace, sentence_count: int | None) -> tuple[Lists, int]:
+def check_list_options(arguments: Namespace) -> None:
+    if fault := fault_of_language(arguments.lang):
+        raise UserError(f"{fault}. Leave it out for a language that has none.")
+
+
+def lists_from(paths: list[Path], arguments: Namespace, sentence_counts: range | None) -> tuple[Lists, int]:
     """The lists, and how many columns were added to their own."""
-    lists = read_into(PackedTexts, paths, sentence_count, arguments.encoding)
+    lists = read_into(PackedTexts, paths, sentence_counts, arguments.encoding)
     own = len(lists.labels)
     if arguments.remove_bpe == "sentencepiece":
         lists.rewrite(lambda text: text.replace(" ", "").replace("\u2581", " ").strip())

@@ -1,7 +1,6 @@
 """`sgcl mert`: tune the weights of k-best lists, alone or around a decoder."""
 
 import json
-import logging
 import math
 import statistics
 import time
@@ -10,36 +9,35 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.cli.decoder_command import DecoderCommand
-from sgcl.cli.list_options import lists_from
+from sgcl.cli.list_options import check_list_options, lists_from
+from sgcl.cli.mert_references import ReferenceFiles
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
 from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weights
 from sgcl.mert.fields import finite, read_columns
 from sgcl.mert.weight_files import check_writable, is_configuration
 
-log = logging.getLogger(__name__)
-References = list[tuple[str, ...]]
-
 
 def main(arguments: Namespace) -> int:
     _check_combination(arguments)
+    check_list_options(arguments)
     _check_output(arguments)
     options = _options(arguments)
     started = time.perf_counter()
-    references = _references(arguments)
+    files = ReferenceFiles(arguments.ref, arguments.encoding) if arguments.ref else None
     if arguments.decoder:
-        assert references
-        report, seconds = _tune_around_decoder(arguments, references, options)
+        assert files
+        report, seconds = _tune_around_decoder(arguments, files, options)
     else:
-        report, seconds = _tune_on_lists(arguments, references, options)
+        report, seconds = _tune_on_lists(arguments, files, options)
     report["seconds"] = {"read": time.perf_counter() - started - sum(seconds.values()), **seconds}
     print(json.dumps(report, indent=2) if arguments.json else _in_words(report, arguments))
     return 0
 
 
-def _tune_on_lists(arguments: Namespace, references: References | None, options: Options) -> tuple[dict, dict]:
-    lists, added = lists_from(arguments.nbest, arguments, len(references) if references else None)
+def _tune_on_lists(arguments: Namespace, files: ReferenceFiles | None, options: Options) -> tuple[dict, dict]:
+    lists, added = lists_from(arguments.nbest, arguments, files.sentence_counts if files else None)
+    references = files.first(lists.sentence_count) if files else None
     start = read_weights(arguments.init, lists.labels, added) if arguments.init else None
     sign, scores = -1 if arguments.lower_is_better else 1, None
     if arguments.scores:
@@ -60,8 +58,9 @@ def _tune_on_lists(arguments: Namespace, references: References | None, options:
     return report, {"optimise": tuned.seconds_optimising}
 
 
-def _tune_around_decoder(arguments: Namespace, references: References, options: Options) -> tuple[dict, dict]:
-    decoder = DecoderCommand(arguments, len(references))
+def _tune_around_decoder(arguments: Namespace, files: ReferenceFiles, options: Options) -> tuple[dict, dict]:
+    decoder = DecoderCommand(arguments, files.sentence_counts)
+    references = files.first(decoder.sentence_count)
     looped = tune_with_decoder(decoder, references, decoder.start, options, arguments.rounds, decoder.added_labels)
     first, best, lists = looped.rounds[0], looped.best, looped.pool.lists
     write_weights(arguments.out, lists.labels, best.weights)
@@ -125,19 +124,6 @@ def _options(arguments: Namespace) -> Options:
     return Options(
         language=arguments.lang, fixed=fixed, bounds=bounds, **{name: getattr(arguments, name) for name in same}
     )
-
-
-def _references(arguments: Namespace) -> References | None:
-    streams = [read_test_set(path, arguments.encoding) for path in arguments.ref]
-    for path, stream in zip(arguments.ref, streams, strict=True):
-        if "" in stream:
-            log.warning(f"{path}, line {stream.index('') + 1}: an empty line counts as a sentence's reference")
-    for path, stream in zip(arguments.ref, streams, strict=True):
-        if not stream:
-            raise UserError(f"{path} is empty")
-        if len(stream) != len(streams[0]):
-            raise UserError(f"{path} has {len(stream):,} lines, but {arguments.ref[0]} has {len(streams[0]):,}")
-    return list(zip(*streams, strict=True)) or None
 
 
 def _in_words(report: dict[str, Any], arguments: Namespace) -> str:

@@ -3,12 +3,13 @@
 import sys
 from argparse import Namespace
 
-from sgcl.cli.list_options import lists_from
+from sgcl.cli.list_options import check_list_options, lists_from
 from sgcl.mert import read_weights, rerank
 
 
 def main(arguments: Namespace) -> int:
-    lists, _ = lists_from(arguments.nbest, arguments, sentence_count=None)
+    check_list_options(arguments)
+    lists, _ = lists_from(arguments.nbest, arguments, sentence_counts=None)
     chosen = rerank(lists, read_weights(arguments.weights, lists.labels))
     sys.stdout.buffer.write("".join(f"{text}\n" for text in chosen).encode())
     return 0

@@ -1,5 +1,6 @@
 """`sgcl score`: one recovery score for each line."""
 
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -9,17 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
+from sgcl.cli.language_option import fault_of_language
 from sgcl.corpus.reading.scored_lines import read_sentences
 from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
 from sgcl.metrics.statistics import TerStatistics, tokenizer_name
 from sgcl.runtime.parallel import map_chunks
 
+log = logging.getLogger(__name__)
 # The process that reads the files cannot keep more than this many busy.
 _MOST_PROCESSES = 4
 
 
 def main(arguments: Namespace) -> int:
+    if fault := fault_of_language(arguments.lang):
+        log.warning("%s", fault)
     files = arguments.hyp, arguments.ref
     # A pipe can be read only once, so its lines are kept.
     piped = {file: list(read_sentences(file, arguments.encoding)) for file in files if not file.is_file()}
@@ -41,7 +46,8 @@ def main(arguments: Namespace) -> int:
             for file, line in zip(files, pair, strict=True):
                 ter.prepared(line, f"{file}, line {number}")
     recovery = recovery_scorer(arguments.metric, arguments.lang, references=lines(arguments.ref))
-    processes = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    processes = min(cores, _MOST_PROCESSES)
     # All are kept until the end, so that faulty files print no score at all.
     parts = list(map_chunks(lambda chunk: np.array(recovery(*zip(*chunk, strict=True))), pairs(), processes))
     for scores in parts:

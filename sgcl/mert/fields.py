@@ -1,6 +1,7 @@
 """Numbers, and Moses' `Name= v v Other= v`, as they stand in lists, weights and columns."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +9,10 @@ import numpy as np
 
 from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
+
+# One number with a decimal comma, or two whole numbers.
+_AMBIGUOUS = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
+_LABEL = re.compile(r"[^\s=]*=|\S+:(?= |$)")
 
 
 def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
@@ -26,7 +31,10 @@ def finite(word: str, place: str) -> float:
             return value
     except ValueError:
         pass
-    raise UserError(f"{place}: '{word[:40]}' is not a finite number")
+    hint = ". Write decimals with a point, and put a space after a comma between numbers" * bool(
+        _AMBIGUOUS.fullmatch(word)
+    )
+    raise UserError(f"{place}: '{word[:40]}' is not a finite number{hint}")
 
 
 def labelled_values(field: str, place: str) -> tuple[list[str], list[float]]:
@@ -60,19 +68,35 @@ def values_of_all(fields: Sequence[str]) -> np.ndarray:
     return values
 
 
+def commas_part_numbers(line: str) -> bool:
+    """Whether the line has commas that cannot be decimal ones. Between semicolons they always are."""
+    words = _LABEL.sub(" ", line).replace('"', "").split()
+    return ";" not in line and any("," in word and not _AMBIGUOUS.fullmatch(word) for word in words)
+
+
+def spaced(line: str, by_commas: bool) -> str:
+    """A row as spreadsheets save it, with only spaces between its numbers. An empty cell shows as one too few."""
+    if ";" in line:
+        return line.replace('"', "").replace(",", ".").replace(";", " ")
+    return line.replace('"', "").replace(",", " " if by_commas else ",")
+
+
 def read_columns(paths: list[Path], candidates: int, encoding: str = "utf-8", width: int = 0) -> list[list[float]]:
     """Files that together have a row of numbers for each candidate. `width` is by default that of the first row."""
     rows: list[list[float]] = []
     header = ""
     for path in paths:
-        earlier = len(rows)
-        for number, line in numbered_lines(path, encoding):
+        earlier, lines = len(rows), list(numbered_lines(path, encoding))
+        by_commas = any("," in line and commas_part_numbers(line) and not _is_header(line) for _, line in lines)
+        for number, line in lines:
             place = f"{path}, line {number}"
+            if not (cells := spaced(line, by_commas).strip()):
+                continue
             # If a row of data is mistaken for a header, the count below notices it.
-            if len(rows) == earlier and _is_header(line):
+            if len(rows) == earlier and _is_header(cells):
                 header = f". {place} was taken for a header: '{line[:40]}'"
                 continue
-            rows.append(labelled_values(line, place)[1])
+            rows.append(labelled_values(cells, place)[1])
             width = width or len(rows[0])
             if len(rows[-1]) != width:
                 raise UserError(f"{place}: expected {width} number(s), but found {len(rows[-1])}")
@@ -86,4 +110,4 @@ def _is_header(line: str) -> bool:
     try:
         return not labelled_values(line, "")[1]
     except UserError:
-        return line[0] not in "+-.0123456789"
+        return line.lstrip('"')[:1] not in "+-.0123456789"

@@ -46,16 +46,17 @@ def read_lists(
     paths: str | Path | Sequence[str | Path], sentence_count: int | None = None, encoding: str = "utf-8"
 ) -> Lists:
     """Several files are pooled. `sentence_count` is that of the references, if there are any."""
-    return read_into(list, [paths] if isinstance(paths, str | Path) else paths, sentence_count, encoding)
+    counts = None if sentence_count is None else range(sentence_count, sentence_count + 1)
+    return read_into(list, [paths] if isinstance(paths, str | Path) else paths, counts, encoding)
 
 
 def read_into(
     container: Callable[[Iterable[str]], Sequence[str]],
     paths: Sequence[str | Path],
-    sentence_count: int | None,
+    sentence_counts: range | None,
     encoding: str,
 ) -> Lists:
-    """`read_lists`, with a choice of what holds the texts."""
+    """`read_lists`, with a choice of what holds the texts, and the numbers of sentences that the references allow."""
     sentences, values = array("q"), array("d")
     labels: list[str] = []
     first_seen: dict[int, str] = {}
@@ -72,7 +73,7 @@ def read_into(
             for sentence in dict.fromkeys(block.sentences):
                 if sentence not in first_seen:
                     first_seen[sentence] = f"{path}, line {block.lines[block.sentences.index(sentence)]}"
-                    _check_has_reference(sentence, sentence_count, first_seen)
+                    _check_has_reference(sentence, sentence_counts[-1] if sentence_counts else None, first_seen)
             sentences.extend(block.sentences)
             values.frombytes(np.asarray(block.values).tobytes())
             yield from block.texts
@@ -81,7 +82,7 @@ def read_into(
 
     if not (texts := container(chain.from_iterable(map(texts_of, map(Path, paths))))):
         raise UserError("no file of lists was given")
-    _check_complete(first_seen, sentence_count)
+    _check_complete(first_seen, sentence_counts[0] if sentence_counts else None)
     return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
 
 

@@ -78,6 +78,8 @@ def tune_with_decoder(
         quality = decoded.quality(decoded.lists.scores(weights))
         # The start may break a fixed weight or a bound. It then only fills the pool.
         allowed = number > 1 or np.array_equal(Bounds.of(pool.lists, weights, options).clip(weights), weights)
+        if not allowed and rounds == 1:
+            raise UserError("the starting weights break a fixed weight or a bound, so at least 2 rounds are needed")
         qualities.append(quality if allowed else -np.inf)
         history.append(_describe(number, weights, optimum, decoded, pool, judge))
         log.info(

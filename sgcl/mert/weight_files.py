@@ -12,7 +12,7 @@ import numpy as np
 
 from sgcl.corpus.reading.files import COMPRESSION_SUFFIXES
 from sgcl.errors import UserError, suggestion
-from sgcl.mert.fields import is_label, labelled_values, numbered_lines
+from sgcl.mert.fields import commas_part_numbers, is_label, labelled_values, numbered_lines, spaced
 from sgcl.runtime.atomic import write_lines
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,12 @@ def in_form_of(lines: Sequence[str], labels: Sequence[str], weights: Iterable[fl
                 name = word[:-1].lower() if by_name else ""
             elif waiting[name]:
                 words[position] = waiting[name].pop(0)
-    return [" ".join(rows[n]) if n in rows else line for n, line in enumerate(lines)]
+    return [_joined_as(line, rows[n]) if n in rows else line for n, line in enumerate(lines)]
+
+
+def _joined_as(line: str, words: list[str]) -> str:
+    separator = next((mark for mark in ";," if mark in _uncommented(line)), " ")
+    return "".join(word + (" " if is_label(word) else separator) for word in words)[:-1]
 
 
 def is_configuration(lines: Iterable[str]) -> bool:
@@ -75,8 +80,9 @@ def _lines_with_weights(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int,
     for number, line in lines:
         if (content := _uncommented(line)).startswith("["):
             section = content.lower()
-        elif content and section == "[weight]":
-            yield number, content
+        # `moses -show-weights` names the features that have no weight to tune, too.
+        elif content and section == "[weight]" and not content.endswith(" UNTUNEABLE"):
+            yield number, spaced(content, commas_part_numbers(content))
 
 
 def _uncommented(line: str) -> str:

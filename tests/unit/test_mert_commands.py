@@ -175,6 +175,8 @@ def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does
         ("--ref ref --fix lm", "no feature 'lm'"),
         ("--ref ref --encoding utf-9", "unknown encoding"),
         ("--ref ref --rounds 0", "--rounds must be at least 1"),
+        ("--ref ref --lang german", "--lang german: this is no language code"),
+        ("--ref ref --lang xx", "--lang xx: this is no language code"),
         ("--ref missing", "missing"),
         ("", "give --ref, or --scores"),
     ],
@@ -209,10 +211,22 @@ def test_a_mistake_in_python_is_named(call, complaint):
         call(Lists([0, 1], ["a", "b"], [[1], [2]]))
 
 
-def test_an_empty_line_after_the_references_is_named(sgcl, space, tmp_path):
-    (tmp_path / "ref").write_text("a\n" * 40 + "\n")
-    words = ["mert", "--nbest", "space", "--ref", "ref", "--out", "weights"]
-    assert "ref, line 41: an empty line" in sgcl(*words, cwd=tmp_path, status=2)
+def test_empty_lines_after_the_references_count_only_if_the_lists_have_their_sentences(sgcl, space, tmp_path):
+    def bleu(*references):
+        words = ["--nbest", "space", "--ref", *references, "--out", "weights", "--restarts", 0, "--json"]
+        return json.loads(sgcl("mert", *words, cwd=tmp_path))["bleu_before"]
+
+    lists, references = space
+    (tmp_path / "padded").write_text("\n".join([*references, "", " ", ""]))
+    assert bleu("padded") == bleu("ref", "padded") == bleu("ref")
+    (tmp_path / "padded").write_text("\n".join([*references[:-1], "", "", ""]))
+    assert bleu("padded") == sacrebleu.corpus_bleu(rerank(lists, [1, 1, 1]), [[*references[:-1], ""]]).score
+
+
+def test_one_round_cannot_mend_a_start_outside_the_bounds():
+    lists = Lists([0, 0], ["a b c d", "a b c x"], [[0, 1], [1, 0]])
+    with pytest.raises(UserError, match="at least 2 rounds"):
+        tune_with_decoder(lambda *_: lists, ["a b c d"], [0, 1], Options(bounds={"1": (0.5, 1)}), rounds=1)
 
 
 def test_translations_are_scored_from_a_pipe(tmp_path):

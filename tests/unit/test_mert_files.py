@@ -110,10 +110,13 @@ def test_a_damaged_first_line_passes_neither_for_text_nor_for_a_title(saved, fir
         "0.5 -1 2\n",
         "0.5\r\n-1\r\n2",
         "0.5 -1 2\n0 0 0\n1 1 1\n",
+        "0.5, -1, 2\n",
+        "0,5;-1;2\n",
+        "UnknownWordPenalty0 UNTUNEABLE\nLM0= 0.5\nTM0= -1 2\n",
         "\ufeffTM0= -1 2\n\nlm0=0.5 # mine\n",
         "[feature]\nKENLM name=LM0 order=3\n\n[weight]\nUnknownWordPenalty0= 1\nLM0= 0.5\nTM0= -1 2\n[stack]\n6",
     ],
-    ids=["a row", "a column", "with ranges", "named", "moses.ini"],
+    ids=["a row", "a column", "with ranges", "commas", "semicolons", "-show-weights", "named", "moses.ini"],
 )
 def test_each_format_of_weights(saved, text):
     assert read_weights(saved(text), LABELS).tolist() == [0.5, -1, 2]
@@ -125,6 +128,7 @@ def test_each_format_of_weights(saved, text):
         ("1 2", "line 1: 2 weights, but the lists have 3"),
         ("LM= 1\nTM0= 1 1", "line 1: the lists have no feature 'LM'. Did you mean 'LM0'"),
         ("LM0= 1\nTM0= 1", r"1 weight\(s\) for 'TM0', but the lists have 2"),
+        ("0,5 1", "line 1: '0,5' is not a finite number. Write decimals with a point"),
         ("1 inf 1", "line 1: 'inf' is not a finite number"),
         ("", "holds no weights"),
     ],
@@ -182,6 +186,8 @@ def test_weights_are_written_only_where_they_can_be_read_back(saved, tmp_path):
     [
         ("# rate=1\n{0} {1} {2}", LABELS),
         ("{0}\n{1}\n{2}", LABELS),
+        ("{0},{1},{2}", LABELS),
+        ("Unknown0 UNTUNEABLE\nLM0= {0}\nTM0= {1} {2}", LABELS),
         ("{0} {1} {2}\n0 0 0\n1 1 1", LABELS),
         ("tm0: {1} {2} lm0: {0}", LABELS),
         ("A= {0}\nB= {1} {2}", ["", "", ""]),
@@ -216,9 +222,23 @@ def test_packed_texts_of_long_shuffled_files_stay_with_their_features(saved):
     rows = [f"{sentence} ||| text ü {row} ||| F0= {row} ||| 0\n" for row, sentence in enumerate(sentences)]
     # Another spelling of the same label sends its block down the slow path.
     rows[700] = rows[700].replace("F0=", "F0:")
-    lists = read_into(PackedTexts, [saved("".join(rows[:600]), "a"), saved("".join(rows[600:]), "b")], 7, "utf-8")
+    lists = read_into(PackedTexts, [saved("".join(rows[:600]), "a"), saved("".join(rows[600:]), "b")], None, "utf-8")
     order = np.argsort(sentences, kind="stable").tolist()
     assert lists.features[:, 0].tolist() == order
     assert list(lists.texts) == lists.texts[:] == [f"text ü {row}" for row in order]
     lists.rewrite(str.upper)
     assert [lists.texts[0], lists.texts[-1]] == [f"TEXT Ü {order[0]}", f"TEXT Ü {order[-1]}"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1,2\n0.5,-3\n", "lm, comet\n1, 2\n0.5, -3\n,\n", '"a","b"\n"1","2"\n".5","-3"\n', "a;b\n1;2\n0,5;-3\n;\n"],
+)
+def test_columns_as_spreadsheets_save_them(saved, text):
+    assert read_columns([saved(text)], 2) == [[1, 2], [0.5, -3]]
+
+
+@pytest.mark.parametrize("text", ["0,5\n1,25\n", "Scores, run 2\n0,5\n1,25\n", "0,5\t1\n1,25\t2\n"])
+def test_commas_that_may_be_decimal_ones_are_not_guessed_at(saved, text):
+    with pytest.raises(UserError, match=r"'0,5' is not a finite number. Write decimals with a point"):
+        read_columns([saved(text)], 2)
