@@ -22,16 +22,17 @@ from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.mert import Lists, Options, read_lists, rerank
 from sgcl.mert.judging import Judge
 from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.mert.pool import Pool
 from sgcl.plan.jobs.mert import tuning_jobs
 from sgcl.steps.mert.tune_weights import ensemble_weights
 
 TRIALS = 1000
 
 
-def random_search(lists: Lists, judge: Judge, signed: np.ndarray) -> np.ndarray:
+def random_search(pool: Pool, signed: np.ndarray, seed: int = 1) -> np.ndarray:
     """Each feature is drawn at its own scale, and models only with the sign that makes sense."""
-    pool, spreads = judge.pool(lists), lists.spreads()
-    draws = np.random.default_rng(1).uniform(-1.0 * signed, 1, (TRIALS, len(spreads)))
+    lists, spreads = pool.lists, pool.lists.spreads()
+    draws = np.random.default_rng(seed).uniform(-1.0 * signed, 1, (TRIALS, len(spreads)))
     trials = np.divide(draws, spreads, out=np.zeros_like(draws), where=spreads > 0)
     return max(trials, key=lambda weights: pool.quality(lists.scores(weights)))
 
@@ -64,7 +65,7 @@ def main() -> None:
         lists["valid"] = decode("valid", weights)
 
     models = [feature.label for feature in parts.features if feature.name not in COUNTS]
-    drawn = random_search(lists["valid"], judges["valid"], np.isin(decoder.labels, models, invert=True))
+    drawn = random_search(judges["valid"].pool(lists["valid"]), np.isin(decoder.labels, models, invert=True))
     best = tuned["best_single_system"]
     translations = {
         f"Best single system ({best})": {

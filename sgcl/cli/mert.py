@@ -54,6 +54,8 @@ def _tune_on_lists(arguments: Namespace, files: ReferenceFiles | None, options: 
         "score_by_start": [sign * score for score in tuned.score_by_start],
         "features": lists.names,
         "weights": tuned.weights.tolist(),
+        "bleu_cross_validated": tuned.bleu_cross_validated,
+        "score_cross_validated": tuned.score_cross_validated and sign * tuned.score_cross_validated,
     }
     return report, {"optimise": tuned.seconds_optimising}
 
@@ -77,6 +79,8 @@ def _tune_around_decoder(arguments: Namespace, files: ReferenceFiles, options: O
         "best_round": best.number,
         "ended_by": looped.ended_by,
         "rounds": [{**round_.summary(), "weights": round_.weights.tolist()} for round_ in looped.rounds],
+        "bleu_cross_validated": looped.bleu_cross_validated,
+        "score_cross_validated": looped.score_cross_validated,
     }
     return report, {"optimise": looped.seconds_optimising, "decode": decoder.seconds}
 
@@ -120,7 +124,18 @@ def _options(arguments: Namespace) -> Options:
             for end, open_end in zip(ends.split(":"), (-math.inf, math.inf), strict=True)
         )
         bounds[name] = low, high
-    same = ("metric", "tokenize", "lowercase", "restarts", "random_directions", "seed", "threads")
+    same = (
+        "metric",
+        "tokenize",
+        "lowercase",
+        "restarts",
+        "random_directions",
+        "refinements",
+        "bags",
+        "folds",
+        "seed",
+        "threads",
+    )
     return Options(
         language=arguments.lang, fixed=fixed, bounds=bounds, **{name: getattr(arguments, name) for name in same}
     )
@@ -132,10 +147,14 @@ def _in_words(report: dict[str, Any], arguments: Namespace) -> str:
         lines.append(f"BLEU: {report['bleu_before']:.2f} -> {report['bleu_after']:.2f}")
     if report["metric"] != "bleu":
         lines.append(f"{report['metric']}: {report['score_before']:.4f} -> {report['score_after']:.4f}")
+    if report["score_cross_validated"] is not None:
+        scores = [f"BLEU {report['bleu_cross_validated']:.2f}"] if report["bleu_after"] is not None else []
+        scores += [f"{report['metric']} {report['score_cross_validated']:.4f}"] * (report["metric"] != "bleu")
+        lines.append(f"Cross-validated, on sentences that the weights have not seen: {', '.join(scores)}.")
     if "rounds" in report:
         lines.append(f"The best of {len(report['rounds'])} rounds was round {report['best_round']}.")
     if len(ends := report["score_by_start"]) > 1:
         digits = 2 if report["metric"] == "bleu" else 4
         low, high, median = (f"{pick(ends):.{digits}f}" for pick in (min, max, statistics.median))
-        lines.append(f"{len(ends)} starts reached {low} to {high}, median {median}.")
+        lines.append(f"{len(ends)} {'bags' if arguments.bags else 'starts'} reached {low} to {high}, median {median}.")
     return "\n".join([*lines, f"Weights: {arguments.out}"])

@@ -53,10 +53,13 @@ def add_mert_options(parser: ArgumentParser) -> None:
     for name, default, summary in [
         ("--restarts", 20, "random starting points"),
         ("--random-directions", 0, "directions to try whenever no axis gains"),
-        ("--seed", 1, "decides both"),
+        ("--bags", 0, "average the weights over so many bootstrap samples of the sentences"),
+        ("--folds", 5, "of the cross-validation; 0 leaves it out"),
+        ("--seed", 1, "decides all that is random"),
         ("--threads", 1, "changes no result"),
     ]:
         search.add_argument(name, metavar="N", type=int, default=default, help=f"{summary} (default: {default})")
+    search.add_argument("--refinements", metavar="N", type=int, help="climbs after the restarts (default: 4 to 60)")
     search.add_argument("--fix", metavar="NAME[=VALUE]", action="append", default=[], help="keep a weight")
     search.add_argument("--bound", metavar="NAME=LOW:HIGH", action="append", default=[], help="limit a weight")
 

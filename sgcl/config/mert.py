@@ -53,11 +53,17 @@ class Mert(Section):
     """Random starting points of each optimisation, beside the round's own weights."""
     random_directions: NonNegativeInt = 0
     """Random directions to search whenever no single weight gains."""
+    refinements: NonNegativeInt = 0
+    """Climbs after the restarts, which fit the validation set a little more closely. Bags have none."""
+    bags: Annotated[int, Field(ge=0, le=1000)] = 0
+    """Average the weights over this many bootstrap samples of the validation set. That steadies them."""
 
     @model_validator(mode="after")
-    def _text_has_a_model(self) -> "Mert":
+    def _makes_sense(self) -> "Mert":
         if self.monolingual and "language_model" not in self.features:
             raise refusal("monolingual", "only the language model reads it: add `language_model` to `mert.features`")
+        if self.bags == 1:
+            raise refusal("bags", "must be at least 2, or 0 for none")
         return self
 
     @property

@@ -1,109 +1,108 @@
-"""Line searches along each feature's axis in turn, from the given weights and from random ones."""
+"""Where the climbs start, and which weights come of them: the best, or their mean over bootstrap samples."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from sgcl.mert.bounds import Bounds
-from sgcl.mert.line_search import Direction, best_step, error_surface
+from sgcl.mert.climbing import Axes, Climber, Summit
+from sgcl.mert.compiling import compile_search
 from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
 from sgcl.runtime.progress import tracked
 
-# A gain that is smaller than this is rounding.
-MINIMUM_GAIN = 1e-9
+# Each kind of draw has a stream of its own. The plain restarts have none, and so keep the numbers that they always had.
+_FRESH, _NEARBY, _BAG, _FOLD = range(1, 5)
+# So many climbs start near one point, before the best point is chosen anew.
+_WAVE = 4
+# A bag or a fold gets this share of the restarts. More change little on sentences that it has not seen.
+_SHARE_OF_RESTARTS = 0.1
 
 
 class Optimum(NamedTuple):
     weights: np.ndarray
     quality: float
     quality_by_start: list[float]
-    """What each start reached, the given one first."""
+    """What each start reached, the given one first and the best after its refinements. Or else each bag."""
 
 
-class _Point(NamedTuple):
-    """Weights, every candidate's score under them, and the objective of the winners."""
+class Optimiser:
+    """Each climb has random numbers of its own, so the number of threads changes nothing."""
 
-    weights: np.ndarray
-    scores: np.ndarray
-    quality: float
+    def __init__(self, pool: Pool, options: Options) -> None:
+        compile_search()
+        self.pool, self._options, self._axes = pool, options, Axes(pool.lists)
+
+    def optimise(self, start: np.ndarray, bounds: Bounds, counts: np.ndarray | None = None) -> Optimum:
+        """With `counts`, it searches briefly, on only the sentences that count.
+
+        Without bags the result is `start`, within the bounds and normalised, unless other weights beat it.
+        """
+        options, start = self._options, bounds.clip(start)
+        pool = self.pool if counts is None else self.pool._replace(counts=counts)
+        climber = Climber(pool, self._axes, bounds, options.random_directions)
+        if not climber.axes:
+            return Optimum(*(summit := climber.climb(start, self._rng(0))), [summit.quality])
+        if options.bags:
+            return self._bagged(climber, start, bounds)
+        if counts is not None:
+            return Optimum(*(summit := self._briefly(climber, start, self._rng(0, _FOLD))), [summit.quality])
+
+        def climb(number: int) -> Summit:
+            rng = self._rng(number)
+            return climber.climb(climber.random_weights(start, rng) if number else start, rng)
+
+        summits = self._each(climb, range(1 + options.restarts), "starts")
+        best = max(range(len(summits)), key=lambda number: summits[number].quality)
+        summits[best] = self._refined(climber, start, summits[best])
+        return Optimum(*summits[best], [summit.quality for summit in summits])
+
+    def _refined(self, climber: Climber, start: np.ndarray, best: Summit) -> Summit:
+        """Half of these climbs are like Moses', which finds other summits. The rest start near the best so far."""
+        count = self._options.refinements_for(len(self.pool.statistics))
+
+        def fresh(number: int) -> Summit:
+            rng = self._rng(number, _FRESH)
+            return climber.climb(climber.unscaled_weights(start, rng), rng, steepest=True)
+
+        def nearby(number: int) -> Summit:
+            rng = self._rng(number, _NEARBY)
+            return climber.climb(climber.weights_near(best.weights, rng), rng)
+
+        best = _highest([best, *self._each(fresh, range(count // 2), "refinements")])
+        for first in range(count // 2, count, _WAVE):
+            best = _highest([best, *self._each(nearby, range(first, min(first + _WAVE, count)), "refinements")])
+        return best
+
+    def _bagged(self, climber: Climber, start: np.ndarray, bounds: Bounds) -> Optimum:
+        pool, seen = climber.pool, climber.pool.counts
+
+        def tune_on_bag(number: int) -> Summit:
+            rng = self._rng(number, _BAG)
+            bag = pool._replace(counts=rng.multinomial(int(seen.sum()), seen / seen.sum()).astype(np.float64))
+            return self._briefly(Climber(bag, self._axes, bounds, self._options.random_directions), start, rng)
+
+        by_bag = [summit.weights for summit in self._each(tune_on_bag, range(self._options.bags), "bags")]
+        # Each counts as if scaled to a like spread of scores. As a weighted mean, the result keeps every bound.
+        mean = np.average(by_bag, axis=0, weights=[1 / climber.size(weights) for weights in by_bag])
+        weights = bounds.normalised(bounds.clip(mean))
+        quality, *qualities = (pool.quality(pool.lists.scores(one)) for one in [weights, *by_bag])
+        return Optimum(weights, quality, qualities)
+
+    def _briefly(self, climber: Climber, start: np.ndarray, rng: np.random.Generator) -> Summit:
+        restarts = int(np.ceil(self._options.restarts * _SHARE_OF_RESTARTS))
+        starts = [start, *(climber.random_weights(start, rng) for _ in range(restarts))]
+        return _highest([climber.climb(weights, rng) for weights in starts])
+
+    def _rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self._options.seed, *stream])
+
+    def _each(self, climb: Callable[[int], Summit], numbers: range, unit: str) -> list[Summit]:
+        with ThreadPoolExecutor(self._options.threads) as threads:
+            return list(tracked(threads.map(climb, numbers), unit, len(numbers)))
 
 
-def optimise(pool: Pool, start: np.ndarray, bounds: Bounds, options: Options) -> Optimum:
-    """The best weights found. They are `start`, within the bounds and normalised, unless others beat it."""
-    climber = _Climber(pool, bounds, options.random_directions)
-    start = bounds.clip(start)
-
-    def climb(number: int) -> tuple[np.ndarray, float]:
-        # Each start has random numbers of its own, so the number of threads changes nothing.
-        rng = np.random.default_rng([options.seed, number])
-        return climber.climb(climber.random_weights(start, rng) if number else start, rng)
-
-    starts = 1 + (options.restarts if climber.axes else 0)
-    with ThreadPoolExecutor(options.threads) as threads:
-        reached = list(tracked(threads.map(climb, range(starts)), "starts", starts))
-    return Optimum(*max(reached, key=lambda end: end[1]), [quality for _, quality in reached])
-
-
-class _Climber:
-    def __init__(self, pool: Pool, bounds: Bounds, random_directions: int) -> None:
-        self._pool, self._bounds, self._random_directions = pool, bounds, random_directions
-        self._spreads = pool.lists.spreads()
-        self._free = (self._spreads > 0) & (bounds.lower < bounds.upper)
-        # Dividing by the spread gives every feature the same influence, whatever its scale.
-        self._units = np.divide(1, self._spreads, out=np.zeros(len(self._spreads)), where=self._free)
-        columns = pool.lists.features.T
-        self.axes = {int(axis): Direction(columns[axis], pool.lists.offsets) for axis in np.flatnonzero(self._free)}
-
-    def random_weights(self, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        drawn = self._bounds.draw(rng, self._units * self._size(start) / len(self.axes))
-        return np.where(self._free, drawn, start)
-
-    def climb(self, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, float]:
-        """Move to the best interval of each direction in turn, until none gains."""
-        first = point = self._point(weights)
-        while self.axes:
-            point = on_axes = self._climb_axes(point)
-            for _ in range(self._random_directions):
-                vector = rng.uniform(-1, 1, len(weights)) * self._units
-                point = self._move(point, vector, Direction(self._pool.lists.scores(vector), self._pool.lists.offsets))
-            if point is on_axes:
-                break
-        # Scores were updated move by move and may have drifted, so compute them again from the weights.
-        last = self._point(point.weights)
-        best = last if last.quality > first.quality else first
-        return best.weights, best.quality
-
-    def _climb_axes(self, point: _Point) -> _Point:
-        untried = list(self.axes)
-        while untried:
-            axis = untried.pop(0)
-            moved = self._move(point, np.eye(len(point.weights))[axis], self.axes[axis])
-            if moved is not point:
-                point = moved
-                untried = sorted(self.axes.keys() - {axis}, key=lambda other: (other < axis, other))
-        return point
-
-    def _move(self, point: _Point, vector: np.ndarray, direction: Direction) -> _Point:
-        """The best point along the direction, or `point` itself if no step gains."""
-        unit = self._size(point.weights) / self._size(vector)
-        thresholds, qualities = error_surface(self._pool, point.scores, direction)
-        if qualities.max() < point.quality + MINIMUM_GAIN:
-            return point
-        step, quality = best_step(thresholds / unit, qualities, *self._bounds.steps(point.weights, vector * unit))
-        if quality < point.quality + MINIMUM_GAIN:
-            return point
-        scores = point.scores + step * unit * direction.slopes
-        # Rounding can break a tie differently from the envelope.
-        moved = _Point(point.weights + step * unit * vector, scores, self._pool.quality(scores))
-        return moved if moved.quality > point.quality else point
-
-    def _size(self, weights: np.ndarray) -> float:
-        """Roughly how much the scores of one sentence's candidates differ under these weights."""
-        return float((np.abs(weights) * self._spreads).sum()) or 1.0
-
-    def _point(self, weights: np.ndarray) -> _Point:
-        weights = self._bounds.normalised(self._bounds.clip(weights))
-        scores = self._pool.lists.scores(weights)
-        return _Point(weights, scores, self._pool.quality(scores))
+def _highest(summits: list[Summit]) -> Summit:
+    return max(summits, key=lambda summit: summit.quality)

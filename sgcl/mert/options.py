@@ -25,14 +25,27 @@ class Options:
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     seed: int = 1
     threads: int = 1
+    refinements: int | None = None
+    """Climbs after those from the restarts. By default fewer the longer the lists are, and none without restarts."""
+    bags: int = 0
+    """Average the weights over this many bootstrap samples of the sentences."""
+    folds: int = 5
+    """Of the cross-validation. 0 leaves it out."""
+
+    def refinements_for(self, candidates: int) -> int:
+        """Short lists have the roughest error surface, and their climbs cost the least."""
+        return min(3 * self.restarts, max(4, 1_000_000 // candidates)) if self.refinements is None else self.refinements
 
     def __post_init__(self) -> None:
         for name, choices in (("metric", METRICS), ("tokenize", TOKENIZERS)):
             if (value := getattr(self, name)) not in (*choices, None):
                 raise UserError(f"unknown {name} '{value}'.{suggestion(value, choices)}")
-        for name, least in (("restarts", 0), ("random_directions", 0), ("seed", 0), ("threads", 1)):
-            if getattr(self, name) < least:
+        for name in ("restarts", "random_directions", "seed", "threads", "refinements", "bags", "folds"):
+            if (getattr(self, name) or 0) < (least := int(name == "threads")):
                 raise UserError(f"{name} must be at least {least}")
+        for name in ("bags", "folds"):
+            if getattr(self, name) == 1:
+                raise UserError(f"{name} must be at least 2, or 0 for none")
         for name, (lower, upper) in self.bounds.items():
             if not lower <= upper:
                 raise UserError(f"the lower bound of '{name}' must not lie above its upper bound")

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError
 from sgcl.mert.bounds import Bounds
+from sgcl.mert.compiling import compile_search
+from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.judging import Judge
 from sgcl.mert.lists import Lists
-from sgcl.mert.optimiser import Optimum, optimise
+from sgcl.mert.optimiser import Optimiser, Optimum
 from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
 from sgcl.mert.tuning import rerank, warn_of_poor_weights
@@ -53,6 +55,9 @@ class Looped:
     """`pool`, `weights` or `rounds`."""
     pool: Pool
     seconds_optimising: float
+    score_cross_validated: float | None
+    """On the last pool, for sentences that the weights were not tuned on. None without folds."""
+    bleu_cross_validated: float | None
 
 
 def tune_with_decoder(
@@ -67,21 +72,22 @@ def tune_with_decoder(
     if rounds < 1:
         raise UserError("rounds must be at least 1")
     judge, weights = Judge(references, options), np.asarray(start, np.float64)
+    compile_search()
     history: list[Round] = []
     qualities: list[float] = []
     pool = optimum = None
     seconds = 0.0
     while True:
         number = len(history) + 1
-        decoded = judge.pool(decode(weights, number))
-        pool = _merged(pool, decoded) if pool else decoded
-        quality = decoded.quality(decoded.lists.scores(weights))
+        judge.check_count(decoded := decode(weights, number))
+        pool, translations = _merged(pool, decoded, judge) if pool else judge.pool(decoded), rerank(decoded, weights)
+        quality = judge.quality(translations)
         # The start may break a fixed weight or a bound. It then only fills the pool.
         allowed = number > 1 or np.array_equal(Bounds.of(pool.lists, weights, options).clip(weights), weights)
         if not allowed and rounds == 1:
             raise UserError("the starting weights break a fixed weight or a bound, so at least 2 rounds are needed")
         qualities.append(quality if allowed else -np.inf)
-        history.append(_describe(number, weights, optimum, decoded, pool, judge))
+        history.append(_describe(number, weights, optimum, translations, quality, pool, judge))
         log.info(
             f"round {number}: {options.metric.upper()} {history[-1].reached:.2f}, pool of {len(pool.lists.texts):,}"
         )
@@ -92,7 +98,7 @@ def tune_with_decoder(
             ended_by = "rounds"
             break
         started = time.perf_counter()
-        optimum = _optimise(pool, weights, options, rescoring)
+        optimum = _optimise(Optimiser(pool, options), weights, options, rescoring)
         seconds += time.perf_counter() - started
         if allowed and np.abs(_unit(optimum.weights) - _unit(weights)).max() < SETTLED:
             ended_by = "weights"
@@ -100,33 +106,54 @@ def tune_with_decoder(
         weights = optimum.weights
     best = history[int(np.argmax(qualities))]
     warn_of_poor_weights(pool.lists, best.weights, best.bleu)
-    return Looped(history, best, ended_by, pool, seconds)
+    # From the first weights, since all later ones have seen every sentence.
+    started, optimiser, first = time.perf_counter(), Optimiser(pool, options), history[0].weights
+    unseen = held_out_winners(
+        pool, lambda counts: _optimise(optimiser, first, options, rescoring, counts).weights, options
+    )
+    seconds += time.perf_counter() - started
+    if unseen is None:
+        return Looped(history, best, ended_by, pool, seconds, None, None)
+    score, bleu = judge.reported(pool.quality_of(unseen)), judge.bleu([pool.lists.texts[row] for row in unseen])
+    return Looped(history, best, ended_by, pool, seconds, score, bleu)
 
 
-def _optimise(pool: Pool, start: np.ndarray, options: Options, rescoring: Collection[str]) -> Optimum:
-    bounds = Bounds.of(pool.lists, start, options)
+def _optimise(
+    optimiser: Optimiser,
+    start: np.ndarray,
+    options: Options,
+    rescoring: Collection[str],
+    counts: np.ndarray | None = None,
+) -> Optimum:
+    lists = optimiser.pool.lists
+    bounds = Bounds.of(lists, start, options)
     if not rescoring:
-        return optimise(pool, start, bounds, options)
+        return optimiser.optimise(start, bounds, counts)
     # The search sees only the steering features, so these must rank well alone. Tuned together with the others,
     # a model's weight can move wholly to its per-word score, so that only the word count steers the search.
-    rescores = np.isin(np.arange(len(start)), [column for name in rescoring for column in pool.lists.columns(name)])
-    steering = optimise(pool, start, bounds.fixing(rescores, np.zeros(len(start))), options)
-    both = optimise(
-        pool, np.where(rescores, start, steering.weights), bounds.fixing(~rescores, steering.weights), options
+    rescores = np.isin(np.arange(len(start)), [column for name in rescoring for column in lists.columns(name)])
+    steering = optimiser.optimise(start, bounds.fixing(rescores, np.zeros(len(start))), counts)
+    both = optimiser.optimise(
+        np.where(rescores, start, steering.weights), bounds.fixing(~rescores, steering.weights), counts
     )
     best = both if both.quality > steering.quality else steering
     return best._replace(weights=bounds.normalised(best.weights))
 
 
 def _describe(
-    number: int, weights: np.ndarray, optimum: Optimum | None, decoded: Pool, pool: Pool, judge: Judge
+    number: int,
+    weights: np.ndarray,
+    optimum: Optimum | None,
+    translations: list[str],
+    quality: float,
+    pool: Pool,
+    judge: Judge,
 ) -> Round:
-    translations = rerank(decoded.lists, weights)
     return Round(
         number=number,
         weights=weights,
         predicted=judge.reported(optimum.quality) if optimum else None,
-        reached=judge.reported(decoded.quality(decoded.lists.scores(weights))),
+        reached=judge.reported(quality),
         bleu=judge.bleu(translations),
         translations=translations,
         pool_size=len(pool.lists.texts),
@@ -135,9 +162,9 @@ def _describe(
     )
 
 
-def _merged(pool: Pool, decoded: Pool) -> Pool:
-    """A candidate is known if its sentence has one with the same text and features."""
-    old, new = pool.lists, decoded.lists
+def _merged(pool: Pool, new: Lists, judge: Judge) -> Pool:
+    """A candidate is known if its sentence has one with the same text and features. Only the others are scored."""
+    old = pool.lists
     if new.labels != old.labels:
         raise UserError(f"the decoder's features changed from {' '.join(old.names)} to {' '.join(new.names)}")
     rows_of_text = defaultdict(list)
@@ -149,13 +176,15 @@ def _merged(pool: Pool, decoded: Pool) -> Pool:
         for row, key in enumerate(zip(new.sentences.tolist(), new.texts, strict=True))
         if not (np.abs(old.features[rows_of_text.get(key, [])] - new.features[row]) <= tolerance).all(axis=1).any()
     ]
+    texts = [new.texts[row] for row in added]
+    statistics = np.vstack([pool.statistics, judge.statistics(new.sentences[added], texts)])
     lists = Lists(
         np.concatenate([old.sentences, new.sentences[added]]),
-        [*old.texts, *(new.texts[row] for row in added)],
+        [*old.texts, *texts],
         np.vstack([old.features, new.features[added]]),
         old.labels,
     )
-    return Pool.of(lists, lists.in_row_order(np.vstack([pool.statistics, decoded.statistics[added]])), pool.formula)
+    return Pool.of(lists, lists.in_row_order(statistics), pool.formula)
 
 
 def _unit(weights: np.ndarray) -> np.ndarray:

@@ -27,7 +27,10 @@ class Pool(NamedTuple):
 
     def quality(self, scores: np.ndarray) -> float:
         """The objective of the candidates that win under `scores`."""
-        return objective(self.formula, self.totals(best_rows(scores, self.lists.offsets)))
+        return self.quality_of(best_rows(scores, self.lists.offsets))
+
+    def quality_of(self, winners: np.ndarray) -> float:
+        return objective(self.formula, self.totals(winners))
 
     def oracle(self, winners: np.ndarray) -> float:
         """The oracle's objective: from `winners`, swap in any candidate that raises it, until none does."""

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError
 from sgcl.mert.bounds import Bounds
+from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.judging import Judge
 from sgcl.mert.lists import Lists
 from sgcl.mert.objective import RATIO
-from sgcl.mert.optimiser import optimise
+from sgcl.mert.optimiser import Optimiser
 from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
 
@@ -32,6 +33,9 @@ class Tuned:
     bleu_before: float | None
     bleu_after: float | None
     seconds_optimising: float
+    score_cross_validated: float | None
+    """On sentences that the weights were not tuned on. None without folds."""
+    bleu_cross_validated: float | None
 
 
 def rerank(lists: Lists, weights: ArrayLike) -> list[str]:
@@ -63,7 +67,9 @@ def tune(
         raise UserError("tuning needs references, or a score for each candidate")
     reported = judge.reported if judge and scores is None else float
     started = time.perf_counter()
-    optimum = optimise(pool, start, bounds, options)
+    optimiser = Optimiser(pool, options)
+    optimum = optimiser.optimise(start, bounds)
+    unseen = held_out_winners(pool, lambda counts: optimiser.optimise(start, bounds, counts).weights, options)
     seconds = time.perf_counter() - started
     bleu_before, bleu_after = (judge.bleu(rerank(lists, one)) if judge else None for one in (start, optimum.weights))
     warn_of_poor_weights(lists, optimum.weights, bleu_after)
@@ -76,6 +82,8 @@ def tune(
         bleu_before,
         bleu_after,
         seconds,
+        None if unseen is None else reported(pool.quality_of(unseen)),
+        None if unseen is None or not judge else judge.bleu([lists.texts[row] for row in unseen]),
     )
 
 

@@ -156,7 +156,7 @@ def test_tuning_ends_where_no_axis_gains():
 def test_the_seed_decides_the_result_and_the_threads_do_not():
     lists, references = random_lists(np.random.default_rng(0), sentences=60)
     first, again, other = (
-        tune(lists, references, options=Options(seed=seed, threads=threads, random_directions=2))
+        tune(lists, references, options=Options(seed=seed, threads=threads, random_directions=2, refinements=12))
         for seed, threads in [(1, 1), (1, 3), (2, 1)]
     )
     assert first.weights.tolist() == again.weights.tolist()
@@ -234,6 +234,6 @@ def test_tuning_matches_moses_and_zmert(shared_data, name, lists, references, be
     streams = [path.read_text(encoding="utf-8").splitlines() for path in folder.glob(references)]
     start = [0.1, 0.2, -0.1] if name == "zmert" else read_weights(folder / "INIT", lists.labels)
     by_sentence = list(zip(*streams, strict=True))
-    runs = [tune(lists, by_sentence, start, Options(tokenize="none", seed=seed)) for seed in range(1, 21)]
+    runs = [tune(lists, by_sentence, start, Options(tokenize="none", seed=seed, folds=0)) for seed in range(1, 9)]
     assert runs[0].bleu_before == pytest.approx(before, abs=0.005)
-    assert np.median([run.bleu_after for run in runs]) >= theirs - 0.05
+    assert min(run.bleu_after for run in runs) >= theirs - 0.005

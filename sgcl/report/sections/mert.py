@@ -48,6 +48,8 @@ def _outcome(seed: int, record: dict) -> str:
         f"{record['best_round']}, and tuning ended because {_ENDINGS[record['ended_by']]}. The best single system, "
         f"`{record['best_single_system']}`, has {record['bleu_of_best_single_system']:.2f}."
     )
+    if (unseen := record.get("bleu_cross_validated")) is not None:
+        text += f" Cross-validation on the pool gives {unseen:.2f} for sentences that the weights have not seen."
     return text + " No weights beat it, so `mert` repeats its translations." * record["falls_back"]
 
 

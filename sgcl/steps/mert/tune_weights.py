@@ -59,7 +59,8 @@ def main(
         decode = _round_by_round(partial(decoder.decode, subwords, corpus), parts.labels, folder)
         looped = tune_with_decoder(decode, references, start, options, parts.settings.rounds, rescoring)
     best = max(singles, key=singles.__getitem__)
-    log.info("validation BLEU: %s %.2f, tuned %.2f", best, singles[best], looped.best.bleu)
+    unseen = "" if looped.bleu_cross_validated is None else f", cross-validated {looped.bleu_cross_validated:.2f}"
+    log.info("validation BLEU: %s %.2f, tuned %.2f%s", best, singles[best], looped.best.bleu, unseen)
     # The decoder has averaged checkpoints, so the system as it is evaluated may still be ahead.
     falls_back = looped.best.bleu < singles[best]
     if falls_back:
@@ -77,6 +78,7 @@ def main(
         "bleu_after": looped.best.bleu,
         "bleu_by_start": looped.best.score_by_start,
         "falls_back": falls_back,
+        "bleu_cross_validated": looped.bleu_cross_validated,
     }
     write_json(outcome, tuned)
 
@@ -119,6 +121,8 @@ def _options(parts: DecoderParts, seed: int, threads: int) -> Options:
         lowercase=parts.text.lowercase,
         restarts=parts.settings.restarts,
         random_directions=parts.settings.random_directions,
+        refinements=parts.settings.refinements,
+        bags=parts.settings.bags,
         # A negative weight would make the search seek what its model finds least likely.
         bounds=dict.fromkeys(models, (0.0, math.inf)),
         seed=seed,
