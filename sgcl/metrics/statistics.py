@@ -1,7 +1,7 @@
 """Each sentence's sufficient statistics for BLEU, chrF and TER, equal to sacreBLEU's. All scoring starts here.
 
-sacreBLEU's own objects tokenize, turn statistics into scores, and give the signatures. It has no public calls for the
-second of these, which is one reason why its version is pinned.
+sacreBLEU's own objects turn statistics into scores, give the signatures, and tokenize as `zh` and `intl`. It has no
+public call for the first of these, which is one reason why its version is pinned.
 """
 
 from abc import ABC, abstractmethod
@@ -16,7 +16,7 @@ from sgcl.corpus.text_revisions import language_rules
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
 from sgcl.metrics.ngrams import clipped_matches
-from sgcl.metrics.tokens import Words, characters
+from sgcl.metrics.tokens import characters, words, words_of_13a
 from sgcl.scripts import is_han, is_unspaced, sample_text
 
 # For each sentence, its reference translations.
@@ -79,8 +79,7 @@ class BleuStatistics(Statistics):
     def __init__(self, tokenizer: str, language: str, lowercase: bool) -> None:
         super().__init__(language, lowercase)
         self.tokenizer, self.metric = tokenizer, BLEU(tokenize=tokenizer, lowercase=lowercase)
-        # No rule of 13a looks across a space, so it can take a word at a time. Words recur more than lines.
-        self._words = Words(self.metric.tokenizer if tokenizer == "13a" else str)
+        self._tokens = {"13a": words_of_13a, "char": characters}.get(tokenizer, words)
 
     def _count(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
         shared, groups = _distinct_neighbours(references)
@@ -88,7 +87,7 @@ class BleuStatistics(Statistics):
         texts: Iterable[str] = map(str.rstrip, map(self._cased, chain(*shared, hypotheses)))
         if self.tokenizer in ("zh", "intl"):
             texts = map(self.metric.tokenizer, texts)
-        tokens, lengths = characters(texts) if self.tokenizer == "char" else self._words.tokens(texts)
+        tokens, lengths = self._tokens(texts)
         first = len(lengths) - len(hypotheses)
         all_groups = np.concatenate([np.repeat(np.arange(len(shared)), counts), groups])
         matches, own = clipped_matches(tokens, lengths, all_groups, first, 4), lengths[first:]

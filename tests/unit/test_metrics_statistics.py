@@ -1,17 +1,19 @@
 """The statistics that sgcl counts itself, against sacreBLEU's."""
 
 import random
+import sys
+from itertools import product
 
 import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU, CHRF
 
 from sgcl.corpus.reading import read_lines
-from sgcl.metrics import tokens
 from sgcl.metrics.ngrams import clipped_matches
 from sgcl.metrics.recovery import recovery_scorer
 from sgcl.metrics.scorer import reference_streams
 from sgcl.metrics.statistics import BleuStatistics, ChrfStatistics
+from sgcl.metrics.tokens import words_of_13a
 
 # So few pieces repeat often, which is where matches are clipped.
 PIECES = [
@@ -51,8 +53,7 @@ def test_chrf_on_awkward_text(lowercase):
 
 
 @pytest.mark.parametrize(("name", "tokenizer"), [("newstest2014.de", "13a"), ("newstest2017.zh", "zh")])
-def test_news_in_several_batches_with_forgotten_words(shared_data, monkeypatch, name, tokenizer):
-    monkeypatch.setattr(tokens, "_REMEMBERED_WORDS", 100)
+def test_news_in_several_batches(shared_data, name, tokenizer):
     lines = list(read_lines(shared_data / "wmt/plain" / name))[:800]
     given = (
         [one[: len(one) // 2] + other[40:] for one, other in zip(lines, reversed(lines), strict=True)],
@@ -62,6 +63,28 @@ def test_news_in_several_batches_with_forgotten_words(shared_data, monkeypatch, 
         BLEU(tokenize=tokenizer), *given
     )
     assert ChrfStatistics("en", False)(*given).tolist() == rows_of_sacrebleu(CHRF(), *given)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["".join(pieces) for length in range(7) for pieces in product("a7.-(", repeat=length)],
+        [f"a{character}b 7{character}7 .{character}," for character in map(chr, range(0x3100))],
+        [*("a" * length + end for length in range(5, 11) for end in ("", "b", "\0", "é")), "&amp;lt; &amp;quot; &gt;"],
+        [" ".join(map("".join, product(["ab", "abcdefgh", "ü" * 4, "x"], repeat=length))) for length in (1, 3, 5, 5)],
+    ],
+    ids=["points, dashes and digits", "each character", "around eight bytes", "many long words"],
+)
+def test_tokens_are_those_of_13a(texts):
+    expected = [line.split() for line in map(BLEU().tokenizer, texts)]
+    numbers, lengths = words_of_13a(texts)
+    assert lengths.tolist() == list(map(len, expected))
+    pairs = set(zip(numbers.tolist(), (token for line in expected for token in line), strict=True))
+    assert len(pairs) == len(dict(pairs)) == len({token for _, token in pairs})
+
+
+def test_no_white_space_lies_beyond_the_ideographic_space():
+    assert len("".join(map(chr, range(0x3001, sys.maxunicode + 1))).split()) == 1
 
 
 def test_numbers_too_large_to_pack_give_the_same_matches():
