@@ -75,10 +75,14 @@ def commas_part_numbers(line: str) -> bool:
 
 
 def spaced(line: str, by_commas: bool) -> str:
-    """A row as spreadsheets save it, with only spaces between its numbers. An empty cell shows as one too few."""
+    """A row as spreadsheets save it, with only spaces between its numbers."""
+    line = line.replace('"', "")
     if ";" in line:
-        return line.replace('"', "").replace(",", ".").replace(";", " ")
-    return line.replace('"', "").replace(",", " " if by_commas else ",")
+        line = line.replace(",", ".").replace(";", ",")
+    elif not by_commas:
+        return line
+    # Left out, an empty cell would move the later ones to other columns.
+    return " ".join(cell.strip() or "(empty)" for cell in cells.split(",")) if (cells := line.strip(", ")) else ""
 
 
 def read_columns(paths: list[Path], candidates: int, encoding: str = "utf-8", width: int = 0) -> list[list[float]]:

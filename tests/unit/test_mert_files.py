@@ -160,6 +160,7 @@ def test_a_column_may_have_a_title_and_a_header(saved, above):
         ("nan\n1\n", "1 rows, but there are 2 candidates. .*line 1 was taken for a header: 'nan'"),
         ("1\nN/A\n2\n", "line 2: 'N/A' is not a finite number"),
         ("score\n0,5\n1\n", "line 2: '0,5' is not a finite number"),
+        ("0.5\n1,,2\n", r"line 2: '\(empty\)' is not a finite number"),
         ("id score\n0 1\n1 1\n", r"line 2: expected 1 number\(s\), but found 2"),
     ],
 )
