@@ -13,7 +13,8 @@ from sgcl.errors import UserError
 from sgcl.results.layout import AUDIT_PAGE, EXPORTS, VANILLA, VERDICTS, Run, ranking_of
 from sgcl.using.curriculum_files import RankedCorpus, write_sides
 from sgcl.using.engine import started_engine
-from sgcl.using.exported_model import export_model
+from sgcl.using.exported_combination import export_combination
+from sgcl.using.exported_model import Score, export_model
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.opustrainer import CONFIG, write_opustrainer
 from sgcl.using.training_data import TrainingData
@@ -35,16 +36,16 @@ def main(arguments: Namespace) -> int:
 
 
 def _model(run: FinishedRun, place: Place, arguments: Namespace) -> str:
-    if (arguments.system or "").lower() == "mert":
-        raise UserError(
-            "`mert` combines several models, and an exported folder holds one. "
-            "To use it elsewhere, copy the results folder and give that to `sgcl translate --system mert`."
-        )
-    which, beam = run.choose(arguments.system, arguments.seed), place.evaluation(run.experiment.evaluation).beam
+    which = run.without_fallback(run.choose(arguments.system, arguments.seed))
+    beam = place.evaluation(run.experiment.evaluation).beam
     if run.experiment.is_untouched(which.system):
         raise UserError("`pretrained` is the model that you started from, unchanged. Export a trained system.")
     is_own = arguments.format == "model"
+    if which.system == "mert" and not is_own:
+        raise UserError("`mert` combines several models, and transformers loads one. Export the system `distilled`.")
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}{'' if is_own else '-transformers'}")
+    if which.system == "mert":
+        return _combination(run, which, place, target)
     if is_own:
         with started_engine(place.machine) as engine:
             card = export_model(run, which, beam, engine, target)
@@ -56,15 +57,27 @@ def _model(run: FinishedRun, place: Place, arguments: Namespace) -> str:
     else:
         checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
         use = f"transformers loads {target}, as its README.md shows."
-    cells = [[name, f"{score.bleu:.2f}", f"{score.chrf:.2f}"] for name, score in scores.items()]
     weights = "the average of its best checkpoints" if checkpoint == "average.pt" else "its best checkpoint"
     paragraphs = [
         f"Exported {which}, as {weights}. At beam {beam} this folder scores:",
-        tabulate(cells, ["set", "BLEU", "chrF"], disable_numparse=True, colalign=["left", "right", "right"]),
+        _table(scores),
         "These are its own scores, which may differ from the system's in summary.tsv.",
         use,
     ]
     return "\n\n".join(paragraphs)
+
+
+def _combination(run: FinishedRun, which: Run, place: Place, target: Path) -> str:
+    with started_engine(place.machine) as engine:
+        card = export_combination(run, which, engine, target)
+    paragraphs = [f"Exported {which}, with all its models. At beam {card.beam} this folder translates as the run did."]
+    paragraphs += [_table(card.scores)] if card.scores else []
+    return "\n\n".join([*paragraphs, f"Use it with: sgcl translate {shlex.quote(str(target))}"])
+
+
+def _table(scores: dict[str, Score]) -> str:
+    cells = [[name, f"{score.bleu:.2f}", f"{score.chrf:.2f}"] for name, score in scores.items()]
+    return tabulate(cells, ["set", "BLEU", "chrF"], disable_numparse=True, colalign=["left", "right", "right"])
 
 
 def _curriculum(run: FinishedRun, arguments: Namespace) -> str:

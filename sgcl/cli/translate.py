@@ -17,6 +17,7 @@ from sgcl.errors import UserError
 from sgcl.results.models import Models
 from sgcl.runtime.progress import Progress
 from sgcl.using.engine import Engine, Translate, started_engine
+from sgcl.using.exported_combination import combined_translator
 from sgcl.using.exported_model import exported_translator, read_card
 from sgcl.using.finished_model import open_model
 from sgcl.using.finished_run import FinishedRun
@@ -56,6 +57,8 @@ def _loader(place: Place, arguments: Namespace) -> Callable[[Engine], Translate]
     card = read_card(place.folder)
     if (arguments.system or card.system).lower() != card.system.lower() or arguments.seed not in (None, card.seed):
         raise UserError(f"{place.folder} holds one model: {card.system}, seed {card.seed}")
+    if card.system == "mert":
+        return partial(combined_translator, place.folder, card, tag)
     return partial(exported_translator, place.folder, card, place.evaluation(Evaluation(beam=card.beam)).beam, tag)
 
 

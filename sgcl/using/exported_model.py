@@ -22,11 +22,13 @@ from sgcl.results.models import TRANSFORMERS
 from sgcl.runtime.atomic import write_json, written_aside
 from sgcl.runtime.checksums import sha256_of
 from sgcl.using.engine import Engine, Translate
+from sgcl.using.finished_model import FinishedModel
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.text_files import TextFiles, dictionaries_in
 
-FORMAT = 2
-CARD = "model.json"
+# Only a combination of models needs the latest format.
+FORMAT, _FORMAT_OF_ONE_MODEL = 3, 2
+CARD, COMBINATION = "model.json", "combination"
 _CONVERTED, _FAIRSEQ = "ctranslate2", "fairseq"
 
 
@@ -37,7 +39,7 @@ class Score(BaseModel):
 
 
 class Card(TextForm):
-    format: int = FORMAT
+    format: int
     beam: Beam
     experiment: str
     system: str
@@ -61,8 +63,7 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
 
     tests = {name: tagged_set(run, name, model.text, model.text.encoder()) for name in scorable_sets(run, form)}
     with written_aside(target) as folder:
-        for name in layout.both_codes(form.subword_model):
-            _copy(model.text.root / name, folder / name)
+        copy_text_files(model, folder)
         # In a short training the average can lie well below the best checkpoint alone.
         on_validation = {}
         for checkpoint in ("average.pt", "best-1.pt"):
@@ -72,23 +73,43 @@ def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target
         converted = (folder / "trials" / chosen).rename(folder / _CONVERTED)
         shutil.rmtree(folder / "trials")
         _copy(weights / chosen, folder / _FAIRSEQ / "model.pt")
-        for dictionary in weights.glob("dict.*.txt"):
-            _copy(dictionary, folder / _FAIRSEQ / dictionary.name)
         for file in model.text.root.glob(f"{TRANSFORMERS}/*"):
             _copy(file, folder / TRANSFORMERS / file.name)
-        card = Card(
-            **dict(form),
-            beam=beam,
-            experiment=run.experiment.name,
-            **which._asdict(),
-            checkpoint=chosen,
-            scores={"valid": on_validation[chosen], **{name: score(converted, pairs) for name, pairs in tests.items()}},
-            versions={
-                name: version(name) for name in ("sgcl", "sacremoses", "jieba", form.subword_model, "subword-nmt")
-            },
-            sha256={str(path.relative_to(folder)): sha256_of(path) for path in sorted(folder.glob("*/*"))},
-        )
-        write_json(folder / CARD, _stored(card))
+        scores = {"valid": on_validation[chosen], **{name: score(converted, pairs) for name, pairs in tests.items()}}
+        return write_card(folder, run, which, model, beam, chosen, scores, _FORMAT_OF_ONE_MODEL)
+
+
+def copy_text_files(model: FinishedModel, folder: Path) -> None:
+    for name in layout.both_codes(model.text.form.subword_model):
+        _copy(model.text.root / name, folder / name)
+    for dictionary in model.weights.glob("dict.*.txt"):
+        _copy(dictionary, folder / _FAIRSEQ / dictionary.name)
+
+
+def write_card(
+    folder: Path,
+    run: FinishedRun,
+    which: Run,
+    model: FinishedModel,
+    beam: int,
+    checkpoint: str,
+    scores: dict[str, Score],
+    number: int,
+) -> Card:
+    """When all else is in `folder`. `number` is that of the format."""
+    form, files = model.text.form, sorted(filter(Path.is_file, folder.rglob("*")))
+    card = Card(
+        **dict(form),
+        format=number,
+        beam=beam,
+        experiment=run.experiment.name,
+        **which._asdict(),
+        checkpoint=checkpoint,
+        scores=scores,
+        versions={name: version(name) for name in ("sgcl", "sacremoses", "jieba", form.subword_model, "subword-nmt")},
+        sha256={str(path.relative_to(folder)): sha256_of(path) for path in files},
+    )
+    write_json(folder / CARD, _stored(card))
     return card
 
 
@@ -118,7 +139,7 @@ def _stored(card: Card) -> dict[str, Any]:
     """In format 1 wherever that can describe the model, so that every version of sgcl reads it."""
     stored, text = card.model_dump(mode="json"), card.text
     needs_rules = card.text_revision > 1 and max(revision(card.source, text), revision(card.target, text)) > 1
-    if needs_rules or text.reversible or text.remove_chinese_spaces:
+    if card.format == FORMAT or needs_rules or text.reversible or text.remove_chinese_spaces:
         return stored
     del stored["subword_model"], stored["text_revision"]
     for key in ("reversible", "remove_chinese_spaces", "pieces"):
@@ -142,7 +163,9 @@ def read_card(folder: Path) -> Card:
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{path} is damaged, or was not written by `sgcl export` ({error})") from error
     for name, checksum in card.sha256.items():
-        is_read = name.startswith(("bpe/", f"{_CONVERTED}/", *[f"{_FAIRSEQ}/dict."] * card.text.reversible))
+        is_read = name.startswith(
+            ("bpe/", f"{_CONVERTED}/", f"{COMBINATION}/", *[f"{_FAIRSEQ}/dict."] * card.text.reversible)
+        )
         if is_read and not ((folder / name).is_file() and sha256_of(folder / name) == checksum):
             raise UserError(f"{folder / name} is missing, or not as it was exported. Copy the folder again.")
     return card

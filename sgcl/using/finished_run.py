@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from sgcl.config.decoder_parts import DecoderParts
@@ -29,6 +29,7 @@ from sgcl.runtime.tables import read_table
 from sgcl.using.engine import Engine, Translate
 from sgcl.using.finished_model import FinishedModel, open_model
 from sgcl.using.text_files import TextFiles, dictionaries_in
+from sgcl.using.tuned_translator import tuned_translator
 
 log = logging.getLogger(__name__)
 
@@ -149,34 +150,27 @@ class FinishedRun:
 
     def loader(self, run: Run, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
         """Checks the files at once. The result decodes as the steps `translate_set` and `translate_tuned` do."""
-        if run.system == "mert":
-            tuned = read_json(self.folder / run.outcome)
-            if not tuned["falls_back"]:
-                return self._tuned_loader(run, tuned["weights"], tag)
+        if (run := self.without_fallback(run)).system != "mert":
+            return self.model(run).loader(evaluation, tag)
+        parts, model = self.tuned_parts(run)
+        model.text.known_tag(tag)
+        return partial(tuned_translator, parts, read_json(self.folder / run.outcome)["weights"], model.text, tag)
+
+    def without_fallback(self, run: Run) -> Run:
+        """The single system whose translations `mert` repeats, if it does."""
+        if run.system == "mert" and (tuned := read_json(self.folder / run.outcome))["falls_back"]:
             run = run._replace(system=tuned["best_single_system"])
             log.info(f"no weights beat '{run.system}' on validation, so `mert` repeats that system's translations")
-        return self.model(run).loader(evaluation, tag)
+        return run
 
-    def _tuned_loader(self, run: Run, weights: dict[str, float], tag: str | None) -> Callable[[Engine], Translate]:
-        # These bring in numba, which no other system needs.
-        from sgcl.mert import rerank
-        from sgcl.mert.neural_decoder import as_lists
-
+    def tuned_parts(self, run: Run) -> tuple[DecoderParts, FinishedModel]:
+        """With absolute paths, and the model whose text files serve them all."""
         parts = self._tuned_parts(run)
         model = self.model(run._replace(system=next(iter(parts.checkpoints))))
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
         parts.text_revision = model.text.form.text_revision
         parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
-        model.text.mention_tags(tag)
-        encode, vector = model.text.encoder(tag), [weights[label] for label in parts.labels]
-
-        def load(engine: Engine) -> Translate:
-            engine.ask("load_tuned", parts=parts.model_dump_json(), weights=weights)
-            return lambda lines: rerank(
-                as_lists(engine.ask("search", sources=[*map(encode, lines)]), lines, parts), vector
-            )
-
-        return load
+        return parts, model
 
     def _tuned_parts(self, run: Run) -> DecoderParts:
         """Those that the weights were tuned for, if the models and the lexicon are still the same."""

@@ -38,6 +38,11 @@ class _Worker:
         models = load_models(list(map(Path, checkpoints)), self._device)
         self._use(ensemble_search(models, beam), beam, len(models))
 
+    def save_plain_model(self, checkpoint: str, weights: str) -> None:
+        from sgcl.nmt.decoding.plain_models import save_plain_model
+
+        save_plain_model(Path(checkpoint), Path(weights))
+
     def load_tuned(self, parts: str, weights: dict[str, float]) -> None:
         from sgcl.nmt.decoding.candidates import candidate_search
 

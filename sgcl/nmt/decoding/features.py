@@ -11,6 +11,7 @@ from sgcl.corpus.pieces import word_marks
 from sgcl.nmt.decoding.fairseq_engine import load_models, log_probabilities, token_ids
 from sgcl.nmt.decoding.lexical import LexicalTable
 from sgcl.nmt.decoding.log_linear import Steering, steered_search
+from sgcl.nmt.decoding.plain_models import load_plain_model
 from sgcl.nmt.decoding.searching import Subwords
 from sgcl.nmt.devices import Device
 
@@ -18,7 +19,10 @@ from sgcl.nmt.devices import Device
 class FeatureSet:
     def __init__(self, checkpoints: Mapping[str, Path], lexicon: Path | None, device: Device) -> None:
         """`checkpoints` begins with a forward system."""
-        self._models = {name: load_models([path], device)[0] for name, path in checkpoints.items()}
+        self._models = {
+            name: load_plain_model(path, device) if path.suffix == ".npz" else load_models([path], device)[0]
+            for name, path in checkpoints.items()
+        }
         first = next(iter(self._models.values()))
         self._source, self._target = first.encoder.dictionary, first.decoder.dictionary
         generated = {"lexical": self._target, "reverse_lexical": self._source}
