@@ -2,7 +2,8 @@
 
     python benchmarks/mert_baselines.py EXPERIMENT [--results DIR] [--mirror DIR] [--set KEY=VALUE]...
 
-Random search gets the lists that MERT's weights decode: it picks on those of the validation set.
+It takes the test sets that `mert` has translated. Random search picks its weights on MERT's pool of the validation
+set, and reranks the test sets' lists that MERT's weights decoded.
 """
 
 import argparse
@@ -17,13 +18,15 @@ from tabulate import tabulate
 from sgcl.cli.experiment_options import plan_from
 from sgcl.cli.main import add_experiment
 from sgcl.config.decoder_parts import DecoderParts
-from sgcl.config.mert import COUNTS
+from sgcl.config.mert import COUNTS, DISTILLED
 from sgcl.corpus.pairs import read_pairs, read_rows
-from sgcl.mert import Lists, Options, read_lists, rerank
+from sgcl.mert import Options, read_lists, rerank
 from sgcl.mert.judging import Judge
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.mert.pool import Pool
 from sgcl.plan.jobs.mert import tuning_jobs
+from sgcl.results import layout
+from sgcl.results.layout import Run
 from sgcl.steps.mert.tune_weights import ensemble_weights
 
 TRIALS = 1000
@@ -41,42 +44,38 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_experiment(parser)
     plan = plan_from(parser.parse_args())
-    experiment, seed = plan.experiment, plan.experiment.seeds[0]
+    experiment, run = plan.experiment, Run("mert", plan.experiment.seeds[0])
     os.chdir(plan.folder)
-    parts = DecoderParts(**next(tuning_jobs(plan, seed)).options["parts"])
+    parts = DecoderParts(**next(tuning_jobs(plan, run.seed)).options["parts"])
     options = Options(language=parts.language, lowercase=parts.text.lowercase)
-    judges = {
-        name: Judge([one.references for one in read_pairs(Path(f"corpus/{name}.pairs"))], options) for name in plan.sets
-    }
-    tuned = json.loads(Path(f"mert/seed-{seed}/weights.json").read_text())
-    lists = {name: read_lists(f"mert/seed-{seed}/lists/{name}.nbest") for name in experiment.data.test_sets}
+    files = {"valid": Path(run.file("pool.nbest")), **{path.stem: path for path in Path(run.folder).glob("lists/*")}}
+    lists = {name: read_lists(path) for name, path in files.items()}
+    judges = {name: Judge([one.references for one in read_pairs(Path(layout.corpus(name)))], options) for name in lists}
 
-    with tempfile.TemporaryDirectory() as folder:
-        decoder = NeuralDecoder(
-            parts, experiment.machine, min(1, experiment.machine.gpus), 1, Path(folder, "baselines.log")
-        )
+    def translations_of(system: str) -> dict[str, list[str]]:
+        return {name: list(read_rows(Path(run._replace(system=system).translation(name)))) for name in lists}
 
-        def decode(name: str, weights: np.ndarray) -> Lists:
-            return decoder.decode(Path(f"bpe/{name}.pairs"), Path(f"corpus/{name}.pairs"), weights)
-
-        equal = ensemble_weights(decoder.labels, experiment.mert.forward_systems(experiment.combined_systems))
-        ensemble = {name: rerank(decode(name, equal), equal) for name in plan.sets}
-        weights = np.array(list(tuned["weights"].values()))
-        lists["valid"] = decode("valid", weights)
+    equal = ensemble_weights(parts.labels, experiment.mert.forward_systems(experiment.combined_systems))
+    machine = experiment.machine
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        NeuralDecoder(parts, machine, min(1, machine.gpus), 1, Path(folder, "baselines.log")) as decoder,
+    ):
+        sets = {name: (Path(layout.subwords(name)), Path(layout.corpus(name))) for name in lists}
+        ensemble = {name: rerank(decoder.decode(*paths, equal), equal) for name, paths in sets.items()}
 
     models = [feature.label for feature in parts.features if feature.name not in COUNTS]
-    drawn = random_search(judges["valid"].pool(lists["valid"]), np.isin(decoder.labels, models, invert=True))
-    best = tuned["best_single_system"]
+    drawn = random_search(judges["valid"].pool(lists["valid"]), np.isin(parts.labels, models, invert=True))
+    best = json.loads(Path(run.outcome).read_text())["best_single_system"]
     translations = {
-        f"Best single system ({best})": {
-            name: list(read_rows(Path(f"translations/{best}/seed-{seed}/{name}.txt"))) for name in plan.sets
-        },
+        f"Best single system ({best})": translations_of(best),
         "Equal-weight ensemble": ensemble,
-        f"Random search, {TRIALS:,} trials": {name: rerank(lists[name], drawn) for name in plan.sets},
-        "MERT": {name: rerank(lists[name], weights) for name in plan.sets},
+        f"Random search, {TRIALS:,} trials": {name: rerank(found, drawn) for name, found in lists.items()},
+        "MERT": translations_of("mert"),
+        **({DISTILLED: translations_of(DISTILLED)} if experiment.is_distilled(DISTILLED) else {}),
     }
-    rows = [[method, *(judges[name].bleu(sets[name]) for name in plan.sets)] for method, sets in translations.items()]
-    print(tabulate(rows, ["", *plan.sets], floatfmt=".2f"))
+    rows = [[method, *(judges[name].bleu(sets[name]) for name in lists)] for method, sets in translations.items()]
+    print(tabulate(rows, ["", *lists], floatfmt=".2f"))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from sgcl.config.fine_tuning import check_fine_tuning
 from sgcl.config.guides import EARLY_GUIDES, Guide
 from sgcl.config.limits import MAX_TRAININGS
 from sgcl.config.machine import Machine
-from sgcl.config.mert import FEATURE_NAMES, Mert, label_of
+from sgcl.config.mert import DISTILLED, FEATURE_NAMES, Mert, label_of
 from sgcl.config.rankings import BY_LOSS, METRICS, WITHOUT_TABLE, Ranking
 from sgcl.config.recipes import Recipes
 from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
@@ -85,7 +85,7 @@ class Experiment(Section):
     def combined_systems(self) -> list[str]:
         """Those that MERT has for each of its seeds."""
         seed = self.seeds_of("mert")[-1]
-        return [system for system in self.systems_of(seed) if system in self.trained_systems]
+        return [one for one in self.systems_of(seed) if one in self.trained_systems and not self.is_distilled(one)]
 
     @property
     def feature_models(self) -> list[str]:
@@ -131,8 +131,13 @@ class Experiment(Section):
         """Whether a system or guide is the start itself. Without a start, its name is free for the user's own."""
         return name == PRETRAINED and bool(self.model.start_from)
 
+    def is_distilled(self, name: str) -> bool:
+        """Stored experiments may use this name for a system of their own, which then counts."""
+        return name == DISTILLED and name in self.systems and name not in self.own_systems
+
     def seeds_of(self, system: str) -> list[int]:
-        return self.seeds[:1] if system in self.first_seed_only else self.seeds
+        needed = {system, "mert"} if self.is_distilled(system) else {system}
+        return self.seeds[:1] if needed.intersection(self.first_seed_only) else self.seeds
 
     def systems_of(self, seed: int) -> list[str]:
         return [system for system in self.systems if seed in self.seeds_of(system)]
@@ -232,14 +237,15 @@ class Experiment(Section):
             if self.is_untouched(name):
                 raise refusal(f"own_systems.{name}", "this name is taken by the untouched start")
         untouched = [PRETRAINED] * bool(self.model.start_from)
-        known = [*SYSTEMS, *untouched, *self.own_systems]
+        known = [*SYSTEMS, DISTILLED, *untouched, *self.own_systems]
         for key in ("systems", "first_seed_only"):
             for number, name in enumerate(getattr(self, key)):
                 if name not in known:
                     raise refusal(f"{key}.{number}", f"unknown system {name!r}.{suggestion(name, known)}")
         if "vanilla" in self.first_seed_only:
             raise refusal("first_seed_only", "each seed needs its vanilla")
-        self.systems[:] = dict.fromkeys(["vanilla", *untouched, *self.systems, *self.own_systems])
+        teacher = ["mert"] * self.is_distilled(DISTILLED)
+        self.systems[:] = dict.fromkeys(["vanilla", *untouched, *self.systems, *self.own_systems, *teacher])
 
     def _check_guides(self) -> None:
         for name in self.guides:
@@ -279,6 +285,8 @@ class Experiment(Section):
         systems = self.combined_systems
         known = [*FEATURE_NAMES, *systems]
         for name in self.mert.features:
+            if self.is_distilled(name):
+                raise refusal("mert.features", "`distilled` learns from `mert`, so it cannot be a feature of it")
             if name in self.trained_systems and name not in known:
                 raise refusal("mert.features", f"'{name}' has only the first seed. Add `mert` to `first_seed_only`.")
             if name not in known:

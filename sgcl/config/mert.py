@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 from sgcl.config.evaluation import Beam
 from sgcl.config.section import Encoding, OneOrMore, Section, refusal
 
+DISTILLED = "distilled"
 FEATURE_MODELS = ("reverse", "language_model")
 COUNTS = ("word_count", "subword_count", "unknown_count")
 # Beside the names of the trained systems.
@@ -57,6 +58,8 @@ class Mert(Section):
     """Climbs after the restarts, which fit the validation set a little more closely. Bags have none."""
     bags: Annotated[int, Field(ge=0, le=1000)] = 0
     """Average the weights over this many bootstrap samples of the validation set. That steadies them."""
+    distillation_beam: Beam = 4
+    """The beam with which the tuned combination translates the training set, for the system `distilled`."""
 
     @model_validator(mode="after")
     def _makes_sense(self) -> "Mert":

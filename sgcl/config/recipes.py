@@ -60,7 +60,7 @@ class Recipes:
 
     def swept_keys(self, system: str) -> list[str]:
         """Those that can change this system."""
-        is_trained = system in self._experiment.trained_systems
+        is_trained = system in self._experiment.trained_systems and not self._experiment.is_distilled(system)
         return [key for key in self._experiment.sweep if is_trained and self._is_open(system, key)]
 
     def points(self, system: str) -> list[Point]:

@@ -23,8 +23,10 @@ Scored = dict[tuple[int, str], list]
 class NeuralDecoder:
     """A context manager. Its search process starts at the first call, and serves all later ones."""
 
-    def __init__(self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path) -> None:
-        self._parts, self._start = parts, partial(SearchProcess, parts, machine, gpus, threads, search_log)
+    def __init__(
+        self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path, is_quiet: bool = False
+    ) -> None:
+        self._parts, self._start = parts, partial(SearchProcess, parts, machine, gpus, threads, search_log, is_quiet)
         self._process: SearchProcess | None = None
 
     def __enter__(self) -> "NeuralDecoder":
@@ -38,6 +40,10 @@ class NeuralDecoder:
         """`subwords` and `corpus` are one set, after BPE and as it was read. New candidates are added to `known`."""
         sources, raw = ([pair.source for pair in read_pairs(path)] for path in (subwords, corpus))
         return self._search(sources, raw, weights, {} if known is None else known)[0]
+
+    def best_subwords(self, sources: list[str], raw: list[str], weights: np.ndarray) -> list[str]:
+        lists, subwords = self._search(sources, raw, weights, {})
+        return [subwords[row] for row in lists.winners(weights)]
 
     def _search(
         self, sources: list[str], raw: list[str], weights: np.ndarray, known: Scored

@@ -19,8 +19,11 @@ log = logging.getLogger(__name__)
 
 
 class SearchProcess:
-    def __init__(self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path) -> None:
-        self._log = search_log
+    def __init__(
+        self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path, is_quiet: bool
+    ) -> None:
+        """Its messages are passed on, unless it `is_quiet`."""
+        self._log, self._is_quiet = search_log, is_quiet
         self._log.unlink(missing_ok=True)
         command = [sys.executable, "-m", "sgcl.runtime.launch", machine.model_dump_json(), str(gpus), str(search_log)]
         command += ["-m", "sgcl.steps", "mert.search_candidates", "--log", str(search_log)]
@@ -56,5 +59,6 @@ class SearchProcess:
         assert self._process.stderr
         with self._process.stderr as lines:
             for line in lines:
-                if not (message := line.removeprefix(f"[{label(self._log)}] ").rstrip()).startswith("error: "):
+                message = line.removeprefix(f"[{label(self._log)}] ").rstrip()
+                if not (self._is_quiet or message.startswith("error: ")):
                     log.info("%s", message)

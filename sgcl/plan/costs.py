@@ -54,6 +54,14 @@ def _cost(plan: Plan, run: Run) -> Cost:
     experiment, own, guide = plan.experiment, Work(), Work()
     if experiment.is_untouched(run.system):
         return Cost(run=run, own=own, guide=guide)
+    if experiment.is_distilled(run.system):
+        teacher = _cost(plan, run._replace(system="mert"))
+        guide.trainings = teacher.own.trainings | teacher.guide.trainings
+        guide.jobs = [
+            *teacher.own.jobs,
+            *teacher.guide.jobs,
+            *layout.distilled_shards(run.seed, experiment.recovery.shards),
+        ]
     for trained in plan.decoder_models if run.system == "mert" else [run.system]:
         own.trainings[Run(trained, run.seed).outcome] = None
         if trained not in experiment.curricula:

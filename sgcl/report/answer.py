@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from sgcl.config.mert import DISTILLED
 from sgcl.config.start import PRETRAINED
 from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
 from sgcl.report.parts import counted
@@ -14,11 +15,16 @@ class Answer(NamedTuple):
     details: list[str]
 
 
-def answer(summary: pd.DataFrame, controls: list[str], is_fine_tuned: bool = False) -> Answer:
-    """`mert` is not ranked with the others, because it combines them, and neither is an untouched start.
+def answer(
+    summary: pd.DataFrame, controls: list[str], is_fine_tuned: bool = False, has_distilled: bool = False
+) -> Answer:
+    """`mert` is not ranked with the others, because it combines them, and neither is `distilled` or an untouched start.
 
     The first test set gives the headline or, with several seeds, all of them pooled.
     """
+    if has_distilled:
+        rest = answer(summary[summary["system"] != DISTILLED], controls, is_fine_tuned)
+        return Answer(rest.headline, rest.details + _distilled(summary))
     if is_fine_tuned and (gains := _gains_of_fine_tuning(summary)):
         trained = answer(summary[summary["system"] != PRETRAINED], controls)
         if set(summary["system"]) == {"vanilla", PRETRAINED}:
@@ -160,3 +166,16 @@ def _mert(rows: pd.DataFrame) -> list[str]:
         f"({counted(len(tuned), 'seed')}), {gain:+.2f} against the best single system. It combines trained models "
         "and other features, so its score says nothing about curricula."
     ]
+
+
+def _distilled(summary: pd.DataFrame) -> list[str]:
+    """On the first test set that it has translated."""
+    for _, rows in summary.groupby("test_set", sort=False):
+        bleu = rows.pivot(index="seed", columns="system", values="bleu").reindex(columns=[DISTILLED, "vanilla", "mert"])
+        if len(bleu := bleu.dropna()):
+            own, vanilla, tuned = bleu.mean()
+            return [
+                f"{_where(rows)}, `distilled` scores {own:.2f} BLEU ({counted(len(bleu), 'seed')}): "
+                f"{own - vanilla:+.2f} against the vanilla, and {own - tuned:+.2f} against its teacher `mert`."
+            ]
+    return []

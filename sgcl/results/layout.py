@@ -134,6 +134,16 @@ def feature_data(model: str) -> tuple[str, str]:
     return f"features/{model}/{BINARIZED}", f"features/{model}/valid.pairs"
 
 
+def distilled_shards(seed: int, shards: int) -> dict[str, str]:
+    """The tuned combination's translations of the training set, by the names of their jobs."""
+    names = (f"distillation/{seed_scope(seed)}/shard-{shard}-of-{shards}" for shard in range(1, shards + 1))
+    return {name: f"{name}.pairs" for name in names}
+
+
+def distilled_data(seed: int) -> str:
+    return f"distillation/{seed_scope(seed)}/{BINARIZED}"
+
+
 def of_guide(guide: str, scope: str) -> str:
     """Below `decoded/`, and in the names of jobs."""
     return scope if guide == VANILLA else f"{guide}/{scope}"

@@ -1,4 +1,4 @@
-"""Every feature of the system `mert`, through the workflow."""
+"""Every feature of the system `mert`, its export and the system `distilled`, through the workflow."""
 
 import json
 import shutil
@@ -7,20 +7,27 @@ import sys
 import numpy as np
 import pytest
 
+from sgcl.config.decoder_parts import DecoderParts
 from sgcl.corpus.binarizing import read_side, read_symbols
-from sgcl.corpus.pairs import read_pairs
-from sgcl.mert import read_lists
-from tests.forked import planned_rules, sgcl
+from sgcl.corpus.pairs import read_pairs, write_pairs
+from sgcl.corpus.subwords import plain_text_writer
+from sgcl.mert import read_lists, rerank
+from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.plan.jobs.mert import tuning_jobs
+from tests import running
+from tests.forked import planned_rules, selection, sgcl
 from tests.running import ROOT, TINY, WARM, settings, table
 
 EXPERIMENT = """
 extends: demo
-systems: [mert]
+systems: [distilled]
 data: {source: synsrc, target: syntgt, synthetic: {train: 300, valid: 8, test: 4}}
 mert:
   features: [vanilla, reverse, language_model, lexical, word_count, subword_count, unknown_count]
   monolingual: more text.txt
   own_features: {length_gap: gap.py}
+  bags: 3
+  distillation_beam: 2
 """
 # Separate vocabularies show any mix-up of the two sides. The last set has sentences in parts.
 OPTIONS = settings(TINY | {"bpe.vocabulary": "separate", "training.steps": 60, "cleaning.max_subwords": 14})
@@ -102,14 +109,70 @@ def test_lower_cased_training_is_scored_without_regard_to_case(results):
 def test_only_what_a_change_touches_is_rerun(results, tmp_path):
     folder = shutil.copytree(results.parents[1], tmp_path / "moved")
     tuning = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
+    distilling = {"translate_training_set", "distillation_corpus", "train_distilled", "translate_set"}
+    tuning |= distilling
 
     def dry_run():
         return sgcl("run", "all.yaml", "--dry-run", *OPTIONS, cwd=folder)
 
     assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == set()
+    wider = planned_rules("all.yaml", *OPTIONS, "--set", "mert.distillation_beam=3", cwd=folder)
+    assert wider == tuning - {"tune_weights", "translate_tuned"}
     program(folder / "gap.py", "for row in sys.stdin: print(len(row))")
     assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == tuning
     (folder / "more text.txt").write_text("b\n")
     output = dry_run()
     assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == {"language_model_corpus", "train_feature_model", *tuning}
     assert "language_model, seed 1, is finished" in output and "train reverse" not in output
+
+
+def test_a_round_scores_only_the_candidates_that_are_new(results):
+    [folder] = (results / "checkpoints/mert/seed-1").iterdir()
+    first, second = (
+        {tuple(json.loads(line)[0]) for line in (folder / f"scored-{number}.jsonl").read_text().splitlines()}
+        for number in (1, 2)
+    )
+    assert len(first) == len(read_lists(folder / "round-1.nbest").texts) and not first & second
+    assert (results / "logs/search/seed-1/valid.log").read_text().count("The step has finished") == 1
+    assert json.loads((results / "mert/seed-1/weights.json").read_text())["bleu_cross_validated"] >= 0
+
+
+def test_distilled_trains_on_each_true_target_and_on_what_mert_makes_of_its_source(results, monkeypatch, tmp_path):
+    plan = selection("all.yaml", *OPTIONS, cwd=results.parents[1]).plan
+    parts = DecoderParts(**next(tuning_jobs(plan, 1)).options["parts"])
+    monkeypatch.chdir(results)
+    pairs, data = list(read_pairs(results / "bpe/train.pairs")), results / "distillation/seed-1/binarized"
+    sources, targets = sentences(data, "source"), sentences(data, "target")
+    assert sources[::2] == sources[1::2] == [pair.source for pair in pairs]
+    assert targets[::2] == [pair.target for pair in pairs] != targets[1::2]
+
+    kept, raw = {pair.line for pair in pairs}, tmp_path / "raw.pairs"
+    write_pairs(raw, (pair for pair in read_pairs(results / "corpus/train.pairs") if pair.line in kept))
+    weights = np.array([*json.loads((results / "mert/seed-1/weights.json").read_text())["weights"].values()])
+    with NeuralDecoder(parts, plan.experiment.machine, 0, 1, tmp_path / "search.log") as decoder:
+        expected = rerank(decoder.decode(results / "bpe/train.pairs", raw, weights), weights)
+    translated = [pair.target for pair in read_pairs(results / "distillation/seed-1/shard-1-of-1.pairs")]
+    assert list(map(plain_text_writer("syntgt", parts.text), translated)) == expected
+    usable = [own if 0 < len(own.split()) <= 14 else pair.target for own, pair in zip(translated, pairs, strict=True)]
+    assert targets[1::2] == usable
+
+    costs = {row["system"]: row for row in table(results / "cost.tsv")}
+    assert float(costs["distilled"]["guide_seconds"]) > float(costs["mert"]["device_seconds"])
+    assert "against its teacher" in (results / "report.html").read_text()
+
+
+def test_an_exported_combination_translates_alike_without_its_results(results, tmp_path):
+    folder = shutil.copytree(results.parents[1], tmp_path / "copy")
+    export = ["export", "all.yaml", "--system", "mert", "--out", tmp_path / "exported", *settings(WARM)]
+    assert "holds no programs" in sgcl(*export, cwd=folder, status=2)
+    sgcl("run", "all.yaml", "mert", *OPTIONS, "--set", "mert.own_features={}", cwd=folder)
+    assert "translates as the run did" in sgcl(*export, cwd=folder)
+    expected = (folder / "results/all/translations/mert/seed-1/synthetic.txt").read_text()
+    shutil.rmtree(folder)
+
+    exported = (tmp_path / "exported").rename(tmp_path / "my model")
+    assert {path.suffix for path in exported.rglob("*.*")} == {".json", ".txt", ".npz", ".npy"}
+    text = "".join(f"{pair.source}\n" for pair in read_pairs(results / "corpus/synthetic.pairs"))
+    assert running.sgcl("translate", exported, *settings(WARM), input=text) == expected
+    (exported / "combination/model-2/weights.npz").write_bytes(b"")
+    assert "not as it was exported" in sgcl("translate", exported, status=2)

@@ -7,9 +7,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.machine import Machine
+from sgcl.config.mert import Feature, Mert
+from sgcl.config.text import Text
 from sgcl.corpus.lexicon import learn_table
+from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.errors import UserError
-from sgcl.mert.neural_decoder import own_feature
+from sgcl.mert import neural_decoder
+from sgcl.mert.neural_decoder import NeuralDecoder, own_feature
 from tests.forked import sgcl
 
 
@@ -59,3 +65,45 @@ def test_the_lexical_table_equals_a_plain_model_one():
     sides = zip(zip(*pairs, strict=True), (7, 9), strict=True)
     given, made = (sparse.csr_matrix([np.bincount(one, minlength=size) * 1.0 for one in side]) for side, size in sides)
     assert learn_table(given, made, iterations=3).toarray() == pytest.approx(expected, abs=1e-4)
+
+
+def parts_with(settings):
+    return DecoderParts(
+        checkpoints={}, lexicon=None, features=[Feature("vanilla")], settings=settings, language="en", text=Text()
+    )
+
+
+def test_the_rounds_share_a_process_and_score_each_candidate_once(tmp_path, monkeypatch):
+    events = []
+
+    class Search:
+        def __init__(self, *_):
+            events.append("start")
+
+        def ask(self, method, sources, weights=None, candidates=()):
+            events.extend(text for _, text in candidates)
+            if method == "find":
+                return [[0, "a@@ a"], [0, "b" if weights["Vanilla0"] > 0 else "ccc"]]
+            return [[sentence, text.replace("@@ ", ""), [-len(text)]] for sentence, text in candidates]
+
+        def close(self):
+            events.append("close")
+
+    monkeypatch.setattr(neural_decoder, "SearchProcess", Search)
+    code = f"for row in sys.stdin: print(len(row)); open({str(tmp_path / 'seen')!r}, 'a').write(row)"
+    parts, known = parts_with(Mert(own_features={"own": program(tmp_path / "own", code)})), {}
+    write_pairs(corpus := tmp_path / "corpus", [Pair(1, "s", "t")])
+    with NeuralDecoder(parts, Machine(), 0, 1, tmp_path / "log") as decoder:
+        *_, last = (decoder.decode(corpus, corpus, np.array([sign, 0.0]), known) for sign in (1, 1, -1))
+    assert events == ["start", "a@@ a", "b", "ccc", "close"]
+    assert (tmp_path / "seen").read_text() == "s\taa\ns\tb\ns\tccc\n"
+    assert (last.texts, last.features.tolist()) == (["aa", "ccc"], [[-5, 5], [-3, 6]])
+
+
+def test_a_search_that_dies_is_reported_and_may_be_tried_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    machine = Machine(interpreter=program(tmp_path / "python", "sys.exit(9)"))
+    write_pairs(corpus := tmp_path / "corpus", [Pair(1, "s", "t")])
+    decoder = NeuralDecoder(parts_with(Mert()), machine, 0, 1, tmp_path / "log")
+    with decoder, pytest.raises(SystemExit, match="the search failed"):
+        decoder.decode(corpus, corpus, np.ones(1))

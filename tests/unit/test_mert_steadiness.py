@@ -1,10 +1,14 @@
 """Refinements, bags and cross-validation."""
 
+import logging
+
 import numpy as np
 import pytest
 import sacrebleu
+from numba import njit
 
-from sgcl.mert import Lists, Options, rerank, tune, tune_with_decoder
+from sgcl.mert import Lists, Options, compiling, rerank, tune, tune_with_decoder
+from sgcl.mert.compiling import compile_search
 from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.line_search import Direction, error_surface
 from tests.unit.test_mert import pool_of, random_lists
@@ -116,3 +120,14 @@ def test_cross_validation_sees_through_features_that_are_noise(bags, looped):
 @pytest.mark.parametrize(("sentences", "folds"), [(1, 5), (10, 0)])
 def test_without_two_folds_there_is_no_estimate(sentences, folds):
     assert tune(*telling_lists(0, sentences), options=Options(folds=folds)).bleu_cross_validated is None
+
+
+def test_compiling_is_named_once_and_only_when_it_happens(caplog, monkeypatch):
+    compile_search()
+    with caplog.at_level(logging.INFO):
+        compile_search.__wrapped__()
+        assert not caplog.records
+        # Functions that numba has not seen stand in for the line search without its cache.
+        monkeypatch.setattr(compiling, "error_surface", lambda *_: (njit(lambda: 1)(), njit(lambda: 2)()))
+        compile_search.__wrapped__()
+    assert caplog.text.count("compiling the line search") == 1

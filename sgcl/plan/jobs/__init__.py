@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sgcl.plan.corrections import correct
-from sgcl.plan.jobs import audit, evaluation, mert, ranking, sweep, text, training
+from sgcl.plan.jobs import audit, distillation, evaluation, mert, ranking, sweep, text, training
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.records import Job
@@ -18,7 +18,7 @@ def jobs_of(plan: Plan, more_seeds: Iterable[int] = ()) -> list[Job]:
         jobs += [*training.guide_jobs(plan, seed), *ranking.jobs(plan, seed)]
         jobs += [] if number else sweep.trial_jobs(plan, list(plan.experiment.curricula))
         jobs += [*training.other_jobs(plan, seed), *evaluation.translation_jobs(plan, seed)]
-        jobs += mert.tuning_jobs(plan, seed)
+        jobs += [*mert.tuning_jobs(plan, seed), *distillation.jobs(plan, seed)]
     jobs += [*evaluation.table_jobs(plan), *sweep.table_job(plan), evaluation.whole_report(plan)]
     # What no seed changes has come up once for each.
     jobs = list({job.name: job for job in jobs}.values())

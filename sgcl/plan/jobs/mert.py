@@ -41,19 +41,19 @@ def feature_jobs(plan: Plan) -> Iterator[Job]:
 
 def tuning_jobs(plan: Plan, seed: int) -> Iterator[Job]:
     run = Run("mert", seed)
-    tuning = _decoding(plan, run, "valid", f"tune_weights/{layout.seed_scope(seed)}", "mert.tune_weights")
+    tuning = decoding_job(plan, run, "valid", f"tune_weights/{layout.seed_scope(seed)}", "mert.tune_weights")
     tuning.settings["seed"] = seed
     tuning.outputs = {"outcome": run.outcome, **tuning.outputs}
     tuning.outputs |= {name: run.file(name) for name in ("rounds.tsv", "surface.tsv", "pool.nbest")}
     tuning.options["checkpoint_root"] = run.checkpoints
     yield tuning
     for name in plan.experiment.data.test_sets:
-        job = _decoding(plan, run, name, f"translate/{run.name}/{name}", "mert.translate_tuned")
+        job = decoding_job(plan, run, name, f"translate/{run.name}/{name}", "mert.translate_tuned")
         job.inputs["outcome"], job.outputs["lists"] = run.outcome, run.file(f"lists/{name}.nbest")
         yield job
 
 
-def _decoding(plan: Plan, run: Run, set_name: str, name: str, step: str) -> Job:
+def decoding_job(plan: Plan, run: Run, set_name: str, name: str, step: str) -> Job:
     experiment, mert, systems = plan.experiment, plan.experiment.mert, plan.experiment.combined_systems
     weights = {model: run._replace(system=model).weights for model in plan.decoder_models}
     lexicon = [LEXICON] if "lexical" in mert.features else []
@@ -66,9 +66,11 @@ def _decoding(plan: Plan, run: Run, set_name: str, name: str, step: str) -> Job:
         text=experiment.text,
     )
     # The monolingual text acts through the language model alone.
-    deciding: dict[str, Any] = {key: v for key, v in mert.changed().items() if key not in ("monolingual", "encoding")}
+    elsewhere = ("monolingual", "encoding", "distillation_beam")
+    deciding: dict[str, Any] = {key: v for key, v in mert.changed().items() if key not in elsewhere}
     if mert.own_features:
         deciding["own_features"] = {feature: plan.checksums[file] for feature, file in mert.own_features.items()}
+    singles = [run._replace(system=system).translation(set_name) for system in systems]
     return Job(
         name=name,
         step=step,
@@ -77,7 +79,7 @@ def _decoding(plan: Plan, run: Run, set_name: str, name: str, step: str) -> Job:
             "corpus": layout.corpus(set_name),
             "subwords": layout.subwords(set_name),
             "features": [*weights.values(), *lexicon],
-            "translations": [run._replace(system=system).translation(set_name) for system in systems],
+            **({} if set_name == "train" else {"translations": singles}),
         },
         outputs={"output": run.translation(set_name)},
         options={

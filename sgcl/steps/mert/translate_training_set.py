@@ -1,0 +1,49 @@
+"""Translate one shard of the training sources with the tuned combination, for the system `distilled`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.machine import Machine
+from sgcl.corpus.pairs import read_pairs
+from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.nmt.decoding.shards import decode_shard
+from sgcl.runtime.progress import Progress
+
+
+def main(
+    corpus: Path,
+    subwords: Path,
+    outcome: Path,
+    parts: DecoderParts,
+    beam: int,
+    shard: int,
+    shards: int,
+    machine: Machine,
+    gpus: int,
+    threads: int,
+    search_log: Path,
+    output: Path,
+) -> None:
+    tuned = json.loads(outcome.read_text(encoding="utf-8"))["weights"]
+    weights = np.array([tuned[label] for label in parts.labels])
+    parts.settings = parts.settings.model_copy(update={"candidates": beam})
+    # Only the user's own features read the raw text.
+    raw = _raw_sources(corpus, subwords) if parts.settings.own_features else {}
+    # The search would tell the time left for each block, and not for the shard.
+    with NeuralDecoder(parts, machine, gpus, threads, search_log, is_quiet=True) as decoder:
+
+        def translate(sources: list[str], progress: Progress) -> list[str]:
+            found = decoder.best_subwords(sources, [raw.get(source, "") for source in sources], weights)
+            progress.advance(len(sources))
+            return found
+
+        decode_shard(subwords, translate, shard, shards, output)
+
+
+def _raw_sources(corpus: Path, subwords: Path) -> dict[str, str]:
+    """By their subwords. Cleaning has dropped some lines of `corpus`."""
+    raw = read_pairs(corpus)
+    return {kept.source: next(pair.source for pair in raw if pair.line == kept.line) for kept in read_pairs(subwords)}
