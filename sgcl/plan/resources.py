@@ -37,6 +37,7 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
     )._replace(nodes=machine.nodes)
     decoding = Needs(model_memory(experiment, copies=3), 240, machine.threads, min(1, machine.gpus))
     megabytes_a_minute = 4 if machine.gpus else 0.5
+    searches = experiment.mert.distillation_beam * (len(experiment.systems) + len(experiment.feature_models))
     # Allows for compressed text, in one process.
     monolingual_minutes = 30 + sum(_megabytes(Path(file)) for file in experiment.mert.monolingual) / 3
     return {
@@ -86,6 +87,13 @@ def needs_by_rule(experiment: Experiment) -> dict[str, Needs]:
         "train_feature_model": training,
         "tune_weights": decoding._replace(memory=decoder_memory(experiment), minutes=60 * experiment.mert.rounds),
         "translate_tuned": decoding._replace(memory=decoder_memory(experiment)),
+        "translate_training_set": decoding._replace(
+            memory=decoder_memory(experiment),
+            # Its inputs are the corpus twice. Each model searches with a beam, and then scores what it found.
+            minutes=lambda size, _: 20 + size / shards / megabytes_a_minute * searches,
+        ),
+        "distillation_corpus": text,
+        "train_distilled": training,
         "translate_set": decoding._replace(
             memory=model_memory(experiment, copies=2 * max(one.training.keep_best for one in experiment.recipes.all())),
             priority=_EARLY,

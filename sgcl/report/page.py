@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sgcl.config.mert import DISTILLED
 from sgcl.report import drawing
 from sgcl.report.answer import answer
 from sgcl.report.parts import Chart, Table, counted, listed
@@ -56,7 +57,9 @@ def write_files_and_page(results: Results, files: Path) -> str:
     return templates.get_template("page.html").render(
         experiment=experiment,
         scope=f"{counted(len(experiment.systems), 'system')}, {counted(len(experiment.seeds), 'seed')}",
-        answer=answer(results.summary, results.controls, bool(experiment.model.start_from)),
+        answer=answer(
+            results.summary, results.controls, bool(experiment.model.start_from), experiment.is_distilled(DISTILLED)
+        ),
         cautions=_cautions(results),
         notices=_notices(results),
         sections=sections,

@@ -53,6 +53,8 @@ class TrainingData:
             raise UserError(
                 f"--system: '{run.system}' is none of the experiment's trainings.{suggestion(run.system, systems)}"
             )
+        if self._run.experiment.is_distilled(run.system):
+            raise UserError("--system: `distilled` has no curriculum, and its translated pairs are not exported")
         recipe, subsets = self._run.recipe(run.system), self._subsets(run)
         options, steps = recipe.schedule.options, recipe.training.steps
         if self._run.freshness.is_fresh(run.outcome):

@@ -15,7 +15,7 @@ from tests.running import ROOT, settings
 
 EVERY_KIND = """
 extends: multi30k-noisy
-systems: [fixed, dynamic, random-order, mert]
+systems: [fixed, dynamic, random-order, mert, distilled]
 sweep: {curriculum.subsets: [2, 3]}
 mert: {features: [systems, reverse, language_model, lexical]}
 guides:
@@ -40,11 +40,13 @@ MARIAN |= {
     "vocab_size": 9,
     "activation_function": "relu",
 }
-TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model"}
+TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model", "train_distilled"}
 ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "translate_tuned"}
 ON_ONE_GPU |= {"decode_with_transformers", "apply_own_metric", "score_own_metric"}
+ON_ONE_GPU |= {"translate_training_set"}
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
 ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus", "audit_corpus", "list_dropped", "mark_trusted"}
+ON_TEXT_THREADS |= {"distillation_corpus"}
 LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
 LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
 LOCAL |= {"choose_point", "tabulate_sweep"}

@@ -15,7 +15,7 @@ def translation_jobs(plan: Plan, seed: int) -> Iterator[Job]:
     experiment = plan.experiment
     for system, name in product(dict.fromkeys([*experiment.systems, "mert"]), plan.sets):
         run = Run(system, seed)
-        if system != "mert":
+        if system != "mert" and not experiment.is_distilled(system):
             yield translation(plan, run, name)
         for metric in experiment.evaluation.own_metrics:
             inputs = {"corpus": layout.corpus(name), "translation": run.translation(name)}
