@@ -16,5 +16,5 @@ training:
   keep_best: 1
   patience: 10
 recovery: {shards: 4}
-mert: {candidates: 50}
+mert: {candidates: 50, bags: 20}
 machine: {gpus: 1}
