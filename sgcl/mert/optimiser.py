@@ -77,11 +77,12 @@ class Optimiser:
         return best
 
     def _bagged(self, climber: Climber, start: np.ndarray, bounds: Bounds) -> Optimum:
-        pool, seen = climber.pool, climber.pool.counts
+        pool, seen = climber.pool, np.flatnonzero(climber.pool.counts)
 
         def tune_on_bag(number: int) -> Summit:
             rng = self._rng(number, _BAG)
-            bag = pool._replace(counts=rng.multinomial(int(seen.sum()), seen / seen.sum()).astype(np.float64))
+            bag = pool._replace(counts=np.zeros(len(pool.counts)))
+            bag.counts[seen] = rng.multinomial(len(seen), np.full(len(seen), 1 / len(seen)))
             return self._briefly(Climber(bag, self._axes, bounds, self._options.random_directions), start, rng)
 
         by_bag = [summit.weights for summit in self._each(tune_on_bag, range(self._options.bags), "bags")]
