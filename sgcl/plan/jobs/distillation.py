@@ -19,8 +19,8 @@ def jobs(plan: Plan, seed: int) -> Iterator[Job]:
     shards = layout.distilled_shards(seed, experiment.recovery.shards)
     for shard, (name, output) in enumerate(shards.items(), 1):
         job = decoding_job(plan, teacher, "train", name, "mert.translate_training_set")
-        job.settings["beam"], job.inputs["outcome"] = experiment.mert.distillation_beam, teacher.outcome
-        job.outputs = {"output": output}
+        job.settings["mert.distillation_beam"] = experiment.mert.distillation_beam
+        job.inputs["outcome"], job.outputs = teacher.outcome, {"output": output}
         job.options |= {"shard": shard, "shards": len(shards), "search_log": f"logs/search/{name}.log"}
         yield job
     yield Job(

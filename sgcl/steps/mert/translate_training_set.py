@@ -18,7 +18,6 @@ def main(
     subwords: Path,
     outcome: Path,
     parts: DecoderParts,
-    beam: int,
     shard: int,
     shards: int,
     machine: Machine,
@@ -29,7 +28,7 @@ def main(
 ) -> None:
     tuned = json.loads(outcome.read_text(encoding="utf-8"))["weights"]
     weights = np.array([tuned[label] for label in parts.labels])
-    parts.settings = parts.settings.model_copy(update={"candidates": beam})
+    parts.settings = parts.settings.model_copy(update={"candidates": parts.settings.distillation_beam})
     # Only the user's own features read the raw text.
     raw = _raw_sources(corpus, subwords) if parts.settings.own_features else {}
     # The search would tell the time left for each block, and not for the shard.
