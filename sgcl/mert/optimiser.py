@@ -17,8 +17,6 @@ from sgcl.runtime.progress import tracked
 _FRESH, _NEARBY, _BAG, _FOLD = range(1, 5)
 # So many climbs start near one point, before the best point is chosen anew.
 _WAVE = 4
-# A bag or a fold gets this share of the restarts. More change little on sentences that it has not seen.
-_SHARE_OF_RESTARTS = 0.1
 
 
 class Optimum(NamedTuple):
@@ -93,7 +91,7 @@ class Optimiser:
         return Optimum(weights, quality, qualities)
 
     def _briefly(self, climber: Climber, start: np.ndarray, rng: np.random.Generator) -> Summit:
-        restarts = int(np.ceil(self._options.restarts * _SHARE_OF_RESTARTS))
+        restarts = self._options.brief_restarts_for(len(self.pool.statistics))
         starts = [start, *(climber.random_weights(start, rng) for _ in range(restarts))]
         return _highest([climber.climb(weights, rng) for weights in starts])
 

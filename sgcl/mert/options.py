@@ -1,5 +1,6 @@
 """What is tuned for, and how widely the weights are searched."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -34,7 +35,11 @@ class Options:
 
     def refinements_for(self, candidates: int) -> int:
         """Short lists have the roughest error surface, and their climbs cost the least."""
-        return min(3 * self.restarts, max(4, 1_000_000 // candidates)) if self.refinements is None else self.refinements
+        return min(3 * self.restarts, max(2, 750_000 // candidates)) if self.refinements is None else self.refinements
+
+    def brief_restarts_for(self, candidates: int) -> int:
+        """Those of each bag and each fold."""
+        return min(math.ceil(self.restarts / 10), 100_000 // candidates)
 
     def __post_init__(self) -> None:
         for name, choices in (("metric", METRICS), ("tokenize", TOKENIZERS)):
