@@ -3,11 +3,15 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.reading import read_lines
+from sgcl.config.section import text_encoding
+from sgcl.corpus.pairs import single_spaced
+from sgcl.corpus.reading.lines import decoded_lines
+from sgcl.corpus.reading.locating import locate_file
 from sgcl.errors import UserError
 
 # One number with a decimal comma, or two whole numbers.
@@ -16,8 +20,19 @@ _LABEL = re.compile(r"[^\s=]*=|\S+:(?= |$)")
 
 
 def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """The lines that are not empty."""
-    return ((number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line)
+    """The lines that are not empty, single-spaced."""
+    return ((number, single_spaced(line)) for number, line in raw_numbered_lines(path, encoding))
+
+
+def raw_numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not empty, with their white space as it is."""
+    try:
+        text_encoding(encoding)
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    with ExitStack() as open_archives:
+        lines = enumerate(decoded_lines(locate_file(path, open_archives), encoding), 1)
+        yield from ((number, line) for number, line in lines if line and not line.isspace())
 
 
 def is_label(word: str) -> bool:
@@ -50,20 +65,15 @@ def labelled_values(field: str, place: str) -> tuple[list[str], list[float]]:
 
 
 def values_of_all(fields: Sequence[str]) -> np.ndarray:
-    """The values of all fields in a row. Raises ValueError unless they are finite, and labelled as in the first."""
-    first = [*fields[0].replace("=", "= ").split(), "|||"]
-    words = " ||| ".join([*fields, ""]).replace("=", "= ").split()
-    if len(words) != len(first) * len(fields):
-        raise ValueError
-    # From the right, so that the places of the others stay.
-    for place, word in reversed(list(enumerate(first))):
-        if is_label(word) or word == "|||":
-            column = slice(place, None, len(words) // len(fields))
-            if set(words[column]) != {word}:
-                raise ValueError
-            del words[column]
-    values = np.fromiter(map(float, words), np.float64, len(words))
-    if not np.isfinite(values).all():
+    """A row of values for each field. Raises ValueError unless they are finite, and labelled as in the first."""
+    first = fields[0].replace("=", "= ").split()
+    # With room for one more character, so that a longer label is not cut to fit.
+    kinds = np.dtype([("", f"U{len(word) + 1}" if is_label(word) else "f8") for word in first])
+    table = np.loadtxt([field.replace("=", "= ") for field in fields], kinds, comments=None, ndmin=1)
+    columns = [(word, table[f"f{place}"]) for place, word in enumerate(first)]
+    values = np.column_stack([column for word, column in columns if not is_label(word)])
+    is_alike = len(table) == len(fields) and all((column == word).all() for word, column in columns if is_label(word))
+    if not (is_alike and np.isfinite(values).all()):
         raise ValueError
     return values
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgcl.corpus.pairs import single_spaced
 from sgcl.errors import UserError
-from sgcl.mert.fields import finite, is_label, labelled_values, numbered_lines, values_of_all
+from sgcl.mert.fields import finite, is_label, labelled_values, raw_numbered_lines, values_of_all
 from sgcl.mert.lists import Lists
 from sgcl.mert.weight_files import labelled
 from sgcl.runtime.atomic import write_lines
@@ -33,7 +34,7 @@ Lines = Iterable[tuple[int, str]]
 
 
 class _Block(NamedTuple):
-    """Neighbouring candidates with the same features. `values` has those of all, in a row."""
+    """Neighbouring candidates with the same features. `values` has those of all."""
 
     lines: Sequence[int]
     sentences: list[int]
@@ -98,13 +99,14 @@ def write_lists(path: Path, lists: Lists, weights: np.ndarray) -> None:
 
 
 def _blocks(path: Path, encoding: str) -> Iterator[_Block]:
-    lines = numbered_lines(path, encoding)
+    # Single-spacing whole lines would take a sixth of the time for reading, and only the text needs it.
+    lines = raw_numbered_lines(path, encoding)
     # A title or fairseq's log may come first.
-    for first in lines:
-        if _FAIRSEQ_LINE.match(first[1]):
-            return _fairseq_candidates(path, chain([first], lines))
-        if _is_moses_line(first[1]):
-            return _moses_candidates(path, first, lines)
+    for number, line in lines:
+        if _FAIRSEQ_LINE.match(first := single_spaced(line)):
+            return _fairseq_candidates(path, chain([(number, first)], lines))
+        if _is_moses_line(first):
+            return _moses_candidates(path, (number, first), lines)
     return iter(())
 
 
@@ -140,7 +142,7 @@ def _moses_line(path: Path, number: int, line: str, after_text: int, skipped: in
     labels, values = labelled_values(tail[skipped], place)
     if not values:
         raise UserError(f"{place}: the features have no values")
-    return _Block([number], [_sentence_number(sentence.strip(), place)], [_without_marks(text)], labels, values)
+    return _Block([number], [_sentence_number(sentence.strip(), place)], [_plain(text)], labels, values)
 
 
 def _all_alike(lines: list[tuple[int, str]], labels: list[str], after_text: int, skipped: int) -> _Block | None:
@@ -153,10 +155,12 @@ def _all_alike(lines: list[tuple[int, str]], labels: list[str], after_text: int,
         sentences, values = [sentence_of[one] for one in ids], values_of_all(tails[skipped])
     except (ValueError, KeyError):
         return None
-    return _Block(numbers, sentences, list(map(_without_marks, texts)), labels, values)
+    return _Block(numbers, sentences, list(map(_plain, texts)), labels, values)
 
 
-def _without_marks(text: str) -> str:
+def _plain(text: str) -> str:
+    if "  " in text or not text.isprintable():
+        text = f" {single_spaced(text)}"
     return (_SEGMENTATION_MARK.sub("", text) if "|" in text else text).strip()
 
 
@@ -183,7 +187,7 @@ def _fairseq_candidates(path: Path, lines: Lines) -> Iterator[_Block]:
     """H has a hypothesis with its score per token, D its detokenized text, and P each token's score; all in base 2."""
     candidate = None
     for number, line in lines:
-        if not (match := _FAIRSEQ_LINE.match(line)) or match[1] == "S":
+        if not (match := _FAIRSEQ_LINE.match(single_spaced(line))) or match[1] == "S":
             continue
         place, (score, _, text) = f"{path}, line {number}", match[3].partition(" ")
         sentence = _sentence_number(match[2], place)

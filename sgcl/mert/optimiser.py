@@ -60,6 +60,8 @@ class Optimiser:
     def _refined(self, climber: Climber, start: np.ndarray, best: Summit) -> Summit:
         """Half of these climbs are like Moses', which finds other summits. The rest start near the best so far."""
         count = self._options.refinements_for(len(self.pool.statistics))
+        # Those climbs take the longest, so they are left out of a very few.
+        from_scratch = count // 4 * 2
 
         def fresh(number: int) -> Summit:
             rng = self._rng(number, _FRESH)
@@ -69,8 +71,8 @@ class Optimiser:
             rng = self._rng(number, _NEARBY)
             return climber.climb(climber.weights_near(best.weights, rng), rng)
 
-        best = _highest([best, *self._each(fresh, range(count // 2), "refinements")])
-        for first in range(count // 2, count, _WAVE):
+        best = _highest([best, *self._each(fresh, range(from_scratch), "refinements")])
+        for first in range(from_scratch, count, _WAVE):
             best = _highest([best, *self._each(nearby, range(first, min(first + _WAVE, count)), "refinements")])
         return best
 
