@@ -13,6 +13,8 @@ from sgcl.workflow.machine_checks import usable_cores
 _TORCH_BYTES = 0.8e9
 # The weights, their gradients, Adam's two moments, and the copy that validates.
 _BYTES_OF_TRAINED, _BYTES_OF_FROZEN = 20, 8
+# Checkpoints are read back and averaged in main memory. This was measured at OPUS-MT's size.
+_MORE_BYTES_ON_CPU = 20
 # A score, its logarithm and the gradients of both, for each token and each entry of the vocabulary.
 _BYTES_OF_SCORE = 16
 
@@ -41,7 +43,8 @@ def training_bytes(experiment: Experiment, recipe: Recipe) -> float:
     layers = model.layers + (model.decoder_layers or model.layers)
     states = 4 * layers * (16 * model.width + 2 * model.feed_forward)
     of_batch = tokens * (states + _BYTES_OF_SCORE * experiment.bpe.merges)
-    return _TORCH_BYTES + _BYTES_OF_TRAINED * trained + _BYTES_OF_FROZEN * frozen + of_batch
+    of_checkpoints = 0 if experiment.machine.gpus else _MORE_BYTES_ON_CPU * (trained + frozen)
+    return _TORCH_BYTES + _BYTES_OF_TRAINED * trained + _BYTES_OF_FROZEN * frozen + of_batch + of_checkpoints
 
 
 def _weights(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:

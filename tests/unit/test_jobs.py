@@ -10,6 +10,7 @@ from sgcl import bundle
 from sgcl.errors import UserError
 from sgcl.plan.jobs import jobs_of
 from sgcl.plan.resources import amount_for, needs_by_rule
+from sgcl.workflow import memory_check
 from tests.forked import planned_rules, selection
 from tests.running import ROOT, settings
 
@@ -132,3 +133,15 @@ def test_the_test_sets_are_read_before_the_training_corpus(tmp_path):
     names = [job.name for job in selection("multi30k-cpu", "data", cwd=tmp_path).pending]
     assert names.index("read/test2016") < names.index("read/train")
     assert "read/test2016" not in [job.name for job in selection("multi30k-cpu", "vanilla", cwd=tmp_path).pending]
+
+
+def test_doctor_says_whether_a_model_fits(tmp_path, monkeypatch):
+    """Transformer Base has 44M weights in its layers, and 512 for each entry of its vocabulary."""
+    experiment = selection("wmt14-en-de", "--set", "machine.gpus=0", cwd=tmp_path).plan.experiment
+    monkeypatch.setattr(memory_check, "usable_cores", lambda: 64)
+    findings = {}
+    for gigabytes in (2, 12, 500):
+        monkeypatch.setattr(memory_check, "_main_bytes", lambda size=gigabytes: size * 10**9)
+        findings[gigabytes] = memory_check.memory_finding(experiment, on_cluster=False)
+    assert [finding.level for finding in findings.values()] == ["problem", "warning", "ok"]
+    assert "60.4M weights" in findings[2].text and "may run at once" in findings[12].text
