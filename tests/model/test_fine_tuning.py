@@ -167,6 +167,32 @@ also_rank: [{criterion: loss, guide: pretrained}]
         assert lines == (results / f"translations/{system}/seed-1/held-out.txt").read_text().splitlines()
 
 
+def test_a_fine_tuning_resumes_exactly_and_runs_on_two_workers(folder, weights_of, model_python):
+    file, results = experiment(folder, "resumed", "models/marian-multi"), folder / "results/resumed"
+    options = ["vanilla", *OPTIONS, *settings({"training.keep_best": 2, "training.freeze_decoder_layers": 1})]
+    sgcl("run", file, *options, cwd=folder)
+    [checkpoints] = results.glob("checkpoints/vanilla/seed-1/*")
+    unbroken = weights_of(checkpoints / "step-6.pt")
+    shutil.rmtree(results / "models")
+    for name in ("finished.json", "resume-6.pt", "step-6.pt"):
+        (checkpoints / name).unlink()
+    assert "going on from step 3" in sgcl("run", file, *options, cwd=folder)
+    assert {name for name, value in weights_of(checkpoints / "step-6.pt").items() if value != unbroken[name]} <= {
+        f"{side}.embed_positions._float_tensor" for side in ("encoder", "decoder")
+    }
+
+    stored = json.loads((checkpoints / "identity.json").read_text())
+    given = {key: json.dumps(stored[key]) for key in ("text", "model")}
+    given["training"] = json.dumps(stored["training"] | {"batch_tokens": 150})
+    given |= {"data": "binarized", "valid": "bpe/valid.pairs", "language": "de", "start": "pretrained", "seed": 1}
+    given |= {"system": "two", "cache": CACHE, "checkpoint-minutes": 9, "gpus": 0, "threads": 2, "workers": 2}
+    words = [word for key, value in given.items() for word in (f"--{key}", value)]
+    model_python("-m", "sgcl.steps", "training.train", "--log", "two.log", *words, cwd=results)
+    start, trained = (weights_of(results / part / "weights/best-1.pt") for part in ("pretrained", "models/two/seed-1"))
+    is_same = [start[name] == trained[name] for name in (f"decoder.layers.{number}.fc1.weight" for number in (0, 1))]
+    assert is_same == [True, False]
+
+
 def test_a_start_counts_by_its_content_whether_on_the_hub_or_in_a_folder(folder, tmp_path, monkeypatch):
     commit, files = "a" * 40, {path.name: path.read_bytes() for path in (folder / "models/marian").iterdir()}
     files |= {"pytorch_model.bin": b"never opened", "modeling.py": b"never fetched"}

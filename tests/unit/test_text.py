@@ -97,8 +97,8 @@ def test_each_source_gets_one_translation_in_order_however_long(sentences, longe
 def test_a_long_sentence_is_cut_at_a_full_stop_or_else_between_words():
     parts = in_parts(["a", ".", "b", "c", "d@@", "e@@", "f", "g"], 4, Text())
     assert parts.split(PART_BREAK) == ["a .", "b c", "d@@ e@@ f g"]
-    parts = in_parts(["a", "￭.", "b", "好@@", "。@@", "好@@", "c"], 4, Text(reversible=True))
-    assert parts.split(PART_BREAK) == ["a ￭.", "b 好@@ 。@@", "好@@ c"]
+    parts = in_parts(["a", "￭.", "b", "好", "。", "好@@", "c"], 4, Text(reversible=True))
+    assert parts.split(PART_BREAK) == ["a ￭.", "b 好 。", "好@@ c"]
 
 
 def test_the_parallel_map_keeps_the_order_and_reads_little_ahead():
