@@ -119,7 +119,8 @@ def test_a_model_computes_as_in_transformers_before_and_after_training(folder, b
     assert original.read_bytes() != trained.read_bytes()
     card = (folder / f"out-{name}/README.md").read_text()
     assert (">>deu<<" in card) == (name == "marian-multi") and str(folder) not in card
-    if name != "marian-multi":
+    # Random weights never end, and write other languages' tokens. For these two, that changes the text a little.
+    if name not in ("marian-multi", "m2m"):
         assert f"| {float(table(folder / f'results/{name}/summary.tsv')[0]['chrf']):.2f}" in card
 
 
