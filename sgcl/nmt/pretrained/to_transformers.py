@@ -55,6 +55,8 @@ def _set_languages(path: Path, source: str, target: str, target_number: int) -> 
     # Unless M2M-100's tokenizer lists a language as special, it writes it before each translation.
     if "added_tokens_decoder" in settings:
         settings["added_tokens_decoder"].setdefault(str(target_number), {"content": target, "special": True})
+        if isinstance(listed := settings.get("extra_special_tokens"), list) and target not in listed:
+            listed.append(target)
     write_json(path, settings)
 
 
