@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 
 from sgcl.runtime import locks
 from tests.running import SGCL, wait_for
@@ -16,7 +17,11 @@ class Driver(AbstractContextManager):
         self._folder, self._output = folder, folder / f"driver-{len(list(folder.glob('driver-*')))}.txt"
         with self._output.open("w") as file:
             words = [SGCL, "run", *map(str, words)]
-            self.process = subprocess.Popen(words, cwd=folder, stdout=file, stderr=file, start_new_session=True)
+            # Tests that run in a shell's background inherit an ignored Ctrl-C.
+            hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+            self.process = subprocess.Popen(
+                words, cwd=folder, stdout=file, stderr=file, start_new_session=True, preexec_fn=hear
+            )
 
     @property
     def output(self):

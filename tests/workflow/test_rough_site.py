@@ -77,5 +77,5 @@ def test_ctrl_c_cancels_the_jobs(site, tmp_path):
     with driver_in(tmp_path, "tokenized/train.pairs") as driver:
         driver.await_words("(SLURM job 1) is pending")
         os.killpg(driver.process.pid, signal.SIGINT)
-        assert driver.process.wait()
+        assert driver.process.wait(timeout=120)
     assert site.queue == {1: "CANCELLED"}
