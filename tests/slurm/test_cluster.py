@@ -199,5 +199,4 @@ def test_the_demo_ends_with_the_same_tables_whatever_the_site_does(tmp_path, clu
         # The partition `cpu` allows less than the profile.
         assert "00:00:00" < job["TimeLimit"] <= ("01:30:00" if gpus else "01:00:00"), job
         if gpus:
-            searches = len(table(results / "mert/seed-1/rounds.tsv")) if job["rule"] == "tune_weights" else 1
-            assert starts[job["JobId"]] == searches and len(devices[job["JobId"]].split(",")) == gpus
+            assert starts[job["JobId"]] == 1 and len(devices[job["JobId"]].split(",")) == gpus
