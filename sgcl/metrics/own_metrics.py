@@ -9,9 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.errors import UserError
-
-# As for BLEU, which takes them from `sacrebleu --paired-bs`.
-_RESAMPLES, _SEED = 1000, 12345
+from sgcl.metrics.significance import RESAMPLES, RESAMPLING_SEED
 
 
 def own_scores(
@@ -51,9 +49,9 @@ def _score(line: bytes, place: str, number: int) -> float:
 
 def paired_bootstrap_of_means(baseline: np.ndarray, system: np.ndarray) -> float:
     """Two-sided: how often a resample's mean difference strays from the real one by as much as that is from zero."""
-    differences, rng = system - baseline, np.random.default_rng(_SEED)
-    means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(_RESAMPLES)])
-    return float(((abs(means - differences.mean()) >= abs(differences.mean())).sum() + 1) / (_RESAMPLES + 1))
+    differences, rng = system - baseline, np.random.default_rng(RESAMPLING_SEED)
+    means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(RESAMPLES)])
+    return float(((abs(means - differences.mean()) >= abs(differences.mean())).sum() + 1) / (RESAMPLES + 1))
 
 
 def own_columns(metric: str, scores: Path, baseline: Path | None) -> dict[str, float | None]:
