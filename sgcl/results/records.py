@@ -18,6 +18,7 @@ from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
 FORMAT = 2
+SNAPSHOTS = ".snakemake/snapshots"
 
 
 class Job(BaseModel):
@@ -58,6 +59,11 @@ class Job(BaseModel):
     @property
     def log(self) -> str:
         return f"logs/{self.name}.log"
+
+    @property
+    def snapshot(self) -> str:
+        """The file with its latest message or progress."""
+        return f"{SNAPSHOTS}/{self.label}.json"
 
     @property
     def label(self) -> str:

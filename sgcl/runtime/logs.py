@@ -8,9 +8,10 @@ from pathlib import Path
 
 from sgcl.errors import UserError
 from sgcl.runtime import locks
+from sgcl.runtime.progress import SnapshotWriter
 from sgcl.runtime.storage_faults import passing_fault
 
-_FINISHED = "The step has finished.\n"
+_FINISHED, _INTERRUPTED = "The step has finished.\n", "The step was interrupted.\n"
 _MAY_PASS = "This is a fault of the file system, which may pass."
 
 
@@ -29,17 +30,24 @@ def label(log: Path) -> str:
     return " ".join(log.with_suffix("").parts[1:] if log.parts[0] == "logs" else [log.stem])
 
 
+def log_through(*handlers: logging.Handler) -> None:
+    """These get sgcl's messages. The job's snapshot also gets the progress between them."""
+    for handler in handlers:
+        handler.setLevel(logging.INFO)
+    logger = logging.getLogger("sgcl")
+    logger.handlers, logger.propagate = [*handlers, SnapshotWriter()], False
+    logger.setLevel(logging.DEBUG)
+    # Under `nohup` a job outlives its terminal, and must not fill its log with complaints about that.
+    logging.raiseExceptions = False
+
+
 def log_to(path: Path, capture_output: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = logging.FileHandler(path, encoding="utf-8")
     file.setFormatter(LevelFormatter())
     terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
     terminal.setFormatter(LevelFormatter(f"[{label(path)}] "))
-    logger = logging.getLogger("sgcl")
-    logger.handlers, logger.propagate = [file, terminal], False
-    logger.setLevel(logging.INFO)
-    # A training outlives a closed terminal, and must not fill its log with complaints about that.
-    logging.raiseExceptions = False
+    log_through(file, terminal)
     if capture_output:
         assert file.stream is not None
         for descriptor in (1, 2):
@@ -57,10 +65,24 @@ def run_logged(log: Path, work: Callable[[], object], capture_output: bool = Tru
         logger.error("%s", error_text(error))
         return 1
     except KeyboardInterrupt:
+        mark_interrupted(log)
         return 130
     with log.open("a") as file:
         file.write(_FINISHED)
     return 0
+
+
+def mark_interrupted(log: Path) -> None:
+    if not (has_finished(log) or was_interrupted(log)):
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with log.open("a") as file:
+            file.write(_INTERRUPTED)
+
+
+def was_interrupted(log: Path) -> bool:
+    """Whether the step was stopped from outside, and nothing has called that a failure since."""
+    _, mark, later = _text(log).rpartition(_INTERRUPTED)
+    return bool(mark) and not re.search("^error: ", later, re.MULTILINE)
 
 
 def error_text(error: UserError | OSError) -> str:
@@ -90,6 +112,8 @@ def failure_reason(log: Path) -> str:
     """Why a step failed: its error, or else the end of its log."""
     if errors := messages(log, "error"):
         return errors[-1]
+    if was_interrupted(log):
+        return "it was stopped by a signal"
     ending = "".join(f"\n  {line}" for line in _text(log).splitlines()[-8:])
     return f"it was killed or crashed. Its log ends:{ending}" if ending else "it was killed before it wrote anything"
 

@@ -14,6 +14,7 @@ from sgcl.errors import UserError
 from sgcl.results.records import Job, Records, Usage
 from sgcl.runtime.checksums import checksum
 from sgcl.runtime.logs import messages, run_logged
+from sgcl.runtime.progress import SNAPSHOT_VARIABLE
 from sgcl.steps import main_of
 
 log = logging.getLogger("sgcl")
@@ -22,6 +23,8 @@ _LAUNCHED = "--in-model-environment"
 
 def run(job: Job, threads: int) -> None:
     """Runs the step in this interpreter and this folder, and then records what made its outputs."""
+    # An empty snapshot tells the driver that the job has left the queue.
+    log.debug("")
     if not job.is_recorded:
         _call_step(job, threads)
         return
@@ -76,6 +79,7 @@ def _launch_unless_done(job: Job, arguments: list[str]) -> None:
 
 def main(arguments: list[str]) -> int:
     job = Job.model_validate_json(Path(arguments[0]).read_bytes())
+    os.environ[SNAPSHOT_VARIABLE] = str(Path(job.snapshot).absolute())
     if job.in_model_environment and _LAUNCHED not in arguments:
         return run_logged(Path(job.log), lambda: _launch_unless_done(job, arguments), capture_output=False)
     return run_logged(Path(job.log), lambda: run(job, int(arguments[1])))

@@ -28,6 +28,7 @@ from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.validators import Validator
 from sgcl.nmt.training.workers import broadcast_from_rank_0, map_across_ranks, run_on_workers
 from sgcl.runtime.progress import Progress
+from sgcl.runtime.signals import deferred_stop
 
 log = logging.getLogger(__name__)
 FORMAT = 1
@@ -93,27 +94,36 @@ class _Run:
         return self._trainer.get_num_updates()
 
     def train(self) -> dict[str, Any]:
-        progress = Progress("steps", self._settings.steps, self._step)
-        while not (reason := self._reason_to_stop()):
-            self._update()
-            last = self._step == self._last_step
-            validates = last or self._step % self._settings.validate_every == 0
-            if validates:
-                self._validate()
-            if not last and self._schedule.after_step(self._step, self._probe):
-                ended = self._schedule.phases[-2]
-                log.info("phase %d ended at step %d by: %s", ended.phase, self._step, ended.ended_by)
-                self._enter_phase(Position(self._schedule.current.phase))
-            if self._events:
-                self._events.catch_up(self._history, self._schedule.phases)
-                self._save(validates)
-            metric = self._history.metric
-            score = "".join(f", validation {metric} {row[metric]:.1f}" for row in self._history.validations[-1:])
-            progress.advance(note=f"phase {self._schedule.current.phase}{score.replace('bleu', 'BLEU')}")
+        progress, metric = Progress("steps", self._settings.steps, self._step), self._history.metric
+        with deferred_stop() as must_stop:
+            while not (reason := self._reason_to_stop()):
+                validated = self._take_step()
+                # Worker 0 alone writes and stops. The others end with it.
+                if self._events:
+                    self._events.catch_up(self._history, self._schedule.phases)
+                    stops = must_stop()
+                    self._save(at_once=validated or stops)
+                    if stops:
+                        log.info(f"stopped at step {self._step:,}, and will go on from there")
+                        raise KeyboardInterrupt
+                score = "".join(f"{metric} {row[metric]:.1f}" for row in self._history.validations[-1:])
+                progress.advance(note=f"phase {self._schedule.current.phase}", score=score.replace("bleu", "BLEU"))
         self._schedule.end_phase(self._step, reason)
         if self._events:
             self._events.close()
         return self._record(reason)
+
+    def _take_step(self) -> bool:
+        """Returns whether it has validated."""
+        self._update()
+        last = self._step == self._last_step
+        if validates := last or self._step % self._settings.validate_every == 0:
+            self._validate()
+        if not last and self._schedule.after_step(self._step, self._probe):
+            ended = self._schedule.phases[-2]
+            log.info("phase %d ended at step %d by: %s", ended.phase, self._step, ended.ended_by)
+            self._enter_phase(Position(self._schedule.current.phase))
+        return validates
 
     def _settle_gpu_precision(self) -> None:
         ranks = range(self._trainer.data_parallel_world_size)
@@ -188,12 +198,12 @@ class _Run:
             self._history.out_of_patience_at = self._step
             self._set_last_step()
 
-    def _save(self, validated: bool) -> None:
+    def _save(self, at_once: bool) -> None:
         folder, now = self._job.folder, time.monotonic()
         for percentage in EARLY_PERCENTAGES:
             if self._step == max(1, round(self._settings.steps * percentage / 100)):
                 checkpoints.save_weights(self._trainer, folder / f"early-{percentage}.pt")
-        if not validated and now - self._saved_at < 60 * self._job.checkpoint_minutes:
+        if not at_once and now - self._saved_at < 60 * self._job.checkpoint_minutes:
             return
         best = self._history.best_steps(self._settings.keep_best)
         if self._step in best:

@@ -19,7 +19,7 @@ from omegaconf import DictConfig
 
 from sgcl.errors import UserError
 from sgcl.nmt.devices import Device
-from sgcl.runtime.logs import LevelFormatter, error_text
+from sgcl.runtime.logs import LevelFormatter, error_text, log_through
 from sgcl.runtime.parallel import end_with_parent
 
 log = logging.getLogger(__name__)
@@ -67,15 +67,18 @@ def as_worker(work: Callable[[DictConfig], Result], config: DictConfig, device: 
 @contextmanager
 def reporting_errors(rank: int) -> Iterator[None]:
     """For a worker in a process of its own, whose standard error is the step's log."""
-    logger = logging.getLogger("sgcl")
-    logger.handlers, logger.propagate = [handler := logging.StreamHandler()], False
+    log_through(handler := logging.StreamHandler())
     handler.setFormatter(LevelFormatter())
-    logger.setLevel(logging.ERROR if rank else logging.INFO)
+    logger = logging.getLogger("sgcl")
+    if rank:
+        logger.setLevel(logging.ERROR)
     try:
         yield
     except (UserError, OSError) as error:
         logger.error("%s", error_text(error))
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def map_across_ranks(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
