@@ -16,6 +16,7 @@ from sgcl.plan.targets import Selection
 from sgcl.results.records import Usage
 from sgcl.runtime.logs import failure_reason
 from sgcl.steps import job as job_step
+from sgcl.workflow.run_folder import RunFolder
 
 _SERVER = multiprocessing.get_context("forkserver")
 _SERVER.set_forkserver_preload([__name__, "pandas", "scipy.stats", "sacremoses", "sacrebleu", "sgcl.cli.export"])
@@ -61,8 +62,8 @@ def _command(words, folder, variables, output, before):
     sys.exit(main.main())
 
 
-def _run_in_turn(folder, profile, words, locks):
-    chosen = Selection(folder.plan(), words[: words.index("--cores")])
+def _run_in_turn(selection, targets, *_):
+    folder, chosen = RunFolder.create(selection.plan), Selection(selection.plan, targets)
     run.driver.begin(chosen.plan)
     for job in chosen.pending:
         folder.put(job)

@@ -1,43 +1,62 @@
-"""`sgcl doctor`: what would stop a long run, found before it starts."""
+"""`sgcl doctor`: what would stop a long run, and what it will cost, found before it starts."""
 
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
 
 from sgcl.cli.experiment_options import plan_from
 from sgcl.cli.profiles import Profile, find_profile
 from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError
+from sgcl.plan.targets import Selection
+from sgcl.runtime.gpus import visible_gpus
+from sgcl.runtime.model_environment import is_built
+from sgcl.workflow.doctor.corpora import examine_corpora
+from sgcl.workflow.doctor.disk import disk_findings
+from sgcl.workflow.doctor.hours import time_finding
+from sgcl.workflow.doctor.memory import fitting_trainings, memory_finding
 from sgcl.workflow.findings import Finding
-from sgcl.workflow.machine_checks import core_finding, disk_findings, interpreter_findings
-from sgcl.workflow.memory_check import memory_finding
+from sgcl.workflow.machine_checks import capacity, core_finding, interpreter_findings, usable_cores
 from sgcl.workflow.slurm.checks import account_finding, checkpoint_finding, cluster_nodes, site_findings
+from sgcl.workflow.terminal.wording import hanging
 
 
 def main(arguments: Namespace) -> int:
-    plan, profile = plan_from(arguments), find_profile(arguments.profile)
-    experiment, on_cluster = plan.experiment, profile.executor != "local"
-    findings = [
-        Finding("ok", "settings", f"'{experiment.name}' is valid"),
-        *interpreter_findings(experiment.machine, on_cluster),
-        *([] if on_cluster else [core_finding(experiment.machine)]),
-        memory_finding(experiment, on_cluster),
-        *disk_findings(plan),
-        *_slurm_findings(experiment, profile),
-    ]
+    selection, profile = Selection(plan_from(arguments)), find_profile(arguments.profile)
+    experiment, on_cluster = selection.plan.experiment, profile.executor != "local"
+    machine, cores = experiment.machine, usable_cores(arguments.cores)
+    problems = _show([Finding("ok", "settings", f"'{experiment.name}' is valid")])
+    problems += _show((corpora := examine_corpora(selection)).findings)
+    problems += _show(interpreter_findings(machine, on_cluster))
+    problems += _show([] if on_cluster else [core_finding(machine, cores)])
+    problems += _show([memory_finding(experiment, on_cluster, cores), *disk_findings(selection, corpora.set_bytes)])
+    problems += _show(_slurm_findings(experiment, profile))
+    if problems or not (corpora.set_bytes and is_built(machine)):
+        _show([Finding("warning", "time", "it can be estimated once the points above are settled.")])
+    elif not (visible_gpus() if machine.gpus else fitting_trainings(experiment)):
+        _show([Finding("warning", "time", "this machine cannot train the model. Run this on one that can.")])
+    else:
+        problems += _show([time_finding(selection, corpora, capacity(cores, on_cluster))])
+    return int(problems > 0)
+
+
+def _show(findings: Iterable[Finding]) -> int:
+    """Returns the number of problems."""
+    problems = 0
     for finding in findings:
-        print(f"{finding.level:8} {finding.subject:14} {finding.text}")
-    return int(any(finding.level == "problem" for finding in findings))
+        print(hanging(f"{finding.level:8} {finding.subject:12} ", finding.text), flush=True)
+        problems += finding.level == "problem"
+    return problems
 
 
-def _slurm_findings(experiment: Experiment, profile: Profile) -> list[Finding]:
+def _slurm_findings(experiment: Experiment, profile: Profile) -> Iterator[Finding]:
     if profile.executor != "slurm":
-        return [Finding("ok", "SLURM", "this profile does not use it. `--profile slurm` checks a cluster.")]
+        return
     try:
         nodes = cluster_nodes()
     except UserError as error:
-        return [Finding("problem", "SLURM", str(error))]
-    return [
-        Finding("ok", "SLURM", "the controller answers"),
-        *site_findings(profile.site, experiment, nodes, profile.most_threads),
-        account_finding(profile.site),
-        checkpoint_finding(profile.site, experiment, nodes),
-    ]
+        yield Finding("problem", "SLURM", str(error))
+        return
+    yield Finding("ok", "SLURM", "the controller answers")
+    yield from site_findings(profile.site, experiment, nodes, profile.most_threads)
+    yield account_finding(profile.site)
+    yield checkpoint_finding(profile.site, experiment, nodes)

@@ -42,32 +42,38 @@ def add_experiment(parser: argparse.ArgumentParser, default: str | None = None) 
     )
 
 
-def _add_profile(parser: argparse.ArgumentParser) -> None:
+def _add_place(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--profile", metavar="local|slurm|DIR", default="local", help="where jobs run (default: local)")
+    parser.add_argument("--cores", metavar="N", type=int, help="cores to use on this machine (default: all)")
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog="sgcl",
-        description="Find out whether a training curriculum helps your machine translation corpus.",
+        description="Audit a parallel corpus, train or fine-tune a translation model, and test a curriculum.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog)
+        own = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog)
+        # Several commands go on as `sgcl run`.
+        own.set_defaults(verbose=False)
+        return own
 
     run = command("run", "run an experiment, or go on with it", epilog="Options after `--` go to Snakemake.")
     add_experiment(run)
     run.add_argument("targets", metavar="TARGET", nargs="*", help=f"an output file, or: {', '.join(bundle.TARGETS)}")
-    _add_profile(run)
-    run.add_argument("--cores", metavar="N", type=int, help="cores to use on this machine (default: all)")
+    _add_place(run)
     run.add_argument("-n", "--dry-run", action="store_true", help="show what would run, and why")
+    run.add_argument("-v", "--verbose", action="store_true", help="show Snakemake's output, or each job of a dry run")
 
-    add_experiment(command("status", "show which stages are done, running, failed, stale or waiting"))
+    add_experiment(command("status", "show which jobs are done, running, interrupted, failed, stale or waiting"))
 
-    doctor = command("doctor", "check the interpreter, devices, disk space and SLURM before a long run")
+    doctor = command(
+        "doctor", "check the corpus and the machine before a long run, and estimate its time and disk space"
+    )
     add_experiment(doctor, default="demo")
-    _add_profile(doctor)
+    _add_place(doctor)
 
     pack = command("pack", "gather the downloads and the model environment for a site without internet")
     add_experiment(pack)

@@ -1,42 +1,56 @@
 """What a run will do to finished models. A dry run, `sgcl status` and the run itself all ask here."""
 
+from typing import NamedTuple
+
 from sgcl.plan.jobs.training import STEP, run_of
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness
+from sgcl.results.layout import Run
 from sgcl.results.models import IDENTITY, WEIGHTS, Models, has_best_weights
 from sgcl.results.records import Job
 from sgcl.runtime.atomic import read_json
 
 
-def replacement_notice(plan: Plan, freshness: Freshness, job: Job) -> str | None:
+class Replacement(NamedTuple):
+    run: Run
+    fate: str
+    """The rest of a sentence about the model."""
+    is_kept: bool = False
+    """Whether the present model moves to `replaced/`."""
+    may_train: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.run}, {self.fate}." + f" The present model is kept in {self.run.replaced}/." * self.is_kept
+
+
+def replacement_of(plan: Plan, freshness: Freshness, job: Job) -> Replacement | None:
     """For a pending job. It refuses to train a model again whose only copy is damaged."""
     if job.step != STEP:
         return None
     run, models = run_of(job), Models(plan.folder, plan.experiment.machine.cache_folder)
     place, changes = plan.folder / run.folder, freshness.changes(job)
-    kept = f" The present model is kept in {run.replaced}/." if place.exists() else ""
     # The model in place is then the one that these settings give.
     is_own = place.exists() and [freshness.record(job)] == freshness.records.of(job.name)[:1]
     if is_own and (manifest := models.manifest(place)):
         models.require_restorable(run, manifest.identity)
-        return f"{run}, is not trained again: its folder is completed from its checkpoints and the text steps."
+        fate = "is not trained again: its folder is completed from its checkpoints and the text steps"
+        return Replacement(run, fate, may_train=False)
     if source := _earlier_model(plan, freshness, job, models):
-        return (
-            f"{run}, was trained before with these settings, and is taken from {source}.{kept * (source != run.folder)}"
-        )
+        fate = f"was trained before with these settings, and is taken from {source}"
+        return Replacement(run, fate, is_kept=place.exists() and source != run.folder, may_train=False)
     if not place.exists():
         return None
     if "choice" in job.inputs:
-        return f"{run}, is finished. It is trained again only if its chosen point or its inputs come out different."
+        return Replacement(
+            run, "is finished. It is trained again only if its chosen point or its inputs come out different"
+        )
     if not changes:
-        return f"{run}, is finished. It is trained again only if its inputs come out different."
+        return Replacement(run, "is finished. It is trained again only if its inputs come out different")
     # Other settings act on a training only through its inputs, which they may leave as they were.
-    certain = any(change.startswith(("model.", "training.")) for change in changes) and not _has_finished_alike(
-        plan, job
-    )
-    verdict = "will be" if certain else "may have to be"
-    return f"{run}, is finished, and {verdict} trained again because of: {'; '.join(changes)}.{kept}"
+    is_direct = any(change.startswith(("model.", "training.")) for change in changes)
+    verdict = "will be" if is_direct and not _has_finished_alike(plan, job) else "may have to be"
+    return Replacement(run, f"is finished, and {verdict} trained again because of: {'; '.join(changes)}", is_kept=True)
 
 
 def _earlier_model(plan: Plan, freshness: Freshness, job: Job, models: Models) -> str | None:

@@ -15,6 +15,8 @@ from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
 from sgcl.results.records import Job
 
+WAITS = "an earlier job runs first"
+
 
 def freshness_of(plan: Plan) -> Freshness:
     return Freshness(jobs_of(plan), records_of(plan))
@@ -40,7 +42,7 @@ class Selection:
         """Why a pending job is to run. A changed setting is named only at the job that takes it."""
         is_same = any(record.has_settings_of(job) for record in self.freshness.records.of(job.name)[:1])
         waits = not all(map(self.freshness.record, self.freshness.makers(job.input_paths)))
-        return "an earlier job runs first" if is_same and waits else self.freshness.reason(job)
+        return WAITS if is_same and waits else self.freshness.reason(job)
 
     def needed_to_force(self, targets: list[str] | None) -> list[Job]:
         """What makes the deleted inputs of these targets' jobs and of all jobs after them. None stands for all."""

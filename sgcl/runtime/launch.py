@@ -12,10 +12,14 @@ from sgcl.runtime.logs import run_logged
 from sgcl.runtime.model_environment import interpreter_for, process_variables
 
 
+def variables_for(machine: Machine) -> dict[str, str]:
+    own = {BFLOAT16_VARIABLE: "1" * machine.bfloat16, NODES_VARIABLE: str(machine.nodes)}
+    return process_variables(machine.cache_folder) | own
+
+
 def launch(machine: Machine, gpus: int, arguments: list[str]) -> NoReturn:
     """Replaces this process, once it has its GPUs."""
-    python, variables = interpreter_for(machine, results=Path()), process_variables(machine.cache_folder)
-    variables |= {BFLOAT16_VARIABLE: "1" * machine.bfloat16, NODES_VARIABLE: str(machine.nodes)}
+    python, variables = interpreter_for(machine, results=Path()), variables_for(machine)
     if gpus:
         variables["CUDA_VISIBLE_DEVICES"] = ",".join(reserve_gpus(gpus, machine.cache_folder))
     os.execve(python, [str(python), *arguments], variables)

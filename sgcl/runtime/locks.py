@@ -76,5 +76,12 @@ def slurm_job_of(process: str) -> str | None:
     return match[1] if (match := re.search(r" in SLURM job (\d+)$", process)) else None
 
 
+def local_process(process: str) -> int | None:
+    """The id in a value of `running`, if that process is on this machine and not in another SLURM job."""
+    match = re.match(r"process (\d+) on (\S+)", process)
+    is_here = match and match[2] == socket.gethostname() and slurm_job_of(process) == os.environ.get("SLURM_JOB_ID")
+    return int(match[1]) if match and is_here else None
+
+
 def _try_patiently(path: Path) -> int | None:
     return patiently(lambda: try_lock(path))

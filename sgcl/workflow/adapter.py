@@ -7,6 +7,7 @@ each method. No object of theirs leaves this module.
 import gc
 import shlex
 import shutil
+import signal
 import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -282,11 +283,23 @@ def _growing(resource: Any, growth: float, limit: int | None) -> Callable[..., A
     return amount
 
 
+def _interrupt_once(*_: object) -> None:
+    """Ctrl-C comes from the terminal and from `sgcl run`. The second must not cut short the cancelling of jobs."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
-    """`python -m snakemake`, without the garbage collector's work on its imports: a quarter of its start."""
+    """`python -m snakemake`, with sgcl's logger plugin."""
+    # Collecting garbage among its imports would take a quarter of its start.
     gc.set_threshold(100_000)
     from snakemake.cli import main as snakemake
 
+    from sgcl.workflow import logger_plugin
+
+    logger_plugin.register()
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt_once)
     try:
         snakemake()
     finally:

@@ -1,13 +1,10 @@
 """What a driver does before its first job. There is one at a time, and it adopts an earlier one's jobs or waits."""
 
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from sgcl.errors import UserError
 from sgcl.plan.plan import Plan
-from sgcl.plan.replacements import replacement_notice
-from sgcl.plan.targets import Selection
 from sgcl.plan.upgrade import latest_plan, upgrade
 from sgcl.results.provenance import store_provenance, stored_provenance
 from sgcl.results.records import FORMAT
@@ -69,26 +66,6 @@ def _refuse(results: Path, processes: dict[str, str], queued: dict[str, str], wh
             + f"{why}Wait for them, or end them with `kill` or `scancel`, and then run this again. "
             "A training keeps its checkpoints either way."
         )
-
-
-def announce(selection: Selection) -> None:
-    """Says what will happen to finished models, or refuses the run."""
-    notices = [replacement_notice(selection.plan, selection.freshness, job) for job in selection.pending]
-    for notice in filter(None, [_correction_notice(selection), *notices]):
-        print(f"notice: {notice}", file=sys.stderr, flush=True)
-
-
-def _correction_notice(selection: Selection) -> str | None:
-    earlier = ((job, record) for job in selection.pending for record in selection.freshness.records.of(job.name)[:1])
-    sentences = dict.fromkeys(
-        text for job, record in earlier if record.job.revision < job.revision for text in job.corrections
-    )
-    if not sentences:
-        return None
-    consequence = "Models are trained again only if their corpus comes out different, and the old ones stay usable."
-    return " ".join(
-        ["this version corrects steps that made these results, so they run again.", *sentences, consequence]
-    )
 
 
 def begin(plan: Plan) -> None:

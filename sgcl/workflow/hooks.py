@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,12 +21,14 @@ from sgcl.runtime.logs import LevelFormatter, failure_reason
 from sgcl.runtime.model_environment import provide_environment
 from sgcl.workflow import driver
 from sgcl.workflow.adapter import Snakemake
-from sgcl.workflow.closing import close
+from sgcl.workflow.events import Event, MessageSender, send
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
 from sgcl.workflow.run_folder import CONFIG_KEY, RunFolder
 from sgcl.workflow.slurm.commands import pointers
 from sgcl.workflow.slurm.driver import prepare_submission
 from sgcl.workflow.slurm.site import fit_rules
+from sgcl.workflow.terminal.closing import close
+from sgcl.workflow.terminal.preview import announce
 
 log = logging.getLogger("sgcl")
 
@@ -51,6 +52,10 @@ class Hooks:
                 self.run_folder = RunFolder.create(make_plan(files, list(dotted(snakemake.config))))
             else:
                 self.run_folder = RunFolder.named_by(snakemake.config[CONFIG_KEY])
+        self._is_followed = snakemake.is_driver and self.run_folder.events.exists()
+        if self._is_followed:
+            log.handlers = [sender := MessageSender(self.run_folder.events)]
+            sender.setFormatter(LevelFormatter())
         self._plan = self.run_folder.plan()
         self.results, self.rules = self.run_folder.results, needs_by_rule(self._plan.experiment)
         if snakemake.limits_queued_jobs:
@@ -86,6 +91,7 @@ class Hooks:
         snakemake = self._snakemake
         snakemake.let_scheduler_rest()
         pending = list(map(self.run_folder.job, snakemake.pending_jobs))
+        self._tell(*(Event("planned", job.name) for job in pending))
         model_jobs = [job for job in pending if layout.ENVIRONMENT in job.after and job.is_recorded]
         with _stopping_on_user_error(cleanup=snakemake.unlock):
             if snakemake.executor == "slurm":
@@ -94,11 +100,11 @@ class Hooks:
                 raise UserError("machine.nodes: several nodes need SLURM. Use `--profile`, or `--set machine.nodes=1`.")
             if self._is_plain:
                 driver.take_over_run(self._plan, snakemake.executor == "slurm", self.run_folder)
-                driver.announce(self._selection)
+                announce(self._selection)
             if snakemake.executor == "local" and (gpus := max((self.rules[j.rule].gpus for j in pending), default=0)):
                 self._require_usable_gpus(gpus, pending)
             if snakemake.executor == "slurm" and snakemake.submitted_jobs:
-                prepare_submission(self._plan, snakemake, pending, self._rebuild_environment)
+                prepare_submission(self._plan, snakemake, pending, self._after_attempt)
             if snakemake.executor != "local" and model_jobs:
                 # The environment is built here. A job that is given its path never tries to, without a network.
                 pinned = model_jobs[0].machine.model_copy(update={"interpreter": str(self._provide_environment())})
@@ -112,9 +118,16 @@ class Hooks:
             close(self._plan, self._targets)
 
     def on_error(self) -> None:
+        if self._is_followed:
+            # A job whose mark never showed has failed without a word to the logger.
+            self._tell(*(Event("failed", name) for name in self._snakemake.failed_jobs))
+            return
         for job in map(self.run_folder.job, self._snakemake.failed_jobs):
-            text = f"\nerror in {job.label}: {failure_reason(Path(job.log))}\n  Log: {self.results / job.log}"
-            print(text, file=sys.stderr, flush=True)
+            log.info(f"error in {job.label}: {failure_reason(Path(job.log))}\nLog: {self.results / job.log}")
+
+    def _tell(self, *events: Event) -> None:
+        if self._is_followed:
+            send(self.run_folder.events, *events)
 
     def _choose_jobs(self, targets: list[str], forced: list[str] | None) -> Callable[[str], list[str]]:
         self._targets = [within(self.results, target, self._here) for target in targets]
@@ -163,9 +176,11 @@ class Hooks:
             experiment.machine, self.results, Path(experiment.mirror) if experiment.mirror else None
         )
 
-    def _rebuild_environment(self, failed: Job) -> None:
-        """The cache may be purged during a run of weeks."""
-        if layout.ENVIRONMENT in failed.after:
+    def _after_attempt(self, failed: Job, is_resubmitted: bool) -> None:
+        if not is_resubmitted:
+            self._tell(Event("failed", failed.name))
+        elif layout.ENVIRONMENT in failed.after:
+            # The cache may be purged during a run of weeks.
             try:
                 self._provide_environment()
             except (UserError, OSError) as error:
@@ -178,6 +193,6 @@ def _stopping_on_user_error(cleanup: Callable[[], None] = lambda: None) -> Itera
     try:
         yield
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr, flush=True)
+        log.error("%s", error)
         cleanup()
         os._exit(2)

@@ -40,6 +40,11 @@ class RunFolder(NamedTuple):
         """Snakemake passes it through a shell and a YAML parser, so it holds no character that either would read."""
         return f"{CONFIG_KEY}={quote(str(self.path))}"
 
+    @property
+    def events(self) -> Path:
+        """It exists only if `sgcl run` follows this run."""
+        return self.path / "events.jsonl"
+
     def plan(self) -> Plan:
         return Plan.model_validate_json((self.path / "plan.json").read_bytes())
 

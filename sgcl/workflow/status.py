@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgcl.errors import UserError
-from sgcl.plan.replacements import replacement_notice
+from sgcl.plan.replacements import replacement_of
 from sgcl.plan.targets import Selection
 from sgcl.results.records import Job
 from sgcl.runtime import locks
-from sgcl.runtime.logs import failure_reason, has_finished, latest_progress
+from sgcl.runtime.logs import failure_reason, has_finished, latest_progress, was_interrupted
+from sgcl.runtime.progress import read_snapshot
 
 
 class JobState(NamedTuple):
@@ -33,11 +34,14 @@ def _state(selection: Selection, job: Job, process: str | None) -> tuple[str, st
     exists = [(folder / path).exists() for path in job.outputs.values()]
     if job.is_recorded and job not in selection.pending:
         return "done", "" if all(exists) else "its output was deleted, and is rebuilt when it is needed"
+    if was_interrupted(log):
+        snapshot = read_snapshot(folder / job.snapshot)
+        return "interrupted", snapshot.text if snapshot and snapshot.text.startswith("stopped") else ""
     if log.exists() and not has_finished(log):
         return "failed", failure_reason(log)
     if not any(exists) or not job.is_recorded:
         return "waiting", ""
     try:
-        return "stale", replacement_notice(selection.plan, freshness, job) or selection.reason(job)
+        return "stale", str(replacement_of(selection.plan, freshness, job) or selection.reason(job))
     except UserError as error:
         return "stale", str(error)

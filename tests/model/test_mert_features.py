@@ -113,7 +113,7 @@ def test_only_what_a_change_touches_is_rerun(results, tmp_path):
     tuning |= distilling
 
     def dry_run():
-        return sgcl("run", "all.yaml", "--dry-run", *OPTIONS, cwd=folder)
+        return sgcl("run", "all.yaml", "--dry-run", "--verbose", *OPTIONS, cwd=folder)
 
     assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == set()
     wider = planned_rules("all.yaml", *OPTIONS, "--set", "mert.distillation_beam=3", cwd=folder)

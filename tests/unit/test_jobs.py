@@ -10,7 +10,7 @@ from sgcl import bundle
 from sgcl.errors import UserError
 from sgcl.plan.jobs import jobs_of
 from sgcl.plan.resources import amount_for, needs_by_rule
-from sgcl.workflow import memory_check
+from sgcl.workflow.doctor import memory
 from tests.forked import planned_rules, selection
 from tests.running import ROOT, settings
 
@@ -138,10 +138,9 @@ def test_the_test_sets_are_read_before_the_training_corpus(tmp_path):
 def test_doctor_says_whether_a_model_fits(tmp_path, monkeypatch):
     """Transformer Base has 44M weights in its layers, and 512 for each entry of its vocabulary."""
     experiment = selection("wmt14-en-de", "--set", "machine.gpus=0", cwd=tmp_path).plan.experiment
-    monkeypatch.setattr(memory_check, "usable_cores", lambda: 64)
     findings = {}
     for gigabytes in (2, 12, 500):
-        monkeypatch.setattr(memory_check, "_main_bytes", lambda size=gigabytes: size * 10**9)
-        findings[gigabytes] = memory_check.memory_finding(experiment, on_cluster=False)
+        monkeypatch.setattr(memory, "_main_bytes", lambda size=gigabytes: size * 10**9)
+        findings[gigabytes] = memory.memory_finding(experiment, on_cluster=False, cores=64)
     assert [finding.level for finding in findings.values()] == ["problem", "warning", "ok"]
     assert "60.4M weights" in findings[2].text and "may run at once" in findings[12].text

@@ -290,15 +290,15 @@ def test_a_changed_setting_reruns_just_these_rules(demo, changes, rules):
 
 
 def test_another_seed_leaves_the_first_alone(moved):
-    output = rerun(moved, "--dry-run", *settings({"seeds": "[1, 2]"}))
+    output = rerun(moved, "--dry-run", "--verbose", *settings({"seeds": "[1, 2]"}))
     assert "train fixed seed-2" in output and "seed-1" not in output
 
 
 def test_a_replacement_is_announced_with_its_reason(moved):
     changed = settings({"training.learning_rate": "5e-3"})
-    for output in (rerun(moved, "--dry-run", *changed), sgcl("status", "demo", "--results", moved.parent, *changed)):
-        assert "vanilla, seed 1, is finished, and will be trained again" in output
-        assert "training.learning_rate (0.006 -> 0.005)" in output
+    fate = "is finished, and will be trained again because of: training.learning_rate (0.006 -> 0.005)"
+    assert f"vanilla, fixed and dynamic (seed 1): each {fate}" in rerun(moved, "--dry-run", *changed)
+    assert f"vanilla, seed 1, {fate}" in sgcl("status", "demo", "--results", moved.parent, *changed)
 
 
 def test_without_any_record_a_change_is_still_seen_and_nothing_is_retrained(moved):
@@ -334,6 +334,6 @@ def test_a_missing_gpu_stops_the_run_before_any_job(tmp_path):
 
 
 def test_the_driver_chooses_jobs_only_when_one_has_ended(tmp_path):
-    output = running.sgcl("run", "demo", "--results", tmp_path, "data", "--cores", 1, "--", "--verbose")
+    output = running.sgcl("run", "demo", "--results", tmp_path, "data", "--cores", 1, "-v", "--", "--verbose")
     started = sum(map(int, re.findall(r"Selected jobs: (\d+)", output)))
     assert 0 < output.count("Resources before job selection") <= started + 1

@@ -53,6 +53,7 @@ def test_nothing_starts_beside_a_live_driver_or_trainer(tmp_path):
 def test_doctor_passes_this_machine_and_names_what_would_stop_a_run(tmp_path):
     output = sgcl("doctor", cwd=tmp_path)
     assert "fairseq 0.12.3" in output and {line.split()[0] for line in output.splitlines()} == {"ok"}
+    assert "the run takes about" in output
     faults = {"machine.interpreter": sys.executable, "model.layers": 10**7}
     output = sgcl("doctor", "demo", *settings(faults), cwd=tmp_path, status=1)
     assert "problem  interpreter" in output and "No module named 'ctranslate2'" in output

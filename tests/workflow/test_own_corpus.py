@@ -130,7 +130,9 @@ def test_a_run_from_another_folder_does_not_start_anew(moved):
 
 
 def test_adding_a_system_trains_only_that_one(moved):
-    output = run(moved, "summary.tsv", "--dry-run", changes=TEST_SET | {"systems": "[fixed, dynamic, mert]"})
+    output = run(
+        moved, "summary.tsv", "--dry-run", "--verbose", changes=TEST_SET | {"systems": "[fixed, dynamic, mert]"}
+    )
     trained = [line for line in output.splitlines() if line.startswith("  train ")]
     assert len(trained) == 1 and "train dynamic" in trained[0]
 

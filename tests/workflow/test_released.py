@@ -137,7 +137,7 @@ def test_its_models_and_its_export_translate_as_they_did(folder):
 def test_a_half_trained_model_goes_on_from_its_step(folder):
     step = max(int(path.stem[7:]) for path in folder.glob("half/e/checkpoints/vanilla/seed-2/*/resume-*.pt"))
     words = ["--results", "half", "--set", "seeds=[1, 2]"]
-    assert "seed-1" not in run(folder, *words, "--dry-run")
+    assert "seed-1" not in run(folder, *words, "--dry-run", "--verbose")
     assert f"going on from step {step}" in run(folder, "vanilla", *words)
     run(folder, "vanilla", "--set", "seeds=[1, 2]")
     resumed, unbroken = (table(folder / name / "e/models/vanilla/seed-2/log.tsv") for name in ("half", "results"))

@@ -78,4 +78,13 @@ def test_ctrl_c_cancels_the_jobs(site, tmp_path):
         driver.await_words("(SLURM job 1) is pending")
         os.killpg(driver.process.pid, signal.SIGINT)
         assert driver.process.wait(timeout=120)
-    assert site.queue == {1: "CANCELLED"}
+    assert site.queue == {1: "CANCELLED"} and "To go on: sgcl run demo" in driver.output
+
+
+def test_sigterm_leaves_the_jobs_for_the_next_driver(site, tmp_path):
+    forked.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
+    with driver_in(tmp_path, "tokenized/train.pairs") as driver:
+        driver.await_words("(SLURM job 1) is pending")
+        driver.process.terminate()
+        assert driver.process.wait(timeout=120) == 143
+    assert site.queue == {1: "PENDING"} and "SLURM still has 1 job of this run" in driver.output

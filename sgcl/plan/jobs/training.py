@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sgcl.config.experiment import Experiment
 from sgcl.config.mert import FEATURE_MODELS
 from sgcl.config.sweeps import Point
 from sgcl.plan.plan import Plan
@@ -25,6 +26,11 @@ def other_jobs(plan: Plan, seed: int) -> Iterator[Job]:
 
 def run_of(job: Job) -> Run:
     return Run(job.options["system"], job.settings["seed"])
+
+
+def really_trains(experiment: Experiment, job: Job) -> bool:
+    """With the first seed, a swept system only takes the model of its chosen trial."""
+    return job.step == STEP and not ("choice" in job.inputs and run_of(job).seed == experiment.seeds[0])
 
 
 def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:

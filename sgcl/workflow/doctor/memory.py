@@ -6,9 +6,9 @@ import subprocess
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.recipes import Recipe
+from sgcl.results.layout import VANILLA
 from sgcl.runtime.gpus import visible_gpus
 from sgcl.workflow.findings import Finding
-from sgcl.workflow.machine_checks import usable_cores
 
 _TORCH_BYTES = 0.8e9
 # The weights, their gradients, Adam's two moments, and the copy that validates.
@@ -19,16 +19,16 @@ _MORE_BYTES_ON_CPU = 20
 _BYTES_OF_SCORE = 16
 
 
-def memory_finding(experiment: Experiment, on_cluster: bool) -> Finding:
+def memory_finding(experiment: Experiment, on_cluster: bool, cores: int) -> Finding:
     gpus = experiment.machine.gpus
     recipe = max(experiment.recipes.all(), key=lambda recipe: training_bytes(experiment, recipe))
-    weights, needed = sum(_weights(experiment, recipe)), training_bytes(experiment, recipe)
+    weights, needed = sum(weight_counts(experiment, recipe)), training_bytes(experiment, recipe)
     text = f"training the {weights / 1e6:,.1f}M weights takes about {needed / 1e9:,.1f} GB{' on each GPU' * bool(gpus)}"
     if on_cluster or not (there := _gpu_bytes() if gpus else _main_bytes()):
         return Finding("ok" if on_cluster else "warning", "memory", f"{text}. Compare that with the device's memory.")
     text += f", and there are {there / 1e9:,.1f} GB."
     trainings = sum(1 for _ in experiment.recipes.all()) * len(experiment.seeds)
-    at_once, fitting = min(trainings, usable_cores() // experiment.machine.threads), int(0.8 * there // needed)
+    at_once, fitting = min(trainings, cores // experiment.machine.threads), _fitting(there, needed)
     if not gpus and 0 < fitting < at_once:
         limit = f"--cores {fitting * experiment.machine.threads}"
         return Finding("warning", "memory", f"{text} {at_once} trainings may run at once, so give `{limit}`.")
@@ -38,8 +38,17 @@ def memory_finding(experiment: Experiment, on_cluster: bool) -> Finding:
     return Finding("problem" if needed > there else "warning", "memory", f"{text} {fix.rstrip('.')}.")
 
 
+def fitting_trainings(experiment: Experiment) -> int:
+    """How many of the vanilla's fit in main memory at once."""
+    return _fitting(_main_bytes(), training_bytes(experiment, experiment.recipes.of(VANILLA)))
+
+
+def _fitting(there: float, needed: float) -> int:
+    return int(0.8 * there // needed)
+
+
 def training_bytes(experiment: Experiment, recipe: Recipe) -> float:
-    model, tokens, (trained, frozen) = recipe.model, recipe.training.batch_tokens, _weights(experiment, recipe)
+    model, tokens, (trained, frozen) = recipe.model, recipe.training.batch_tokens, weight_counts(experiment, recipe)
     layers = model.layers + (model.decoder_layers or model.layers)
     states = 4 * layers * (16 * model.width + 2 * model.feed_forward)
     of_batch = tokens * (states + _BYTES_OF_SCORE * experiment.bpe.merges)
@@ -47,7 +56,7 @@ def training_bytes(experiment: Experiment, recipe: Recipe) -> float:
     return _TORCH_BYTES + _BYTES_OF_TRAINED * trained + _BYTES_OF_FROZEN * frozen + of_batch + of_checkpoints
 
 
-def _weights(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
+def weight_counts(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
     """How many are trained, and how many frozen. A vocabulary has about as many entries as merges."""
     model, training = recipe.model, recipe.training
     encoder_layer = 4 * model.width**2 + 2 * model.width * model.feed_forward

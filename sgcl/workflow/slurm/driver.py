@@ -1,6 +1,6 @@
 """What the driver does on a SLURM cluster, around Snakemake's executor plugin."""
 
-import sys
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -19,10 +19,13 @@ from sgcl.workflow.slurm.queue import Queue
 from sgcl.workflow.slurm.resubmission import Resubmission
 from sgcl.workflow.slurm.site import Route, read_site, refuse_unknown_keys
 
+log = logging.getLogger(__name__)
+
 
 def prepare_submission(
-    plan: Plan, snakemake: Snakemake, pending: list[Job], before_resubmitting: Callable[[Job], None]
+    plan: Plan, snakemake: Snakemake, pending: list[Job], after_attempt: Callable[[Job, bool], None]
 ) -> None:
+    """`after_attempt` gets a job that has failed, and whether it is submitted again."""
     refuse_unknown_keys(snakemake.default_resources, snakemake.limited_resources)
     nodes, submitted = outlasting_outages(checks.cluster_nodes), snakemake.submitted_jobs
     jobs, site = {job.name: job for job in pending if job.name in submitted}, read_site(snakemake.default_resources)
@@ -43,8 +46,8 @@ def prepare_submission(
         return all(map(freshness.is_fresh, jobs[name].outputs.values()))
 
     def next_attempt(name: str) -> int | None:
-        if attempt := resubmission.next_attempt(jobs[name]):
-            before_resubmitting(jobs[name])
+        attempt = resubmission.next_attempt(jobs[name])
+        after_attempt(jobs[name], bool(attempt))
         return attempt
 
     run = Run(plan.folder, is_done, resubmission.endings.__setitem__, snakemake.keeps_slurm_logs)
@@ -95,6 +98,6 @@ def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], n
         findings += {trial.level: trial for trial in trials}.values()
     for finding in findings:
         if finding.level == "warning":
-            print(f"warning: {finding.subject}: {finding.text}", file=sys.stderr, flush=True)
-    if problems := [f"\n  {finding.subject}: {finding.text}" for finding in findings if finding.level == "problem"]:
+            log.warning(f"{finding.subject}: {finding.text}")
+    if problems := [f"\n{finding.subject}: {finding.text}" for finding in findings if finding.level == "problem"]:
         raise UserError("this cluster cannot run the jobs:" + "".join(problems))

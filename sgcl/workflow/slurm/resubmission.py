@@ -3,7 +3,7 @@
 Snakemake's `retries` is a fixed number, which would end a long training or repeat a hopeless one.
 """
 
-import sys
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from sgcl.results.records import Job
 from sgcl.runtime.logs import failure_reason, has_lasting_error
 from sgcl.runtime.storage_faults import patiently
 
+log = logging.getLogger(__name__)
 ATTEMPTS = 3
 REFUSED, VANISHED = "refused", "vanished"
 # These are no fault of the job's.
@@ -71,11 +72,11 @@ class Attempts:
         if self._started and has_lasting_error(self._log):
             return
         # A job that never reached its step has left only SLURM's log.
-        log = self._log if self._started else ending.slurm_log
-        cause = f"{ending.words}: {failure_reason(log)}" if log and log.exists() else ending.words
+        file = self._log if self._started else ending.slurm_log
+        cause = f"{ending.words}: {failure_reason(file)}" if file and file.exists() else ending.words
         self._log.parent.mkdir(parents=True, exist_ok=True)
-        with self._log.open("a" if self._started else "w", encoding="utf-8") as file:
-            file.write(f"\nerror: {cause}\n")
+        with self._log.open("a" if self._started else "w", encoding="utf-8") as stream:
+            stream.write(f"\nerror: {cause}\n")
 
     def _newer_step(self) -> int | None:
         steps = checkpoint_steps(self._checkpoints) if self._checkpoints else {}
@@ -100,7 +101,8 @@ class Resubmission:
         attempts = self._attempts[job.name]
         ending = self.endings.pop(job.name, Ending(VANISHED, "its SLURM job left no result"))
         again, why = patiently(lambda: attempts.after_failure(ending.state))
-        print(f"notice: {job.label} {why} ({ending.words}).", file=sys.stderr, flush=True)
+        # The cause of a job that is given up follows as its error.
+        log.info(f"notice: {job.label} {why}" + (f" ({ending.words})." if again else "."))
         if not again:
             patiently(lambda: attempts.write_cause(ending))
         return attempts.fruitless + 1 if again else None

@@ -11,6 +11,7 @@ from sgcl.results import layout
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.tables import read_table, shown_p_value
 from sgcl.workflow.slurm.queue import forget_empty_queue
+from sgcl.workflow.terminal.wording import hanging, shown_path
 
 log = logging.getLogger(__name__)
 _HEADINGS = {
@@ -25,14 +26,12 @@ _HEADINGS = {
 _OVER_SEEDS = {
     "test_set": "test set",
     "system": "system",
-    "seeds": "seeds",
     "bleu_mean": "BLEU",
     "bleu_sd": "sd",
-    "difference": "difference",
+    "difference": "gain",
     "difference_low": "from",
     "difference_high": "to",
     "verdict": "verdict",
-    "seeds_needed": "seeds needed",
 }
 
 
@@ -43,10 +42,10 @@ def close(plan: Plan, targets: list[str]) -> int:
     notices = [f"{job.label}: {text}" for job in jobs if (record := freshness.record(job)) for text in record.warnings]
     write_lines(plan.folder / layout.NOTICES, notices)
     forget_empty_queue(plan.folder)
-    lines = "\n".join(notices).splitlines()
-    paragraphs = ["Notices:\n" + "\n".join(f"  {line}" for line in lines)] if lines else []
+    lines, folder = "\n".join(notices).splitlines(), shown_path(plan.folder)
+    paragraphs = ["Notices:\n" + "\n".join(hanging("  ", line) for line in lines)] if lines else []
     if "audit" in targets and all(map(freshness.is_fresh, selection.paths_of("audit"))):
-        paragraphs += [summary(plan.folder / layout.AUDIT_SHARES), f"Examples: {plan.folder / layout.AUDIT_PAGE}"]
+        paragraphs += [summary(plan.folder / layout.AUDIT_SHARES), f"Examples: {folder / layout.AUDIT_PAGE}"]
     has_summary = any("summary.tsv" in job.outputs.values() for job in jobs) and freshness.is_fresh("summary.tsv")
     if has_summary:
         paragraphs += _scores(plan)
@@ -54,9 +53,9 @@ def close(plan: Plan, targets: list[str]) -> int:
             paragraphs.append(_chosen_points(plan))
         if len(plan.experiment.seeds) > 1 and freshness.is_fresh("comparison.tsv"):
             paragraphs.append(_over_seeds(read_table(plan.folder / "comparison.tsv")))
-    paragraphs.append(f"Results: {plan.folder / 'summary.tsv' if has_summary else plan.folder}")
+    paragraphs.append(f"Results: {folder / 'summary.tsv' if has_summary else folder}")
     if has_summary and freshness.is_fresh(layout.REPORT_PAGE):
-        paragraphs[-1] += f"\nReport: {plan.folder / layout.REPORT_PAGE}"
+        paragraphs[-1] += f"\nReport: {folder / layout.REPORT_PAGE}"
     print("\n" + "\n\n".join(paragraphs), flush=True)
     # A result that is made again may differ from the deleted one, as on another processor.
     if left := [job for job in selection.pending if job.is_recorded]:
@@ -66,20 +65,25 @@ def close(plan: Plan, targets: list[str]) -> int:
 
 def _scores(plan: Plan) -> list[str]:
     rows = read_table(plan.folder / "summary.tsv")
-    cells = [[_cell(key, row[key]) for key in _HEADINGS] for row in rows]
-    table = tabulate(cells, list(_HEADINGS.values()), disable_numparse=True, colalign=["left"] * 2 + ["right"] * 5)
-    notes = ["The p-values compare with the vanilla of the same seed. They do not see the spread over seeds."]
+    headings = _HEADINGS | {name: name for name in plan.experiment.evaluation.own_metrics}
+    cells = [[_cell(key, row[key]) for key in headings] for row in rows]
+    alignment = ["left"] * 2 + ["right"] * (len(headings) - 2)
+    table = tabulate(cells, list(headings.values()), disable_numparse=True, colalign=alignment)
+    notes = ["The p-values compare with the vanilla of the same seed, and ignore seed noise."]
+    notes *= len(plan.experiment.systems) > 1
     differing = {row["system"]: own for row in rows if (own := row.get("own_settings"))}
     notes += [f"{system} was not trained like the vanilla: {own}." for system, own in differing.items()]
     if plan.experiment.data.synthetic:
         notes.append("The corpus is synthetic: these scores say nothing about real languages.")
+    notes = [hanging("", note) for note in notes]
     return [table, "\n".join([*notes, *dict.fromkeys(row["signature"].replace(" ", "\n") for row in rows)])]
 
 
 def _over_seeds(rows: list[dict[str, str]]) -> str:
     cells = [[row[key] or None for key in _OVER_SEEDS] for row in rows]
     table = tabulate(cells, list(_OVER_SEEDS.values()), floatfmt=".2f", disable_numparse=[0])
-    return f"{table}\n\nThe verdicts are corrected for the number of systems. The 95% intervals are not."
+    note = "The verdicts are corrected for the number of systems, and the 95% intervals of the gains are not."
+    return f"Over the seeds:\n{table}\n\n{hanging('', note)}"
 
 
 def _chosen_points(plan: Plan) -> str:

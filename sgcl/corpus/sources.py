@@ -1,0 +1,30 @@
+"""The pairs of an experiment's corpus, whether it is a file, a download or a set of sacreBLEU."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sgcl.config.corpus import Corpus
+from sgcl.config.data import DOWNLOAD, Sources
+from sgcl.corpus.pairs import Pair
+from sgcl.corpus.reading import read_corpus
+
+
+def pairs_of(corpus: Corpus, sources: Sources, skipped: Counter[str] | None = None) -> Iterator[Pair]:
+    if corpus.sacrebleu:
+        from sgcl.corpus.sacrebleu_sets import read_set
+
+        return read_set(corpus.sacrebleu, sources.source, sources.target, sources.cache, sources.mirror)
+    return read_corpus(on_disk(corpus, sources), sources.source, sources.target, skipped)
+
+
+def on_disk(corpus: Corpus, sources: Sources) -> Corpus:
+    """With each download fetched, and named by its path."""
+
+    def path_of(location: str) -> str:
+        if not location.startswith(DOWNLOAD):
+            return location
+        from sgcl.corpus.download import fetch
+
+        return str(fetch(sources.downloads[location.removeprefix(DOWNLOAD)], sources.cache, sources.mirror))
+
+    return corpus.relocated(path_of)

@@ -1,0 +1,1 @@
+"""The checks and estimates that only `sgcl doctor` makes."""

@@ -1,0 +1,101 @@
+"""How long a run will take, from a few real steps of its model."""
+
+import json
+import random
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import mean
+from typing import IO
+
+from sgcl.config.experiment import Experiment
+from sgcl.corpus.binarizing import binarize, write_dictionaries
+from sgcl.corpus.pairs import Pair, format_pair
+from sgcl.errors import UserError
+from sgcl.plan.durations import BYTES_OF_SUBWORD, Durations, Speeds
+from sgcl.plan.jobs.training import STEP
+from sgcl.plan.makespan import Capacity, makespan
+from sgcl.plan.targets import Selection
+from sgcl.results.layout import VANILLA
+from sgcl.runtime.atomic import write_json, write_lines
+from sgcl.runtime.launch import variables_for
+from sgcl.runtime.model_environment import interpreter_for
+from sgcl.runtime.progress import duration
+from sgcl.workflow.doctor.corpora import Corpora, Lengths
+from sgcl.workflow.doctor.memory import fitting_trainings
+from sgcl.workflow.findings import Finding
+
+_MOST_AT_ONCE = 8
+
+
+def time_finding(selection: Selection, corpora: Corpora, capacity: Capacity) -> Finding:
+    experiment, machine = selection.plan.experiment, selection.plan.experiment.machine
+    if not selection.pending:
+        return Finding("ok", "time", "nothing is left to do")
+    trainings, on_cluster = sum(job.step == STEP for job in selection.pending), capacity == Capacity()
+    side_by_side = 1 if machine.gpus or on_cluster else int(capacity.cores) // machine.threads
+    try:
+        speeds, slowdown = _measure(
+            experiment, corpora.lengths, max(1, min(side_by_side, fitting_trainings(experiment), _MOST_AT_ONCE))
+        )
+    except UserError as error:
+        return Finding("problem", "time", str(error))
+    durations = Durations(experiment, corpora.set_bytes, speeds)
+    seconds = {job.name: durations(job) for job in selection.pending}
+    whole = makespan(selection, seconds, capacity._replace(slowdown=slowdown))
+    where = " on nodes like this machine, without waits in the queue" * on_cluster
+    text = f"the run takes about {duration(whole)}{where}. A step takes {speeds.step:.2g} s"
+    if trainings:
+        text += f", and a training {duration(max(seconds[job.name] for job in selection.pending if job.step == STEP))}"
+    return Finding("ok", "time", f"{text}.")
+
+
+def _measure(experiment: Experiment, lengths: Lengths, at_once: int) -> tuple[Speeds, float]:
+    """The speeds of one job alone, and how much longer a step takes beside others."""
+    with tempfile.TemporaryDirectory() as name:
+        _write_stand_in_corpus(folder := Path(name), experiment, lengths)
+        write_json(folder / "trial.json", experiment.recipes.of(VANILLA).changed())
+        [alone] = _run_trials(experiment, folder, 1)
+        crowded = _run_trials(experiment, folder, at_once) if at_once > 1 else [alone]
+    workers = max(1, experiment.machine.gpus) * experiment.machine.nodes
+    return alone._replace(step=alone.step / workers), max(1, mean(one.step for one in crowded) / alone.step)
+
+
+def _write_stand_in_corpus(folder: Path, experiment: Experiment, lengths: Lengths) -> None:
+    """Speed depends on the lengths and the vocabulary's size alone, and learning real subwords could take an hour."""
+    rng, symbols = random.Random(1), [f"s{number}" for number in range(experiment.bpe.merges)]
+
+    def sentence(size: int) -> str:
+        count = min(int(size / BYTES_OF_SUBWORD) + 1, experiment.cleaning.max_subwords)
+        return " ".join(rng.choices(symbols, k=count))
+
+    pairs = (Pair(line, sentence(source), sentence(target)) for line, (source, target) in enumerate(lengths, 1))
+    write_lines(folder / "train.pairs", map(format_pair, pairs))
+    # Different dictionaries give each language its own embeddings.
+    extra = [] if experiment.bpe.vocabulary == "joint" else ["target"]
+    write_dictionaries(folder, (Counter(symbols), Counter([*symbols, *extra])))
+    binarize(folder / "train.pairs", folder, 1)
+
+
+def _run_trials(experiment: Experiment, folder: Path, count: int) -> list[Speeds]:
+    machine = experiment.machine.model_copy(update={"nodes": 1})
+    words = [str(interpreter_for(machine)), "-m", "sgcl.nmt.speed_trial", str(folder), str(min(1, machine.gpus))]
+    words += [str(machine.threads), str(time.time())]
+    with ExitStack() as stack:
+        logs = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(count)]
+        trials = [
+            subprocess.Popen(words, stdout=log, stderr=log, env=variables_for(machine), cwd=folder) for log in logs
+        ]
+        statuses = [trial.wait() for trial in trials]
+        return list(map(_speeds_in, logs, statuses))
+
+
+def _speeds_in(log: IO[str], status: int) -> Speeds:
+    log.seek(0)
+    last_line = "".join(log.read().splitlines()[-1:])
+    if status:
+        raise UserError(f"a trial of a few training steps has failed: {last_line or f'exit status {status}'}")
+    return Speeds(*json.loads(last_line))

@@ -1,0 +1,1 @@
+"""What `sgcl run` shows: before a run, during it, and at its end."""
