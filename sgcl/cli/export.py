@@ -22,7 +22,7 @@ from sgcl.using.transformers_folder import export_for_transformers
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.drop and arguments.format != "filtered":
+    if arguments.drop is not None and arguments.format != "filtered":
         raise UserError("--drop needs `--format filtered`")
     place = place_from(arguments)
     if place.is_model:
@@ -88,12 +88,13 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
         RankedCorpus(run.folder, ranking, (experiment.data.source, experiment.data.target)),
         ranking_of(ranking)[0],
     )
-    stem, share = f"{name}-seed-{seed}", arguments.drop or run.share_dropped(arguments.system)
+    stem = f"{name}-seed-{seed}"
     if arguments.format == "tsv":
         count = ranked.write_tsv(target := _target(arguments.out, run, f"{stem}.tsv", is_folder=False))
     elif arguments.format == "subsets":
         count = ranked.write_subsets(target := _target(arguments.out, run, f"{stem}-subsets"))
     else:
+        share = run.share_dropped(arguments.system) if arguments.drop is None else arguments.drop
         target = _target(arguments.out, run, f"{stem}-without-{100 * share:g}-percent")
         count = ranked.write_filtered(
             share, seed, target, TrainingData(run).trusted if run.plan.trusted_input else None

@@ -8,9 +8,9 @@ def _share(text: str) -> float:
     try:
         share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
-        share = 0
-    if not 0 < share < 1:
-        raise ArgumentTypeError(f"'{text}' is no share. Write one such as 10% or 0.1.")
+        share = -1
+    if not 0 <= share < 1:
+        raise ArgumentTypeError(f"expected a share of at least 0 and below 100%, such as 10% or 0.1, but got '{text}'")
     return share
 
 
