@@ -129,6 +129,11 @@ class Corpus(Section):
         return self
 
     @property
+    def origin(self) -> str:
+        """The file or data set by which messages name it. Of two files, it is the source."""
+        return str(self.sacrebleu or self.file or self.source)
+
+    @property
     def locations(self) -> list[str]:
         """The files on disk that this corpus is read from."""
         if self.archive:

@@ -104,7 +104,7 @@ class Data(Section):
     @property
     def corpus_names(self) -> list[str]:
         """Of the training corpora, all different."""
-        files = [str(one.sacrebleu or one.file or one.source).removeprefix(DOWNLOAD) for one in self.train]
+        files = [one.origin.removeprefix(DOWNLOAD) for one in self.train]
         # A spreadsheet would take a name that begins with one of these for a formula.
         names = [one.name or Path(file).name.lstrip("=+-@ ") for one, file in zip(self.train, files, strict=True)]
         return [

@@ -3,11 +3,13 @@
 import logging
 import os
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from sgcl.config.corpus import USE_KEYS
 from sgcl.config.experiment import Experiment
 from sgcl.config.layers import Layer, combine, read_layers
 from sgcl.config.limits import exceeded_limits
@@ -32,11 +34,24 @@ def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Expe
         overridden = [key for key, _ in overrides]
         raise UserError("\n".join(f"{_origin(key, layers, overridden)}: {key}: {why}" for key, why in problems))
     _warn_of_swept_keys(experiment, [*(layer.settings for layer in layers), *({key: to} for key, to in overrides)])
+    _warn_of_repeated_corpora(experiment)
     return experiment
 
 
+def _warn_of_repeated_corpora(experiment: Experiment) -> None:
+    data = experiment.data
+    places = [corpus.model_dump_json(exclude=set(USE_KEYS)) for corpus in data.train]
+    for place, count in Counter(places).items():
+        if count > 1 and experiment.cleaning.duplicates:
+            corpus = data.train[places.index(place)]
+            log.warning(
+                f"`data.train` lists {corpus.origin} {count} times, but the rule `duplicates` drops the repeats. "
+                f"To train on it {count} times as often, list it once with `weight: {count}`."
+            )
+
+
 def _warn_of_swept_keys(experiment: Experiment, changes: list[dict[str, Any]]) -> None:
-    """Who sets a key after its sweep was set would expect the value to count."""
+    """A user who sets a key after its sweep was set expects the value to count, but the sweep overrules it."""
     given = [dict(dotted(change)) for change in changes]
     for key in experiment.sweep:
         last: dict[str, Any] = next((keys for keys in reversed(given) if key in keys or f"sweep.{key}" in keys), {})

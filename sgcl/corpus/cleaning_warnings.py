@@ -15,7 +15,7 @@ _ADVICE = {
     "length": "See `cleaning.min_words` and `cleaning.max_words`.",
     "ratio": "See `cleaning.max_ratio`.",
     "script": "See `cleaning.min_script_share`. A language code can name the script, as `hi-Latn` does.",
-    "duplicates": "If you list a corpus several times to weight it, set `cleaning.duplicates: false`.",
+    "duplicates": "To train on a corpus more often, list it once and give it a `weight`.",
     "subword_length": "See `cleaning.max_subwords`.",
     "subword_ratio": "See `cleaning.max_subword_ratio`.",
 }

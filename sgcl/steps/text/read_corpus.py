@@ -41,7 +41,7 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
                 source_lengths.append(len(pair.source))
                 target_lengths.append(len(pair.target))
                 file.write(format_pair(pair._replace(line=pair.line + lines_before) if lines_before else pair) + "\n")
-            name = corpus.sacrebleu or corpus.file or corpus.source
+            name = corpus.origin
             left_out = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
             if not any(source_lengths) or not any(target_lengths):
                 raise UserError(f"{name}: holds no sentence pairs" + f". Entries left out: {left_out}." * bool(skipped))
