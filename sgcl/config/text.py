@@ -61,6 +61,20 @@ class Cleaning(Section):
     max_subword_ratio: Ratio | None = None
     """As `max_ratio`, after BPE."""
 
+    @property
+    def rules_off(self) -> list[str]:
+        """By their names in `cleaning.tsv`."""
+        switches = {
+            "overlap": self.drop_overlap,
+            **{rule: getattr(self, rule) for rule in ("empty", "placeholders", "markup", "copies", "addresses")},
+            "ratio": self.max_ratio,
+            "script": self.min_script_share,
+            "language": self.language,
+            "duplicates": self.duplicates,
+            "subword_ratio": self.max_subword_ratio,
+        }
+        return [rule for rule, is_on in switches.items() if not is_on]
+
     @model_validator(mode="after")
     def _leaves_a_length(self) -> "Cleaning":
         if self.min_words > self.max_words:

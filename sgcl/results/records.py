@@ -40,6 +40,8 @@ class Job(BaseModel):
     outputs: dict[str, str] = {}
     options: dict[str, Any] = {}
     """What decides nothing, such as the number of GPUs or the place of a user's file."""
+    shown: dict[str, Any] = {}
+    """Settings that an output only displays. A change makes nothing stale, but a scheduled job then runs in full."""
     own_files: dict[str, str] = {}
     """The checksum of each file of the user's that the step reads."""
     after: list[str] = []
@@ -151,6 +153,8 @@ class Records:
         record = next((one for one in self.of(job.name) if one.has_settings_of(job) and one.inputs == inputs), None)
         if not record:
             return (job.keeps_earlier_outputs or job.has_twins) and self._copy_from_twin(job, inputs)
+        if record.job.shown != job.shown:
+            return False
         if self.has_set_aside(record):
             self.set_aside(job)
             for name, value in record.outputs.items():

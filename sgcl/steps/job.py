@@ -50,6 +50,7 @@ def _call_step(job: Job, threads: int) -> None:
         | job.inputs
         | job.outputs
         | job.options
+        | job.shown
     )
     taken = (one for one in inspect.signature(main).parameters.values() if one.name in given)
     main(**{one.name: TypeAdapter(one.annotation).validate_python(given[one.name]) for one in taken})

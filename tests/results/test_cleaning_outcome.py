@@ -1,8 +1,12 @@
 """What a run says of its cleaning."""
 
+import hashlib
+import json
+
 import pytest
 
 from tests.results.project import Project
+from tests.running import table
 
 TRAIN = {"source": "train.a", "target": "train.b"}
 
@@ -10,6 +14,35 @@ TRAIN = {"source": "train.a", "target": "train.b"}
 @pytest.fixture
 def project(tmp_path):
     return Project.create(tmp_path)
+
+
+def states(project):
+    return {row["step"]: (int(row["pairs"]), row["state"]) for row in table(project.results / "cleaning.tsv")}
+
+
+def test_the_table_tells_a_rule_that_is_off_from_one_that_found_nothing(project):
+    project.run("vanilla")
+    found = states(project)
+    assert (found["read"], found["copies"], found["kept"]) == ((24, ""), (0, "on"), (24, ""))
+    assert {found[rule] for rule in ("held_out", "overlap", "markup", "addresses", "language")} == {(0, "off")}
+    project.work()
+    project.edit({"cleaning.addresses": True, "cleaning.copies": False})
+    project.run("vanilla")
+    assert states(project) == found | {"addresses": (0, "on"), "copies": (0, "off")} and not project.work()
+
+
+def test_a_table_without_the_states_stays_fresh_and_is_read(project):
+    project.run("bpe", "split")
+    path, stored = project.results / "cleaning.tsv", project.results / "records/segment/train.json"
+    path.write_text("".join(f"{row.rpartition(chr(9))[0]}\n" for row in path.read_text().splitlines()))
+    [record] = (content := json.loads(stored.read_text()))["records"]
+    del record["job"]["shown"]
+    record["outputs"]["cleaning.tsv"] = hashlib.sha256(path.read_bytes()).hexdigest()
+    stored.write_text(json.dumps(content))
+    assert project.pending("bpe", "split") == []
+    assert "Wrote 24 pairs" in project.sgcl("export", "e.yaml", "--format", "tsv")
+    project.run("report")
+    assert "are off, so no pair was checked by them: overlap," in (project.results / "report.html").read_text()
 
 
 def test_a_corpus_that_is_listed_three_times_is_pointed_to_weight(project):

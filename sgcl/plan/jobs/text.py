@@ -135,6 +135,7 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         options=plain,
         inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": codes, **given},
         outputs={"output": layout.subwords("train"), "table": "cleaning.tsv"},
+        shown={"rules_off": ["held_out", "shares_held_out"] * (not plan.held_out) + experiment.cleaning.rules_off},
     )
     yield Job(
         name="binarize",

@@ -5,7 +5,7 @@ import numpy as np
 from sgcl.config.data import HELD_OUT
 from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import read_pairs
-from sgcl.report.parts import Column, Section, Table
+from sgcl.report.parts import Column, Section, Table, listed
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped, draw, last_line, pairs_at
 from sgcl.results import layout
@@ -60,6 +60,8 @@ def section(results: Results) -> Section | None:
         if pairs
     ]
     note = "A pair counts for the first rule that it breaks. Rules that dropped nothing are left out."
+    if off := results.experiment.cleaning.rules_off:
+        note += f" These rules are off, so no pair was checked by them: {listed(off)}."
     section = Section("Cleaning", [Table("cleaning", "What cleaning dropped", _COLUMNS, rows, note)])
     if counts["kept"] < counts["read"] and (dropped := _dropped(results)):
         data = results.experiment.data

@@ -16,10 +16,8 @@ from sgcl.runtime.tables import as_text, write_table
 
 log = logging.getLogger(__name__)
 COLUMNS = ["corpus", "line", "rule", "dropped", "source", "target"]
-# For each rule that can be off: its key, and the value at which it is then tried.
+# A rule that is off is tried with this key and value. Most have a switch of their own name.
 _TRIED_AT = {
-    **{rule: (rule, True) for rule in ("empty", "placeholders", "markup", "copies", "addresses", "language")},
-    "duplicates": ("duplicates", True),
     "ratio": ("max_ratio", 9.0),
     "script": ("min_script_share", 0.3),
     "subword_ratio": ("max_subword_ratio", 3.0),
@@ -40,7 +38,7 @@ def main(
     origins: Path | None = None,
     dictionaries: list[Path] = [],  # noqa: B006
 ) -> None:
-    off = {rule: tried for rule, tried in _TRIED_AT.items() if not getattr(cleaning, tried[0])}
+    off = {rule: _TRIED_AT.get(rule, (rule, True)) for rule in cleaning.rules_off if rule != "overlap"}
     sample = sample_of(corpus, total := count_rows(corpus))
     if "script" in off:
         try:

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning import SUBWORD_RULES, broken_by_subwords, require_pairs
+from sgcl.corpus.cleaning import SUBWORD_RULES, WORD_RULES, broken_by_subwords, require_pairs
 from sgcl.corpus.cleaning_warnings import EXAMPLES, large_drop_warnings
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import segmenters
@@ -31,6 +31,7 @@ def main(
     tags: list[str | None] = [],  # noqa: B006
     origins: Path | None = None,
     dictionaries: list[Path] = [],  # noqa: B006
+    rules_off: list[str] = [],  # noqa: B006
 ) -> None:
     segment_source, segment_target = segmenters(codes, text, dictionaries)
     tag_of = tag_of_line(tags, origins)
@@ -58,8 +59,12 @@ def main(
     for warning in large_drop_warnings(read, {rule: drops[rule] for rule in SUBWORD_RULES}, examples):
         log.warning(warning)
     require_pairs(read, drops)
-    rows = {"read": read, **drops, "kept": read - drops.total()}
-    write_table(table, ["step", "pairs"], ({"step": step, "pairs": pairs} for step, pairs in rows.items()))
+    rules = [
+        {"step": rule, "pairs": drops[rule], "state": "off" if rule in rules_off else "on"}
+        for rule in (*WORD_RULES, *SUBWORD_RULES)
+    ]
+    left = read - drops.total()
+    write_table(table, list(rules[0]), [{"step": "read", "pairs": read}, *rules, {"step": "kept", "pairs": left}])
     if drops.total() - drops["held_out"] > read / 4:
         rule, pairs = drops.most_common(1)[0]
-        log.warning(f"cleaning kept {rows['kept']:,} of {read:,} pairs; `{rule}` dropped {pairs:,}. See {table}.")
+        log.warning(f"cleaning kept {left:,} of {read:,} pairs; `{rule}` dropped {pairs:,}. See {table}.")
