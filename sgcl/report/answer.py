@@ -39,9 +39,8 @@ def answer(
     details = []
     if (rivals := _compared_systems(first)) and (best := rivals[0]):
         details += _significance_notes(best, first)
-        repeated = [rival for rival in rivals if rival.seeds > 1]
-        if repeated and best.seeds == 1:
-            details += [f"Of the systems with several seeds, `{repeated[0].system}` does best: {_gap(repeated[0])}."]
+        if ahead := _ahead_with_one_seed(rivals):
+            details += [f"`{ahead.system}` does better, at {_gap(ahead)}, but one seed cannot be told from seed noise."]
         details += _against_controls(best, rivals, first, controls)
         if len(rivals) > 1 and best.difference > 0:
             details += [
@@ -66,13 +65,21 @@ def _gains_of_fine_tuning(summary: pd.DataFrame) -> list[str]:
 
 
 def _compared_systems(rows: pd.DataFrame) -> list[Any]:
-    """The systems that can be compared with the vanilla of their seed, the best first."""
+    """The systems that can be compared with the vanilla of their seed, the best first.
+
+    Those with several seeds come before those with one, whose lead may be luck.
+    """
     paired = rows[rows["seed"].isin(rows.loc[rows["system"] == "vanilla", "seed"])]
     if paired.empty:
         return []
     compared = compare_over_seeds(paired)
     compared = compared[~compared["system"].isin(["vanilla", "mert"])]
-    return list(compared.sort_values("difference", ascending=False, kind="stable").itertuples())
+    by_difference: Any = compared.sort_values("difference", ascending=False, kind="stable").itertuples()
+    return sorted(by_difference, key=lambda rival: rival.seeds == 1)
+
+
+def _ahead_with_one_seed(rivals: list[Any]) -> Any:
+    return next((rival for rival in rivals if rival.difference > rivals[0].difference), None)
 
 
 def _headline(rows: pd.DataFrame) -> str:
@@ -82,6 +89,7 @@ def _headline(rows: pd.DataFrame) -> str:
         bleu = rows.loc[rows["system"] == system, "bleu"].mean()
         return f"{where}, `{system}` scores {bleu:.2f} BLEU. There is no comparison of two trainings."
     best = rivals[0]
+    where += ", among the systems with several seeds" * bool(_ahead_with_one_seed(rivals))
     if best.difference == 0:
         return f"{where}, no training beats the vanilla, and `{best.system}` ties with it."
     if best.difference > 0:

@@ -31,9 +31,11 @@ from sgcl.report.sections.sentences import with_differences_marked
         ({"vanilla": [30], "fixed": [29, 40]}, "The closest is fixed, 1.00 BLEU below", []),
         (
             {"vanilla": [30, 34], "fixed": [31, 35.2], "norm": [32]},
-            "norm leads, 2.00 BLEU above the vanilla. With one seed",
-            ["norm scores 32.00 BLEU and the vanilla 30.00", "fixed does best: +1.10", "one seed are not"],
+            "among the systems with several seeds, fixed leads, 1.10 BLEU above the vanilla. Over 2 seeds",
+            ["fixed scores 33.10 BLEU and the vanilla 32.00", "norm does better, at +2.00 BLEU (one seed)"],
         ),
+        ({"vanilla": [30, 34], "fixed": [29, 33.2], "norm": [32]}, "several seeds, no training beats", ["norm does"]),
+        ({"vanilla": [30, 34], "fixed": [31, 35.2], "norm": [31]}, "On news, fixed leads", ["one seed are not"]),
         ({"vanilla": [30], "fixed": [31], "random-order": [32]}, "random-order leads", ["is a control"]),
         (
             {"vanilla": [30, 30], "fixed": [32, 32.1], "random-order": [32.2, 31.5]},
