@@ -99,13 +99,14 @@ class Results:
         return [run for run, some in jobs.items() if any(self._freshness.changes(job) for job in some)]
 
     @cached_property
-    def _ranking(self) -> str:
+    def recovery_ranking(self) -> str:
         return self.experiment.recipes.recovery_ranking(self.recipes)
 
     @cached_property
     def guided_seed(self) -> int | None:
         """The first seed whose pairs are ranked by recovery."""
-        return next((seed for seed in self.experiment.seeds if self.has(layout.subsets(self._ranking, seed))), None)
+        seeds = self.experiment.seeds
+        return next((seed for seed in seeds if self.has(layout.subsets(self.recovery_ranking, seed))), None)
 
     def recovered(self, seed: int) -> str:
         return self._plan.ordering.recovered(RECOVERY, seed)
@@ -114,7 +115,7 @@ class Results:
     def recovery(self) -> pd.DataFrame:
         """`line`, `score` and `subset` of each training pair. Their text is far larger, and is never held."""
         assert self.guided_seed is not None
-        path = self.folder / layout.subsets(self._ranking, self.guided_seed)
+        path = self.folder / layout.subsets(self.recovery_ranking, self.guided_seed)
         return pd.read_csv(path, sep="\t", dtype={"line": "uint32", "score": "float32", "subset": "uint8"})
 
     @cached_property

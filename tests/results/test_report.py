@@ -153,6 +153,8 @@ def test_the_agreement_of_rankings_is_shown(results):
         results / "report/figures/agreement.pdf"
     ).exists()
     assert float(row["rank_correlation"]) == pytest.approx(scores[0].corr(-scores[1], "spearman"), abs=1e-4)
+    quoted = re.findall(r"with shortness\D*? is ([-+][\d.]*\d)", (results / "report.html").read_text())
+    assert quoted == [f"{float(row['rank_correlation']):+.3f}"]
 
 
 def test_corpus_text_is_no_formula_and_no_latex(results):

@@ -29,16 +29,18 @@ _NOISE_COLUMNS = [
 
 
 def section(results: Results) -> Section | None:
-    section = Section("Criteria", [])
+    section, with_length = Section("Criteria", []), None
     if len(pairs := _stored(results, "agreement.tsv")):
         means = pairs.groupby(["first", "second"], sort=False, as_index=False).agg(
             seeds=("seed", "size"), rank_correlation=("rank_correlation", "mean"), same_subset=("same_subset", "mean")
         )
         section.parts += [_matrix(means)] if len(means) > 1 else []
         rows = means.to_dict("records")
+        correlations = {frozenset([row["first"], row["second"]]): row["rank_correlation"] for row in rows}
+        with_length = correlations.get(frozenset([results.recovery_ranking, "length"]))
         section.parts.append(Table("agreement", "Each pair of rankings", _AGREEMENT_COLUMNS, rows, "", len(rows) > 3))
     if results.guided_seed is not None and results.has(BINARIZED):
-        section.parts += _by_length(results)
+        section.parts += _by_length(results, with_length)
     if len(noise := _stored(results, "noise.tsv")):
         rows = noise.groupby("ranking", sort=False, as_index=False).mean().to_dict("records")
         note = (
@@ -79,7 +81,8 @@ def _matrix(means: pd.DataFrame) -> Chart:
     return Chart("agreement", "Agreement between rankings", figure, note)
 
 
-def _by_length(results: Results) -> list[Chart]:
+def _by_length(results: Results, correlation: float | None) -> list[Chart]:
+    """`correlation` is the table's. The chart's own sample of subwords would give a slightly different one."""
     _, sizes = read_side(results.folder / BINARIZED, "source")
     places = draw(np.arange(len(sizes), dtype=np.uint32), _SAMPLE)
     # Sizes count the end of the sentence.
@@ -94,9 +97,10 @@ def _by_length(results: Results) -> list[Chart]:
     axes.set(xlabel="Source length in subwords", ylabel="Recovery")
     axes.grid(axis="y")
     drawing.add_legend(figure)
-    note = (
-        f"The rank correlation of recovery with shortness is {-pairs.corr('spearman').iloc[0, 1]:+.2f}, on "
-        f"{len(pairs):,} pairs. Near 1, recovery would say only that long sentences are hard. The ranking named "
-        "length counts words, not subwords."
-    )
+    note = f"Seed {results.guided_seed}, on {len(pairs):,} pairs."
+    if pd.notna(correlation):
+        note += (
+            f" As in the table, the rank correlation of recovery with shortness in words is {correlation:+.3f}. "
+            "Near 1, recovery would say only that long sentences are hard."
+        )
     return [Chart("recovery-by-length", "Recovery against sentence length", figure, note)]
