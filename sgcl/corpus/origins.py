@@ -39,6 +39,19 @@ class Origins:
         return readers
 
 
+def line_namer(table: Path | None) -> Callable[[int], str]:
+    """A function that words a line for a message, such as `web.de, line 3`. Without the table, it names no file."""
+    if not (table and table.exists()):
+        return "line {:,}".format
+    files, origins = [row["corpus"] for row in read_table(table)], Origins(table)
+
+    def name(line: int) -> str:
+        corpus, own_line = origins.place(line)
+        return f"{files[corpus]}, line {own_line:,}"
+
+    return name
+
+
 def _read_part(path: Path, offset: int, size: int, lines_before: int) -> Iterator[Pair]:
     with path.open("rb") as file:
         file.seek(offset)

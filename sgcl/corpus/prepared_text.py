@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from html.entities import html5
 
 from sgcl.corpus.pairs import Pair, single_spaced
@@ -52,12 +52,12 @@ def preparation_warnings(sample: Sequence[Pair], expects_tokenized: bool) -> Ite
             return
 
 
-def segmented_chinese_warning(sentences: Sequence[tuple[int, str]]) -> str | None:
+def segmented_chinese_warning(sentences: Sequence[tuple[int, str]], name_line: Callable[[int], str]) -> str | None:
     """For a sample of one side, with its line numbers."""
     found = [line for line in sentences if len(_SPACE_BETWEEN_HAN.findall(line[1])) >= _SPACES_IF_SEGMENTED]
     if len(found) <= _SHARE_TO_WARN * len(sentences):
         return None
-    return _message(found[0], "Chinese that is already segmented", "Set `text.remove_chinese_spaces: true`.")
+    return _message(found[0], "Chinese that is already segmented", "Set `text.remove_chinese_spaces: true`.", name_line)
 
 
 def _is_escape(found: re.Match[str]) -> bool:
@@ -73,6 +73,8 @@ def _is_cut(text: str) -> bool:
     return _WORD_START in text or bool(_BPE_JOINT.search(text))
 
 
-def _message(example: tuple[int, str], kind: str, advice: str) -> str:
+def _message(
+    example: tuple[int, str], kind: str, advice: str, name_line: Callable[[int], str] = "line {}".format
+) -> str:
     line, text = example
-    return f"line {line}: the text seems to be {kind}: {text[:100]!r}. {advice}"
+    return f"{name_line(line)}: the text seems to be {kind}: {text[:100]!r}. {advice}"

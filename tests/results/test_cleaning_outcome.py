@@ -1,4 +1,4 @@
-"""What a run says of its cleaning."""
+"""What a run says of its cleaning, and of the lines that it quotes."""
 
 import hashlib
 import json
@@ -42,7 +42,23 @@ def test_a_table_without_the_states_stays_fresh_and_is_read(project):
     assert project.pending("bpe", "split") == []
     assert "Wrote 24 pairs" in project.sgcl("export", "e.yaml", "--format", "tsv")
     project.run("report")
-    assert "are off, so no pair was checked by them: overlap," in (project.results / "report.html").read_text()
+    page = (project.results / "report.html").read_text()
+    assert "are off, so no pair was checked by them: overlap," in page and "Lines count from 1 in train.a." in page
+
+
+def test_warnings_and_the_report_count_each_line_in_its_own_file(project):
+    project.write_text("more")
+    for side in "ab":
+        lines = [*(project.folder / f"more.{side}").read_text().splitlines(), *["a copy"] * 6]
+        lines += [f"word{number} word{number + 1} word1 word2 word3 more{number} {side}" for number in range(60)]
+        (project.folder / f"more.{side}").write_text("".join(f"{line}\n" for line in lines))
+    corpora = [TRAIN, {"source": "more.a", "target": "more.b"}]
+    project.edit({"data.train": corpora, "data.test": {}, "data.hold_out.test": 6})
+    assert "more.a, line 7: 'a copy'" in project.run("all")
+    rows = [row for row in table(project.results / "report/tables/sentences-fixed.tsv") if row["side"] == "source"]
+    assert "more.a" in {row["corpus"] for row in rows}
+    for row in rows:
+        assert (project.folder / row["corpus"]).read_text().splitlines()[int(row["line"]) - 1] == row["text"]
 
 
 def test_a_corpus_that_is_listed_three_times_is_pointed_to_weight(project):

@@ -72,7 +72,14 @@ def test_the_search_finds_chinese_and_markup_stays_text(browsed):
     expect(rows).to_have_count(30)
     for words in ("翻译", "<SCRIPT> 机器"):
         box.fill(words)
-        assert rows.locator("td").all_inner_texts() == ["201", "0.00", "机器 翻译 很 难", MARKUP, "translation 201"]
+        assert rows.locator("td").all_inner_texts() == [
+            "web.zh",
+            "1",
+            "0.00",
+            "机器 翻译 很 难",
+            MARKUP,
+            "translation 201",
+        ]
     expect(page.locator("#hardest output")).to_have_text("1 of 30 pairs")
     box.fill("absent")
     expect(rows).to_have_count(0)
@@ -137,11 +144,13 @@ def test_recovery_is_that_of_the_ranking_and_each_pair_that_of_its_line(results)
     sources = [line for name in ("news", "web") for line in lines_of(results.parents[1] / f"{name}.zh")]
     lowest = [pair["line"] for pair in sorted(ranked, key=lambda pair: float(pair["score"]))[:30]]
     hardest = reported(results, "hardest")
-    assert [(row["line"], row["source"]) for row in hardest] == [(line, sources[int(line) - 1]) for line in lowest]
+    assert [row["source"] for row in hardest] == [sources[int(line) - 1] for line in lowest]
+    for row in [*hardest, *reported(results, "examples"), *reported(results, "dropped")]:
+        assert lines_of(results.parents[1] / row["corpus"])[int(row["line"]) - 1] == row["source"]
     news, web = reported(results, "corpora")
     assert (news["pairs"], web["pairs"]) == ("200", "100")
     assert float(web["hardest"]) == sum(int(line) > 200 for line in lowest)
-    assert reported(results, "dropped") == [{"line": "203", "source": "dropped copy", "target": "dropped copy"}]
+    assert [row["source"] for row in reported(results, "dropped")] == ["dropped copy"]
 
 
 def test_the_agreement_of_rankings_is_shown(results):
@@ -160,7 +169,7 @@ def test_the_agreement_of_rankings_is_shown(results):
 def test_corpus_text_is_no_formula_and_no_latex(results):
     assert [row["reference"] for row in reported(results, "hardest")[:2]] == [MARKUP, f"'{FORMULA}"]
     rows = [line for line in lines_of(results / "report/tables/hardest.tex") if line.endswith(r"\\")]
-    assert len(rows) == 31 and {row.count(" & ") for row in rows} == {4}
+    assert len(rows) == 31 and {row.count(" & ") for row in rows} == {5}
     assert r"\&amp; \{\{ 7 {*} 7 \}\} \textbackslash{}input\{x\} 5\% \$\_\#" in rows[1].replace(r"\allowbreak{}", "")
     assert escape_latex("[a] --- ~^^5c\x07") == r"{[}a] -{}-{}- \textasciitilde{}" + r"\textasciicircum{}" * 2 + "5c "
 

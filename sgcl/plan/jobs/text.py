@@ -21,7 +21,7 @@ def jobs(plan: Plan) -> Iterator[Job]:
     yield from _fetching(plan)
     yield from pretrained.fetching_jobs(plan)
     yield from _reading(plan)
-    yield from (_with_tags(plan, job) for job in _preparing(plan))
+    yield from (_with_origins(plan, job) for job in _preparing(plan))
 
 
 def downloads(plan: Plan) -> dict[str, Corpus]:
@@ -178,12 +178,15 @@ def _preparing(plan: Plan) -> Iterator[Job]:
     )
 
 
-def _with_tags(plan: Plan, job: Job) -> Job:
+def _with_origins(plan: Plan, job: Job) -> Job:
+    """Tell the job which corpus a line came from: for its tag, and for warnings that name the line's file."""
     stage, _, name = job.name.partition("/")
     if stage == "segment":
         tags, origins = plan.tags(name)
         job.settings |= {"tags": tags} if tags else {}
         job.inputs |= origins
+    if plan.experiment.data.train and (stage == "clean" or (stage == "segment" and name in ("train", *plan.held_out))):
+        job.options = job.options | {"read_from": layout.origins("train")}
     return job
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from sgcl.config.data import HELD_OUT
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.corpus.pairs import read_pairs
+from sgcl.corpus.pairs import Pair, read_pairs
+from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Table, listed
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped, draw, last_line, pairs_at
@@ -64,14 +65,17 @@ def section(results: Results) -> Section | None:
         note += f" These rules are off, so no pair was checked by them: {listed(off)}."
     section = Section("Cleaning", [Table("cleaning", "What cleaning dropped", _COLUMNS, rows, note)])
     if counts["kept"] < counts["read"] and (dropped := _dropped(results)):
-        data = results.experiment.data
+        data, lines = results.experiment.data, LineNumbers(results, "train")
         columns = [
-            Column("line", "Line", "d"),
+            *lines.columns,
             Column("source", "Source", language=data.source),
             Column("target", "Target", language=data.target),
         ]
+        sample = [
+            lines.cells(one.line) | {"source": clipped(one.source), "target": clipped(one.target)} for one in dropped
+        ]
         title = "A sample of the dropped pairs"
-        section.parts.append(Table("dropped", title, columns, dropped, folded=True, searchable=True))
+        section.parts.append(Table("dropped", title, columns, sample, lines.note, folded=True, searchable=True))
     if results.has(layout.AUDIT_SHARES):
         shares = results.table(layout.AUDIT_SHARES).query("kind == 'all' or dropped > 0")
         found = shares.assign(percent=100 * shares["estimated_share"]).to_dict("records")
@@ -84,7 +88,7 @@ def section(results: Results) -> Section | None:
     return section
 
 
-def _dropped(results: Results) -> list[dict]:
+def _dropped(results: Results) -> list[Pair]:
     corpus = results.folder / layout.corpus("train")
     if not (results.has(layout.corpus("train")) and results.has(layout.BINARIZED)):
         return []
@@ -96,5 +100,4 @@ def _dropped(results: Results) -> list[dict]:
         if results.has(layout.corpus(name)):
             dropped[[pair.line for pair in read_pairs(results.folder / layout.corpus(name))]] = False
     # A line that is no pair, such as a table's header, is not found.
-    found = pairs_at(corpus, draw(np.flatnonzero(dropped), _SAMPLE))
-    return [{"line": one.line, "source": clipped(one.source), "target": clipped(one.target)} for one in found.values()]
+    return list(pairs_at(corpus, draw(np.flatnonzero(dropped), _SAMPLE)).values())

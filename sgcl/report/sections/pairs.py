@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sgcl.errors import UserError
+from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped, draw, pairs_at
@@ -20,13 +21,13 @@ def section(results: Results) -> Section | None:
     if seed is None or not results.has(translations := results.recovered(seed)):
         return None
     scores, path = results.recovery["score"].to_numpy(), results.folder / translations
-    tenth = math.ceil(len(scores) / 10)
+    tenth, lines = math.ceil(len(scores) / 10), LineNumbers(results, "train")
     easiest, hardest = _lowest(-scores, tenth), _lowest(scores, tenth)
-    examples = _rows(results, path, np.union1d(draw(easiest, _EXAMPLES), draw(hardest, _EXAMPLES)))[::-1]
-    sample = _rows(results, path, draw(hardest, _HARDEST))
+    examples = _rows(results, lines, path, np.union1d(draw(easiest, _EXAMPLES), draw(hardest, _EXAMPLES)))[::-1]
+    sample = _rows(results, lines, path, draw(hardest, _HARDEST))
     data = results.experiment.data
     columns = [
-        Column("line", "Line", "d"),
+        *lines.columns,
         Column("recovery", "Recovery", ".2f"),
         Column("source", "Source", language=data.source),
         Column("reference", "Reference", language=data.target),
@@ -35,9 +36,9 @@ def section(results: Results) -> Section | None:
     drawn = "All" if len(sample) == tenth else f"A random {len(sample):,}"
     note = (
         f"{drawn} of the {tenth:,} pairs in the worst-recovered tenth, the lowest first. Where the translation fits "
-        "the source and the reference does not, the pair is misaligned. Lines count from 1 in the corpus as given."
+        f"the source and the reference does not, the pair is misaligned. {lines.note}"
     )
-    examples_note = "Drawn at random from the best- and the worst-recovered tenth."
+    examples_note = f"Drawn at random from the best- and the worst-recovered tenth. {lines.note}"
     return Section(
         "Training pairs",
         [
@@ -55,14 +56,14 @@ def _lowest(scores: np.ndarray, count: int) -> np.ndarray:
     return np.sort(np.concatenate([below, draw(np.flatnonzero(scores == limit), count - len(below))]))
 
 
-def _rows(results: Results, translations: Path, places: np.ndarray) -> list[dict]:
+def _rows(results: Results, lines: LineNumbers, translations: Path, places: np.ndarray) -> list[dict]:
     chosen = results.recovery.iloc[places].sort_values("score", kind="stable")
     pairs = pairs_at(translations, chosen["line"])
     if len(pairs) < len(chosen):
         raise UserError(f"{translations} lacks pairs that were ranked. Delete it, and run the report again.")
     return [
         {
-            "line": pair.line,
+            **lines.cells(pair.line),
             "recovery": round(float(score), 4),
             "source": clipped(pair.source),
             "reference": clipped(pair.more_references[0]),
@@ -81,21 +82,17 @@ def _by_corpus(results: Results, hardest: np.ndarray) -> list[Table]:
     rows = [
         {
             "corpus": name,
-            "first_line": origin.lines_before + 1,
             "pairs": end - start,
             "mean": float(scores[start:end].mean()),
             "hardest": 100 * np.diff(np.searchsorted(hardest, [start, end]))[0] / (end - start),
         }
-        for name, origin, start, end in zip(
-            results.experiment.data.corpus_names, origins.itertuples(), starts, starts[1:], strict=False
-        )
+        for name, start, end in zip(results.experiment.data.corpus_names, starts, starts[1:], strict=False)
         if end > start
     ]
     columns = [
         Column("corpus", "Corpus"),
-        Column("first_line", "First line", "d"),
         Column("pairs", "Pairs kept", ",d"),
         Column("mean", "Mean recovery", ".2f"),
         Column("hardest", "In the hardest tenth (%)", ".1f"),
     ]
-    return [Table("corpora", "Recovery in each corpus", columns, rows, "Lines run on from one corpus to the next.")]
+    return [Table("corpora", "Recovery in each corpus", columns, rows)]

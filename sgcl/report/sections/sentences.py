@@ -7,6 +7,7 @@ import regex
 
 from sgcl.languages import UNSPACED_SCRIPTS
 from sgcl.metrics.recovery import recovery_scorer
+from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Span, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped
@@ -53,7 +54,7 @@ def _failures(scores: dict[str, dict[Run, np.ndarray]]) -> Table:
 
 
 def _differing(results: Results, name: str, run: Run, scores: dict[Run, np.ndarray]) -> Table:
-    data, vanilla = results.experiment.data, Run("vanilla", run.seed)
+    data, vanilla, lines = results.experiment.data, Run("vanilla", run.seed), LineNumbers(results, name)
     gains = scores[run] - scores[vanilla]
     order = np.argsort(-gains, kind="stable")
     places = [*order[gains[order] > 0][:_EACH_WAY], *order[gains[order] < 0][-_EACH_WAY:]]
@@ -62,20 +63,21 @@ def _differing(results: Results, name: str, run: Run, scores: dict[Run, np.ndarr
     for place in places:
         pair = results.test_pairs[name][place]
         source = {"side": "source", "text": clipped(pair.source, _CHARACTERS), "language": data.source}
-        rows.append({"line": pair.line, "opens_group": True, **source})
+        rows.append({**lines.cells(pair.line), "opens_group": True, **source})
         rows.append({"side": "reference", "text": clipped(pair.target, _CHARACTERS)})
         marked = with_differences_marked(*(clipped(texts[place], _CHARACTERS) for texts in translations))
         for one, spans in zip((vanilla, run), marked, strict=True):
             rows.append({"side": one.system, "bleu": scores[one][place], "text": spans})
     columns = [
-        Column("line", "Line", "d"),
+        *lines.columns,
         Column("side", ""),
         Column("bleu", "BLEU", ".1f"),
         Column("text", "Sentence", language=data.target),
     ]
     note = (
         f"On {name} with seed {run.seed}, it is better on {(gains > 0).sum():,} sentences and worse on "
-        f"{(gains < 0).sum():,}. These are its greatest gains, then its greatest losses. Differing words are marked."
+        f"{(gains < 0).sum():,}. These are its greatest gains, then its greatest losses. Differing words are marked. "
+        f"{lines.note}"
     )
     return Table(f"sentences-{run.system}", f"Where {run.system} differs most from the vanilla", columns, rows, note)
 

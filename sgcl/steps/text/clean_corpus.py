@@ -6,6 +6,7 @@ from pathlib import Path
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import Cleaner, require_pairs, sample_of
 from sgcl.corpus.cleaning_warnings import kept_fault_warnings, large_drop_warnings
+from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import count_rows, read_pairs, read_rows
 from sgcl.corpus.prepared_text import segmented_chinese_warning
 from sgcl.languages import is_chinese
@@ -25,9 +26,10 @@ def main(
     threads: int,
     output: Path,
     counts: Path,
+    read_from: Path | None = None,
 ) -> None:
     source, target = languages
-    read = count_rows(corpus)
+    read, name_line = count_rows(corpus), line_namer(read_from)
     sample = sample_of(corpus, read)
     cleaner = Cleaner(
         (source, target),
@@ -37,15 +39,15 @@ def main(
         protected=[pair for path in protected for pair in read_pairs(path)],
         sample=sample,
     )
-    for warning in kept_fault_warnings(sample, cleaning):
+    for warning in kept_fault_warnings(sample, cleaning, name_line):
         log.warning(warning)
     for side, language in zip(("source", "target"), languages, strict=True):
         sentences = [(pair.line, getattr(pair, side)) for pair in sample]
         expects_raw_chinese = is_chinese(language) and text.tokenize and not text.remove_chinese_spaces
-        if expects_raw_chinese and (segmented := segmented_chinese_warning(sentences)):
+        if expects_raw_chinese and (segmented := segmented_chinese_warning(sentences, name_line)):
             log.warning(segmented)
     write_lines(output, cleaner.clean(tracked(read_rows(corpus), "pairs", read), threads))
-    for warning in large_drop_warnings(read, cleaner.drops, cleaner.examples):
+    for warning in large_drop_warnings(read, cleaner.drops, cleaner.examples, name_line):
         log.warning(warning)
     require_pairs(read, cleaner.drops)
     write_json(counts, {"read": read, "drops": cleaner.drops})

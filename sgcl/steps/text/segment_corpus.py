@@ -8,6 +8,7 @@ from pathlib import Path
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning import SUBWORD_RULES, WORD_RULES, broken_by_subwords, require_pairs
 from sgcl.corpus.cleaning_warnings import EXAMPLES, large_drop_warnings
+from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import segmenters
 from sgcl.corpus.tags import tag_of_line, tagged
@@ -32,6 +33,7 @@ def main(
     origins: Path | None = None,
     dictionaries: list[Path] = [],  # noqa: B006
     rules_off: list[str] = [],  # noqa: B006
+    read_from: Path | None = None,
 ) -> None:
     segment_source, segment_target = segmenters(codes, text, dictionaries)
     tag_of = tag_of_line(tags, origins)
@@ -56,7 +58,8 @@ def main(
             for rule, pair in broken_rules:
                 drops[rule] += 1
                 examples[rule] = [*examples[rule], pair][:EXAMPLES]
-    for warning in large_drop_warnings(read, {rule: drops[rule] for rule in SUBWORD_RULES}, examples):
+    own_drops = {rule: drops[rule] for rule in SUBWORD_RULES}
+    for warning in large_drop_warnings(read, own_drops, examples, line_namer(read_from)):
         log.warning(warning)
     require_pairs(read, drops)
     rules = [

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sgcl.config.text import PART_BREAK, Text
 from sgcl.corpus.binarizing import read_dictionary
+from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import read_pairs, write_pairs
 from sgcl.corpus.subwords import in_parts, segmenter
 from sgcl.corpus.tags import tag_of_line, tagged
@@ -21,13 +22,14 @@ def main(
     dictionary: Path | None = None,
     tags: list[str | None] = [],  # noqa: B006
     origins: Path | None = None,
+    read_from: Path | None = None,
 ) -> None:
     """Subwords that `dictionary` lacks are cut further."""
     segment = segmenter(codes, text, read_dictionary(dictionary) if dictionary else None)
     pairs = [pair._replace(source=in_parts(segment(pair.source), max_subwords, text)) for pair in read_pairs(corpus)]
     if lines := [pair.line for pair in pairs if PART_BREAK in pair.source]:
         log.warning(
-            f"{len(lines)} sentence(s) of the set '{output.stem}', the first in line {lines[0]}, "
+            f"{len(lines)} sentence(s) of the set '{output.stem}', the first in {line_namer(read_from)(lines[0])}, "
             f"are longer than {max_subwords} subwords, and are translated in parts"
         )
     tag_of = tag_of_line(tags, origins)
