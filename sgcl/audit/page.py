@@ -1,11 +1,10 @@
 """The audit as one page that needs no other file. Its size does not grow with the corpus."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.special import logit
 
 from sgcl.audit.verdicts import Reason, Verdicts
@@ -47,11 +46,12 @@ def render_page(
     examples: Sequence[Example],
     languages: tuple[str, str],
 ) -> str:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
+    templates = Environment(
+        loader=PackageLoader("sgcl", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
     cut, pairs = verdicts[0].cut, sum(len(found.noise) for found in verdicts)
     by_distance = sorted(examples, key=lambda example: abs(example.noise - cut))
-    return template.render(
+    return templates.get_template("audit/page.html").render(
         verdicts=verdicts,
         languages=languages,
         cut=cut,

@@ -46,7 +46,7 @@ def write_files_and_page(results: Results, files: Path) -> str:
                 write_latex(part, files / "tables" / f"{part.name}.tex")
     write_lines(files / "experiment.yaml", settings.experiment_file(experiment).splitlines())
     templates = Environment(
-        loader=PackageLoader("sgcl.report", "."),
+        loader=PackageLoader("sgcl", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -54,7 +54,7 @@ def write_files_and_page(results: Results, files: Path) -> str:
     )
     templates.filters["kind"] = lambda part: type(part).__name__
     templates.filters["anchor"] = lambda title: re.sub(r"\W+", "-", title.lower())
-    return templates.get_template("page.html").render(
+    return templates.get_template("report/page.html").render(
         experiment=experiment,
         scope=f"{counted(len(experiment.systems), 'system')}, {counted(len(experiment.seeds), 'seed')}",
         answer=answer(
