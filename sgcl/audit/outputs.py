@@ -3,29 +3,22 @@
 import csv
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 
+from sgcl.audit.files import AuditFiles
 from sgcl.audit.page import Example, choose_examples, render_page
 from sgcl.audit.verdicts import RawCorpus, Reason, Verdicts
 from sgcl.errors import UserError
-from sgcl.languages import file_endings
 from sgcl.runtime.atomic import text_output
 
 _LABELS = [reason.label for reason in Reason]
 
 
-def output_files(folder: Path, languages: tuple[str, str]) -> list[Path]:
-    """The three tables, the kept sources and targets, and the page."""
-    names = ["audit.tsv", "shares.tsv", "slips.tsv", *(f"kept.{end}" for end in file_endings(languages)), "audit.html"]
-    return [folder / name for name in names]
-
-
 def write_audit(
-    files: Sequence[Path], corpora: Sequence[RawCorpus], verdicts: Sequence[Verdicts], languages: tuple[str, str]
+    files: AuditFiles, corpora: Sequence[RawCorpus], verdicts: Sequence[Verdicts], languages: tuple[str, str]
 ) -> None:
-    """`files` are in the order of `output_files`. It reads each corpus once more."""
+    """This reads each corpus once more."""
     examples, stretches = [], []
     with ExitStack() as stack:
         *tables, sources, targets, page = (stack.enter_context(text_output(p)) for p in files)

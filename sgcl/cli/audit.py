@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from sgcl.audit.auditing import audit
-from sgcl.audit.outputs import output_files, write_audit
+from sgcl.audit.files import AuditFiles
+from sgcl.audit.outputs import write_audit
 from sgcl.audit.summary import summary
 from sgcl.audit.verdicts import RawCorpus
 from sgcl.config.audit import Audit
@@ -37,11 +38,12 @@ def main(arguments: Namespace) -> int:
     except ValidationError as error:
         problem = error.errors()[0]
         raise UserError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}.") from None
-    outputs = output_files(arguments.out, languages)
+    outputs = AuditFiles.in_folder(arguments.out, languages)
     _check_files(list(map(Path, arguments.inputs)), outputs)
     verdicts = audit(corpora, languages, settings, arguments.threads or len(os.sched_getaffinity(0)))
     write_audit(outputs, corpora, verdicts, languages)
-    print(summary(outputs[1]), f"\nKept pairs: {outputs[-3]} and {outputs[-2]}\nExamples: {outputs[-1]}", sep="\n")
+    print(f"{summary(outputs.shares)}\n")
+    print(f"Kept pairs: {outputs.kept_sources} and {outputs.kept_targets}\nExamples: {outputs.page}")
     return 0
 
 
@@ -92,7 +94,7 @@ def _corpora(arguments: Namespace, languages: tuple[str, str]) -> list[RawCorpus
     return list(corpora.values())
 
 
-def _check_files(inputs: list[Path], outputs: list[Path]) -> None:
+def _check_files(inputs: list[Path], outputs: AuditFiles) -> None:
     for file in inputs:
         if not file.exists():
             raise UserError(f"{file} does not exist.")
@@ -101,9 +103,9 @@ def _check_files(inputs: list[Path], outputs: list[Path]) -> None:
         for output in outputs:
             if output.exists() and output.samefile(file):
                 raise UserError(f"The audit would overwrite its input {file}. Choose another folder with --out.")
-    if outputs[0].parent.is_file():
-        raise UserError(f"--out: {outputs[0].parent} is a file. Give a folder.")
-    # So that a folder that cannot be written is refused before the work, not after it.
-    outputs[0].parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(outputs[0].parent, os.W_OK):
-        raise UserError(f"--out: {outputs[0].parent} cannot be written.")
+    if (folder := outputs.page.parent).is_file():
+        raise UserError(f"--out: {folder} is a file. Give a folder.")
+    # Refuse a folder that cannot be written now, and not after all the work.
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise UserError(f"--out: {folder} cannot be written.")

@@ -6,7 +6,7 @@ A scope is `seed-N`, or `all-seeds` for what no seed changes.
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from sgcl.languages import file_endings
+from sgcl.audit.files import AuditFiles
 
 PROVENANCE, NOTICES = "provenance.json", "notices.txt"
 MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "replaced", "records", "exports"
@@ -104,8 +104,9 @@ def origins(set_name: str) -> str:
 
 
 def audit_files(languages: tuple[str, str]) -> list[str]:
-    kept = (f"audit/kept.{ending}" for ending in file_endings(languages))
-    return ["audit.tsv", AUDIT_SHARES, "audit/slips.tsv", *kept, AUDIT_PAGE]
+    """The main table and the page lie at the top of the results folder, and the other files in `audit/`."""
+    files = AuditFiles.in_folder(Path("audit"), languages)
+    return list(map(str, files._replace(verdicts=Path("audit.tsv"), page=Path(AUDIT_PAGE))))
 
 
 def tokenized(set_name: str) -> str:

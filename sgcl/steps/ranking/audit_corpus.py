@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.audit.auditing import audit as audit_corpora
+from sgcl.audit.files import AuditFiles
 from sgcl.audit.outputs import write_audit
 from sgcl.audit.verdicts import RawCorpus
 from sgcl.config.audit import Audit
@@ -26,7 +27,7 @@ def main(
     corpora: list[tuple[str, bool]],
     audit: Audit,
     threads: int,
-    files: list[Path],
+    files: AuditFiles,
     verdicts: Path,
     origins: Path | None = None,
     binarized: Path | None = None,
@@ -47,4 +48,4 @@ def main(
     write_verdicts(verdicts, lines, found)
     for one in found:
         level = logging.WARNING if one.share >= _NOTABLE_SHARE else logging.INFO
-        log.log(level, f"{one.name}: about {one.share:.1%} of the pairs are noise. See {files[-1]}.")
+        log.log(level, f"{one.name}: about {one.share:.1%} of the pairs are noise. See {files.page}.")
