@@ -13,8 +13,9 @@ from sgcl.errors import UserError
 from sgcl.results.layout import AUDIT_PAGE, EXPORTS, VANILLA, VERDICTS, Run, ranking_of
 from sgcl.using.curriculum_files import RankedCorpus, write_sides
 from sgcl.using.engine import started_engine
+from sgcl.using.export_scores import Score
 from sgcl.using.exported_combination import export_combination
-from sgcl.using.exported_model import Score, export_model
+from sgcl.using.exported_model import export_model
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.opustrainer import CONFIG, write_opustrainer
 from sgcl.using.training_data import TrainingData
@@ -30,49 +31,48 @@ def main(arguments: Namespace) -> int:
     if arguments.format == "cleaned" and not (place.folder / VERDICTS).exists():
         raise UserError(f"{place.folder} holds no audit. Run: sgcl audit {shlex.quote(arguments.experiment)}")
     run = FinishedRun(place.folder, place.machine.cache_folder)
-    write = {"cleaned": _cleaned, "opustrainer": _opustrainer}.get(arguments.format, _curriculum)
-    print(_model(run, place, arguments) if arguments.format in ("model", "transformers") else write(run, arguments))
+    if export := {"model": _model, "transformers": _transformers}.get(arguments.format):
+        print(export(run, place, arguments))
+    else:
+        print({"cleaned": _cleaned, "opustrainer": _opustrainer}.get(arguments.format, _curriculum)(run, arguments))
     return 0
 
 
 def _model(run: FinishedRun, place: Place, arguments: Namespace) -> str:
+    which, beam = _chosen(run, arguments), place.evaluation(run.experiment.evaluation).beam
+    target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}")
+    with started_engine(place.machine) as engine:
+        if which.system == "mert":
+            card = export_combination(run, which, engine, target)
+            said = f"Exported {which}, with all its models. At beam {card.beam} this folder translates as the run did."
+            outcome = [said, _table(card.scores)] if card.scores else [said]
+        else:
+            card = export_model(run, which, beam, engine, target)
+            outcome = _outcome(which, card.checkpoint, beam, card.scores)
+    return "\n\n".join([*outcome, f"Use it with: sgcl translate {shlex.quote(str(target))}"])
+
+
+def _transformers(run: FinishedRun, place: Place, arguments: Namespace) -> str:
+    which, beam = _chosen(run, arguments), place.evaluation(run.experiment.evaluation).beam
+    if which.system == "mert":
+        raise UserError("`mert` combines several models, and transformers loads one. Export the system `distilled`.")
+    target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}-transformers")
+    checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
+    use = f"transformers loads {target}, as its README.md shows."
+    return "\n\n".join([*_outcome(which, checkpoint, beam, scores), use])
+
+
+def _chosen(run: FinishedRun, arguments: Namespace) -> Run:
     which = run.without_fallback(run.choose(arguments.system, arguments.seed))
-    beam = place.evaluation(run.experiment.evaluation).beam
     if run.experiment.is_untouched(which.system):
         raise UserError("`pretrained` is the model that you started from, unchanged. Export a trained system.")
-    is_own = arguments.format == "model"
-    if which.system == "mert" and not is_own:
-        raise UserError("`mert` combines several models, and transformers loads one. Export the system `distilled`.")
-    target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}{'' if is_own else '-transformers'}")
-    if which.system == "mert":
-        return _combination(run, which, place, target)
-    if is_own:
-        with started_engine(place.machine) as engine:
-            card = export_model(run, which, beam, engine, target)
-        checkpoint, scores, use = (
-            card.checkpoint,
-            card.scores,
-            f"Use it with: sgcl translate {shlex.quote(str(target))}",
-        )
-    else:
-        checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
-        use = f"transformers loads {target}, as its README.md shows."
+    return which
+
+
+def _outcome(which: Run, checkpoint: str, beam: int, scores: dict[str, Score]) -> list[str]:
     weights = "the average of its best checkpoints" if checkpoint == "average.pt" else "its best checkpoint"
-    paragraphs = [
-        f"Exported {which}, as {weights}. At beam {beam} this folder scores:",
-        _table(scores),
-        "These are its own scores, which may differ from the system's in summary.tsv.",
-        use,
-    ]
-    return "\n\n".join(paragraphs)
-
-
-def _combination(run: FinishedRun, which: Run, place: Place, target: Path) -> str:
-    with started_engine(place.machine) as engine:
-        card = export_combination(run, which, engine, target)
-    paragraphs = [f"Exported {which}, with all its models. At beam {card.beam} this folder translates as the run did."]
-    paragraphs += [_table(card.scores)] if card.scores else []
-    return "\n\n".join([*paragraphs, f"Use it with: sgcl translate {shlex.quote(str(target))}"])
+    caveat = "These are its own scores, which may differ from the system's in summary.tsv."
+    return [f"Exported {which}, as {weights}. At beam {beam} this folder scores:", _table(scores), caveat]
 
 
 def _table(scores: dict[str, Score]) -> str:
@@ -84,10 +84,8 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
     experiment = run.experiment
     seed = experiment.seeds[0] if arguments.seed is None else arguments.seed
     ranking = run.ranking(arguments.system, seed)
-    ranked, name = (
-        RankedCorpus(run.folder, ranking, (experiment.data.source, experiment.data.target)),
-        ranking_of(ranking)[0],
-    )
+    ranked = RankedCorpus(run.folder, ranking, (experiment.data.source, experiment.data.target))
+    name, _ = ranking_of(ranking)
     stem = f"{name}-seed-{seed}"
     if arguments.format == "tsv":
         count = ranked.write_tsv(target := _target(arguments.out, run, f"{stem}.tsv", is_folder=False))
@@ -96,9 +94,8 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
     else:
         share = run.share_dropped(arguments.system) if arguments.drop is None else arguments.drop
         target = _target(arguments.out, run, f"{stem}-without-{100 * share:g}-percent")
-        count = ranked.write_filtered(
-            share, seed, target, TrainingData(run).trusted if run.plan.trusted_input else None
-        )
+        trusted = TrainingData(run).trusted if run.plan.trusted_input else None
+        count = ranked.write_filtered(share, seed, target, trusted)
     return f"Wrote {count:,} pairs of the ranking '{name}', seed {seed}, to {target}"
 
 
@@ -125,7 +122,7 @@ def _opustrainer(run: FinishedRun, arguments: Namespace) -> str:
 
 
 def _target(asked: Path | None, run: FinishedRun, name: str, is_folder: bool = True) -> Path:
-    """Only what lies under exports/ by sgcl's own name is ever replaced."""
+    """Where the export goes. It may replace an earlier one under exports/, but never a path that the user names."""
     if asked is None:
         return run.folder / EXPORTS / name
     target = asked.resolve()

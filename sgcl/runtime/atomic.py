@@ -53,6 +53,11 @@ def text_output(path: Path) -> Iterator[TextIO]:
         yield file
 
 
+def copy_file(source: Path, target: Path) -> None:
+    with written_aside(target) as aside:
+        shutil.copyfile(source, aside)
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     with text_output(path) as file:
         file.writelines(f"{line}\n" for line in lines)

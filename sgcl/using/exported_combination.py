@@ -13,15 +13,8 @@ from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.runtime.atomic import read_json, write_json, written_aside
 from sgcl.using.engine import Engine, Translate
-from sgcl.using.exported_model import (
-    COMBINATION,
-    FORMAT,
-    Card,
-    copy_text_files,
-    exported_text_files,
-    scored,
-    write_card,
-)
+from sgcl.using.export_scores import scored
+from sgcl.using.exported_model import COMBINATION, Card, copy_text_files, exported_text_files, write_card
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.tuned_translator import tuned_translator
 
@@ -63,7 +56,7 @@ def export_combination(run: FinishedRun, which: Run, engine: Engine, target: Pat
             engine.ask("save_plain_model", checkpoint=parts.checkpoints[name], weights=weights)
         if parts.lexicon:
             shutil.copytree(parts.lexicon, folder / COMBINATION / _LEXICON)
-        return write_card(folder, run, which, model, parts.settings.candidates, "average.pt", scores, FORMAT)
+        return write_card(folder, run, which, model, parts.settings.candidates, "average.pt", scores)
 
 
 def combined_translator(folder: Path, card: Card, tag: str | None, engine: Engine) -> Translate:

@@ -2,26 +2,23 @@
 
 import json
 import shutil
-from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from sgcl.config.evaluation import Beam
-from sgcl.corpus.pairs import Pair, read_pairs
-from sgcl.corpus.tags import tag_of_line, tagged
 from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.text_revisions import revision
 from sgcl.errors import UserError
-from sgcl.metrics.scorer import Scorer
 from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.results.models import TRANSFORMERS
-from sgcl.runtime.atomic import write_json, written_aside
+from sgcl.runtime.atomic import copy_file, write_json, written_aside
 from sgcl.runtime.checksums import sha256_of
 from sgcl.using.engine import Engine, Translate
+from sgcl.using.export_scores import Score, better_checkpoint, scorable_sets, scored_by_loaded_model
 from sgcl.using.finished_model import FinishedModel
 from sgcl.using.finished_run import FinishedRun
 from sgcl.using.text_files import TextFiles, dictionaries_in
@@ -30,12 +27,6 @@ from sgcl.using.text_files import TextFiles, dictionaries_in
 FORMAT, _FORMAT_OF_ONE_MODEL = 3, 2
 CARD, COMBINATION = "model.json", "combination"
 _CONVERTED, _FAIRSEQ = "ctranslate2", "fairseq"
-
-
-class Score(BaseModel):
-    bleu: float
-    chrf: float
-    signature: str
 
 
 class Card(TextForm):
@@ -54,36 +45,29 @@ class Card(TextForm):
 
 def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target: Path) -> Card:
     model = run.model(which)
-    form, weights, decode = model.text.form, model.weights, model.text.form.decoder()
-
-    def score(converted: Path, pairs: list[Pair]) -> Score:
-        """The sources are subwords."""
-        engine.ask("load_converted", folder=converted, beam=beam)
-        return scored(list(map(decode, engine.ask("search", sources=[pair.source for pair in pairs]))), pairs, form)
-
-    tests = {name: tagged_set(run, name, model.text, model.text.encoder()) for name in scorable_sets(run, form)}
+    tests = scorable_sets(run, model, model.text.encoder())
     with written_aside(target) as folder:
+
+        def convert_and_load(checkpoint: str) -> None:
+            engine.ask("convert", checkpoint=model.weights / checkpoint, folder=folder / "trials" / checkpoint)
+            engine.ask("load_converted", folder=folder / "trials" / checkpoint, beam=beam)
+
         copy_text_files(model, folder)
-        # In a short training the average can lie well below the best checkpoint alone.
-        on_validation = {}
-        for checkpoint in ("average.pt", "best-1.pt"):
-            engine.ask("convert", checkpoint=weights / checkpoint, folder=folder / "trials" / checkpoint)
-            on_validation[checkpoint] = score(folder / "trials" / checkpoint, list(read_pairs(model.valid)))
-        chosen = max(on_validation, key=lambda checkpoint: on_validation[checkpoint].bleu)
-        converted = (folder / "trials" / chosen).rename(folder / _CONVERTED)
+        chosen, on_validation = better_checkpoint(model, engine, convert_and_load)
+        engine.ask("load_converted", folder=(folder / "trials" / chosen).rename(folder / _CONVERTED), beam=beam)
         shutil.rmtree(folder / "trials")
-        _copy(weights / chosen, folder / _FAIRSEQ / "model.pt")
+        copy_file(model.weights / chosen, folder / _FAIRSEQ / "model.pt")
         for file in model.text.root.glob(f"{TRANSFORMERS}/*"):
-            _copy(file, folder / TRANSFORMERS / file.name)
-        scores = {"valid": on_validation[chosen], **{name: score(converted, pairs) for name, pairs in tests.items()}}
-        return write_card(folder, run, which, model, beam, chosen, scores, _FORMAT_OF_ONE_MODEL)
+            copy_file(file, folder / TRANSFORMERS / file.name)
+        scores = {name: scored_by_loaded_model(engine, pairs, model.text.form) for name, pairs in tests.items()}
+        return write_card(folder, run, which, model, beam, chosen, {"valid": on_validation, **scores})
 
 
 def copy_text_files(model: FinishedModel, folder: Path) -> None:
     for name in layout.both_codes(model.text.form.subword_model):
-        _copy(model.text.root / name, folder / name)
+        copy_file(model.text.root / name, folder / name)
     for dictionary in model.weights.glob("dict.*.txt"):
-        _copy(dictionary, folder / _FAIRSEQ / dictionary.name)
+        copy_file(dictionary, folder / _FAIRSEQ / dictionary.name)
 
 
 def write_card(
@@ -94,13 +78,12 @@ def write_card(
     beam: int,
     checkpoint: str,
     scores: dict[str, Score],
-    number: int,
 ) -> Card:
-    """When all else is in `folder`. `number` is that of the format."""
+    """Call this last, since the card lists the checksums of the other files in `folder`."""
     form, files = model.text.form, sorted(filter(Path.is_file, folder.rglob("*")))
     card = Card(
         **dict(form),
-        format=number,
+        format=FORMAT if which.system == "mert" else _FORMAT_OF_ONE_MODEL,
         beam=beam,
         experiment=run.experiment.name,
         **which._asdict(),
@@ -111,28 +94,6 @@ def write_card(
     )
     write_json(folder / CARD, _stored(card))
     return card
-
-
-def scored(lines: list[str], pairs: list[Pair], form: TextForm) -> Score:
-    scorer, references = Scorer(form.target, form.text.lowercase), [pair.references for pair in pairs]
-    bleu, chrf = (round(metric(lines, references), 2) for metric in (scorer.bleu, scorer.chrf))
-    return Score(bleu=bleu, chrf=chrf, signature=scorer.signature(len(references[0])))
-
-
-def scorable_sets(run: FinishedRun, form: TextForm) -> list[str]:
-    """The test sets. The latest run may have other languages than this model."""
-    data = run.experiment.data
-    names = data.test_sets if (data.source, data.target) == (form.source, form.target) else []
-    return [name for name in names if run.freshness.is_fresh(layout.corpus(name))]
-
-
-def tagged_set(run: FinishedRun, name: str, text: TextFiles, encode: Callable[[str], str]) -> list[Pair]:
-    """With those of its tags that the model knows."""
-    (tags, inputs), known = run.plan.tags(name), text.tags()
-    origins = run.folder / inputs["origins"] if inputs else None
-    tag_of = tag_of_line([tag if tag in known else None for tag in tags], origins)
-    pairs = read_pairs(run.folder / layout.corpus(name))
-    return [pair._replace(source=tagged(encode(pair.source), tag_of(pair.line))) for pair in pairs]
 
 
 def _stored(card: Card) -> dict[str, Any]:
@@ -178,8 +139,3 @@ def exported_text_files(folder: Path, card: Card) -> TextFiles:
 def exported_translator(folder: Path, card: Card, beam: int, tag: str | None, engine: Engine) -> Translate:
     engine.ask("load_converted", folder=folder / _CONVERTED, beam=beam)
     return engine.translator(exported_text_files(folder, card), tag)
-
-
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, target)

@@ -7,7 +7,6 @@ from tabulate import tabulate
 
 from sgcl.config.machine import Machine
 from sgcl.config.start import is_on_hub
-from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
 from sgcl.languages import primary_code
 from sgcl.pretrained.checkpoint_settings import architecture_of
@@ -15,8 +14,8 @@ from sgcl.results.layout import Run
 from sgcl.results.models import TRANSFORMERS
 from sgcl.runtime.atomic import read_json, write_lines, written_aside
 from sgcl.runtime.tables import read_table
-from sgcl.using.engine import Engine, started_engine
-from sgcl.using.exported_model import Score, scorable_sets, scored, tagged_set
+from sgcl.using.engine import started_engine
+from sgcl.using.export_scores import Score, better_checkpoint, scorable_sets, scored
 from sgcl.using.finished_model import FinishedModel
 from sgcl.using.finished_run import FinishedRun
 
@@ -39,14 +38,18 @@ def export_for_transformers(
     if reasons := _obstacles(model):
         raise UserError(f"transformers cannot express {which}: {'; '.join(reasons)}. `--format model` exports it.")
     with started_engine(machine) as engine, written_aside(target) as folder:
+
+        def load(checkpoint: str) -> None:
+            engine.ask("load_checkpoints", checkpoints=[model.weights / checkpoint], beam=beam)
+
         folder.mkdir()
-        checkpoint, scores = _better_checkpoint(model, beam, engine), {}
+        has_average = (model.weights / "best-2.pt").exists()
+        checkpoint, scores = better_checkpoint(model, engine, load)[0] if has_average else "best-1.pt", {}
         places = {"checkpoint": model.weights / checkpoint, "root": model.text.root, "cache": machine.cache_folder}
         languages = [form.source, form.target]
         prefix = engine.ask("export_for_transformers", **places, languages=languages, beam=beam, folder=folder)
         engine.ask("load_transformers", folder=folder, beam=beam, prefix=prefix)
-        for name in scorable_sets(run, form):
-            pairs = tagged_set(run, name, model.text, str)
+        for name, pairs in scorable_sets(run, model, str).items():
             scores[name] = scored(engine.ask("search", sources=[pair.source for pair in pairs]), pairs, form)
         write_lines(folder / "README.md", ["\n\n".join(_card(run, which, model, prefix, beam, scores))])
     return checkpoint, scores
@@ -73,20 +76,6 @@ def _obstacles(model: FinishedModel) -> list[str]:
         },
     }
     return [reason for reason, passes in tests.items() if not passes]
-
-
-def _better_checkpoint(model: FinishedModel, beam: int, engine: Engine) -> str:
-    """In a short training the average can lie well below the best checkpoint alone."""
-    if not (model.weights / "best-2.pt").exists():
-        return "best-1.pt"
-    pairs, form = list(read_pairs(model.valid)), model.text.form
-
-    def bleu(checkpoint: str) -> float:
-        engine.ask("load_checkpoints", checkpoints=[model.weights / checkpoint], beam=beam)
-        found = engine.ask("search", sources=[pair.source for pair in pairs])
-        return scored(list(map(form.decoder(), found)), pairs, form).bleu
-
-    return max(("average.pt", "best-1.pt"), key=bleu)
 
 
 def _card(

@@ -14,7 +14,7 @@ from sgcl.pretrained import hub
 from sgcl.pretrained.checkpoint_files import checkpoint_files
 from sgcl.results import layout
 from sgcl.results.models import TRANSFORMERS, WEIGHTS, Models
-from sgcl.runtime.atomic import write_lines, written_aside
+from sgcl.runtime.atomic import copy_file, write_lines, written_aside
 
 log = logging.getLogger(__name__)
 
@@ -47,19 +47,14 @@ def main(
             files = checkpoint_files(start, languages)
             identity = import_checkpoint(files, start.trusted, folder / WEIGHTS)
             for codes, name in zip(files.codes, names, strict=True):
-                _write_codes(codes, folder / name) if start.codes else _copy(codes, folder / name)
+                (_write_codes if start.codes else copy_file)(codes, folder / name)
             if (origin := Path(start.path, TRANSFORMERS)).is_dir():
                 shutil.copytree(origin, folder / TRANSFORMERS)
         form = {"source": languages[0], "target": languages[1], "text": text.changed(), "max_subwords": max_subwords}
         form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
         Models(Path(), cache).write_manifest(folder, identity, form)
     for name, target in zip(names, (source_codes, target_codes), strict=True):
-        _copy(output / name, target)
-
-
-def _copy(source: Path, target: Path) -> None:
-    with written_aside(target) as aside:
-        shutil.copyfile(source, aside)
+        copy_file(output / name, target)
 
 
 def _write_codes(source: Path, target: Path) -> None:
