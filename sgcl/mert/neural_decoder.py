@@ -1,6 +1,5 @@
 """The log-linear decoder, as the outer loop calls it. The search runs in the model environment, which lacks numba."""
 
-import subprocess
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -11,10 +10,9 @@ import numpy as np
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
-from sgcl.errors import UserError
 from sgcl.mert import Lists
-from sgcl.mert.fields import finite
 from sgcl.mert.search_process import SearchProcess
+from sgcl.metrics.own_metrics import own_scores
 
 # By a candidate's sentence and subwords, its row: the sentence's number, the plain text and the features.
 Scored = dict[tuple[int, str], list]
@@ -69,17 +67,11 @@ def _lists(rows: Iterable[list], parts: DecoderParts) -> Lists:
 
 
 def _with_own_features(rows: list[list], sources: list[str], parts: DecoderParts) -> list[list]:
-    lines = [f"{sources[sentence]}\t{text}\n" for sentence, text, _ in rows]
+    lines = [(sources[sentence], text) for sentence, text, _ in rows]
     columns = [own_feature(name, program, lines) for name, program in parts.settings.own_features.items()]
     return [[sentence, text, values + own] for (sentence, text, values), *own in zip(rows, *columns, strict=True)]
 
 
-def own_feature(name: str, program: str, rows: list[str]) -> list[float]:
-    place = f"mert.own_features.{name}: {program}"
-    done = subprocess.run([program], input="".join(rows).encode(), stdout=subprocess.PIPE, check=False)
-    if done.returncode:
-        raise UserError(f"{place} ended with status {done.returncode}. Its messages are in this step's log.")
-    lines = done.stdout.decode(errors="replace").splitlines()
-    if len(lines) != len(rows):
-        raise UserError(f"{place} printed {len(lines):,} lines for {len(rows):,} candidates")
-    return [finite(line, f"{place}, line {number} of its output") for number, line in enumerate(lines, 1)]
+def own_feature(name: str, program: str, rows: list[tuple[str, str]]) -> list[float]:
+    # `sgcl translate` may run in a folder that it cannot write to.
+    return own_scores(f"mert.own_features.{name}", program, rows, folder=None).tolist()

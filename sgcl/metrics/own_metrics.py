@@ -9,16 +9,23 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.errors import UserError
-from sgcl.metrics.significance import RESAMPLES, RESAMPLING_SEED
+from sgcl.metrics.significance import paired_bootstrap_of_means
 
 
 def own_scores(
-    name: str, program: Path, rows: Iterable[tuple[str, str, str]], variables: Mapping[str, str]
+    key: str,
+    program: Path | str,
+    rows: Iterable[tuple[str, ...]],
+    variables: Mapping[str, str] | None = None,
+    folder: str | None = ".",
 ) -> np.ndarray:
-    """Both streams are files, so a corpus of any size passes, however the program buffers."""
-    place, count = f"evaluation.own_metrics.{name}: {program}", 0
-    # The system's temporary folder may be small, or lie in memory.
-    with tempfile.TemporaryFile(dir=".") as given, tempfile.TemporaryFile(dir=".") as printed:
+    """Give the rows to the program that the setting `key` names, and read one number for each.
+
+    Both streams are temporary files in `folder`, so any amount of text passes, however the program buffers.
+    The default is the results folder, since the system's temporary folder may be too small for a corpus.
+    """
+    place, count = f"{key}: {program}", 0
+    with tempfile.TemporaryFile(dir=folder) as given, tempfile.TemporaryFile(dir=folder) as printed:
         for count, row in enumerate(rows, 1):  # noqa: B007
             given.write(("\t".join(row) + "\n").encode())
         given.seek(0)
@@ -45,13 +52,6 @@ def _score(line: bytes, place: str, number: int) -> float:
     except ValueError:
         pass
     raise UserError(f"{place}, line {number} of its output: {text[:60]!r} is not a finite number with a decimal point")
-
-
-def paired_bootstrap_of_means(baseline: np.ndarray, system: np.ndarray) -> float:
-    """Two-sided: how often a resample's mean difference strays from the real one by as much as that is from zero."""
-    differences, rng = system - baseline, np.random.default_rng(RESAMPLING_SEED)
-    means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(RESAMPLES)])
-    return float(((abs(means - differences.mean()) >= abs(differences.mean())).sum() + 1) / (RESAMPLES + 1))
 
 
 def own_columns(metric: str, scores: Path, baseline: Path | None) -> dict[str, float | None]:

@@ -1,6 +1,6 @@
-"""Two-sided tests of whether a system's corpus BLEU differs from a baseline's by more than chance.
+"""Two-sided tests of whether a system's score differs from a baseline's by more than chance.
 
-Both take the two outputs' rows of `Scorer.statistics`.
+The tests of BLEU take the two outputs' rows of `Scorer.statistics`.
 """
 
 import numpy as np
@@ -46,3 +46,10 @@ def paired_bootstrap(baseline: np.ndarray, system: np.ndarray) -> float:
         first, second = (metric._compute_score_from_stats(row).score for row in (both @ drawn).astype(np.float32))
         differences[number] = abs(second - first)
     return (int((differences - differences.mean() > difference).sum()) + 1) / (RESAMPLES + 1)
+
+
+def paired_bootstrap_of_means(baseline: np.ndarray, system: np.ndarray) -> float:
+    """For a score of each sentence: how often a resample's mean difference is as far from the real one as 0 is."""
+    differences, rng = system - baseline, np.random.default_rng(RESAMPLING_SEED)
+    means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(RESAMPLES)])
+    return float(((abs(means - differences.mean()) >= abs(differences.mean())).sum() + 1) / (RESAMPLES + 1))

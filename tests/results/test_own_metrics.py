@@ -8,7 +8,7 @@ import sacrebleu
 from scipy import stats
 
 from sgcl.corpus.pairs import read_pairs
-from sgcl.metrics.own_metrics import paired_bootstrap_of_means
+from sgcl.metrics.significance import paired_bootstrap_of_means
 from tests.results.project import Project
 from tests.running import ROOT, command, table
 

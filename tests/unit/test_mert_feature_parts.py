@@ -27,11 +27,11 @@ def program(path, code):
 
 @pytest.mark.parametrize(
     ("code", "complaint"),
-    [("sys.exit(4)", "ended with status 4"), ("print(1)", "1 lines for 2"), ("print('1\\nnan')", "line 2 of its")],
+    [("sys.exit(4)", "ended with status 4"), ("print(1)", "1 scores for 2"), ("print('1\\nnan')", "line 2 of its")],
 )
 def test_a_faulty_own_feature_is_named(tmp_path, code, complaint):
     with pytest.raises(UserError, match=f"mert.own_features.mine: .*{complaint}"):
-        own_feature("mine", program(tmp_path / "mine.py", code), ["a\tb\n"] * 2)
+        own_feature("mine", program(tmp_path / "mine.py", code), [("a", "b")] * 2)
 
 
 @pytest.mark.parametrize(

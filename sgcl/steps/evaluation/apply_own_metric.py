@@ -14,4 +14,5 @@ def main(corpus: Path, translation: Path, metric: str, program: Path, gpus: int,
     pairs = list(read_pairs(corpus))
     translations = read_translations(translation, len(pairs))
     rows = ((pair.source, text, pair.target) for pair, text in zip(pairs, translations, strict=True))
-    write_lines(output, map(str, own_scores(metric, program, rows, program_variables(gpus, cache)).tolist()))
+    scores = own_scores(f"evaluation.own_metrics.{metric}", program, rows, program_variables(gpus, cache))
+    write_lines(output, map(str, scores.tolist()))

@@ -12,5 +12,5 @@ from sgcl.runtime.programs import program_variables
 
 def main(recovered: Path, metric: str, program: Path, gpus: int, cache: Path, output: Path) -> None:
     rows = ((pair.source, pair.target, pair.more_references[0]) for pair in read_pairs(recovered))
-    scores = own_scores(metric, program, rows, program_variables(gpus, cache))
+    scores = own_scores(f"evaluation.own_metrics.{metric}", program, rows, program_variables(gpus, cache))
     write_scores(output, np.fromiter((pair.line for pair in read_pairs(recovered)), np.int64), scores)
