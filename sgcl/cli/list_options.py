@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sgcl.cli.language_option import fault_of_language
 from sgcl.config.text import Text
+from sgcl.corpus.pieces import with_spaces_restored
 from sgcl.corpus.subwords import join_subwords
 from sgcl.errors import UserError
 from sgcl.mert import Lists
@@ -28,7 +29,7 @@ def lists_from(paths: list[Path], arguments: Namespace, sentence_counts: range |
     lists = read_into(PackedTexts, paths, sentence_counts, arguments.encoding)
     own = len(lists.labels)
     if arguments.remove_bpe == "sentencepiece":
-        lists.rewrite(lambda text: text.replace(" ", "").replace("\u2581", " ").strip())
+        lists.rewrite(with_spaces_restored)
     elif arguments.remove_bpe:
         lists.rewrite(lambda text: " ".join(join_subwords(text)))
     if arguments.word_count:

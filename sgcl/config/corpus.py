@@ -134,11 +134,14 @@ class Corpus(Section):
         return str(self.sacrebleu or self.file or self.source)
 
     @property
+    def file_names(self) -> list[str]:
+        """Its files, or its members of `archive`. A source comes before its targets."""
+        return [name for name in (self.file, self.source, *self.target) if name]
+
+    @property
     def locations(self) -> list[str]:
         """The files on disk that this corpus is read from."""
-        if self.archive:
-            return [self.archive]
-        return [location for location in (self.source, *self.target, self.file) if location]
+        return [self.archive] if self.archive else self.file_names
 
     def relocated(self, move: Callable[[str], str]) -> "Corpus":
         """The same corpus, with `move` applied to each of its locations."""

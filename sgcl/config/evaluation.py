@@ -23,6 +23,11 @@ class Evaluation(Section):
     own_metrics: dict[Label, str] = {}
     """By name, [programs](own-metrics.md) that score lines of `source TAB translation TAB reference`."""
 
+    @property
+    def checkpoint_pattern(self) -> str:
+        """Matches the files in a model's `weights/` that decode together."""
+        return "best-*.pt" if self.checkpoints == "ensemble" else "average.pt"
+
     @field_validator("own_metrics")
     @classmethod
     def _names_are_free(cls, metrics: dict[str, str]) -> dict[str, str]:

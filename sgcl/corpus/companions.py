@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.pairs import read_rows, single_spaced
+from sgcl.corpus.pairs import read_rows
+from sgcl.corpus.reading import lines_of
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.lines import decoded_lines
 from sgcl.errors import UserError
 
 
@@ -36,4 +36,4 @@ def lines_for_kept_pairs(
 
 
 def texts_of(path: Path, encoding: str) -> Iterator[str]:
-    return map(single_spaced, decoded_lines(InputFile(str(path), lambda: path.open("rb")), encoding))
+    return lines_of(InputFile(str(path), lambda: path.open("rb")), encoding)

@@ -25,7 +25,7 @@ _MISUSED_CODES = {"src", "tgt", "trg", "ch", "chn", "tw", "zht", "zhs", "jap", "
 
 def reading_corrections(corpus: Corpus, data: Data) -> list[str]:
     """For the `.pairs` file of a set that holds `corpus`."""
-    names = [name for name in (corpus.file, corpus.source, *corpus.target) if name]
+    names = corpus.file_names
     suffixes = {format_suffix(file) for name in names for file in _file_names(name, data)}
     # An archive or a pattern hides the name of the file that is read.
     is_hidden = any(suffix in _ARCHIVE_SUFFIXES or set(suffix) & set("*?[") for suffix in suffixes)

@@ -43,6 +43,12 @@ def read_rows(path: Path) -> Iterator[str]:
             yield row.rstrip("\n")
 
 
+def rows_of_lines(path: Path, lines: Iterable[int]) -> Iterator[str]:
+    """The rows of a `.pairs` file that have these line numbers, which must rise and all be there."""
+    rows = read_rows(path)
+    return (next(row for row in rows if row.startswith(start)) for start in map("{}\t".format, lines))
+
+
 def count_rows(path: Path) -> int:
     with path.open("rb") as file:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))

@@ -29,6 +29,11 @@ def joined_pieces(pieces: str) -> str:
     return " ".join(b"".join(written).decode(errors="ignore").split())
 
 
+def with_spaces_restored(pieces: str) -> str:
+    """For another tool's pieces. Unlike `joined_pieces`, this leaves `<unk>` and bytes as they are written."""
+    return pieces.replace(" ", "").replace(WORD_START, " ").strip()
+
+
 def are_pieces(symbols: Sequence[str]) -> bool:
     """Whether a dictionary is SentencePiece's. Either mark can also be plain text in the other notation."""
     return sum(one.startswith(WORD_START) for one in symbols) > sum(one.endswith(MARKER) for one in symbols)

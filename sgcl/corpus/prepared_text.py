@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from html.entities import html5
 
 from sgcl.corpus.pairs import Pair, single_spaced
+from sgcl.corpus.pieces import WORD_START, with_spaces_restored
 
 _ESCAPE = re.compile(r"&(?:([A-Za-z][A-Za-z0-9]{1,30};)|#\d{1,7};|#[xX][0-9a-fA-F]{1,6};)")
 _BPE_JOINT = re.compile(r"(?<=\S)@@(?: |$)")
-_WORD_START = "\u2581"  # SentencePiece's mark.
 # Not before ? ! : or ;, where French has a space.
 _SPLIT_PUNCTUATION = re.compile(r"[^\s.] \.$|\w , ")
 _ATTACHED_PUNCTUATION = re.compile(r"\w\.$|\w, ")
@@ -23,8 +23,7 @@ def undone(pair: Pair, steps: Collection[str]) -> Pair:
     def undo(text: str) -> str:
         # Subwords first, since their cuts may lie inside an escape.
         if "subwords" in steps:
-            is_sentencepiece = _WORD_START in text
-            text = text.replace(" ", "").replace(_WORD_START, " ") if is_sentencepiece else _BPE_JOINT.sub("", text)
+            text = with_spaces_restored(text) if WORD_START in text else _BPE_JOINT.sub("", text)
         if "escaping" in steps:
             text = _ESCAPE.sub(lambda found: html.unescape(found[0]) if _is_escape(found) else found[0], text)
         return single_spaced(text)
@@ -70,7 +69,7 @@ def _is_escaped(text: str) -> bool:
 
 
 def _is_cut(text: str) -> bool:
-    return _WORD_START in text or bool(_BPE_JOINT.search(text))
+    return WORD_START in text or bool(_BPE_JOINT.search(text))
 
 
 def _message(

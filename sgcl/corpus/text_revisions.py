@@ -4,11 +4,10 @@
 2. `fra` has the rules of `fr`, and Turkish and Azeri keep their dotted and dotless i apart.
 """
 
-import re
 from typing import NamedTuple
 
 from sgcl.config.text import Text
-from sgcl.languages import is_chinese, lacks_word_breaks, primary_code
+from sgcl.languages import code_as_typed, is_chinese, lacks_word_breaks, primary_code
 
 LATEST_REVISION = 2
 _CHINESE_IN_1 = {"zh", "zho", "chi", "cmn", "yue"}
@@ -31,7 +30,7 @@ class LanguageRules(NamedTuple):
 
 def language_rules(language: str, revision: int = LATEST_REVISION) -> LanguageRules:
     if revision == 1:
-        code = re.split("[-_]", language.lower())[0]
+        code = code_as_typed(language)
         return LanguageRules(code, code in _CHINESE_IN_1, code in _UNSPACED_IN_1, dotless_i=False)
     code = primary_code(language)
     return LanguageRules(code, is_chinese(language), lacks_word_breaks(language), code in _WITH_DOTLESS_I)

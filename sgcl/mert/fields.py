@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.config.section import text_encoding
 from sgcl.corpus.pairs import single_spaced
-from sgcl.corpus.reading.lines import decoded_lines
+from sgcl.corpus.reading.lines import decoded_lines, known_encoding
 from sgcl.corpus.reading.locating import locate_file
 from sgcl.errors import UserError
 
@@ -26,10 +25,7 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
 
 def raw_numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """The lines that are not empty, with their white space as it is."""
-    try:
-        text_encoding(encoding)
-    except ValueError as error:
-        raise UserError(str(error)) from None
+    known_encoding(encoding)
     with ExitStack() as open_archives:
         lines = enumerate(decoded_lines(locate_file(path, open_archives), encoding), 1)
         yield from ((number, line) for number, line in lines if line and not line.isspace())
@@ -46,10 +42,8 @@ def finite(word: str, place: str) -> float:
             return value
     except ValueError:
         pass
-    hint = ". Write decimals with a point, and put a space after a comma between numbers" * bool(
-        _AMBIGUOUS.fullmatch(word)
-    )
-    raise UserError(f"{place}: '{word[:40]}' is not a finite number{hint}")
+    hint = ". Write decimals with a point, and put a space after a comma between numbers"
+    raise UserError(f"{place}: '{word[:40]}' is not a finite number{hint if _AMBIGUOUS.fullmatch(word) else ''}")
 
 
 def labelled_values(field: str, place: str) -> tuple[list[str], list[float]]:

@@ -20,9 +20,8 @@ class FinishedModel(NamedTuple):
 
     def loader(self, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
         self.text.known_tag(tag)
-        checkpoints = sorted(self.weights.glob("best-*.pt" if evaluation.checkpoints == "ensemble" else "average.pt"))
         # An untouched start has a single checkpoint.
-        checkpoints = checkpoints or [self.weights / "best-1.pt"]
+        checkpoints = sorted(self.weights.glob(evaluation.checkpoint_pattern)) or [self.weights / "best-1.pt"]
 
         def load(engine: Engine) -> Translate:
             engine.ask("load_checkpoints", checkpoints=checkpoints, beam=evaluation.beam)

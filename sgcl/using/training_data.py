@@ -6,7 +6,7 @@ import numpy as np
 
 from sgcl.corpus.binarizing import kept_lines, read_side
 from sgcl.corpus.origins import Origins
-from sgcl.corpus.pairs import Pair, read_pairs
+from sgcl.corpus.pairs import Pair, parse_pair, rows_of_lines
 from sgcl.curriculum.schedules.filtering import Filter, kept_by_filter
 from sgcl.curriculum.schedules.fixed import Fixed
 from sgcl.curriculum.splitting import ranks_of
@@ -43,9 +43,8 @@ class TrainingData:
 
     def pairs(self) -> Iterator[Pair]:
         """As raw text."""
-        pairs = read_pairs(self._run.folder / layout.corpus("train"))
-        for line in tracked(map(int, self._lines), "pairs", len(self._lines)):
-            yield next(pair for pair in pairs if pair.line == line)
+        rows = rows_of_lines(self._run.folder / layout.corpus("train"), self._lines)
+        return map(parse_pair, tracked(rows, "pairs", len(self._lines)))
 
     def in_stages(self, run: Run) -> tuple[TrainingSet, list[Stage]]:
         systems = self._run.experiment.trained_systems

@@ -12,7 +12,7 @@ from sgcl.corpus.prepared_text import undone
 from sgcl.corpus.reading.entries import finished_pairs
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.jsonl import read_jsonl
-from sgcl.corpus.reading.lines import decoded_lines
+from sgcl.corpus.reading.lines import decoded_lines, known_encoding
 from sgcl.corpus.reading.locating import locate_file, locate_parts
 from sgcl.corpus.reading.sides import read_sides
 from sgcl.corpus.reading.tables import read_table
@@ -72,11 +72,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def lines_of(file: InputFile, encoding: str) -> Iterator[str]:
-    try:
-        text_encoding(encoding)
-    except ValueError as error:
-        raise UserError(str(error)) from None
-    return map(single_spaced, decoded_lines(file, encoding))
+    return map(single_spaced, decoded_lines(file, known_encoding(encoding)))
 
 
 def _read_both_sides(

@@ -4,11 +4,20 @@ import codecs
 from collections.abc import Iterator
 from itertools import chain
 
+from sgcl.config.section import text_encoding
 from sgcl.corpus.reading.files import InputFile
+from sgcl.errors import UserError
 
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_EMPTY_LINES = 1_000_000
 _CR_ONLY = "lines seem to end in a carriage return alone. Save the file with LF or CRLF line ends."
+
+
+def known_encoding(name: str) -> str:
+    try:
+        return text_encoding(name)
+    except ValueError as error:
+        raise UserError(str(error)) from None
 
 
 def decoded_blocks(file: InputFile, encoding: str) -> Iterator[str]:

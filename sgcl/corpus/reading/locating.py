@@ -20,7 +20,7 @@ _SPREADSHEET_MEMBERS = {"xl/workbook.xml", "META-INF/manifest.xml"}
 
 def locate_parts(corpus: Corpus, open_archives: ExitStack) -> list[list[InputFile]]:
     """The parts of a corpus in reading order: each one file with both sides, or a source and its targets."""
-    names = [name for name in (corpus.file, corpus.source, *corpus.target) if name]
+    names = corpus.file_names
     if not corpus.archive:
         return [[locate_file(Path(name), open_archives) for name in names]]
     archive = open_archive(Path(corpus.archive))

@@ -21,7 +21,7 @@ def main(
     threads: int,
     output: Path,
 ) -> None:
-    checkpoints = sorted(weights.glob("best-*.pt" if evaluation.checkpoints == "ensemble" else "average.pt"))
+    checkpoints = sorted(weights.glob(evaluation.checkpoint_pattern))
     sources = [pair.source for pair in read_pairs(corpus)]
     plain = plain_text_writer(language, text)
     found = candidates_of(sources, checkpoints, evaluation.beam, Device(gpus, threads))

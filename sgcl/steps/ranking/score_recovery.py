@@ -9,7 +9,8 @@ import numpy as np
 from sgcl.config.curriculum import Scoring
 from sgcl.config.text import Text
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows, single_spaced
+from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows, rows_of_lines, single_spaced
+from sgcl.corpus.pieces import with_spaces_restored
 from sgcl.corpus.subwords import plain_text_writer
 from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
@@ -29,7 +30,10 @@ def main(
     scores: Path,
     translations: Path,
 ) -> None:
-    writers: dict[str, Callable[[str], str]] = {"subwords": plain_text_writer(language, text), "pieces": _joined}
+    writers: dict[str, Callable[[str], str]] = {
+        "subwords": plain_text_writer(language, text),
+        "pieces": lambda pieces: single_spaced(with_spaces_restored(pieces)),
+    }
     plain = writers.get(recovery.written, str)
     references = (parse_pair(row).target for row in read_rows(corpus))
     scores_of = recovery_scorer(recovery.metric, language, text.lowercase, recovery.smoothing, references)
@@ -53,24 +57,18 @@ def main(
             translation_file.write(translation_rows)
 
 
-def _joined(pieces: str) -> str:
-    """SentencePiece marks the start of a word."""
-    return single_spaced(pieces.replace(" ", "").replace("\u2581", " "))
-
-
 def _matched_by_line(shards: list[Path], corpus: Path, lines: np.ndarray) -> Iterator[tuple[str, str]]:
     """Each decoded row with its row of the corpus. Every kept pair must have exactly one, in order."""
     decoded = chain.from_iterable(((shard, row) for row in read_rows(shard)) for shard in shards)
-    originals = read_rows(corpus)
+    originals = rows_of_lines(corpus, lines)
     previous_shard = shards[0]
     for line, found in zip_longest(lines, decoded):
         shard, row = found or (shards[-1], "")
-        start = f"{line}\t"
-        if not row.startswith(start) or row.count("\t") != 2:
+        if not row.startswith(f"{line}\t") or row.count("\t") != 2:
             suspects = " and ".join(dict.fromkeys(map(str, (previous_shard, shard))))
             raise UserError(
                 f"the translations leave the order of the corpus at its line {line or lines[-1]}. "
                 f"Delete {suspects} and run again."
             )
         previous_shard = shard
-        yield row, next(original for original in originals if original.startswith(start))
+        yield row, next(originals)

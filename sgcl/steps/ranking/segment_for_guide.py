@@ -6,7 +6,7 @@ from pathlib import Path
 from sgcl.config.guides import Guide
 from sgcl.config.text import LONGEST_INPUT, Text
 from sgcl.corpus.binarizing import kept_lines
-from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows
+from sgcl.corpus.pairs import Pair, format_pair, parse_pair, rows_of_lines
 from sgcl.corpus.subwords import in_parts, segmenter
 from sgcl.corpus.tokenizing import tokenizer
 from sgcl.errors import UserError
@@ -22,10 +22,9 @@ def main(corpus: Path, binarized: Path, guide: Guide, language: str, text: Text,
         pairs = (Pair(pair.line, cut(pair.source), "") for pair in map(parse_pair, rows))
         return "".join(format_pair(pair) + "\n" for pair in pairs)
 
-    lines, rows = kept_lines(binarized), read_rows(corpus)
-    kept = (next(row for row in rows if row.startswith(start)) for start in map("{}\t".format, lines))
+    lines = kept_lines(binarized)
     with text_output(output) as file:
-        file.writelines(map_chunks(segmented, tracked(kept, "pairs", len(lines)), threads))
+        file.writelines(map_chunks(segmented, tracked(rows_of_lines(corpus, lines), "pairs", len(lines)), threads))
 
 
 def _cutter(guide: Guide, language: str, text: Text) -> Callable[[str], str]:
