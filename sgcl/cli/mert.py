@@ -5,6 +5,7 @@ import math
 import statistics
 import time
 from argparse import Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -124,21 +125,8 @@ def _options(arguments: Namespace) -> Options:
             for end, open_end in zip(ends.split(":"), (-math.inf, math.inf), strict=True)
         )
         bounds[name] = low, high
-    same = (
-        "metric",
-        "tokenize",
-        "lowercase",
-        "restarts",
-        "random_directions",
-        "refinements",
-        "bags",
-        "folds",
-        "seed",
-        "threads",
-    )
-    return Options(
-        language=arguments.lang, fixed=fixed, bounds=bounds, **{name: getattr(arguments, name) for name in same}
-    )
+    given: dict[str, Any] = vars(arguments) | {"language": arguments.lang, "fixed": fixed, "bounds": bounds}
+    return Options(**{field.name: given[field.name] for field in fields(Options)})
 
 
 def _in_words(report: dict[str, Any], arguments: Namespace) -> str:

@@ -47,9 +47,8 @@ def _loader(place: Place, arguments: Namespace) -> Callable[[Engine], Translate]
     cache, tag = place.machine.cache_folder, arguments.tag
     if not place.is_model:
         run = FinishedRun(place.folder, cache)
-        return run.loader(
-            run.choose(arguments.system, arguments.seed), place.evaluation(run.experiment.evaluation), tag
-        )
+        which = run.choose(arguments.system, arguments.seed)
+        return run.loader(which, place.evaluation(run.experiment.evaluation), tag)
     if not place.is_exported:
         if arguments.system or arguments.seed is not None:
             raise UserError(f"{place.folder} holds one model, so it takes no --system or --seed")

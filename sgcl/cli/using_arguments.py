@@ -34,14 +34,12 @@ def _add_experiment(parser: ArgumentParser, experiment: str) -> None:
 
 def add_translate_options(parser: ArgumentParser) -> None:
     _add_choice_of_system(parser, "a YAML file, a preset, a results folder, or one model's folder")
+    _add_input_options(parser)
+
+
+def _add_input_options(parser: ArgumentParser) -> None:
     parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
-    _add_tag(parser)
-
-
-def _add_tag(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--tag", metavar="NAME", help="mark the sources as the training corpus with this `tag` has them"
-    )
+    parser.add_argument("--tag", metavar="NAME", help="put this training corpus's `tag` before each source")
 
 
 def add_subwords_options(parser: ArgumentParser) -> None:
@@ -54,8 +52,7 @@ def add_subwords_options(parser: ArgumentParser) -> None:
         help="the language of the lines (default: source)",
     )
     parser.add_argument("--undo", action="store_true", help="join subwords into raw text")
-    _add_tag(parser)
-    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
+    _add_input_options(parser)
 
 
 def add_export_options(parser: ArgumentParser) -> None:

@@ -17,10 +17,8 @@ SMALL_FILES = (
     *("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"),
     *("added_tokens.json", "vocab*.json", "target_vocab.json", "vocab.txt", "merges.txt", "*.spm", "*.model"),
 )
-SAFETENSORS, PICKLES = (
-    ("model*.safetensors", "model.safetensors.index.json"),
-    ("pytorch_model*.bin", "pytorch_model.bin.index.json"),
-)
+SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
+PICKLES = ("pytorch_model*.bin", "pytorch_model.bin.index.json")
 Kind = Literal["transformers", "export", "model", "fairseq"]
 LanguageTokens = Annotated[list[str | None], Field(min_length=2, max_length=2)]
 

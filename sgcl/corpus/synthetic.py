@@ -31,15 +31,15 @@ class SyntheticCorpus(NamedTuple):
 
 
 class _Language:
-    def __init__(self, chance: random.Random) -> None:
-        self._chance = chance
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
         sources, targets = self._stems("bdgklmnprt", "aeiou"), self._stems("cfhjqvwxyz", "aäeioöu")
         self._lexicon = {
             kind: [
                 _Word(
                     sources.pop(),
-                    [targets.pop() for _ in range(1 + (chance.random() < _SHARE_WITH_TWO_TRANSLATIONS))],
-                    chance.randrange(len(_ARTICLES)),
+                    [targets.pop() for _ in range(1 + (rng.random() < _SHARE_WITH_TWO_TRANSLATIONS))],
+                    rng.randrange(len(_ARTICLES)),
                 )
                 for _ in range(size)
             ]
@@ -48,43 +48,40 @@ class _Language:
 
     def sentence(self) -> tuple[str, str]:
         source, target = self._clause()
-        if self._chance.random() < 0.2:
+        if self._rng.random() < 0.2:
             more_source, more_target = self._clause()
-            source, target = (
-                [*source, "and", *more_source],
-                [*target[:-1], target[-1] + ",", "ek", *more_target],
-            )
+            source, target = [*source, "and", *more_source], [*target[:-1], target[-1] + ",", "ek", *more_target]
         return " ".join(source).capitalize() + ".", " ".join(target).capitalize() + "."
 
     def _stems(self, consonants: str, vowels: str) -> list[str]:
         stems = ["".join(letters) for letters in itertools.product(consonants, vowels, consonants, vowels, consonants)]
-        return self._chance.sample(stems, 2 * sum(_LEXICON_SIZES.values()))
+        return self._rng.sample(stems, 2 * sum(_LEXICON_SIZES.values()))
 
     def _word(self, kind: str) -> tuple[str, str, int]:
         words = self._lexicon[kind]
-        [word] = self._chance.choices(words, [1 / rank for rank in range(1, len(words) + 1)])
-        return word.source, word.translations[-1 if self._chance.random() < 0.3 else 0], word.gender
+        [word] = self._rng.choices(words, [1 / rank for rank in range(1, len(words) + 1)])
+        return word.source, word.translations[-1 if self._rng.random() < 0.3 else 0], word.gender
 
     def _noun_phrase(self, plural: bool) -> Phrase:
         noun, translation, gender = self._word("noun")
         source, target = [noun + "s" * plural], [_ARTICLES[gender][plural], translation + "im" * plural]
-        for _ in range(self._chance.choice([0, 0, 0, 1, 1, 2])):
+        for _ in range(self._rng.choice([0, 0, 0, 1, 1, 2])):
             adjective, translation, _ = self._word("adjective")
             source.insert(0, adjective)
             target.append(translation + _ADJECTIVE_ENDINGS[gender][plural])
         return ["the", *source], target
 
     def _clause(self) -> Phrase:
-        chance = self._chance
-        plural = chance.random() < 0.3
+        rng = self._rng
+        plural = rng.random() < 0.3
         source, target = self._noun_phrase(plural)
         verb, translated_verb, _ = self._word("verb")
         source.append(verb)
-        for adposition in [None] * (chance.random() < 0.8) + [self._word("adposition")] * (chance.random() < 0.4):
-            phrase, translation = self._noun_phrase(chance.random() < 0.3)
+        for adposition in [None] * (rng.random() < 0.8) + [self._word("adposition")] * (rng.random() < 0.4):
+            phrase, translation = self._noun_phrase(rng.random() < 0.3)
             source += [adposition[0], *phrase] if adposition else phrase
             target += [*translation, adposition[1]] if adposition else translation
-        if chance.random() < 0.3:
+        if rng.random() < 0.3:
             adverb, translated_adverb, _ = self._word("adverb")
             source.append(adverb)
             target.append(translated_adverb)
@@ -93,8 +90,8 @@ class _Language:
 
 def generate(settings: Synthetic) -> SyntheticCorpus:
     """The sets `train`, `valid` and `test`, which share no source."""
-    chance = random.Random(settings.seed)
-    language = _Language(chance)
+    rng = random.Random(settings.seed)
+    language = _Language(rng)
     seen: set[str] = set()
 
     def new_pairs(count: int) -> list[Pair]:
@@ -107,7 +104,7 @@ def generate(settings: Synthetic) -> SyntheticCorpus:
         return pairs
 
     train = new_pairs(settings.train)
-    misaligned = sorted(chance.sample(range(settings.train), round(settings.misaligned * settings.train)))
+    misaligned = sorted(rng.sample(range(settings.train), round(settings.misaligned * settings.train)))
     for index, stranger in zip(misaligned, new_pairs(len(misaligned)), strict=True):
         train[index] = train[index]._replace(target=stranger.target)
     sets = {"train": train, "valid": new_pairs(settings.valid), "test": new_pairs(settings.test)}

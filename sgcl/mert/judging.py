@@ -20,14 +20,10 @@ class Judge:
         if isinstance(references, str):
             raise UserError("references are a list with a text, or several, for each sentence")
         self._references: References = [(texts,) if isinstance(texts, str) else tuple(texts) for texts in references]
-        self._threads, self._is_ter, casing = (
-            options.threads,
-            options.metric == "ter",
-            (options.language, options.lowercase),
-        )
-        tokenizer = options.tokenize or tokenizer_name(
-            options.language, (texts[0] for texts in self._references if texts)
-        )
+        self._threads, self._is_ter = options.threads, options.metric == "ter"
+        first_references = (texts[0] for texts in self._references if texts)
+        tokenizer = options.tokenize or tokenizer_name(options.language, first_references)
+        casing = options.language, options.lowercase
         self._bleu = BleuStatistics(tokenizer, *casing)
         self._count, self._formula = {
             "bleu": (self._bleu, objective.BLEU),
@@ -60,9 +56,8 @@ class Judge:
 
     def quality(self, translations: list[str]) -> float:
         """The objective of a translation for each sentence."""
-        return objective.objective(
-            self._formula, self.statistics(np.arange(len(translations)), translations).sum(axis=0)
-        )
+        totals = self.statistics(np.arange(len(translations)), translations).sum(axis=0)
+        return objective.objective(self._formula, totals)
 
     def reported(self, quality: float) -> float:
         """The metric's own value for a value of the objective."""

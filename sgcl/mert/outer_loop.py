@@ -75,7 +75,8 @@ def tune_with_decoder(
     compile_search()
     history: list[Round] = []
     qualities: list[float] = []
-    pool = optimum = None
+    pool = None
+    optimum: Optimum | None = None
     seconds = 0.0
     while True:
         number = len(history) + 1
@@ -87,11 +88,20 @@ def tune_with_decoder(
         if not allowed and rounds == 1:
             raise UserError("the starting weights break a fixed weight or a bound, so at least 2 rounds are needed")
         qualities.append(quality if allowed else -np.inf)
-        history.append(_describe(number, weights, optimum, translations, quality, pool, judge))
-        log.info(
-            f"round {number}: {options.metric.upper()} {history[-1].reached:.2f}, pool of {len(pool.lists.texts):,}"
+        latest = Round(
+            number=number,
+            weights=weights,
+            predicted=judge.reported(optimum.quality) if optimum else None,
+            reached=judge.reported(quality),
+            bleu=judge.bleu(translations),
+            translations=translations,
+            pool_size=len(pool.lists.texts),
+            oracle=judge.reported(pool.oracle(pool.lists.winners(weights))),
+            score_by_start=list(map(judge.reported, optimum.quality_by_start)) if optimum else [],
         )
-        if number > 1 and history[-1].pool_size == history[-2].pool_size:
+        history.append(latest)
+        log.info(f"round {number}: {options.metric.upper()} {latest.reached:.2f}, pool of {latest.pool_size:,}")
+        if number > 1 and latest.pool_size == history[-2].pool_size:
             ended_by = "pool"
             break
         if number == rounds:
@@ -138,28 +148,6 @@ def _optimise(
     )
     best = both if both.quality > steering.quality else steering
     return best._replace(weights=bounds.normalised(best.weights))
-
-
-def _describe(
-    number: int,
-    weights: np.ndarray,
-    optimum: Optimum | None,
-    translations: list[str],
-    quality: float,
-    pool: Pool,
-    judge: Judge,
-) -> Round:
-    return Round(
-        number=number,
-        weights=weights,
-        predicted=judge.reported(optimum.quality) if optimum else None,
-        reached=judge.reported(quality),
-        bleu=judge.bleu(translations),
-        translations=translations,
-        pool_size=len(pool.lists.texts),
-        oracle=judge.reported(pool.oracle(pool.lists.winners(weights))),
-        score_by_start=list(map(judge.reported, optimum.quality_by_start)) if optimum else [],
-    )
 
 
 def _merged(pool: Pool, new: Lists, judge: Judge) -> Pool:

@@ -84,13 +84,9 @@ def _cautions(results: Results) -> list[str]:
         if results.recipes[system].budget != results.recipes["vanilla"].budget:
             cautions.append(f"`{system}` has another budget than the vanilla: {keys}.")
     waiting = [run for run in results.unfinished if run not in results.stale]
-    for runs, reason in (
-        (waiting, "The experiment is unfinished. Current test scores are still missing for"),
-        (
-            results.stale,
-            "Left out, because their scores came from other settings or inputs (`sgcl status` names them):",
-        ),
-    ):
+    unfinished = "The experiment is unfinished. Current test scores are still missing for"
+    stale = "Left out, because their scores came from other settings or inputs (`sgcl status` names them):"
+    for runs, reason in ((waiting, unfinished), (results.stale, stale)):
         seeds = {run.system: [other.seed for other in runs if other.system == run.system] for run in runs}
         if names := [f"{system} (seed {', '.join(map(str, numbers))})" for system, numbers in seeds.items()]:
             cautions.append(f"{reason} {listed(names)}.")

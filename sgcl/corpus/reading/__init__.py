@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sgcl.config.corpus import FILE_FORMATS, Corpus
-from sgcl.config.section import text_encoding
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.prepared_text import undone
 from sgcl.corpus.reading.entries import finished_pairs

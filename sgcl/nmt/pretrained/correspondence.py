@@ -9,12 +9,8 @@ from sgcl.errors import UserError
 from sgcl.nmt.decoding.fairseq_engine import encoder_input
 from sgcl.nmt.pretrained.importing import Weights
 
-SOURCE, TARGET, OUTPUT = (
-    "encoder.embed_tokens.weight",
-    "decoder.embed_tokens.weight",
-    "decoder.output_projection.weight",
-)
-_BIAS = "decoder.output_projection.bias"
+SOURCE, TARGET = "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"
+OUTPUT, _BIAS = "decoder.output_projection.weight", "decoder.output_projection.bias"
 # The bias of Marian's padding, which is never to be written, and of fairseq's, which Marian lacks.
 _NEVER = -50.0
 _TOLERANCE = 1e-3

@@ -18,10 +18,8 @@ class StartedModel(Model):
 
     def options(self, training: Training) -> dict[str, Any]:
         """For fairseq's settings of the model, which are also how every worker learns them."""
-        name, width = (
-            ADAPTED if is_adapted(self.architecture) else "transformer",
-            self.architecture["decoder_embed_dim"],
-        )
+        name = ADAPTED if is_adapted(self.architecture) else "transformer"
+        width = self.architecture["decoder_embed_dim"]
         return {
             **{key: value for key, value in self.architecture.items() if not key.endswith("_lang")},
             **{"arch": name, "_name": name, "decoder_input_dim": width, "decoder_output_dim": width},

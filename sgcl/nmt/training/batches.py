@@ -29,10 +29,7 @@ class BatchStream:
         at: Position,
         repeats: np.ndarray | None = None,
     ) -> None:
-        self._sizes = sizes
-        self._pairs = pairs
-        self._seed = seed
-        self._repeats = repeats
+        self._sizes, self._pairs, self._seed, self._repeats = sizes, pairs, seed, repeats
         self._batches_per_step = math.ceil(settings.tokens_per_step / settings.batch_tokens)
         self._batch_tokens = settings.tokens_per_step // self._batches_per_step
         self.position = at

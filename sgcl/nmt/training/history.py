@@ -24,15 +24,8 @@ class History:
     def write_log_row(self, step: int, phase: int, learning_rate: float) -> None:
         losses, self.unlogged_losses = self.unlogged_losses, []
         loss = round(sum(losses) / len(losses), 4)
-        self.log.append(
-            {
-                "step": step,
-                "phase": phase,
-                "learning_rate": learning_rate,
-                "loss": loss,
-                "tokens": self.tokens,
-            }
-        )
+        row = {"step": step, "phase": phase, "learning_rate": learning_rate, "loss": loss, "tokens": self.tokens}
+        self.log.append(row)
 
     def best_steps(self, count: int) -> list[int]:
         """The validated steps with the best score. On a tie, the later step comes first."""

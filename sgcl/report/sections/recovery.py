@@ -54,17 +54,9 @@ def _histogram(scores: np.ndarray, subsets: pd.DataFrame, below: float, metric: 
     counts[0] += (scores < 0).sum()
     shares, low = 100 * counts / len(scores), edges[:-1] < 10
     figure, axes = drawing.single()
-    bars: dict = {"width": 2, "align": "edge", "linewidth": 0.4}
-    axes.bar(
-        edges[:-1][low],
-        shares[low],
-        color=drawing.ORANGE,
-        ec="white",
-        hatch="////",
-        label=f"below 10: {below:.1%}",
-        **bars,
-    )
-    axes.bar(edges[:-1][~low], shares[~low], color=drawing.PALE, ec="white", **bars)
+    bars: dict = {"width": 2, "align": "edge", "linewidth": 0.4, "ec": "white"}
+    axes.bar(edges[:-1][low], shares[low], color=drawing.ORANGE, hatch="////", label=f"below 10: {below:.1%}", **bars)
+    axes.bar(edges[:-1][~low], shares[~low], color=drawing.PALE, **bars)
     boundaries = subsets["lowest"].clip(lower=0).tolist()[:-1]
     for boundary in boundaries:
         axes.axvline(boundary, color="black", linestyle="--", linewidth=0.7, label="subset boundary")

@@ -1,6 +1,5 @@
 """Translate one shard of the training sources with the tuned combination, for the system `distilled`."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.nmt.decoding.shards import decode_shard
+from sgcl.runtime.atomic import read_json
 from sgcl.runtime.progress import Progress
 
 
@@ -26,7 +26,7 @@ def main(
     search_log: Path,
     output: Path,
 ) -> None:
-    tuned = json.loads(outcome.read_text(encoding="utf-8"))["weights"]
+    tuned = read_json(outcome)["weights"]
     weights = np.array([tuned[label] for label in parts.labels])
     parts.settings = parts.settings.model_copy(update={"candidates": parts.settings.distillation_beam})
     # Only the user's own features read the raw text.

@@ -1,6 +1,5 @@
 """Decode a test set, once, with the tuned weights."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from sgcl.corpus.pairs import read_rows
 from sgcl.mert import rerank
 from sgcl.mert.list_files import write_lists
 from sgcl.mert.neural_decoder import NeuralDecoder
-from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.atomic import read_json, write_lines
 
 
 def main(
@@ -28,7 +27,7 @@ def main(
     lists: Path,
     output: Path,
 ) -> None:
-    tuned = json.loads(outcome.read_text(encoding="utf-8"))
+    tuned = read_json(outcome)
     weights = np.array([tuned["weights"][label] for label in parts.labels])
     with NeuralDecoder(parts, machine, gpus, threads, search_log) as decoder:
         found = decoder.decode(subwords, corpus, weights)

@@ -1,6 +1,5 @@
 """Apply BPE to the training pairs, drop those that are then too long or too uneven, and count all drops."""
 
-import json
 import logging
 from collections import Counter
 from pathlib import Path
@@ -12,7 +11,7 @@ from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
 from sgcl.corpus.subwords import segmenters
 from sgcl.corpus.tags import tag_of_line, tagged
-from sgcl.runtime.atomic import text_output
+from sgcl.runtime.atomic import read_json, text_output
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import write_table
@@ -49,7 +48,7 @@ def main(
                 kept.append(format_pair(subwords) + "\n")
         return "".join(kept), broken_rules
 
-    earlier = json.loads(counts.read_text())
+    earlier = read_json(counts)
     read, drops = earlier["read"], Counter(earlier["drops"] | dict.fromkeys(SUBWORD_RULES, 0))
     examples: dict[str, list[Pair]] = {rule: [] for rule in SUBWORD_RULES}
     with text_output(output) as file:
