@@ -8,6 +8,11 @@ class UserError(Exception):
     """Something that the user can put right. The message names the file or key, and the fix."""
 
 
+def one_line(error: Exception, characters: int = 300) -> str:
+    """The start of a library's message, to be quoted in one of ours."""
+    return " ".join(str(error).split())[:characters]
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message: the nearest choice, or else all of them."""
     choices = list(choices)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgcl.audit.tokens import MOST_CHARACTERS
 from sgcl.corpus.pairs import Pair
-from sgcl.errors import UserError
+from sgcl.errors import UserError, one_line
 from sgcl.runtime.parallel import chunks
 
 
@@ -25,7 +25,7 @@ def load_encoder(name: str) -> Any:
     except (OSError, ValueError) as error:
         raise UserError(
             f"The encoder '{name}' cannot be loaded. Give a model's name on Hugging Face or its folder, with "
-            f"safetensors weights and no code of its own. ({' '.join(str(error).split())[:300]})"
+            f"safetensors weights and no code of its own. ({one_line(error)})"
         ) from None
 
 

@@ -11,13 +11,8 @@ def add_audit_options(parser: ArgumentParser) -> None:
     add("--out", metavar="DIR", type=Path, help="the folder for the tables, the kept pairs and the page")
     add("--cut", metavar="P", help="drop a pair from this probability of being noise on (default: 0.5)")
     add("--trusted", metavar="SOURCE", action="append", default=[], help="no score drops a pair of this corpus")
-    add(
-        "--skip",
-        choices=["language", "markup", "duplicates"],
-        action="append",
-        default=[],
-        help="leave out this check; may be repeated",
-    )
+    checks = ["language", "markup", "duplicates"]
+    add("--skip", choices=checks, action="append", default=[], help="leave out this check; may be repeated")
     add("--encoder", metavar="NAME_OR_FOLDER", help="also ask this pretrained multilingual sentence encoder")
     add("--sample", metavar="N", help="learn from at most this many pairs (default: 100000)")
     add("--seed", metavar="N", help="decides the decoys (default: 1)")

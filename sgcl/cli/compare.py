@@ -59,17 +59,13 @@ def _read_aligned(files: list[Path], encoding: str) -> dict[Path, list[str]]:
 
 
 def _table(rows: list[dict]) -> str:
-    def p_value(value: float | None) -> str:
-        return "" if value is None else shown_p_value(value)
-
     cells = [
         [
             row["translation"],
             f"{row['bleu']:.2f}",
             "" if row is rows[0] else f"{row['bleu'] - rows[0]['bleu']:+.2f}",
             f"{row['chrf']:.2f}",
-            p_value(row["p_sign"]),
-            p_value(row["p_bootstrap"]),
+            *("" if row[test] is None else shown_p_value(row[test]) for test in ("p_sign", "p_bootstrap")),
         ]
         for row in rows
     ]

@@ -27,5 +27,8 @@ class Sentences:
         self.sources.update(filter(None, [wording(pair.source)]))
         self.targets.update(filter(None, map(wording, pair.references)))
 
+    def shares_with(self, pair: Pair) -> bool:
+        return any(self.has_either(wording(pair.source), wording(text)) for text in pair.references)
+
     def has_either(self, source_wording: str, target_wording: str) -> bool:
         return source_wording in self.sources or target_wording in self.targets

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from sgcl.config.start import HUB_NAME, PICKLES, SAFETENSORS, SMALL_FILES, is_on_hub
-from sgcl.errors import UserError
+from sgcl.errors import UserError, one_line
 from sgcl.runtime.atomic import read_json, write_json
 
 _COMMIT = re.compile("[0-9a-f]{40}")
@@ -75,7 +75,7 @@ def _asking_for(name: str) -> Iterator[None]:
         yield
     except Exception as error:  # The library's errors share no narrower base.
         status = getattr(getattr(error, "response", None), "status_code", None)
-        reason = f"it answers {status}" if status else " ".join(str(error).split())[:200]
+        reason = f"it answers {status}" if status else one_line(error, 200)
         raise UserError(
             f"there is no folder {name}, and Hugging Face does not give a model of that name or revision ({reason}). "
             "A private model needs HF_TOKEN. Without internet, copy the model's folder here and give its path."

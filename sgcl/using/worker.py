@@ -44,9 +44,10 @@ class _Worker:
         save_plain_model(Path(checkpoint), Path(weights))
 
     def load_tuned(self, parts: str, weights: dict[str, float]) -> None:
-        from sgcl.nmt.decoding.candidates import candidate_search
+        from sgcl.nmt.decoding.candidates import Candidates
 
-        self._search = candidate_search(DecoderParts.model_validate_json(parts), weights, self._device)
+        candidates = Candidates(DecoderParts.model_validate_json(parts), self._device)
+        self._search = lambda sources: candidates.score(sources, candidates.find(sources, weights))
 
     def export_for_transformers(
         self, checkpoint: str, root: str, languages: list[str], beam: int, cache: str, folder: str

@@ -1,7 +1,5 @@
 """K-best candidates with their features, from a search under MERT's weights."""
 
-from collections.abc import Callable
-
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.corpus.subwords import plain_text_writer
 from sgcl.corpus.text_revisions import LATEST_REVISION
@@ -36,9 +34,3 @@ class Candidates:
         numbers, texts = [number for number, _ in candidates], [text for _, text in candidates]
         values = self._features.values(self._parts.features, [sources[number] for number in numbers], texts)
         return [*map(list, zip(numbers, map(self._plain, texts), values.round(5).tolist(), strict=True))]
-
-
-def candidate_search(parts: DecoderParts, weights: dict[str, float], device: Device) -> Callable[[list[str]], list]:
-    """A function from sources to the scored rows of all their candidates."""
-    candidates = Candidates(parts, device)
-    return lambda sources: candidates.score(sources, candidates.find(sources, weights))

@@ -13,7 +13,7 @@ from fairseq.models.transformer import TransformerModel
 from omegaconf import OmegaConf
 
 from sgcl.config.training import Training
-from sgcl.errors import UserError
+from sgcl.errors import UserError, one_line
 from sgcl.nmt.pretrained.start import StartedModel
 from sgcl.nmt.training.fairseq_trainer import fairseq_config
 from sgcl.pretrained.checkpoint_files import CheckpointFiles
@@ -30,7 +30,7 @@ def write_checkpoint(architecture: dict[str, Any], weights: Weights, folder: Pat
         model = tasks.setup_task(config.task).build_model(config.model).eval()
         model.load_state_dict(weights)
     except (RuntimeError, ValueError) as error:
-        reason = " ".join(str(error).split())[:400]
+        reason = one_line(error, 400)
         raise UserError(f"the weights do not fit the dictionaries, or are no plain Transformer's: {reason}") from error
     state = model.state_dict()
     # fairseq never fills these, so they would make equal models differ.

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from sgcl.config.start import SAFETENSORS, matching
-from sgcl.errors import UserError
+from sgcl.errors import UserError, one_line
 from sgcl.runtime.transformers_packages import make_importable
 
 _SAFELY = {"local_files_only": True, "trust_remote_code": False}
@@ -26,7 +26,7 @@ def load_tokenizer(folder: Path) -> Any:
     try:
         return AutoTokenizer.from_pretrained(folder, **_SAFELY)
     except Exception as error:  # A user's own files can fail to load in any way.
-        raise UserError(f"transformers cannot load the tokenizer in {folder}: {_short(error)}") from error
+        raise UserError(f"transformers cannot load the tokenizer in {folder}: {one_line(error)}") from error
 
 
 def load_model(folder: Path, trusted: bool = False) -> Any:
@@ -43,7 +43,7 @@ def load_model(folder: Path, trusted: bool = False) -> Any:
                 f"the pickle in {folder} holds more than weights, and opening it could run any code. "
                 "A start that you trust can have `trusted: true`."
             ) from error
-        raise UserError(f"transformers cannot load the model in {folder}: {_short(error)}") from error
+        raise UserError(f"transformers cannot load the model in {folder}: {one_line(error)}") from error
     # transformers would fill them with random numbers.
     if missing := sorted(found["missing_keys"]):
         raise UserError(f"the model in {folder} lacks {len(missing)} of its weights, such as {missing[0]}")
@@ -51,7 +51,3 @@ def load_model(folder: Path, trusted: bool = False) -> Any:
     if model.config.model_type == "marian":
         model.tie_weights()
     return model.eval()
-
-
-def _short(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]

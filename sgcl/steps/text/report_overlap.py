@@ -32,12 +32,7 @@ def main(corpus: Path, binarized: Path, sets: list[Path], threads: int, output: 
                 kept.add(pair)
     rows = []
     for name, pairs in pairs_by_set.items():
-        in_corpus, in_training = (
-            sum(
-                any(found.has_either(wording(pair.source), wording(text)) for text in pair.references) for pair in pairs
-            )
-            for found in (as_read, kept)
-        )
+        in_corpus, in_training = (sum(map(found.shares_with, pairs)) for found in (as_read, kept))
         rows.append({"set": name, "sentences": len(pairs), "in_corpus": in_corpus, "in_training": in_training})
         if in_training:
             log.warning(
