@@ -15,10 +15,10 @@ from sgcl.audit.tokens import STEM, Tokens
 SIGNALS = ("gain", "loss", "linked", "linked_at_end", "order")
 _PASSES = 3
 _MOST_TOKENS = 100
-# A whole link. Links are bytes, so that they take little memory and can be taken back exactly.
+# The weight of a certain link. Weights are bytes, which take little memory and can be subtracted exactly.
 _UNIT = 255
 _TENSION = 4.0
-# Keys, with the side added.
+# Keys of the count table. The side, 0 or 1, is added to the first two.
 _SEEN, _LINKED, _ALL_LINKS = 2, 4, 7
 
 

@@ -73,7 +73,7 @@ def _verdicts(
         noise = sharpened(noise, [distances(encoder, tracked(corpus.read(), "pairs encoded", size))])
     if corpus.signals:
         noise = sharpened(noise, corpus.signals)
-    # As it is printed, so that the table's scores and verdicts agree.
+    # Round as the table does, so that its scores agree with its verdicts.
     noise = noise.astype(np.float64).round(6)
     spared = np.isin(found.fingerprints, trusted)
     keep = ~breaks_rule & (spared | (noise < settings.cut))
@@ -102,5 +102,5 @@ def _cautions(faults: np.ndarray, pairs: int, judged: int, judge: Judge) -> list
             "there is too little to learn from. The estimate is unsure."
         )
     elif judged < SURE_FROM:
-        cautions.append(f"With {judged:,} pairs to judge the estimate is unsure. It needs about {SURE_FROM:,}.")
+        cautions.append(f"With only {judged:,} pairs, the estimate is unsure. It needs about {SURE_FROM:,}.")
     return cautions

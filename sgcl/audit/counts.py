@@ -1,4 +1,4 @@
-"""Whole-number counts by 64-bit key, in a table of fixed size. Taking a count back leaves exactly what was there."""
+"""Whole-number counts by 64-bit key, in a table of fixed size. Subtracting a count undoes it exactly."""
 
 import numpy as np
 from numba import njit

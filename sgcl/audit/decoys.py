@@ -44,7 +44,7 @@ class Decoys(NamedTuple):
     kinds: np.ndarray
     """Indices into `KINDS`."""
     origins: np.ndarray
-    """[decoy, 2]: the pair that was spoilt, and the one that lent text to it, or else the same."""
+    """[decoy, 2]: the pair that was spoilt, and the one that lent text to it. Without a lender, both are the first."""
 
 
 def make_decoys(pairs: Texts, folds: np.ndarray, each: int, rng: Random) -> Decoys:

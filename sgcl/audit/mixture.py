@@ -55,7 +55,7 @@ class Mixture:
             is_sound = suspicion <= max(1, np.quantile(suspicion, _LEAST_SOUND_SHARE))
 
     def log_odds(self, signals: np.ndarray) -> np.ndarray:
-        """[pair, kind]: against being sound."""
+        """[pair, kind]: the log-odds that the pair is of this kind of noise, and not sound."""
         return self._linear(self._rows(signals))
 
     def _linear(self, rows: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ def _length_ratio(signals: np.ndarray) -> np.ndarray:
 
 
 def _limits() -> tuple[np.ndarray, np.ndarray]:
-    """Of each feature's weight. A worse signal must never make a pair look better, or unforeseen noise would pass."""
+    """The bounds of each weight. A worse signal must never make a pair look better, or unforeseen noise would pass."""
     means = [1 if name in _FAULTS else -1 for name in SIGNALS if not name.startswith("log_")]
     # In the order of `_rows`: the constant, both sides' means, those times the size, the sizes, and the length ratio.
     signs = np.array([0, *means * 4, 0, 0, 0, 0, 1, 1])
@@ -119,7 +119,7 @@ def _regression(rows: np.ndarray, labels: np.ndarray, ridge: float, start: np.nd
 # Not with BLAS, whose sums can depend on the number of threads.
 @njit(cache=True, fastmath=True)
 def cross_entropy(weights: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
-    """With its gradient."""
+    """The summed loss of the regression, and its gradient by the weights."""
     classes, features = weights.shape
     value, gradient, tilts = 0.0, np.zeros(weights.shape), np.empty(classes)
     for row in range(len(rows)):

@@ -33,7 +33,7 @@ class Models:
         self._models = [_FoldModels([side.of(folds != fold) for side in sides]) for fold in range(self._folds)]
 
     def folds(self, pairs: Texts) -> np.ndarray:
-        """By the source, so that a pair's repeats and variants cannot vouch for it."""
+        """Each pair's fold. It follows from the source, so that no model has seen a variant of a pair it measures."""
         return np.array([zlib.crc32(source.encode(errors="replace")) % self._folds for source, _ in pairs], np.int64)
 
     def signals(self, pairs: Texts, folds: np.ndarray | None = None) -> np.ndarray:

@@ -9,7 +9,7 @@ from sgcl.runtime.tables import read_table
 
 
 def summary(shares: Path) -> str:
-    """From `shares.tsv`, and the `slips.tsv` beside it."""
+    """Reads `shares.tsv`, and the `slips.tsv` beside it."""
     found, rows = read_table(shares), []
     slips = Counter(row["corpus"] for row in read_table(shares.with_name("slips.tsv")))
     for whole in (row for row in found if row["kind"] == "all"):

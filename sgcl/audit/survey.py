@@ -52,7 +52,7 @@ def survey(corpus: RawCorpus, settings: Audit, sample_size: int, threads: int) -
 
 
 def mark_duplicates(surveys: Sequence[Survey]) -> None:
-    """Of identical pairs in any of the corpora, only the first stays as it is."""
+    """Mark each pair that repeats an earlier one, in its own corpus or in another."""
     fingerprints = np.concatenate([one.fingerprints for one in surveys])
     is_repeat = np.ones(len(fingerprints), bool)
     is_repeat[np.unique(fingerprints, return_index=True)[1]] = False

@@ -53,7 +53,7 @@ class Slip(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Of one corpus. Each array has a value for each pair, in order."""
+    """What the audit found in one corpus. Each array has a value for each pair, in order."""
 
     name: str
     trusted: bool
@@ -82,7 +82,7 @@ class Verdicts:
 
     @property
     def shares(self) -> np.ndarray:
-        """That share, by `Reason`."""
+        """The estimated share of noise for each `Reason`."""
         return np.bincount(self.suspicion, self.noise, len(Reason)) / len(self.noise)
 
     @property

@@ -44,7 +44,7 @@ class DecoderCommand:
         return self._decode(lines, number)[0]
 
     def clean_up(self) -> None:
-        """A later run may have another model behind the same command."""
+        """Remove the rounds' files, since a later run may have another model behind the same command."""
         if not self._arguments.work:
             shutil.rmtree(self._folder)
             if not any(self._folder.parent.iterdir()):
@@ -55,7 +55,7 @@ class DecoderCommand:
         try:
             return lists_from([path], self._arguments, self._sentence_counts)
         except UserError:
-            # The lists stay to be looked at, and a mended decoder is asked again.
+            # Keep the faulty lists for the user to inspect, but make the next run decode this round again.
             path.with_name(f"weights-{number}.txt").unlink()
             raise
 
@@ -68,4 +68,4 @@ class DecoderCommand:
             status = subprocess.call(command, shell=True, stdout=sys.stderr if "{nbest}" in template else file)
         self.seconds += time.perf_counter() - started
         if status:
-            raise UserError(f"the decoder ended with status {status} in round {number}. Run this again to go on there.")
+            raise UserError(f"the decoder ended with status {status} in round {number}. Run this again to resume.")

@@ -38,7 +38,7 @@ class Place(NamedTuple):
 
     @property
     def is_model(self) -> bool:
-        """An exported one, or one from `models/` or `replaced/`."""
+        """Whether the folder holds a single model: an exported one, or one from `models/` or `replaced/`."""
         return self.is_exported or (self.folder / MANIFEST).exists()
 
     def evaluation(self, stored: Evaluation) -> Evaluation:
@@ -56,7 +56,7 @@ def place_from(arguments: Namespace) -> Place:
             log.warning(f"--set {key} has no effect here: the results keep the settings that they were made with")
     if not arguments.results and any((given / name).is_file() for name in (CARD, PROVENANCE, MANIFEST)):
         stored = Machine(**stored_provenance(given).get("settings", {}).get("machine", {})).as_available()
-        # Where the run had its model environment. The other settings describe a machine that this may not be.
+        # Keep only what locates the run's model environment. The other settings may describe another machine.
         places = {key: value for key, value in stored.changed().items() if key in ("cache", "interpreter", "gpus")}
         folder, settings = given, combine([Layer(given, {"machine": places})], overrides)
     else:

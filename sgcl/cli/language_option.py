@@ -1,4 +1,4 @@
-"""`--lang` chooses tokenizers by code, so a name or a slip in its place would silently get the default ones."""
+"""`--lang` chooses tokenizers by code, so a language's name or a typo would silently get the default ones."""
 
 from sgcl.languages import primary_code
 

@@ -27,7 +27,7 @@ def _add_list_options(parser: ArgumentParser, required: bool) -> None:
         default=[],
         help="add columns, from a line for each candidate",
     )
-    lists.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
+    lists.add_argument("--encoding", metavar="NAME", default="utf-8", help="the input's encoding (default: utf-8)")
 
 
 def add_rerank_options(parser: ArgumentParser) -> None:
@@ -54,9 +54,9 @@ def add_mert_options(parser: ArgumentParser) -> None:
         ("--restarts", 20, "random starting points"),
         ("--random-directions", 0, "directions to try whenever no axis gains"),
         ("--bags", 0, "average the weights over so many bootstrap samples of the sentences"),
-        ("--folds", 5, "of the cross-validation; 0 leaves it out"),
-        ("--seed", 1, "decides all that is random"),
-        ("--threads", 1, "changes no result"),
+        ("--folds", 5, "folds of the cross-validation; 0 leaves it out"),
+        ("--seed", 1, "the seed of all random choices"),
+        ("--threads", 1, "threads to use, which changes no result"),
     ]:
         search.add_argument(name, metavar="N", type=int, default=default, help=f"{summary} (default: {default})")
     search.add_argument("--refinements", metavar="N", type=int, help="climbs after the restarts (default: 2 to 60)")

@@ -1,4 +1,4 @@
-"""The files of `--ref`. Empty lines at their end are references only as far as the lists have sentences for them."""
+"""The files of `--ref`. An empty line at their end counts as a reference only if the lists have a sentence for it."""
 
 import logging
 from pathlib import Path
@@ -19,7 +19,7 @@ class ReferenceFiles:
         if len(lines) < (least := max(last_texts)):
             raise UserError(f"{shortest} has {len(lines):,} lines, but {paths[last_texts.index(least)]} has {least:,}")
         self.sentence_counts = range(least, len(lines) + 1)
-        """Those that the lists may have."""
+        """The numbers of sentences that fit these files."""
 
     def first(self, count: int) -> list[tuple[str, ...]]:
         for path, lines in self._lines:

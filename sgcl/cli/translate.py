@@ -23,7 +23,7 @@ from sgcl.using.finished_model import open_model
 from sgcl.using.finished_run import FinishedRun
 
 log = logging.getLogger(__name__)
-# A usual test set fits into one chunk, and so meets the very batches that it met in the workflow.
+# A usual test set fits into one chunk, so it is batched, and thus translated, exactly as in the workflow.
 CHUNK_LINES, CHUNK_CHARACTERS = 5_000, 1_000_000
 
 

@@ -38,7 +38,7 @@ def add_translate_options(parser: ArgumentParser) -> None:
 
 
 def _add_input_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of the input (default: utf-8)")
+    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="the input's encoding (default: utf-8)")
     parser.add_argument("--tag", metavar="NAME", help="put this training corpus's `tag` before each source")
 
 
@@ -90,5 +90,5 @@ def add_compare_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--lang", metavar="CODE", help="their language, which matters for Chinese and the like")
     parser.add_argument("--lowercase", action="store_true", help="score without regard to case")
-    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="of all files (default: utf-8)")
+    parser.add_argument("--encoding", metavar="NAME", default="utf-8", help="the files' encoding (default: utf-8)")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")

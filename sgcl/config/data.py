@@ -66,7 +66,7 @@ class Noise(Section):
 
     @property
     def shares(self) -> dict[str, float]:
-        """By kind, of those that are given."""
+        """The share of each kind of noise that is set."""
         return {kind: share for kind, share in self if kind != "seed" and share}
 
     @model_validator(mode="after")
@@ -103,7 +103,7 @@ class Data(Section):
 
     @property
     def corpus_names(self) -> list[str]:
-        """Of the training corpora, all different."""
+        """A distinct name for each training corpus."""
         files = [one.origin.removeprefix(DOWNLOAD) for one in self.train]
         # A spreadsheet would take a name that begins with one of these for a formula.
         names = [one.name or Path(file).name.lstrip("=+-@ ") for one, file in zip(self.train, files, strict=True)]

@@ -17,9 +17,9 @@ class DecoderParts(BaseModel):
     language: str
     text: Text
     text_revision: int | None = None
-    """That of the models' tokenizing rules, if it may not be the latest."""
+    """The revision of the tokenizing rules that the models were trained with. None means the latest."""
 
     @property
     def labels(self) -> list[str]:
-        """Of all features, the user's own last."""
+        """The labels of all features. Those of the user's own come last."""
         return [*(feature.label for feature in self.features), *map(label_of, self.settings.own_features)]

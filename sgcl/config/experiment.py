@@ -83,18 +83,18 @@ class Experiment(Section):
 
     @property
     def combined_systems(self) -> list[str]:
-        """Those that MERT has for each of its seeds."""
+        """The trained systems that MERT can combine, since they exist for each of its seeds."""
         seed = self.seeds_of("mert")[-1]
         return [one for one in self.systems_of(seed) if one in self.trained_systems and not self.is_distilled(one)]
 
     @property
     def feature_models(self) -> list[str]:
-        """Those that are trained for MERT alone."""
+        """The models that are trained only to be features of MERT."""
         return self.mert.feature_models if "mert" in self.systems else []
 
     @property
     def trained_guides(self) -> dict[str, Guide]:
-        """By their names under `models/`."""
+        """The guides that this experiment trains, by their names under `models/`."""
         return {GUIDE_PREFIX + name: guide for name, guide in self.guides.items() if guide.is_trained_here}
 
     @property
@@ -132,7 +132,7 @@ class Experiment(Section):
         return name == PRETRAINED and bool(self.model.start_from)
 
     def is_distilled(self, name: str) -> bool:
-        """Stored experiments may use this name for a system of their own, which then counts."""
+        """Whether this is the built-in `distilled`. A stored experiment may have its own system of that name."""
         return name == DISTILLED and name in self.systems and name not in self.own_systems
 
     def seeds_of(self, system: str) -> list[int]:
@@ -147,7 +147,7 @@ class Experiment(Section):
         return self._without_defaults(given) if given and given.criterion not in WITHOUT_TABLE else None
 
     def rankings_of(self, seed: int) -> list[Ranking]:
-        """Each only once."""
+        """The distinct rankings that this seed needs."""
         used = [ranking for system in self.systems_of(seed) for ranking in self.recipes.rankings(system)]
         more = map(self._without_defaults, self.also_rank) if seed == self.seeds[0] else []
         return list(dict.fromkeys([*used, *more]))
@@ -156,7 +156,7 @@ class Experiment(Section):
         return ranking.guide or (self.recovery.guide if ranking.criterion == "recovery" else "vanilla")
 
     def _without_defaults(self, given: Ranking) -> Ranking:
-        """So that equal rankings have equal names."""
+        """Leave out the keys that repeat the experiment's settings, so that equal rankings have equal names."""
         guide = self.guide_of(given.model_copy(update={"guide": None}))
         defaults = {"metric": self.recovery.metric, "subsets": self.curriculum.subsets, "guide": guide}
         values = {key: getattr(given, key) for key in Ranking.model_fields}
@@ -231,7 +231,7 @@ class Experiment(Section):
 
     def _complete_systems(self) -> None:
         for name in self.own_systems:
-            # Stored experiments may use the audited systems' names for their own, which then count.
+            # A stored experiment may have its own system under an audited system's name, and keeps it.
             if name not in AUDITED_SYSTEMS and (name in (*SYSTEMS, *FEATURE_NAMES) or name.startswith(GUIDE_PREFIX)):
                 raise refusal(f"own_systems.{name}", "this name is taken; give the system another")
             if self.is_untouched(name):

@@ -34,7 +34,7 @@ def check_fine_tuning(experiment: "Experiment") -> None:
 
 
 def check_frozen_layers(experiment: "Experiment") -> None:
-    """Once the experiment has the start's shape."""
+    """Call this once the experiment has taken over the shape of `model.start_from`."""
     for recipe in [*experiment.recipes.all(), *map(experiment.recipes.of, experiment.trained_guides)]:
         model, training = recipe.model, recipe.training
         layers = {"encoder": model.layers, "decoder": model.decoder_layers or model.layers}

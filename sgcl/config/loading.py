@@ -60,9 +60,9 @@ def _warn_of_swept_keys(experiment: Experiment, changes: list[dict[str, Any]]) -
 
 
 def with_overrides(experiment: Experiment, overrides: list[tuple[str, Any]]) -> Experiment:
-    """For the settings that a results folder has stored. The folder stays the same."""
+    """Apply overrides to the settings that a results folder has stored. They cannot move it to another folder."""
     place = {"results": experiment.results, "name": experiment.name}
-    # A guide would inherit again the keys in which it goes back to a default.
+    # Guides are stored in full. A key left out for being the default would be inherited from the experiment.
     guides = experiment.model_dump(mode="json", include={"guides"})
     stored = Layer(Path("stored"), experiment.changed() | guides | {"name": "stored"})
     try:

@@ -10,7 +10,7 @@ from sgcl.config.section import Encoding, OneOrMore, Section, refusal
 DISTILLED = "distilled"
 FEATURE_MODELS = ("reverse", "language_model")
 COUNTS = ("word_count", "subword_count", "unknown_count")
-# Beside the names of the trained systems.
+# `mert.features` takes these, and the names of the trained systems.
 FEATURE_NAMES = ("systems", *FEATURE_MODELS, "lexical", *COUNTS)
 FeatureName = Annotated[str, StringConstraints(to_lower=True)]
 

@@ -31,17 +31,17 @@ class Recipe(Section):
     schedule: ScheduleSettings = ScheduleSettings()
     ranking: str | None = None
     own_budget: bool = False
-    """Otherwise a curriculum gets the steps that the vanilla used."""
+    """Whether it sets its own steps or patience. Otherwise a curriculum gets the steps that the vanilla used."""
 
     @property
     def budget(self) -> tuple[int | None, ...]:
-        """What decides how much it computes."""
+        """The settings that decide how much computing the training takes."""
         model, training = self.model, self.training
         shape = model.layers, model.decoder_layers or model.layers, model.width, model.feed_forward
         return *shape, training.steps * training.tokens_per_step, training.patience if self.own_budget else None
 
     def differences_from(self, other: "Recipe") -> str:
-        """In `model` and `training`. Lengths that only follow the number of steps are left out."""
+        """The keys of `model` and `training` that differ, except lengths that merely scale with the steps."""
         found = []
         for section in ("model", "training"):
             own, theirs = (dict(getattr(recipe, section)) for recipe in (self, other))
@@ -59,7 +59,7 @@ class Recipes:
         self._experiment, self._systems = experiment, experiment.curricula
 
     def swept_keys(self, system: str) -> list[str]:
-        """Those that can change this system."""
+        """The keys of the sweep that can change this system."""
         is_trained = system in self._experiment.trained_systems and not self._experiment.is_distilled(system)
         return [key for key in self._experiment.sweep if is_trained and self._is_open(system, key)]
 
@@ -85,7 +85,7 @@ class Recipes:
             yield from (self.of(system, point) for point in self.points(system) or [{}])
 
     def of(self, system: str, point: Point | None = None) -> Recipe:
-        """Of a system, a trained guide or one of MERT's feature models. Without `point`, at the sweep's first."""
+        """The recipe of a system, trained guide or feature model. Without `point`, the sweep's first is taken."""
         experiment, own = self._experiment, self._systems.get(system)
         point = point or {key: experiment.sweep[key][0] for key in self.swept_keys(system)}
         guide, changes = experiment.trained_guides.get(system), point | (own.own_keys if own else {})
@@ -93,7 +93,7 @@ class Recipes:
         # The start counts by its content, as an input of the training.
         model = model.model_copy(update={"start_from": None})
         training = _changed((guide and guide.training) or experiment.training, "training", changes)
-        # Steps that a sweep or a system sets are meant in full.
+        # Where a sweep or a system sets the steps, the experiment's patience must not cut them short.
         if "training.steps" in changes and "training.patience" not in changes:
             training = training.model_copy(update={"patience": None})
         if not own:
@@ -114,7 +114,7 @@ class Recipes:
         return [ranking for count in counts if (ranking := self._ranking(system, {key: count}))]
 
     def recovery_ranking(self, recipes: dict[str, Recipe]) -> str:
-        """The name of the plain ranking by recovery. With swept subsets, that which its first user's recipe has."""
+        """The name of the plain ranking by recovery. If subsets are swept, the first system that uses it decides."""
         users = (name for name in self._systems if self._experiment.ranking_of(name) == Ranking() and name in recipes)
         return next(filter(None, (recipes[name].ranking for name in users)), Ranking().name)
 
@@ -172,7 +172,7 @@ class Recipes:
 
 
 def _changed(section: SomeSection, name: str, changes: Point) -> SomeSection:
-    """With the values of those dotted keys that lie below `name`."""
+    """A copy of the section, with those of the changes whose dotted keys begin with `name`."""
     own = {key.removeprefix(f"{name}."): value for key, value in changes.items() if key.startswith(f"{name}.")}
     if not own:
         return section

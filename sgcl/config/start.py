@@ -24,7 +24,7 @@ LanguageTokens = Annotated[list[str | None], Field(min_length=2, max_length=2)]
 
 
 def is_on_hub(place: str) -> bool:
-    """Paths have been made absolute by now."""
+    """Loading has made every path absolute, so anything else is a name on Hugging Face."""
     return not Path(place).is_absolute()
 
 
@@ -53,7 +53,7 @@ def files_of(place: str) -> list[Path]:
 
 
 def belongs_to(file: str, place: Path) -> bool:
-    """Whether `files_of` gave this file. It tells so even when the files are gone."""
+    """Whether `files_of` gave this file. This goes by names, so it works when the files are gone."""
     path = Path(file)
     is_beside_checkpoint = place.suffix == ".pt" and path.parent == place.parent and path.name.startswith("dict.")
     return path.is_relative_to(place) or is_beside_checkpoint

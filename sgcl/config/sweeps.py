@@ -21,7 +21,7 @@ _SECTIONS = {"model": Model, "training": Training, "curriculum": Curriculum}
 
 
 def point_name(point: Point) -> str:
-    """For a folder. It does not depend on the sweep's other values, so adding one renames nothing."""
+    """A point's part of a folder name. It ignores the sweep's other values, so adding one renames nothing."""
     name = "+".join(f"{key.rpartition('.')[2]}-{value}" for key, value in sorted(point.items()))
     return name if re.fullmatch(r"[\w.+-]{1,80}", name) else hashlib.sha256(name.encode()).hexdigest()[:10]
 

@@ -33,7 +33,7 @@ class System(Ranking):
 
     @property
     def is_vanilla(self) -> bool:
-        """Apart from its own keys."""
+        """Whether it is trained like the vanilla, apart from its own `model` and `training` keys."""
         return self.criterion == "none" and not self.restarts_warmup
 
     @property

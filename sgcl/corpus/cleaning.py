@@ -157,7 +157,7 @@ def fingerprint(words: Pair) -> int:
 
 
 def sample_of(corpus: Path, rows: int) -> list[Pair]:
-    """From all over the corpus, which may be made of different parts, and the same in every run."""
+    """A sample that is the same in every run. It spans the whole corpus, which may have different parts."""
     rng = random.Random(1)
     # Of the generator's methods, only `random` is promised to give the same numbers in every version of Python.
     wanted = {int(rng.random() * rows) for _ in range(SAMPLE_LINES)} if rows > SAMPLE_LINES else range(rows)

@@ -101,7 +101,7 @@ def _local_candidates(
 
 
 def _link_into_cache(path: Path, place: Path) -> None:
-    """So that a job finds a mirror's file even if only `fetch` was told of the mirror."""
+    """Link a mirror's file into the cache, so that jobs find it even if only `fetch` was told of the mirror."""
     with suppress(OSError):
         if not place.exists():
             place.parent.mkdir(parents=True, exist_ok=True)
@@ -143,7 +143,7 @@ def _download(remote: RemoteFile, cache: Path) -> Path:
             with partial.open("rb") as file:
                 is_page = file.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html"))
             partial.unlink()
-            # The fault may lie in what an earlier run left, so that earns one fresh start.
+            # The fault may lie in the bytes that an earlier run left, so try once more from the start.
             if not transfer.inherited_bytes:
                 what = "a web page, not the file" if is_page else f"{size:,} bytes with the wrong checksum"
                 raise _AddressFailed(f"the server sent {what}")
@@ -234,7 +234,7 @@ def _retrying(patience: float) -> Retrying:
 
 
 def _retry_after(error: BaseException | None) -> float:
-    """In seconds. The header holds those, or a date."""
+    """The seconds that the server asks us to wait. Its header holds seconds or a date."""
     response = error.response if isinstance(error, requests.HTTPError) else None
     value = "" if response is None else response.headers.get("Retry-After", "").strip()
     with suppress(ValueError):

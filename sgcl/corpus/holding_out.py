@@ -8,14 +8,14 @@ from sgcl.corpus.overlap import Sentences, wording
 from sgcl.corpus.pairs import Pair
 
 _LONGEST_SENTENCE = 1000
-# Draws to spare, for those that repeat a sentence already taken.
+# Draw this many times more pairs than needed, since some repeat a sentence that is already taken.
 _SPARE = 20
 
 
 def draw(pairs: Iterable[Pair], size: int, seed: int, taken: Iterable[Pair]) -> list[Pair]:
     """Up to `size` pairs that share no sentence with each other or with `taken`, in corpus order.
 
-    A pair's lot is a hash of its text, so one pass is enough, and the order of the corpus does not matter.
+    Pairs are drawn by a hash of their text, so one pass is enough, and the order of the corpus does not matter.
     """
     salt = seed.to_bytes(16, "little")
 

@@ -61,7 +61,7 @@ def _without_unseen_pieces(model: bytes, words: Iterable[str]) -> bytes:
 
 
 def _distinct_words(sentences: Iterable[str]) -> Counter[str]:
-    """If they are too many, the rarest are left out, and of equally rare ones a fixed sample."""
+    """Each word's count. If there are too many words, the rarest are left out, with ties broken by a hash."""
     counts: Counter[str] = Counter()
     for sentence in sentences:
         counts.update(sentence.translate(_RESERVED).split())
@@ -76,7 +76,7 @@ def _distinct_words(sentences: Iterable[str]) -> Counter[str]:
 
 
 def usable_pieces(model: Path) -> list[str]:
-    """All that the model can cut a text into."""
+    """Every piece that the model can produce."""
     processor = _load(model)
     numbers = (n for n in range(len(processor)) if not (processor.is_unused(n) or processor.is_unknown(n)))
     return list(map(processor.id_to_piece, numbers))

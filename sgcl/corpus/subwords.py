@@ -52,7 +52,7 @@ def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None)
 
 
 def segmenters(codes: list[Path], text: Text, dictionaries: list[Path]) -> list[Callable[[str], list[str]]]:
-    """For both sides of the training pairs. They have `dictionaries` already only if a pretrained model brings them."""
+    """A segmenter for each side of the training pairs. `dictionaries` is empty unless a pretrained model has them."""
     known = [read_dictionary(dictionaries[side]) if dictionaries else None for side in (0, 1)]
     source, target = (segmenter(model, text, dictionary) for model, dictionary in zip(codes, known, strict=True))
     if not (text.pieces and dictionaries):

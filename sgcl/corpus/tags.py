@@ -11,7 +11,7 @@ _SYMBOL = re.compile(r"<tag:([a-z][a-z0-9-]*)>")
 
 
 def tagged(source: str, tag: str | None) -> str:
-    """Each part of an over-long source gets it. An empty source stays empty, so that it is not translated."""
+    """Put the tag before each part of the source. An empty source stays empty, so that it is not translated."""
     if not (tag and source):
         return source
     return PART_BREAK.join(f"<tag:{tag}> {part}" for part in source.split(PART_BREAK))

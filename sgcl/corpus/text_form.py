@@ -22,7 +22,7 @@ class TextForm(BaseModel):
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)]
     subword_model: SubwordModel = "subword-nmt"
     text_revision: Annotated[int, Field(ge=1, le=LATEST_REVISION)] = 1
-    """That of the tokenizing rules which the model was trained with."""
+    """The revision of the tokenizing rules that the model was trained with."""
 
     def cutter(self, side: Side, codes: Path, dictionary: Container[str] | None) -> Callable[[str], list[str]]:
         """From a raw sentence to its subwords. Those that `dictionary` lacks are cut further."""

@@ -17,7 +17,7 @@ _WITH_DOTLESS_I = {"tr", "tur", "az", "aze", "azj"}
 
 class LanguageRules(NamedTuple):
     code: str
-    """As Moses is given it."""
+    """The language code that Moses is given."""
     chinese: bool
     unspaced: bool
     dotless_i: bool

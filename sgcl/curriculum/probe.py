@@ -12,7 +12,7 @@ else:
 class NewTargets(NamedTuple):
     pairs: Array
     tokens: Array
-    """All in a row, with each sentence's end."""
+    """The tokens of all sentences, concatenated. Each sentence has its end symbol."""
     sizes: Array
 
 

@@ -49,7 +49,7 @@ class Climber:
         return np.where(self._free, drawn, start)
 
     def unscaled_weights(self, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Between 0 and 1, as Moses draws them. A few features then rule, and the others only break their ties."""
+        """Between 0 and 1, as Moses draws them. A few features then dominate, and the others only break ties."""
         return np.where(self._free, rng.random(len(start)), start)
 
     def weights_near(self, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -28,7 +28,7 @@ class _Notice(event.Listener):
 
 @functools.cache
 def compile_search() -> None:
-    """By searching tiny lists. Within the first real climb, compiling would spoil the estimate of the time left."""
+    """Search tiny lists first. Compiling during the first real climb would spoil the estimate of the time left."""
     with event.install_listener("numba:compile", _Notice()):
         pool = Pool.of(Lists([0, 0], ["a", "b"], [[0], [1]]), np.ones((2, 2)), RATIO)
         scores = pool.lists.scores([1])

@@ -13,7 +13,7 @@ from sgcl.mert.options import Options
 from sgcl.mert.pool import Pool
 from sgcl.runtime.progress import tracked
 
-# Each kind of draw has a stream of its own. The plain restarts have none, and so keep the numbers that they always had.
+# Each kind of draw adds its number to the seed. Plain restarts add none, so that stored results can be reproduced.
 _FRESH, _NEARBY, _BAG, _FOLD = range(1, 5)
 # So many climbs start near one point, before the best point is chosen anew.
 _WAVE = 4
@@ -23,7 +23,7 @@ class Optimum(NamedTuple):
     weights: np.ndarray
     quality: float
     quality_by_start: list[float]
-    """What each start reached, the given one first and the best after its refinements. Or else each bag."""
+    """What each start or bag reached. The given start comes first, and the best one includes its refinements."""
 
 
 class Optimiser:
@@ -60,7 +60,7 @@ class Optimiser:
     def _refined(self, climber: Climber, start: np.ndarray, best: Summit) -> Summit:
         """Half of these climbs are like Moses', which finds other summits. The rest start near the best so far."""
         count = self._options.refinements_for(len(self.pool.statistics))
-        # Those climbs take the longest, so they are left out of a very few.
+        # Climbs from scratch take the longest, so there are none if the count is below 4.
         from_scratch = count // 4 * 2
 
         def fresh(number: int) -> Summit:
@@ -86,7 +86,7 @@ class Optimiser:
             return self._briefly(Climber(bag, self._axes, bounds, self._options.random_directions), start, rng)
 
         by_bag = [summit.weights for summit in self._each(tune_on_bag, range(self._options.bags), "bags")]
-        # Each counts as if scaled to a like spread of scores. As a weighted mean, the result keeps every bound.
+        # Weight the bags as if their scores had the same spread. A weighted mean stays within every bound.
         mean = np.average(by_bag, axis=0, weights=[1 / climber.size(weights) for weights in by_bag])
         weights = bounds.normalised(bounds.clip(mean))
         quality, *qualities = (pool.quality(pool.lists.scores(one)) for one in [weights, *by_bag])

@@ -31,14 +31,14 @@ class Options:
     bags: int = 0
     """Average the weights over this many bootstrap samples of the sentences."""
     folds: int = 5
-    """Of the cross-validation. 0 leaves it out."""
+    """The folds of the cross-validation. 0 leaves it out."""
 
     def refinements_for(self, candidates: int) -> int:
         """Short lists have the roughest error surface, and their climbs cost the least."""
         return min(3 * self.restarts, max(2, 750_000 // candidates)) if self.refinements is None else self.refinements
 
     def brief_restarts_for(self, candidates: int) -> int:
-        """Those of each bag and each fold."""
+        """The restarts within each bag and each fold."""
         return min(math.ceil(self.restarts / 10), 100_000 // candidates)
 
     def __post_init__(self) -> None:

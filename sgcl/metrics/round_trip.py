@@ -25,7 +25,7 @@ class RoundTrip(NamedTuple):
 def round_trip(
     references: Sequence[str], language: str, text: Text, through: Callable[[str], str] | None = None
 ) -> RoundTrip:
-    """sgcl's own subwords always join to the same text as their words. A pretrained model's are gone `through`."""
+    """`through` cuts words into a pretrained model's subwords and joins them. sgcl's own lose nothing that way."""
     tokenize, detokenize = tokenizer(language, text), detokenizer(language, text)
     returned = [through(words) if through else detokenize(words.split()) for words in map(tokenize, references)]
     scorer, alone = Scorer(language, text.lowercase), [(reference,) for reference in references]

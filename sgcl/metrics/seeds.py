@@ -49,14 +49,14 @@ def _rows_of_set(test_set: object, scores: pd.DataFrame) -> list[dict[str, objec
 
 
 def holm(p_values: dict[object, float]) -> dict[object, float]:
-    """Corrected so that the chance of any false verdict among them all stays at the stated level."""
+    """Holm's correction, which keeps the chance of any false verdict among them all at the stated level."""
     names = sorted(p_values, key=p_values.__getitem__)
     scaled = np.maximum.accumulate([p_values[name] * (len(names) - rank) for rank, name in enumerate(names)])
     return dict(zip(names, np.minimum(1, scaled).tolist(), strict=True))
 
 
 def _p_value(differences: pd.Series) -> float:
-    """Of the paired t-test."""
+    """The two-sided p-value of the paired t-test."""
     if not differences.std():
         return float(not differences.mean())
     return 2 * stats.t.sf(abs(differences.mean()) / differences.sem(), len(differences) - 1)
@@ -78,7 +78,7 @@ def _paired(differences: pd.Series, p_holm: float, comparisons: int) -> dict[str
 
 
 def seeds_needed(effect: float, comparisons: int) -> int:
-    """How many show a true difference of `effect` standard deviations in four experiments out of five."""
+    """How many seeds detect a true difference of `effect` standard deviations in four experiments out of five."""
     tail = (1 - CONFIDENCE) / comparisons / 2
     # The normal distribution gives a little too few.
     seeds = max(2, math.floor(((stats.norm.isf(tail) + stats.norm.ppf(POWER)) / effect) ** 2))

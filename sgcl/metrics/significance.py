@@ -22,7 +22,7 @@ def sign_test(baseline: np.ndarray, system: np.ndarray) -> float:
 
 
 def _two_sided_binomial(rises: int, falls: int) -> float:
-    """In whole numbers. Importing SciPy's test would take longer than all else that `sgcl compare` does."""
+    """An exact test in integers. Importing SciPy's test would take longer than all else that `sgcl compare` does."""
     trials = rises + falls
     tail = ways = 1
     for rarer in range(min(rises, falls)):

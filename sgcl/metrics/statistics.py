@@ -58,7 +58,7 @@ class Statistics(ABC):
         return np.concatenate(rows) if rows else np.zeros((0, self.width), np.int64)
 
     def score(self, totals: np.ndarray) -> float:
-        """Of one row, or of the sum of a corpus's rows."""
+        """The score of one row, or of the sum of a corpus's rows."""
         return self.metric._compute_score_from_stats(totals.tolist()).score
 
     def _batches(self, hypotheses: Sequence[str], references: References) -> Iterator[slice]:
@@ -158,7 +158,7 @@ class TerStatistics(Statistics):
 
 
 def _distinct_neighbours(references: References) -> tuple[list[Sequence[str]], np.ndarray]:
-    """The candidates of a k-best list share their references, which are then read once. Also each row's place."""
+    """The references without consecutive repeats, which k-best lists have, and each row's index among them."""
     runs = [(texts, len(list(rows))) for texts, rows in groupby(references)]
     return [texts for texts, _ in runs], np.repeat(np.arange(len(runs)), [size for _, size in runs])
 

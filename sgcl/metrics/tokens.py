@@ -30,7 +30,7 @@ _FEW = 100
 
 class Tokens(NamedTuple):
     numbers: np.ndarray
-    """Of all texts in a row."""
+    """The token numbers of all texts, concatenated."""
     lengths: np.ndarray
 
 
@@ -42,7 +42,7 @@ def characters(texts: Iterable[str]) -> Tokens:
 
 
 def words(texts: Iterable[str]) -> Tokens:
-    """What white space parts."""
+    """The tokens between white space."""
     content, kinds = _encoded("\n".join([text.replace("\n", " ") for text in texts]))
     return _cut(content, kinds, np.zeros(len(kinds), bool))
 
@@ -69,7 +69,7 @@ def _without_markup(text: str) -> str:
 
 
 def _encoded(lines: str) -> tuple[bytes, np.ndarray]:
-    """With room before and after, so that each token has neighbours and can be read as eight bytes."""
+    """The bytes and their kinds. They are padded, so that each token has neighbours and can be read as eight bytes."""
     for space in _SPACES:
         if not space.isascii() and space in lines:
             lines = lines.replace(space, " ")
@@ -87,7 +87,7 @@ def _cut(content: bytes, kinds: np.ndarray, stands_alone: np.ndarray) -> Tokens:
 
 
 def _numbered(content: bytes, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """By their first eight bytes. Longer tokens then get new numbers, by their old ones and the next eight."""
+    """Number the tokens by their first eight bytes. Then renumber longer ones by that number and their next eight."""
     eights = np.ndarray(len(content) - 7, "<u8", content, strides=(1,))
 
     def ranks(keys: np.ndarray) -> np.ndarray:

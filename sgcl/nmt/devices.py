@@ -12,7 +12,7 @@ from sgcl.errors import UserError
 
 class Device(NamedTuple):
     gpus: int
-    """On each node."""
+    """The GPUs on each node."""
     threads: int
 
     @property

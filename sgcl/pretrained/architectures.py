@@ -11,7 +11,7 @@ _OF_EACH_SIDE = {"layers": "layers", "ffn_embed_dim": "ffn_dim", "attention_head
 
 
 def configuration(folder: Path) -> dict[str, Any]:
-    """That of any model that can be a guide."""
+    """The model's config.json. A model that cannot even be a guide is refused."""
     config = read_json(folder / "config.json")
     if not isinstance(config, dict) or "model_type" not in config:
         raise UserError("its config.json names no `model_type`, so it is no model of transformers")
@@ -23,7 +23,7 @@ def configuration(folder: Path) -> dict[str, Any]:
 
 
 def architecture_of(config: dict[str, Any]) -> dict[str, Any]:
-    """Without the language tokens, whose numbers only the tokenizer knows."""
+    """fairseq's options for this model, except for the language tokens, whose numbers only the tokenizer knows."""
     kind = config["model_type"]
     if kind not in ("marian", "m2m_100"):
         raise UserError(
@@ -57,7 +57,7 @@ def architecture_of(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def shape_of(architecture: dict[str, Any]) -> dict[str, Any]:
-    """As keys of `model`."""
+    """The architecture as settings of the section `model`."""
     return {
         "layers": architecture["encoder_layers"],
         "decoder_layers": architecture["decoder_layers"],

@@ -9,7 +9,7 @@ from sgcl.errors import UserError, suggestion
 from sgcl.languages import primary_code
 from sgcl.runtime.atomic import read_json
 
-# Those of M2M-100, NLLB and mBART, for both sides; and those of Marian, for the target.
+# M2M-100, NLLB and mBART have a token for each side. Marian has one only for the target.
 _OF_BOTH_SIDES = re.compile(r'"(__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})"')
 _OF_TARGET = re.compile(r'"(>>\w+<<)"')
 _LISTS = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
@@ -24,7 +24,7 @@ _SCRIPT = re.compile(r"[-_]([a-z]{4})(?![a-z])")
 
 
 def language_tokens(folder: Path, languages: tuple[str, str], given: list[str | None] | None) -> list[str | None]:
-    """The source's and the target's. `given` ones are only checked."""
+    """The tokens for the source and the target language. If they are `given`, they are only checked."""
     tokenizer = read_json(path) if (path := folder / _LISTS[0]).exists() else {}
     is_marian = (folder / "source.spm").exists()
     known = _found(folder, ("vocab.json",), _OF_TARGET) if is_marian else _found(folder, _LISTS, _OF_BOTH_SIDES)
@@ -72,7 +72,7 @@ def _language(code: str) -> str:
 def _token_for(language: str, known: list[str]) -> str:
     if not (fitting := _fitting(language, known)):
         hint = _hint(language, known)
-        raise UserError(f"the model lacks the language '{language}'.{hint} Its `languages` can name one.")
+        raise UserError(f"the model lacks the language '{language}'.{hint} Name a token in its setting `languages`.")
     return fitting[0]
 
 

@@ -16,7 +16,7 @@ from sgcl.report.sections.settings import without_passwords
 from sgcl.runtime.checksums import json_digest
 
 log = logging.getLogger(__name__)
-# The rows show the first four, and the others decide no result.
+# Settings that are not compared. The table's rows show the first four, and the others change no result.
 _LEFT_OUT = {"name", "systems", "seeds", "first_seed_only", "results", "mirror", "machine", "sweep_limit"}
 _SCORES = [
     Column("test_set", "Test set"),

@@ -52,7 +52,7 @@ def answer(
 
 
 def _gains_of_fine_tuning(summary: pd.DataFrame) -> list[str]:
-    """On each test set apart, since a gain in one domain may cost BLEU in another."""
+    """A sentence for each test set, since a gain in one domain may cost BLEU in another."""
     sentences = []
     for name, rows in summary.groupby("test_set", sort=False):
         before, after = (rows.loc[rows["system"] == system, "bleu"] for system in (PRETRAINED, "vanilla"))
@@ -177,7 +177,7 @@ def _mert(rows: pd.DataFrame) -> list[str]:
 
 
 def _distilled(summary: pd.DataFrame) -> list[str]:
-    """On the first test set that it has translated."""
+    """How `distilled` does on the first test set that it has translated."""
     for _, rows in summary.groupby("test_set", sort=False):
         bleu = rows.pivot(index="seed", columns="system", values="bleu").reindex(columns=[DISTILLED, "vanilla", "mert"])
         if len(bleu := bleu.dropna()):

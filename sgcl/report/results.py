@@ -48,14 +48,14 @@ class Results:
 
     @cached_property
     def recipes(self) -> dict[str, Recipe]:
-        """A swept system has none until its point is chosen."""
+        """Each system's recipe. A swept system has none until its point is chosen."""
         paths = {system: layout.choice(system) for system in self._plan.swept_systems}
         chosen = {system: read_choice(self.folder / path).recipe for system, path in paths.items() if self.has(path)}
         return self._plan.unswept_recipes | chosen
 
     @property
     def own_settings(self) -> dict[str, str]:
-        """Of the systems that were not trained like the vanilla."""
+        """For each system that was not trained like the vanilla, the keys in which it differs."""
         return {system: keys for system, keys in own_settings(self.recipes).items() if keys}
 
     def outcome(self, run: Run) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class Results:
 
     @cached_property
     def records(self) -> list[Record]:
-        """Of the jobs that are done, in the order of the pipeline."""
+        """The records of the jobs that are done, in the order of the pipeline."""
         jobs = self._freshness.leading_to(reported_tables(self._plan))
         return [record for job in jobs if (record := self._freshness.record(job)) and self._freshness.is_done(job)]
 
@@ -94,7 +94,7 @@ class Results:
 
     @property
     def stale(self) -> list[Run]:
-        """Those of the unfinished that have translations from other settings or inputs."""
+        """The unfinished runs that have translations from other settings or inputs."""
         jobs = {run: self._freshness.makers(map(run.translation, self.translated)) for run in self.unfinished}
         return [run for run, some in jobs.items() if any(self._freshness.changes(job) for job in some)]
 
@@ -120,7 +120,7 @@ class Results:
 
     @cached_property
     def test_pairs(self) -> dict[str, list[Pair]]:
-        """Of each test set that has a translation."""
+        """The pairs of each test set that has a translation."""
         paths = {name: layout.corpus(name) for name, runs in self.translated.items() if runs}
         return {name: list(read_pairs(self.folder / path)) for name, path in paths.items() if self.has(path)}
 

@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """That of the finished model, or of MERT's tuned weights."""
+        """Holds the finished model, or MERT's tuned weights."""
         return self.name if self.system == "mert" else f"{MODELS}/{self.name}"
 
     @property
@@ -69,12 +69,12 @@ class Run(NamedTuple):
         return f"translations/{self.name}/{set_name}.txt"
 
     def sentence_scores(self, set_name: str, metric: str) -> str:
-        """By one of the user's own metrics."""
+        """The file with each sentence's score by one of the user's own metrics."""
         return f"metrics/{metric}/{self.name}/{set_name}.txt"
 
 
 def runs_in(folder: Path) -> list[Run]:
-    """Those that have a folder in `folder`, such as `models/`."""
+    """The runs that have a folder in `folder`, such as `models/`."""
     found = ((path.parent.name, path.name.removeprefix("seed-")) for path in folder.glob("*/seed-*"))
     return sorted(Run(system, int(seed)) for system, seed in found if seed.isdecimal())
 
@@ -146,7 +146,7 @@ def distilled_data(seed: int) -> str:
 
 
 def of_guide(guide: str, scope: str) -> str:
-    """Below `decoded/`, and in the names of jobs."""
+    """A guide's part of the paths below `decoded/`, and of the names of its jobs."""
     return scope if guide == VANILLA else f"{guide}/{scope}"
 
 

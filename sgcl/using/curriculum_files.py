@@ -49,7 +49,7 @@ class RankedCorpus(NamedTuple):
         corpus = self.results / layout.corpus("train")
         pairs, rows = read_pairs(corpus), read_rows(self.ranking)
         next(rows, None)
-        # The records cannot tell of a ranking that was cut short before its folder had any.
+        # A ranking may have been cut short before its folder had records, and would then pass for fresh.
         counts = read_table(table) if (table := self.results / "cleaning.tsv").exists() else []
         if counts and (found := count_rows(self.ranking) - 1) != int(counts[-1]["pairs"]):
             raise UserError(f"{self.ranking} has {found:,} of {counts[-1]['pairs']} pairs. Delete it and run again.")

@@ -39,7 +39,7 @@ class Engine:
         return answer["result"]
 
     def translator(self, text: TextFiles, tag: str | None) -> Translate:
-        """With the model that was loaded last."""
+        """A function that translates with the model that was loaded last."""
         text.mention_tags(tag)
         encode, decode = text.encoder(tag), text.form.decoder()
         return lambda lines: list(map(decode, self.ask("search", sources=list(map(encode, lines)))))

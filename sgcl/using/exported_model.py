@@ -40,7 +40,7 @@ class Card(TextForm):
     """By set, as `sgcl translate` translates it with this folder."""
     versions: dict[str, str]
     sha256: dict[str, str]
-    """Of each other file, by its path in the folder."""
+    """The checksum of each other file, by its path in the folder."""
 
 
 def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target: Path) -> Card:
@@ -97,7 +97,7 @@ def write_card(
 
 
 def _stored(card: Card) -> dict[str, Any]:
-    """In format 1 wherever that can describe the model, so that every version of sgcl reads it."""
+    """The card as JSON. It has format 1 wherever that can describe the model, so that every sgcl reads it."""
     stored, text = card.model_dump(mode="json"), card.text
     needs_rules = card.text_revision > 1 and max(revision(card.source, text), revision(card.target, text)) > 1
     if card.format == FORMAT or needs_rules or text.reversible or text.remove_chinese_spaces:

@@ -44,7 +44,7 @@ class FinishedRun:
 
     @cached_property
     def freshness(self) -> Freshness:
-        """Under the latest run's settings. A job that it lacked is judged under the settings of its own record."""
+        """Judges by the latest run's settings. A job that this run lacked is judged by those of its own record."""
         records, jobs = records_of(self.plan), jobs_of(self.plan)
         others = sorted(set(records.names()) - {job.name for job in jobs})
         return Freshness([*(record.job for name in others for record in records.of(name)[:1]), *jobs], records)
@@ -61,7 +61,7 @@ class FinishedRun:
         return open_model(folder, self.models, text_form_of(self.plan, run), text_files)
 
     def text_files(self) -> TextFiles:
-        """Those of the latest run, which need no model."""
+        """The latest run's text settings and subword models. They exist before any training."""
         experiment, data, fresh = self.experiment, self.experiment.data, self.freshness.is_fresh
         has_dictionary = fresh(f"{layout.BINARIZED}/dict.source.txt") and fresh(f"{layout.BINARIZED}/dict.target.txt")
         if not all(
@@ -138,7 +138,7 @@ class FinishedRun:
                 )
 
     def share_dropped(self, system: str | None) -> float:
-        """The system's own if it is a filter, and otherwise the experiment's."""
+        """The `drop` of this system if it is a filter, and otherwise that of the experiment."""
         options = self.recipe(system.lower()).schedule.options if system else None
         return (options if isinstance(options, Filter) else self.experiment.curriculum.filter).drop
 
@@ -164,7 +164,7 @@ class FinishedRun:
         return run
 
     def tuned_parts(self, run: Run) -> tuple[DecoderParts, FinishedModel]:
-        """With absolute paths, and the model whose text files serve them all."""
+        """The parts of MERT's decoder with absolute paths, and a model whose text files serve them all."""
         parts = self._tuned_parts(run)
         model = self.model(run._replace(system=next(iter(parts.checkpoints))))
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
@@ -173,7 +173,7 @@ class FinishedRun:
         return parts, model
 
     def _tuned_parts(self, run: Run) -> DecoderParts:
-        """Those that the weights were tuned for, if the models and the lexicon are still the same."""
+        """The parts that the weights were tuned for. They are refused if a model or the lexicon has changed."""
         records, job = self.freshness.records, self.freshness.maker(run.outcome)
         for record in records.of(job.name) if job else ():
             if record.files(run.outcome) == records.files(run.outcome):
@@ -193,7 +193,7 @@ class FinishedRun:
         return [run for run in [*single, *tuned] if (self.folder / run.outcome).exists()]
 
     def _validation_scores(self, runs: list[Run]) -> tuple[dict[Run, float], str]:
-        """All from one source, since greedy decoding scores below an ensemble."""
+        """The scores and their source. Sources are never mixed, since greedy decoding scores below an ensemble."""
         if all(map(self.freshness.is_fresh, ["validation.tsv", *(run.outcome for run in runs)])):
             rows = read_table(self.folder / "validation.tsv")
             scores = {Run(row["system"], int(row["seed"])): float(row["bleu"]) for row in rows}

@@ -24,7 +24,7 @@ _SMALLEST_SHARE = 0.01
 class Stage(NamedTuple):
     subsets: list[int]
     tokens: int
-    """Those that sgcl's training has in this phase."""
+    """The tokens that sgcl trains on in this phase."""
 
 
 class TrainingSet(NamedTuple):
@@ -74,7 +74,7 @@ def write_opustrainer(given: TrainingSet, stages: list[Stage], data: Data, seed:
 
 
 def _hosts(given: TrainingSet, weights: np.ndarray) -> np.ndarray:
-    """The corpus whose data set takes each pair: its own, or for a tiny part the heaviest of that subset."""
+    """The corpus whose data set takes each pair. A corpus with a tiny part of a subset joins its heaviest one."""
     masses = np.zeros((given.subsets.max() + 1, len(weights)))
     np.add.at(masses, (given.subsets, given.corpora), weights[given.corpora])
     is_tiny = masses[given.subsets, given.corpora] < _SMALLEST_SHARE * masses[1:].sum()

@@ -42,7 +42,7 @@ class TrainingData:
         return read_verdicts(self._run.folder / layout.VERDICTS, self._lines, self.trusted)["keep"]
 
     def pairs(self) -> Iterator[Pair]:
-        """As raw text."""
+        """The kept pairs, as raw text."""
         rows = rows_of_lines(self._run.folder / layout.corpus("train"), self._lines)
         return map(parse_pair, tracked(rows, "pairs", len(self._lines)))
 
@@ -76,7 +76,7 @@ class TrainingData:
         return TrainingSet(self.pairs(), subsets, self._corpora, tokens), stages
 
     def _subsets(self, run: Run) -> np.ndarray:
-        """0 for a pair that is left out."""
+        """Each pair's subset, or 0 if the system leaves it out."""
         recipe, system = self._run.recipe(run.system), self._run.experiment.curricula.get(run.system)
         if not system or system.criterion == "none":
             return np.ones(len(self._lines), np.int16)

@@ -81,7 +81,7 @@ def _obstacles(model: FinishedModel) -> list[str]:
 def _card(
     run: FinishedRun, which: Run, model: FinishedModel, prefix: str, beam: int, scores: dict[str, Score]
 ) -> list[str]:
-    """Its paragraphs. Cards get published, so files stand by their names alone."""
+    """The paragraphs of the model card. Cards get published, so it names files without their folders."""
     form, is_fresh, start = model.text.form, run.freshness.is_fresh(which.outcome), run.experiment.model.start_from
     origin = start and is_fresh and (start.path.partition("@")[0] if is_on_hub(start.path) else Path(start.path).name)
     header = {"language": [primary_code(form.source), primary_code(form.target)], "library_name": "transformers"}

@@ -8,7 +8,7 @@ log = logging.getLogger(__name__)
 
 
 def warning_of_split_accents(lines: Iterable[str], name: str) -> Iterator[str]:
-    """The lines as they are: neither training nor sacreBLEU normalises, so the other side may be split too."""
+    """Warn once, and leave the lines unchanged: nothing else normalises them, and the other side may be alike."""
     has_warned = False
     for number, line in enumerate(lines, 1):
         if not has_warned and (has_warned := len(unicodedata.normalize("NFC", line)) < len(line)):

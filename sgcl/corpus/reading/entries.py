@@ -19,7 +19,7 @@ class Entry(NamedTuple):
 
 
 def finished_pairs(entries: Iterable[Entry], skipped: Counter[str]) -> Iterator[Pair]:
-    """The others are counted in `skipped`."""
+    """The pairs of the finished entries. All others are counted in `skipped`."""
     for pair, status in entries:
         if not (pair.source and pair.target):
             # If both sides are empty, the entry held nothing but inline codes.

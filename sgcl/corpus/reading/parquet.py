@@ -87,7 +87,7 @@ def _needed_columns(file: InputFile, schema: pa.Schema, wanted: tuple[str, ...])
 
 
 def _check_sizes(file: InputFile, table: ParquetFile, needed: list[str]) -> None:
-    """From the index, before a cell of gigabytes is unpacked."""
+    """Check the sizes in the file's index, so that a cell of gigabytes is never unpacked."""
     for group in map(table.metadata.row_group, range(table.num_row_groups)):
         for chunk in map(group.column, range(group.num_columns)):
             is_needed = any(f"{chunk.path_in_schema}.".startswith(f"{name}.") for name in needed)

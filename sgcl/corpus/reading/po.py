@@ -77,7 +77,7 @@ def _check_msgid_language(file: InputFile, line: int, name: str, is_declared: bo
 
 
 def _singular_form(header: str) -> int:
-    """Arabic's first form is that for zero."""
+    """The index of the form for one thing. It is not always 0: Arabic's first form is that for zero."""
     try:
         return gettext.c2py(rule[1].strip())(1) if (rule := _PLURAL_RULE.search(header)) else 0
     except (ValueError, ZeroDivisionError):

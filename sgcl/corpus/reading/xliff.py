@@ -57,7 +57,7 @@ def _languages(unit: Unit) -> tuple[str, str]:
 
 
 def _attribute(element: Element | None, name: str) -> str:
-    """In any namespace."""
+    """The value of the attribute with this name, in any namespace."""
     items = () if element is None else element.items()
     return next((value for key, value in items if key.rpartition("}")[2] == name), "")
 

@@ -25,7 +25,7 @@ class Sentences:
 
     @cached_property
     def ends_word(self) -> np.ndarray:
-        """For each token."""
+        """For each token, whether it is the last of its word."""
         marks = self.word_marks[self.tokens]
         if not self.marks_starts:
             return marks

@@ -23,7 +23,7 @@ class Setup(NamedTuple):
     restarts: bool
     vanilla: Curve
     verdicts: Array | None = None
-    """The audit's, with a row for each pair."""
+    """The audit's verdicts, with a row for each pair."""
     trusted: Array | None = None
     """Whether each pair is of a trusted corpus, if any is."""
 
@@ -81,7 +81,7 @@ class Schedule:
         self.phases = [Phase(1, 1, None, len(self.order.subsets), None)]
         self.checks: list[Check] = []
         self.new_targets: NewTargets | None = None
-        """They take the place of the corpus's own when the next phase begins."""
+        """Targets that replace the corpus's own when the next phase begins."""
 
     @property
     def current(self) -> Phase:

@@ -6,7 +6,7 @@ from sgcl.schema import Share
 
 
 def kept_by_filter(ranks: Array, drop: float, trusted: Array | None = None) -> Array:
-    """Whether each pair stays. The share is one of all pairs, and is taken from those that are not trusted."""
+    """Whether each pair stays. `drop` is a share of all pairs, but only untrusted ones are dropped."""
     dropped = min(len(ranks) - 1, round(drop * len(ranks)))
     if trusted is None or not dropped:
         return ranks < len(ranks) - dropped

@@ -10,7 +10,7 @@ from sgcl.runtime.progress import Progress
 
 
 class Candidates:
-    """Finding and scoring are apart, so that a caller can leave out the candidates that it has scored before."""
+    """Finding and scoring are separate calls, so that a caller can skip candidates that it has scored before."""
 
     def __init__(self, parts: DecoderParts, device: Device) -> None:
         self._parts, self._device = parts, device

@@ -20,7 +20,7 @@ _WORDS, _WIDTH = ["<s>", "<pad>", "</s>", "<unk>", "a", "b", "c", "d"], 16
 
 
 def ctranslate2_fault(engine: str, gpus: int) -> str | None:
-    """In a process of its own, because a crash in CUDA takes the process with it."""
+    """Why CTranslate2 cannot translate, if so. It is tried in a subprocess, which a crash in CUDA would kill."""
     answer = subprocess.run([sys.executable, "-m", __name__, engine, str(gpus)], capture_output=True, text=True)
     if not answer.returncode:
         return None

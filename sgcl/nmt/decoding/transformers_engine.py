@@ -17,7 +17,7 @@ from sgcl.runtime.progress import Progress
 def translator(
     folder: Path, device: Device, beam: int, prefix: str = "", languages: Sequence[str | None] = (None, None)
 ) -> Callable[[list[str], Progress], list[str]]:
-    """Without `languages`, the folder's own count. An over-long source is cut short."""
+    """Without `languages`, those in the folder's configuration are used. An over-long source is cut short."""
     device.prepare_torch()
     model, tokenizer, (source, target) = load_model(folder), load_tokenizer(folder), languages
     model.to("cuda" if device.gpus else "cpu")

@@ -91,7 +91,7 @@ def _places_of_tokens(target: Tensor, padding: int, tokens: int) -> Tensor:
 # Checkpoints store this class name, and fairseq refuses to resume under another.
 class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoothedCrossEntropyCriterion):
     bfloat16 = False
-    """For matrix products. Weights, their gradients and the states between blocks stay float32."""
+    """Use bfloat16 for matrix products. Weights, their gradients and the states between blocks stay float32."""
     few_shapes = False
     """Pad the CPU's products to few shapes, which is quicker and rounds differently."""
 

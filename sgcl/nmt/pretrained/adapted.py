@@ -40,7 +40,7 @@ class _Encoder(TransformerEncoderBase):
 
 class _Decoder(TransformerDecoderBase):
     start: list[int]
-    """In place of the end symbol with which fairseq begins."""
+    """The tokens that begin each target, in place of the end symbol with which fairseq begins."""
 
     def extract_features(
         self, previous: Tensor, encoder_out: Any, incremental_state: dict | None = None, **options: Any

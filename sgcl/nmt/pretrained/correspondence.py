@@ -18,7 +18,7 @@ _TOLERANCE = 1e-3
 
 class Correspondence:
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        """Both are transformers'."""
+        """Takes a model and a tokenizer of transformers."""
         self._model, self._is_marian = model, model.config.model_type == "marian"
         # Marian's decoder starts from its padding, which here takes the place of `<s>`.
         first, pad = (model.config.decoder_start_token_id, None) if self._is_marian else (0, model.config.pad_token_id)
@@ -47,7 +47,7 @@ class Correspondence:
 
     @torch.no_grad()
     def load(self, weights: Weights) -> None:
-        """From fairseq into the model."""
+        """Copy fairseq's weights into the model of transformers."""
         theirs = self._model.state_dict()
         for name in filter(_is_of_layers, theirs):
             theirs[name].copy_(weights[name.removeprefix("model.")])

@@ -23,7 +23,7 @@ Weights = dict[str, torch.Tensor]
 
 
 def write_checkpoint(architecture: dict[str, Any], weights: Weights, folder: Path) -> tuple[TransformerModel, str]:
-    """Adds `best-1.pt` to the dictionaries in `folder`. Returns the model, and a digest of all that it computes by."""
+    """Adds `best-1.pt` to the dictionaries in `folder`. Returns the model, and a digest of its options and weights."""
     described, training = StartedModel(architecture=architecture), Training().with_shares_in_steps()
     config = fairseq_config(folder, folder, described, training, seed=1, workers=1, cuda=False)
     try:
@@ -56,7 +56,7 @@ def _blocks(state: Weights) -> Iterator[Any]:
 
 
 def import_checkpoint(files: CheckpointFiles, trusted: bool, folder: Path) -> str:
-    """Returns the digest."""
+    """Copy a fairseq model into `folder`. Returns the digest of its options and weights."""
     for side, dictionary in zip(("source", "target"), files.dictionaries, strict=True):
         shutil.copyfile(dictionary, folder / f"dict.{side}.txt")
     try:

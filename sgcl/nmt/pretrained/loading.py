@@ -41,7 +41,7 @@ def load_model(folder: Path, trusted: bool = False) -> Any:
         if "weights_only" in str(error):
             raise UserError(
                 f"the pickle in {folder} holds more than weights, and opening it could run any code. "
-                "A start that you trust can have `trusted: true`."
+                "If it is your `model.start_from` and you trust it, add `trusted: true` there."
             ) from error
         raise UserError(f"transformers cannot load the model in {folder}: {one_line(error)}") from error
     # transformers would fill them with random numbers.

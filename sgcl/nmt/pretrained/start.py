@@ -17,7 +17,7 @@ class StartedModel(Model):
     weights: Path | None = None
 
     def options(self, training: Training) -> dict[str, Any]:
-        """For fairseq's settings of the model, which are also how every worker learns them."""
+        """What is added to fairseq's model settings. Those also carry it to every worker."""
         name = ADAPTED if is_adapted(self.architecture) else "transformer"
         width = self.architecture["decoder_embed_dim"]
         return {

@@ -40,7 +40,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 class Muon(FusedAdam):
     precision = torch.float32
-    """Of the orthogonalisation. It is not saved, because a training may go on with another processor."""
+    """The type in which updates are orthogonalised. It is not saved, as a training may resume on another processor."""
 
     def __init__(self, parameters: list[nn.Parameter], **settings: Any) -> None:
         matrices = [one for one in parameters if getattr(one, "param_group", None) == MATRICES]
@@ -64,7 +64,7 @@ class Muon(FusedAdam):
                 _wide(matrix).add_(update, alpha=-rate * _SIZE_OF_ADAMS_UPDATE * math.sqrt(longer_side))
 
     def _with_momentum(self, matrix: Tensor) -> Tensor:
-        """Nesterov's."""
+        """The gradient with Nesterov's momentum."""
         assert matrix.grad is not None
         state = self.state[matrix]
         if not state:

@@ -21,7 +21,7 @@ _TOKENS_AT_ONCE = {"cpu": 1000, "cuda": 4000}
 def loss_and_source_gain(
     model: TransformerModel, corpus: TrainingPairs, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Both per token. The gain is the target's loss given another source of like length, less that given its own."""
+    """Each target's loss per token, and how much higher that is given another source of similar length."""
     # Shuffled first, since neighbours in a corpus are often alike.
     order = np.random.RandomState(1).permutation(len(pairs))
     order = order[np.argsort(corpus.source.sizes[pairs[order]], kind="stable")]

@@ -21,7 +21,7 @@ class _Side:
         self._new_tokens = self._tokens[:0]
 
     def replace(self, new: NewTargets) -> None:
-        """The file stays as it is. A start past its end leads into the new tokens."""
+        """Replace these sentences in memory only. A start past the file's end points into the new tokens."""
         self._new_tokens, self.sizes[new.pairs] = new.tokens, new.sizes
         self._starts[new.pairs] = len(self._tokens) + np.cumsum(new.sizes, dtype=np.int64) - new.sizes
 

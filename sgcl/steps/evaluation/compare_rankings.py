@@ -15,7 +15,7 @@ COLUMNS = ["seed", "first", "second", "rank_correlation", "same_subset"]
 
 
 def main(binarized: Path, rankings: list[Path], output: Path) -> None:
-    """The rankings of a seed stand together."""
+    """`rankings` must be grouped by seed."""
     lines, rows = kept_lines(binarized), []
     for seed, tables in groupby(rankings, lambda table: layout.ranking_of(table)[1]):
         places, subsets = {}, {}
@@ -32,7 +32,7 @@ def main(binarized: Path, rankings: list[Path], output: Path) -> None:
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Of centred ranks, and so Spearman's."""
+    """Spearman's correlation, from ranks that are centred on 0."""
     first, second = first.astype(np.float64), second.astype(np.float64)
     spread = np.linalg.norm(first) * np.linalg.norm(second)
     return round(first @ second / spread, 4) if spread else None

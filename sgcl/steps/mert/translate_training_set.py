@@ -43,6 +43,6 @@ def main(
 
 
 def _raw_sources(corpus: Path, subwords: Path) -> dict[str, str]:
-    """By their subwords. Cleaning has dropped some lines of `corpus`."""
+    """The raw source of each pair that cleaning kept, by its subwords."""
     raw = read_pairs(corpus)
     return {kept.source: next(pair.source for pair in raw if pair.line == kept.line) for kept in read_pairs(subwords)}

@@ -26,7 +26,7 @@ def main(corpus: Path, binarized: Path, ranking: Ranking, output: Path) -> None:
 
 
 def _heading(path: Path, encoding: str) -> int:
-    """How many lines at the top are titles. Empty lines after the last title are not, but stand for empty pairs."""
+    """How many lines at the top are titles. Empty lines after the last title stand for empty pairs."""
     heading = 0
     for number, text in enumerate(islice(texts_of(path, encoding), _LONGEST_HEADING), 1):
         if _NUMBER.match(text) or _MISSING.fullmatch(text):
