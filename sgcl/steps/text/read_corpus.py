@@ -3,18 +3,16 @@
 import logging
 from array import array
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from sgcl.config.corpus import Corpus
-from sgcl.config.data import DOWNLOAD, Sources
+from sgcl.config.data import Sources
 from sgcl.corpus.misalignment import find_misalignment
-from sgcl.corpus.pairs import Pair, format_pair
+from sgcl.corpus.pairs import format_pair
 from sgcl.corpus.prepared_text import preparation_warnings
-from sgcl.corpus.reading import read_corpus
 from sgcl.corpus.reading.entries import SKIP_REASONS
+from sgcl.corpus.sources import pairs_of
 from sgcl.errors import UserError
 from sgcl.runtime.atomic import text_output
 from sgcl.runtime.progress import tracked
@@ -34,7 +32,7 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
             lines, source_lengths, target_lengths = array("I"), array("I"), array("I")
             skipped: Counter[str] = Counter()
             sample = []
-            for pair in tracked(_read(corpus, sources, skipped), "pairs", None):
+            for pair in tracked(pairs_of(corpus, sources, skipped), "pairs", None):
                 if len(lines) < _SAMPLE_EVERY or not len(lines) % _SAMPLE_EVERY:
                     sample.append(pair)
                 lines.append(pair.line)
@@ -59,19 +57,3 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
             parts.append({"corpus": name, "lines_before": lines_before, "pairs": len(lines), **counts})
             lines_before += lines[-1]
     write_table(origins, list(parts[0]), parts)
-
-
-def _read(corpus: Corpus, sources: Sources, skipped: Counter[str]) -> Iterator[Pair]:
-    if corpus.sacrebleu:
-        from sgcl.corpus.sacrebleu_sets import read_set
-
-        return read_set(corpus.sacrebleu, sources.source, sources.target, sources.cache, sources.mirror)
-
-    def on_disk(location: str) -> str:
-        if not location.startswith(DOWNLOAD):
-            return location
-        from sgcl.corpus.download import fetch
-
-        return str(fetch(sources.downloads[location.removeprefix(DOWNLOAD)], sources.cache, sources.mirror))
-
-    return read_corpus(corpus.relocated(on_disk), sources.source, sources.target, skipped)
