@@ -19,7 +19,7 @@ demo: .venv/installed
 docs: .venv/installed
 	$(BIN)/python docs/settings_tables.py
 
-# Each stage beside the hand-written recipe. docs/speed.md lists the OPTIONS.
+# Each stage beside the hand-written recipe. OPTIONS=--help lists the options.
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(OPTIONS)
 

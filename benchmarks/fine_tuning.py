@@ -1,4 +1,4 @@
-"""The trials of docs/fine-tuning.md, each of which goes on after an interruption.
+"""The trials of fine-tuning, each of which goes on after an interruption.
 
     python benchmarks/fine_tuning.py DATA FOLDER adaptation       news from the Multi30k model, by way of transformers
     python benchmarks/fine_tuning.py DATA FOLDER guide MIXED      t5-small's recovery on a sample of labelled noise

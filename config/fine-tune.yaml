@@ -1,5 +1,5 @@
 # Goes on from a pretrained model. It has neither model nor corpus: extend it, and give `model.start_from` and `data`.
-# The rate suits OPUS-MT, M2M-100 and NLLB by common practice. A small model needs more: see docs/fine-tuning.md.
+# The rate suits OPUS-MT, M2M-100 and NLLB by common practice. A small model needs more.
 systems: [vanilla]
 model: {dropout: 0.1}
 training:

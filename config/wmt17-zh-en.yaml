@@ -3,7 +3,8 @@ extends: wmt14-en-de
 name: wmt17-zh-en
 # datum2017 comes segmented. For a new training add `remove_chinese_spaces: true`, so that Jieba cuts all parts alike.
 text: {normalize_punctuation: false, split_hyphens: false}
-# The paper keeps 20M of 25M pairs by the rules of Hassan et al. 2018. These come near them: see docs/presets.md.
+# The paper keeps 20M of 25M pairs by the rules of Hassan et al. 2018. These were not checked against that paper,
+# and probably keep fewer: the ratio rule would drop 29% of newstest2017's professional translations.
 cleaning:
   min_words: 3
   max_words: 70

@@ -23,7 +23,7 @@ from sgcl.config.guides import Guide
 from sgcl.config.rankings import Ranking
 from sgcl.config.section import Section
 
-PAGE = Path(__file__).with_name("settings.md")
+PAGE = Path(__file__).parent / "reference/settings.md"
 DESCRIBED_ELSEWHERE = (Corpus, Address, Ranking)
 HEADER = "| Key | Default | Meaning |\n|---|---|---|\n"
 TABLE = re.compile(r"^(?P<comment><!-- keys: (?P<names>.*) -->)\n\n?(?:\|.*\n)*", re.MULTILINE)

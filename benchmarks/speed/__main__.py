@@ -1,4 +1,9 @@
-"""Each stage of sgcl beside the hand-written recipe in benchmarks/speed/recipe. docs/speed.md gives the method."""
+"""Each stage of sgcl beside the hand-written recipe in benchmarks/speed/recipe.
+
+The contenders take turns on the same input and cores. A ratio is the median of the recipe's time over sgcl's in the
+same round. Memory is the highest sum over all processes. The recipe has the best ordinary flags that we found, and
+trains in float32, since fairseq's --bf16 is for TPUs alone. The command fails if a check on the results does.
+"""
 
 import argparse
 import json

@@ -1,1 +1,1 @@
-"""Find the noise in a parallel corpus without labels. `auditing.audit` is the entry. See docs/audit.md."""
+"""Find the noise in a parallel corpus without labels. `auditing.audit` is the entry. See docs/guides/audit.md."""

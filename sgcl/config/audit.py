@@ -24,4 +24,4 @@ class Audit(Section):
     sample: Annotated[int, Field(ge=1000, le=1_000_000)] = 100_000
     """The models learn from at most this many pairs, shared equally among the corpora."""
     seed: NonNegativeInt = 1
-    """Decides the decoys."""
+    """Decides the noise that the audit makes up to learn from."""

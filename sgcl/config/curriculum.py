@@ -26,7 +26,7 @@ class Recovery(Section):
     metric: Label = "bleu"
     """`bleu`, `chrf`, `ter` or one of `evaluation.own_metrics`. TER counts as 100 - TER, so higher is always easier."""
     smoothing: Smoothing = "add-k"
-    """sacreBLEU's smoothing of sentence BLEU. Add-one reproduces scores that the paper prints."""
+    """sacreBLEU's smoothing of sentence BLEU."""
 
 
 class Scoring(Section):
@@ -39,7 +39,7 @@ class Scoring(Section):
 
 class _SubsetCount(Section):
     subsets: Subsets = 4
-    """K, the number of subsets and of phases."""
+    """The number of subsets, and so of phases."""
 
 
 _FIELDS: dict[str, Any] = {key_of(name): (options, options()) for name, options in SCHEDULES.items()}

@@ -24,7 +24,7 @@ class HoldOut(Section):
     test: NonNegativeInt | None = None
     """Pairs of the test set `held-out`. By default 1,000 where `data.test` is not given."""
     seed: NonNegativeInt = 1
-    """Decides which pairs are held out. It is not one of `seeds`, so that all trainings share one corpus."""
+    """Decides which pairs are held out, for all `seeds` alike."""
 
 
 class Synthetic(Section):
@@ -62,7 +62,7 @@ class Noise(Section):
     duplicate: Share | None = None
     """The share that is replaced by an earlier pair."""
     seed: NonNegativeInt = 1
-    """Decides which pairs are spoilt. It is not one of `seeds`, so that all trainings share one corpus."""
+    """Decides which pairs are spoilt, for all `seeds` alike."""
 
     @property
     def shares(self) -> dict[str, float]:

@@ -21,7 +21,7 @@ class Evaluation(Section):
     checkpoints: Literal["ensemble", "average"] = "ensemble"
     """Decode with the ensemble of the best checkpoints, or with the average of their weights."""
     own_metrics: dict[Label, str] = {}
-    """By name, [programs](own-metrics.md) that score lines of `source TAB translation TAB reference`."""
+    """By name, [programs](systems.md#your-own-metrics) that score lines of `source TAB translation TAB reference`."""
 
     @property
     def checkpoint_pattern(self) -> str:

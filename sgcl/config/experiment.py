@@ -49,7 +49,7 @@ class Experiment(Section):
     guides: dict[Label, Guide] = {}
     """More guides, by name."""
     also_rank: Annotated[list[Ranking], OneOrMore] = []
-    """Rankings for `agreement.tsv` that no system uses, for the first seed."""
+    """More rankings to compare in `agreement.tsv`, as criteria or with the keys of an own system."""
     sweep: Sweep = {}
     """Keys of `model`, `training` or `curriculum`, each with the values to try. Validation picks each system's best."""
     sweep_limit: Annotated[int, Field(ge=1, le=MAX_TRAININGS)] = 200

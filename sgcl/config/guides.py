@@ -18,29 +18,29 @@ Written = Literal["subwords", "pieces", "plain"]
 
 class Guide(Section):
     model: Model | None = None
-    """A guide to train: the keys of `model` in which it differs."""
+    """Train this guide, with these keys of `model` changed."""
     training: Training | None = None
-    """A guide to train: the keys of `training` in which it differs."""
+    """Train this guide, with these keys of `training` changed."""
     fairseq: str | None = None
     """Your own checkpoint, with its dictionaries beside it. It is a pickle: name only one that you trust."""
     ctranslate2: str | None = None
-    """The folder of your own model."""
+    """The folder of your own CTranslate2 model."""
     transformers: str | None = None
     """Any translation model with an encoder and a decoder: its name on Hugging Face, or its folder."""
     prefix: str = ""
-    """For `transformers`: text before each source, such as `"translate English to German:"`."""
+    """Text that a `transformers` guide reads before each source."""
     languages: LanguageTokens | None = None
-    """For `transformers`: as `model.start_from.languages`."""
+    """That guide's language tokens, as in `model.start_from.languages`."""
     codes: str | None = None
     """Your model's subword-nmt codes. By default it reads this experiment's subwords."""
     sentencepiece: str | None = None
     """Your model's SentencePiece model, which reads raw text."""
     text: Text | None = None
-    """How the text was tokenized before `codes`: the keys of `text` in which it differs."""
+    """The keys of `text` in which your model's tokenization differs."""
     translations: str | None = None
     """Plain translations made elsewhere, one for each line of the training input."""
     encoding: Encoding = "utf-8"
-    """That of `translations`."""
+    """The encoding of `translations`."""
 
     @property
     def is_trained_here(self) -> bool:

@@ -39,11 +39,11 @@ class Mert(Section):
     features: Annotated[list[FeatureName], OneOrMore] = ["systems", "lexical", *COUNTS]
     """Any of these, single systems' names, `reverse` and `language_model`. The last two cost a training each."""
     per_word: bool = True
-    """Give each neural model's score per subword too, beside its total."""
+    """Add each neural model's score per subword as a feature."""
     monolingual: Annotated[list[str], OneOrMore] = []
     """Files of target-language text, a sentence on each line, that the language model also trains on."""
     encoding: Encoding = "utf-8"
-    """That of the files in `mert.monolingual`."""
+    """The encoding of those files."""
     own_features: dict[str, str] = {}
     """By name, programs that read lines of `source TAB candidate` and print a number for each."""
     candidates: Beam = 100
@@ -55,7 +55,7 @@ class Mert(Section):
     random_directions: NonNegativeInt = 0
     """Random directions to search whenever no single weight gains."""
     refinements: NonNegativeInt = 0
-    """Climbs after the restarts, which fit the validation set a little more closely. Bags have none."""
+    """Further searches, which fit the validation set a little more closely. Bags use none."""
     bags: Annotated[int, Field(ge=0, le=1000)] = 0
     """Average the weights over this many bootstrap samples of the validation set. That steadies them."""
     distillation_beam: Beam = 4

@@ -32,17 +32,17 @@ class Ranking(Section):
     reverse: bool = False
     """Begin with the hardest."""
     metric: Label | None = None
-    """For `recovery`, in place of `recovery.metric`."""
+    """Its own `recovery.metric`."""
     guide: Label | None = None
-    """For `recovery`, in place of `recovery.guide`. For `loss` and `source-gain`, in place of `vanilla`."""
+    """Its own guide, for the criteria `recovery`, `loss` and `source-gain`."""
     side: Annotated[Literal["source", "target", "both"], AS_TYPED] = "both"
-    """For `cross-entropy`."""
+    """The side that `cross-entropy` scores: `source`, `target` or `both`."""
     file: str | None = None
     """Your own scores, one for each line of the training input. Higher is harder."""
     encoding: Encoding = "utf-8"
-    """That of `file`."""
+    """The encoding of `file`."""
     subsets: Subsets | None = None
-    """K, in place of `curriculum.subsets`."""
+    """Its own `curriculum.subsets`."""
 
     @property
     def scores_name(self) -> str:

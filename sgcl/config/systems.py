@@ -14,13 +14,13 @@ class System(Ranking):
     schedule: Annotated[str, one_of(SCHEDULES), AS_TYPED] = "fixed"
     """What opens more pairs. Its own settings are under `curriculum`."""
     regimen: Annotated[Literal["baby-steps", "one-pass"], AS_TYPED] = "baby-steps"
-    """Whether phase k trains on subsets 1 to k, or on subset k alone."""
+    """With `baby-steps`, phase k trains on subsets 1 to k. With `one-pass`, it trains on subset k."""
     restarts: bool | None = None
     """Warm the learning rate up again in each phase. By default `fixed` and `dynamic` do."""
     phases: Annotated[list[StepCount], OneOrMore] | None = None
-    """For `fixed`, in place of `curriculum.fixed.phases`."""
+    """Its own `curriculum.fixed.phases`."""
     drop: Share | None = None
-    """For `filter`, in place of `curriculum.filter.drop`."""
+    """Its own `curriculum.filter.drop`."""
     model: dict[str, Any] | None = None
     """The keys of `model` in which it differs. A sweep leaves them alone."""
     training: dict[str, Any] | None = None

@@ -24,11 +24,11 @@ class Text(Section):
     split_hyphens: bool = False
     """Split hyphenated words, as Moses' aggressive mode does."""
     reversible: bool = False
-    """Record where there was no space, so that translations are joined without guessing. Best for any new model."""
+    """Record where there was no space, so that translations are joined without guessing."""
     remove_chinese_spaces: bool = False
     """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
     pieces: bool = False
-    """Subwords are written as SentencePiece does. Do not set it: it follows `bpe.model` and `model.start_from`."""
+    """Do not set this. It follows `bpe.model` and `model.start_from`."""
 
 
 class Cleaning(Section):
@@ -59,7 +59,7 @@ class Cleaning(Section):
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)] = 250
     """Drop a pair with a side of more subwords. Longer validation and test sentences are translated in parts."""
     max_subword_ratio: Ratio | None = None
-    """As `max_ratio`, after BPE."""
+    """Like `max_ratio`, but it counts subwords."""
 
     @property
     def rules_off(self) -> list[str]:

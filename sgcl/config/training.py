@@ -27,7 +27,7 @@ class Model(Section):
     pre_norm: bool = False
     """Normalise before each block and not after, which stands higher learning rates."""
     start_from: Start | None = None
-    """A [pretrained model](fine-tuning.md) to go on from. It brings its shape, vocabulary and subwords."""
+    """A [pretrained model](../guides/fine-tuning.md) to go on from."""
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> "Model":
@@ -68,7 +68,7 @@ class Training(Section):
     freeze_encoder_layers: NonNegativeInt = 0
     """Leave this many of its encoder's layers as they are, from the lowest up."""
     freeze_decoder_layers: NonNegativeInt = 0
-    """The same for its decoder."""
+    """Leave this many of its decoder's layers as they are."""
 
     @model_validator(mode="after")
     def _warms_up_within_budget(self) -> "Training":

@@ -27,7 +27,7 @@ class Timed(Section):
 class LossDecline(Timed):
     lengths = ("least_interval",)
     least_interval: StepCount = 0.05
-    """Scoring all pairs is dear, so a phase that starts sooner than this after the last scoring keeps its order."""
+    """The fewest steps between two scorings of all pairs, which are slow."""
 
 
 class DecliningOrder(LossDecline):

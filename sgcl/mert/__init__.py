@@ -1,4 +1,4 @@
-"""Minimum error rate training (Och 2003). These names are public: see docs/mert.md."""
+"""Minimum error rate training (Och 2003). These names are public: see docs/reference/mert.md."""
 
 from sgcl.mert.list_files import read_lists
 from sgcl.mert.lists import Lists

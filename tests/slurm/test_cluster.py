@@ -114,7 +114,7 @@ def test_a_training_on_two_nodes_has_the_batches_of_one(tmp_path, cluster, profi
 
 
 def test_drivers_of_a_minute_each_carry_a_sweep_and_an_audit_to_the_end(tmp_path, cluster, profile, stand_in):
-    """The command is that of docs/cluster.md."""
+    """The command is that of docs/guides/cluster.md."""
     experiment = {"systems": "[vanilla, cleaned]", "sweep": "{training.learning_rate: [3e-3, 6e-3]}"}
     options = settings(SMALL | experiment | {"machine.gpus": 1, "machine.interpreter": stand_in})
     run = shlex.join(map(str, [SGCL, "run", "demo", "--profile", profile(SITE), *options]))

@@ -11,13 +11,13 @@ from sgcl.config.corpus import Corpus
 from sgcl.config.section import Name, OneOrMore, Section
 from tests.running import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_reference_lists_each_setting_with_its_default():
-    page = (ROOT / "docs/settings.md").read_text()
+    page = (ROOT / "docs/reference/settings.md").read_text()
     assert page == with_tables(page), "Run `make docs`."
-    assert all(f"`{key}`" in (ROOT / "docs/formats.md").read_text() for key in Corpus.model_fields)
+    assert all(f"`{key}`" in (ROOT / "docs/reference/formats.md").read_text() for key in Corpus.model_fields)
 
 
 def test_keys_inside_optional_named_and_listed_sections_reach_their_tables():
@@ -43,8 +43,8 @@ def test_keys_inside_optional_named_and_listed_sections_reach_their_tables():
 
 
 def test_each_target_and_preset_is_documented():
-    assert all(f"| `{name}` |" in (ROOT / "docs/commands.md").read_text() for name in bundle.TARGETS)
-    assert all(f"| `{name}` |" in (ROOT / "docs/presets.md").read_text() for name in bundle.presets())
+    assert all(f"| `{name}` |" in (ROOT / "docs/reference/commands.md").read_text() for name in bundle.TARGETS)
+    assert all(f"| `{name}` |" in (ROOT / "docs/reference/presets.md").read_text() for name in bundle.presets())
 
 
 def test_links_lead_somewhere():

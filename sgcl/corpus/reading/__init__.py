@@ -1,4 +1,4 @@
-"""Read a corpus in whatever form it comes, as a stream of numbered pairs. See docs/formats.md."""
+"""Read a corpus in whatever form it comes, as a stream of numbered pairs. See docs/reference/formats.md."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -69,7 +69,7 @@ class CompetenceTime(CompetenceOptions):
     power: Annotated[float, Field(ge=1)] = 2.0
     """1 opens pairs at an even rate, and 2 along a square root."""
     steps: StepCount | None = None
-    """When all pairs are open. By default where the vanilla reached 90% of its final validation BLEU."""
+    """The step at which all pairs are open. By default, the vanilla had 90% of its final BLEU there."""
 
     @property
     def follows_vanillas_bleu(self) -> bool:
@@ -102,7 +102,7 @@ class CompetenceNorm(CompetenceOptions):
     weight_power: NonNegativeFloat = 0.5
     """A pair's loss is weighted by its place among the open pairs, from 0 to 1, to this power."""
     cap: StepCount = 0.6
-    """When all pairs open, whatever the norm."""
+    """The step at which all pairs open, whatever the norm."""
 
     def build(self, setup: Setup) -> Schedule:
         return CompetenceByNorm(self, setup)
@@ -143,7 +143,7 @@ class CompetenceBleu(CompetenceOptions):
     goal: PositiveFloat = 0.9
     """All pairs are open at this multiple of the vanilla's final validation BLEU."""
     cap: StepCount = 0.6
-    """When all pairs open, whatever the BLEU."""
+    """The step at which all pairs open, whatever the BLEU."""
 
     @property
     def follows_vanillas_bleu(self) -> bool:
