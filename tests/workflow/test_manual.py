@@ -147,7 +147,7 @@ def test_cluster(folder, tmp_path, monkeypatch):
     StandInSite(tmp_path, monkeypatch)
     (folder / "config").symlink_to(ROOT / "config")
     data = "{source: en, target: de, train: {source: train.en, target: train.de}}"
-    small = {"data": data} | SMALL | {"machine.cache": CACHE, "training.steps": 300}
+    small = {"data": data} | SMALL | {"results": "results", "machine.cache": CACHE, "training.steps": 300}
     assert "the controller answers" in follow(GUIDES / "cluster.md", folder, small)
 
 
