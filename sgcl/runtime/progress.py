@@ -33,6 +33,12 @@ class Snapshot(NamedTuple):
     total: int | None = None
     seconds_left: float | None = None
     score: str = ""
+    has_stopped: bool = False
+    """The job was told to stop, and `text` says what it has kept."""
+
+
+def note_stop(text: str) -> None:
+    log.info("%s", text, extra={"snapshot": Snapshot(text, has_stopped=True)})
 
 
 def read_snapshot(path: Path) -> Snapshot | None:

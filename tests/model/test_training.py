@@ -371,6 +371,13 @@ def test_a_finished_training_is_recognised_and_outlives_a_new_one(dynamic, train
     assert (old / "finished.json").exists() and (folder / MODEL_FOLDER / "weights/best-1.pt").exists()
 
 
+def test_two_workers_both_end_when_they_are_stopped_or_only_the_writer_fails(train, tmp_path):
+    notes, output = train(tmp_path, None, workers=2, fault="full-disk:1", status=1, timeout=100)
+    assert notes and "No space left" in output
+    assert "stopped at step 7," in train(tmp_path, None, workers=2, fault="stop:7", status=130, timeout=100)[1]
+    assert train(tmp_path, None, workers=2, fault="stop:1", status=130, timeout=100)[0][0]["step"] == 8
+
+
 def test_two_workers_share_each_step_and_agree_on_the_phases(dynamic, train, tmp_path):
     _, alone = dynamic
     train(tmp_path, DYNAMIC, workers=2, fault="update:35", status=None)

@@ -27,7 +27,7 @@ from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.validators import Validator
 from sgcl.nmt.training.workers import broadcast_from_rank_0, map_across_ranks, run_on_workers
-from sgcl.runtime.progress import Progress
+from sgcl.runtime.progress import Progress, note_stop
 from sgcl.runtime.signals import deferred_stop
 
 log = logging.getLogger(__name__)
@@ -97,14 +97,13 @@ class _Run:
         progress, metric = Progress("steps", self._settings.steps, self._step), self._history.metric
         with deferred_stop() as must_stop:
             while not (reason := self._reason_to_stop()):
-                validated = self._take_step()
+                validated, stops = self._take_step(), must_stop()
                 # Worker 0 alone writes and stops. The others end with it.
                 if self._events:
                     self._events.catch_up(self._history, self._schedule.phases)
-                    stops = must_stop()
                     self._save(at_once=validated or stops)
                     if stops:
-                        log.info(f"stopped at step {self._step:,}, and will go on from there")
+                        note_stop(f"stopped at step {self._step:,}, and will go on from there")
                         raise KeyboardInterrupt
                 score = "".join(f"{metric} {row[metric]:.1f}" for row in self._history.validations[-1:])
                 progress.advance(note=f"phase {self._schedule.current.phase}", score=score.replace("bleu", "BLEU"))

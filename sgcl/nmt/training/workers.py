@@ -46,8 +46,14 @@ def run_on_workers(work: Callable[[DictConfig], Result], config: DictConfig, dev
         ]
         for process in others:
             process.start()
-        with _watching(others):
-            result = as_worker(work, config, device, rank=0, gpu=0)
+        try:
+            with _watching(others):
+                result = as_worker(work, config, device, rank=0, gpu=0)
+        except BaseException:
+            # They wait for this worker inside a library, where no handler of SIGTERM runs.
+            for process in others:
+                process.kill()
+            raise
         for process in others:
             process.join()
     return result

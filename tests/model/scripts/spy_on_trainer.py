@@ -1,7 +1,7 @@
 """Runs a step, and notes in the file $SPY what fairseq's Trainer is handed at each update.
 
 $FAULT, such as `update:7`, kills the process inside that call: the 7th update, `save` of a checkpoint, or `check`.
-`full-disk:3` makes the third save fail instead.
+`full-disk:3` makes the third save fail instead, and `stop:7` sends SIGTERM in the 7th update.
 
 Further workers are forked, which spares them the imports, unless $SPAWN is set.
 """
@@ -37,6 +37,8 @@ def spied_train_step(self, samples, **options):
     outcome = train_step(self, samples, **options)
     if is_due("update"):
         os.kill(os.getpid(), signal.SIGKILL)
+    if is_due("stop"):
+        os.kill(os.getpid(), signal.SIGTERM)
     weights = b"".join(parameter.detach().numpy().tobytes() for parameter in self.get_model().parameters())
     note = {
         "step": self.get_num_updates(),
