@@ -1,11 +1,17 @@
 """How long a set of jobs takes, when they start as their inputs and the machine allow."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from heapq import heappop, heappush
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 from sgcl.plan.resources import needs_by_rule
 from sgcl.plan.targets import Selection
+
+# Cores and GPUs.
+Request = tuple[float, float]
 
 
 class Capacity(NamedTuple):
@@ -23,22 +29,44 @@ def makespan(
     """`seconds` has the time that each unfinished job still needs, by its name."""
     needs = needs_by_rule(selection.plan.experiment)
     jobs = sorted((job for job in selection.jobs if job.name in seconds), key=lambda job: -needs[job.rule].priority)
-    waiting = {job.name: {one.name for one in selection.upstream(job)} & seconds.keys() for job in jobs}
-    cores = {job.name: min(needs[job.rule].threads, capacity.cores) for job in jobs}
-    gpus = {job.name: min(needs[job.rule].gpus, capacity.gpus) for job in jobs}
-    running = {name: seconds[name] for name in started if waiting.pop(name, None) is not None}
-    clock, done = 0.0, set[str]()
-    while waiting or running:
-        busy_cores, busy_gpus = (sum(map(amounts.__getitem__, running)) for amounts in (cores, gpus))
-        for name in [name for name, before in waiting.items() if before <= done]:
-            if busy_cores + cores[name] <= capacity.cores and busy_gpus + gpus[name] <= capacity.gpus:
-                running[name], busy_cores, busy_gpus = seconds[name], busy_cores + cores[name], busy_gpus + gpus[name]
-                del waiting[name]
-        step, crowding = (
-            min(running.values()),
-            (busy_cores - max(map(cores.__getitem__, running))) / max(1, capacity.cores - 1),
-        )
-        clock += step * (1 + (capacity.slowdown - 1) * crowding)
-        done |= {name for name, left in running.items() if left <= step}
-        running = {name: left - step for name, left in running.items() if left > step}
-    return clock
+    wanted = [(min(needs[job.rule].threads, capacity.cores), min(needs[job.rule].gpus, capacity.gpus)) for job in jobs]
+    # Jobs go by their place in that order. Those that are ready wait in a heap for each size of request.
+    place_of, ready = {job.name: place for place, job in enumerate(jobs)}, defaultdict[Request, list[int]](list)
+    followers, awaited, under_way = defaultdict[int, list[int]](list), Counter[int](), set(started)
+    # `work` is the time that has passed for a job which has the machine to itself.
+    clock, work, ends, running = 0.0, 0.0, list[tuple[float, int]](), Counter[Request]()
+
+    def start(place: int) -> None:
+        heappush(ends, (work + seconds[jobs[place].name], place))
+        running[wanted[place]] += 1
+
+    def fits(request: Request) -> bool:
+        cores, gpus = _sum(running + Counter([request]))
+        return cores <= capacity.cores and gpus <= capacity.gpus
+
+    for place, job in enumerate(jobs):
+        if job.name in under_way:
+            start(place)
+            continue
+        for name in {one.name for one in selection.upstream(job)} & place_of.keys():
+            followers[place_of[name]].append(place)
+            awaited[place] += 1
+        if not awaited[place]:
+            heappush(ready[wanted[place]], place)
+    while True:
+        while startable := [heap for request, heap in ready.items() if heap and fits(request)]:
+            start(heappop(min(startable, key=itemgetter(0))))
+        if not ends:
+            return clock
+        end, place = heappop(ends)
+        crowding = (_sum(running)[0] - max(cores for cores, _ in +running)) / max(1, capacity.cores - 1)
+        clock, work = clock + (end - work) * (1 + (capacity.slowdown - 1) * crowding), end
+        running[wanted[place]] -= 1
+        for follower in followers[place]:
+            awaited[follower] -= 1
+            if not awaited[follower]:
+                heappush(ready[wanted[follower]], follower)
+
+
+def _sum(requests: Counter[Request]) -> Request:
+    return sum(n * cores for (cores, _), n in requests.items()), sum(n * gpus for (_, gpus), n in requests.items())

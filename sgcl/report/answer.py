@@ -7,7 +7,7 @@ import pandas as pd
 from sgcl.config.mert import DISTILLED
 from sgcl.config.start import PRETRAINED
 from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
-from sgcl.report.parts import counted
+from sgcl.wording import counted
 
 
 class Answer(NamedTuple):

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sgcl.config.mert import DISTILLED
 from sgcl.report import drawing
 from sgcl.report.answer import answer
-from sgcl.report.parts import Chart, Table, counted, listed
+from sgcl.report.parts import Chart, Table
 from sgcl.report.results import Results
 from sgcl.report.sections import (
     agreement,
@@ -27,6 +27,7 @@ from sgcl.report.sections import (
 )
 from sgcl.report.table_files import write_latex, write_tsv
 from sgcl.runtime.atomic import write_lines
+from sgcl.wording import counted, listed
 
 _SECTIONS = (scores, sweep, paper, recovery, agreement, pairs, training, sentences, mert, cleaning, cost, settings)
 

@@ -79,12 +79,3 @@ class Section:
     title: str
     parts: list[str | Table | Chart | Listing]
     """A string is a paragraph, in which backticks enclose names."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(items: Sequence[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last

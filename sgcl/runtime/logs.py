@@ -97,7 +97,11 @@ def has_lasting_error(log: Path) -> bool:
 
 def messages(log: Path, level: str) -> list[str]:
     """The messages of the level `warning` or `error` in a log."""
-    return re.findall(rf"^{level}: (.*(?:\n  .*)*)", _text(log), re.MULTILINE)
+    return messages_in(_text(log), level)
+
+
+def messages_in(text: str, level: str) -> list[str]:
+    return re.findall(rf"^{level}: (.*(?:\n  .*)*)", text, re.MULTILINE)
 
 
 def has_finished(log: Path) -> bool:

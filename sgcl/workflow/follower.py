@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 from rich.console import Console
 
 from sgcl.results.records import SNAPSHOTS, Job
-from sgcl.runtime import locks
-from sgcl.runtime.logs import failure_reason, mark_interrupted, messages
+from sgcl.runtime.logs import failure_reason, mark_interrupted, messages_in
 from sgcl.runtime.signals import on_stop_signal
+from sgcl.wording import counted
 from sgcl.workflow.events import Event, GrowingFile
 from sgcl.workflow.run_folder import RunFolder
 from sgcl.workflow.run_state import Followed, RunState
@@ -20,10 +20,12 @@ from sgcl.workflow.slurm.queue import queued_jobs
 from sgcl.workflow.stopping import stop
 from sgcl.workflow.terminal.live_view import LiveView
 from sgcl.workflow.terminal.plain_view import PlainView
-from sgcl.workflow.terminal.wording import counted, shown_path
+from sgcl.workflow.terminal.wording import shown_path
 
 SNAKEMAKE_LOG = "logs/snakemake.log"
 _POLL_SECONDS = 0.2
+# A cluster's file system is shared.
+_CLUSTER_POLL_SECONDS = 3
 _LINES_OF_CRASH = 15
 
 
@@ -35,7 +37,8 @@ class Follower:
         self._events, self._output = GrowingFile(folder.events), GrowingFile(folder.results / SNAKEMAKE_LOG)
         self._signals: list[signal.Signals] = []
         self._causes: dict[str, str] = {}
-        self._was_refused = False
+        self._logs: dict[str, GrowingFile] = {}
+        self._was_refused, self._looked_at_cluster = False, 0.0
         console = Console(stderr=True)
         # A variable such as FORCE_COLOR must not put a live picture into a file.
         is_live = console.file.isatty() and not console.is_dumb_terminal
@@ -49,7 +52,8 @@ class Follower:
             snakemake = start()
             while snakemake.poll() is None and not self._signals:
                 self._catch_up()
-                self._view.refresh()
+                with suppress(OSError):
+                    self._view.refresh()
                 time.sleep(_POLL_SECONDS)
             if self._signals:
                 return self._stop(snakemake)
@@ -62,9 +66,22 @@ class Follower:
         for line in self._output.new_lines() if self._verbose else ():
             self._view.say(line)
         for event in self._events.new_events():
-            self._handle(event)
+            # A fault of the file system must not leave the run without anyone to stop it.
+            with suppress(OSError):
+                self._handle(event)
+        if looks_at_cluster := time.monotonic() - self._looked_at_cluster >= _CLUSTER_POLL_SECONDS:
+            self._looked_at_cluster = time.monotonic()
         for followed in self._state.having("queued", "running"):
-            self._state.refresh(followed)
+            if looks_at_cluster or not followed.is_on_cluster:
+                self._state.refresh(followed)
+                # Until the job has begun, its log may be that of an earlier attempt.
+                if followed.snapshot:
+                    self._pass_on_warnings(followed.job)
+
+    def _pass_on_warnings(self, job: Job) -> None:
+        log = self._logs.setdefault(job.name, GrowingFile(self._results / job.log))
+        for warning in messages_in("\n".join(log.new_lines()), "warning"):
+            self._view.say(f"warning: {job.label}: {warning}")
 
     def _handle(self, event: Event) -> None:
         if event.kind in ("message", "refused"):
@@ -79,20 +96,19 @@ class Follower:
                 followed.state, followed.started = "running", time.monotonic()
                 self._view.started(followed)
             case "submitted":
-                followed.state, followed.started = "queued", time.monotonic()
+                followed.state, followed.started, followed.is_on_cluster = "queued", time.monotonic(), True
+                self._logs.pop(event.text, None)
             case "finished":
                 self._state.finish(followed)
                 self._view.finished(followed)
-                with suppress(OSError):
-                    for warning in messages(self._results / followed.job.log, "warning"):
-                        self._view.say(f"warning: {followed.job.label}: {warning}")
+                self._pass_on_warnings(followed.job)
             case "ended_attempt" if followed.state != "failed":
                 followed.state = "waiting"
-                with suppress(OSError):
-                    (self._results / followed.job.snapshot).unlink()
+                (self._results / followed.job.snapshot).unlink(missing_ok=True)
             # Snakemake takes a job that a signal has stopped for a failure.
             case "failed" if followed.state != "failed" and not self._signals:
                 followed.state = "failed"
+                self._pass_on_warnings(followed.job)
                 self._explain_failure(followed.job)
 
     def _explain_failure(self, job: Job) -> None:
@@ -119,17 +135,19 @@ class Follower:
         self._view.close()
         self._view, number = PlainView(self._state), self._signals[0]
         self._view.say("\nStopping. A training first saves its place.")
+        cancels = number == signal.SIGINT
         # A closed terminal may send its signal twice, so only Ctrl-C counts as insisting.
-        stop(snakemake, self._results, number == signal.SIGINT, lambda: signal.SIGINT in self._signals[1:])
+        stop(snakemake, self._results, cancels, lambda: signal.SIGINT in self._signals[1:])
+        self._looked_at_cluster = 0
         self._catch_up()
-        alive, in_queue = locks.running(self._results), queued_jobs(self._results)
         for followed in self._state.having("running", "queued", "waiting"):
             job, snapshot = followed.job, followed.snapshot
-            if followed.started and not (in_queue and job.label in alive):
+            if followed.started and (cancels or not followed.is_on_cluster):
                 mark_interrupted(self._results / job.log)
-            if snapshot and snapshot.text.startswith("stopped"):
+            if snapshot and snapshot.has_stopped:
                 self._view.say(f"  {job.label} {snapshot.text}.")
-        if in_queue:
-            self._view.say(f"SLURM still has {counted(len(in_queue), 'job')} of this run, which the next run adopts.")
+        if in_queue := queued_jobs(self._results):
+            fate = "Cancelled jobs take a moment to leave" if cancels else "The next run adopts such jobs"
+            self._view.say(f"SLURM still has {counted(len(in_queue), 'job')} of this run. {fate}.")
         self._view.say(f"The run was interrupted. To go on: {self._command(None)}")
         return 128 + number

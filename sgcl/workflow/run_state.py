@@ -18,6 +18,7 @@ _SECONDS_BETWEEN_FORECASTS = 5
 class Followed:
     job: Job
     state: Literal["waiting", "queued", "running", "done", "failed"] = "waiting"
+    is_on_cluster: bool = False
     started: float = 0
     seconds: float = 0
     """From its start to now, or to its end."""
@@ -31,6 +32,7 @@ class RunState:
         self.plan, self._selection, self._capacity = selection.plan, selection, capacity
         self.jobs: dict[str, Followed] = {}
         self.started = time.monotonic()
+        self._interval: float = _SECONDS_BETWEEN_FORECASTS
         self._forecast: tuple[float, float | None] = -_SECONDS_BETWEEN_FORECASTS, None
 
     def having(self, *states: str) -> list[Followed]:
@@ -55,8 +57,10 @@ class RunState:
     def seconds_left(self) -> float | None:
         """None until a training has shown how fast this machine is, if one is to come."""
         made, seconds = self._forecast
-        if (now := time.monotonic()) - made >= _SECONDS_BETWEEN_FORECASTS:
+        if (now := time.monotonic()) - made >= self._interval:
             made, seconds = self._forecast = now, self._new_forecast()
+            # With thousands of jobs, forecasts must not take a core from the trainings.
+            self._interval = max(_SECONDS_BETWEEN_FORECASTS, 100 * (time.monotonic() - now))
         return seconds and max(1, seconds - (now - made))
 
     def _new_forecast(self) -> float | None:

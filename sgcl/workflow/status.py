@@ -20,23 +20,23 @@ class JobState(NamedTuple):
 
 def job_states(selection: Selection) -> list[JobState]:
     """In the order of the pipeline. Jobs that only fill the cache are left out, unless they run or have failed."""
-    alive = locks.running(selection.plan.folder)
-    jobs = [job for job in selection.jobs if job in selection.pending or selection.freshness.record(job)]
-    states = [JobState(job, *_state(selection, job, alive.get(job.label))) for job in jobs]
+    alive, pending = locks.running(selection.plan.folder), {job.name for job in selection.pending}
+    jobs = [job for job in selection.jobs if job.name in pending or selection.freshness.record(job)]
+    states = [JobState(job, *_state(selection, job, job.name in pending, alive.get(job.label))) for job in jobs]
     return [one for one in states if one.job.is_recorded or one.state in ("running", "failed")]
 
 
-def _state(selection: Selection, job: Job, process: str | None) -> tuple[str, str]:
+def _state(selection: Selection, job: Job, is_pending: bool, process: str | None) -> tuple[str, str]:
     folder, freshness = selection.plan.folder, selection.freshness
     log = Path(folder, job.log)
     if process:
         return "running", "; ".join(filter(None, [latest_progress(log), process]))
     exists = [(folder / path).exists() for path in job.outputs.values()]
-    if job.is_recorded and job not in selection.pending:
+    if job.is_recorded and not is_pending:
         return "done", "" if all(exists) else "its output was deleted, and is rebuilt when it is needed"
     if was_interrupted(log):
         snapshot = read_snapshot(folder / job.snapshot)
-        return "interrupted", snapshot.text if snapshot and snapshot.text.startswith("stopped") else ""
+        return "interrupted", snapshot.text if snapshot and snapshot.has_stopped else ""
     if log.exists() and not has_finished(log):
         return "failed", failure_reason(log)
     if not any(exists) or not job.is_recorded:

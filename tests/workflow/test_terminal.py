@@ -114,6 +114,20 @@ def test_after_each_signal_the_training_goes_on_from_its_very_step_and_ends_as_a
     assert resumed == unbroken
 
 
+def test_a_warning_appears_once_and_while_its_job_still_runs(folder):
+    with Driver(folder, "demo", "vanilla", *ENDLESS) as driver:
+        checkpoints = folder / "results/demo/checkpoints"
+        wait_for(lambda: len([*checkpoints.rglob("resume-*.pt")]) > 1)
+        driver.process.terminate()
+        driver.process.wait(timeout=60)
+    max(checkpoints.rglob("resume-*.pt"), key=lambda path: int(path.stem.removeprefix("resume-"))).write_text("cut")
+    with Driver(folder, "demo", "vanilla", *ENDLESS) as driver:
+        driver.await_words(f"warning: {TRAINING}: ")
+        driver.process.terminate()
+        assert driver.process.wait(timeout=60) == 128 + signal.SIGTERM
+    assert driver.output.count("warning: ") == 1 and "damaged" in driver.output
+
+
 def test_a_pipe_gets_a_line_for_each_start_and_end_and_snakemake_writes_to_its_log(tmp_path):
     output = sgcl("run", "demo", "corpus/train.pairs", *settings(SMALL), cwd=tmp_path)
     line = r"\d\d-\d\d \d\d:\d\d:\d\d "

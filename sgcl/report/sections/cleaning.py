@@ -6,10 +6,11 @@ from sgcl.config.data import HELD_OUT
 from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.report.line_numbers import LineNumbers
-from sgcl.report.parts import Column, Section, Table, listed
+from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.report.samples import clipped, draw, last_line, pairs_at
 from sgcl.results import layout
+from sgcl.wording import listed
 
 _SAMPLE = 100
 _RULES = {

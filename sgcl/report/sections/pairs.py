@@ -79,18 +79,21 @@ def _by_corpus(results: Results, hardest: np.ndarray) -> list[Table]:
         return []
     lines, scores = results.recovery["line"].to_numpy(), results.recovery["score"].to_numpy()
     starts = [*np.searchsorted(lines, (origins["lines_before"] + 1).to_numpy(lines.dtype)), len(lines)]
+    names = results.experiment.data.corpus_names
     rows = [
         {
             "corpus": name,
+            "first_line": lines_before + 1,
             "pairs": end - start,
             "mean": float(scores[start:end].mean()),
             "hardest": 100 * np.diff(np.searchsorted(hardest, [start, end]))[0] / (end - start),
         }
-        for name, start, end in zip(results.experiment.data.corpus_names, starts, starts[1:], strict=False)
+        for name, lines_before, start, end in zip(names, origins["lines_before"], starts, starts[1:], strict=False)
         if end > start
     ]
     columns = [
         Column("corpus", "Corpus"),
+        Column("first_line", "First line in subsets.tsv", "d"),
         Column("pairs", "Pairs kept", ",d"),
         Column("mean", "Mean recovery", ".2f"),
         Column("hardest", "In the hardest tenth (%)", ".1f"),

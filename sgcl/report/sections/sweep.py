@@ -6,9 +6,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from sgcl.report import drawing
-from sgcl.report.parts import SECONDS, Chart, Column, Section, Table, counted, listed
+from sgcl.report.parts import SECONDS, Chart, Column, Section, Table
 from sgcl.report.results import Results
 from sgcl.results import layout
+from sgcl.wording import counted, listed
 
 
 def section(results: Results) -> Section | None:

@@ -7,7 +7,8 @@ from sgcl.plan.replacements import Replacement, replacement_of
 from sgcl.plan.stages import by_stage
 from sgcl.plan.targets import WAITS, Selection
 from sgcl.results import layout
-from sgcl.workflow.terminal.wording import counted, hanging, named_runs, shown_path
+from sgcl.wording import counted
+from sgcl.workflow.terminal.wording import hanging, named_runs, shown_path
 
 # Going back to earlier settings can restore dozens of models, each from a folder of its own.
 _MOST_NOTICES = 4

@@ -1,4 +1,4 @@
-"""Counts, lists, paths and long lines, as the terminal shows them."""
+"""Trainings, paths and long lines, as the terminal shows them."""
 
 import shutil
 import sys
@@ -7,15 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sgcl.results.layout import Run
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(names: Iterable[object]) -> str:
-    *others, last = map(str, dict.fromkeys(names))
-    return f"{', '.join(others)} and {last}" if others else last
+from sgcl.wording import listed
 
 
 def named_runs(runs: Iterable[Run]) -> str:
