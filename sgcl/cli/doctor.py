@@ -8,12 +8,11 @@ from sgcl.cli.profiles import Profile, find_profile
 from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError
 from sgcl.plan.targets import Selection
-from sgcl.runtime.gpus import visible_gpus
 from sgcl.runtime.model_environment import is_built
 from sgcl.workflow.doctor.corpora import examine_corpora
 from sgcl.workflow.doctor.disk import disk_findings
 from sgcl.workflow.doctor.hours import time_finding
-from sgcl.workflow.doctor.memory import fitting_trainings, memory_finding
+from sgcl.workflow.doctor.memory import memory_finding
 from sgcl.workflow.findings import Finding
 from sgcl.workflow.machine_checks import capacity, core_finding, interpreter_findings, usable_cores
 from sgcl.workflow.slurm.checks import account_finding, checkpoint_finding, cluster_nodes, site_findings
@@ -32,8 +31,6 @@ def main(arguments: Namespace) -> int:
     problems += _show(_slurm_findings(experiment, profile))
     if problems or not (corpora.set_bytes and is_built(machine)):
         _show([Finding("warning", "time", "it can be estimated once the points above are settled.")])
-    elif not (visible_gpus() if machine.gpus else fitting_trainings(experiment)):
-        _show([Finding("warning", "time", "this machine cannot train the model. Run this on one that can.")])
     else:
         problems += _show([time_finding(selection, corpora, capacity(cores, on_cluster))])
     return int(problems > 0)

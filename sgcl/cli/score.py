@@ -1,7 +1,6 @@
 """`sgcl score`: one recovery score for each line."""
 
 import logging
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ from sgcl.corpus.reading.scored_lines import read_sentences
 from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
 from sgcl.metrics.statistics import TerStatistics, tokenizer_name
-from sgcl.runtime.parallel import map_chunks
+from sgcl.runtime.parallel import available_cores, map_chunks
 
 log = logging.getLogger(__name__)
 # The process that reads the files cannot keep more than this many busy.
@@ -46,8 +45,7 @@ def main(arguments: Namespace) -> int:
             for file, line in zip(files, pair, strict=True):
                 ter.prepared(line, f"{file}, line {number}")
     recovery = recovery_scorer(arguments.metric, arguments.lang, references=lines(arguments.ref))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    processes = min(cores, _MOST_PROCESSES)
+    processes = min(available_cores(), _MOST_PROCESSES)
     # All are kept until the end, so that faulty files print no score at all.
     parts = list(map_chunks(lambda chunk: np.array(recovery(*zip(*chunk, strict=True))), pairs(), processes))
     for scores in parts:

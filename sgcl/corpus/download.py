@@ -62,7 +62,16 @@ class _AddressFailed(Exception):
 
 def fetch(addresses: list[Address], cache: Path, mirror: Path | None) -> Path:
     """The verified file of any one of these alternative addresses."""
-    return fetch_any([RemoteFile(address.url, "sha256", address.sha256) for address in addresses], cache, mirror)
+    return fetch_any(remote_files(addresses), cache, mirror)
+
+
+def remote_files(addresses: list[Address]) -> list[RemoteFile]:
+    return [RemoteFile(address.url, "sha256", address.sha256) for address in addresses]
+
+
+def is_local(alternatives: Sequence[RemoteFile], cache: Path, mirror: Path | None) -> bool:
+    """Whether `fetch_any` would need no network."""
+    return any(_is_verified(remote, path, cache) for remote, path in _local_candidates(alternatives, cache, mirror))
 
 
 def fetch_any(alternatives: Sequence[RemoteFile], cache: Path, mirror: Path | None) -> Path:

@@ -28,6 +28,10 @@ def check_set(name: str, source_language: str, target_language: str) -> None:
     _look_up(name, source_language, target_language)
 
 
+def first_download(name: str, source_language: str, target_language: str) -> RemoteFile:
+    return _downloads(*_look_up(name, source_language, target_language))[0]
+
+
 def read_set(name: str, source_language: str, target_language: str, cache: Path, mirror: Path | None) -> Iterator[Pair]:
     """The set with all its references. Only the verified downloads are kept; parsing them is quick."""
     listed, language_pair = _look_up(name, source_language, target_language)
@@ -60,20 +64,10 @@ def _look_up(name: str, source_language: str, target_language: str) -> tuple[Any
 
 def _gather_raw_files(dataset: Any, language_pair: str, cache: Path, mirror: Path | None) -> None:
     """Put just the files of this language pair where sacreBLEU's parser looks for them."""
-    entry = dataset.langpairs[language_pair]
-    # A TSV set writes a column's number before the path.
-    paths = [entry["path"]] if isinstance(entry, dict) else [re.sub(r"^\d+:", "", path) for path in entry]
-    missing = {member_name(path): Path(dataset._rawdir, path) for path in paths}
+    missing = {member_name(path): Path(dataset._rawdir, path) for path in _raw_paths(dataset, language_pair)}
     for place in missing.values():
         place.parent.mkdir(parents=True, exist_ok=True)
-
-    def is_named_in_paths(remote: RemoteFile) -> bool:
-        folder = remote.name.partition(".")[0]
-        return any(path.startswith(f"{folder}/") or path.endswith(remote.name) for path in paths)
-
-    remotes = [RemoteFile(url, "md5", md5) for url, md5 in zip(dataset.data, dataset.md5, strict=True)]
-    # Some sets have a download for each language pair, and the others need not be fetched.
-    for remote in sorted(remotes, key=is_named_in_paths, reverse=True):
+    for remote in _downloads(dataset, language_pair):
         downloaded = fetch_any([remote], cache, mirror)
         if plain_place := missing.pop(dataset._get_tarball_filename(remote.url), None):
             shutil.copyfile(downloaded, plain_place)
@@ -85,3 +79,21 @@ def _gather_raw_files(dataset: Any, language_pair: str, cache: Path, mirror: Pat
         if not missing:
             return
     raise UserError(f"The downloads of the sacreBLEU set '{dataset.name}' lack {', '.join(missing)}.")
+
+
+def _raw_paths(dataset: Any, language_pair: str) -> list[str]:
+    entry = dataset.langpairs[language_pair]
+    # A TSV set writes a column's number before the path.
+    return [entry["path"]] if isinstance(entry, dict) else [re.sub(r"^\d+:", "", path) for path in entry]
+
+
+def _downloads(dataset: Any, language_pair: str) -> list[RemoteFile]:
+    """The likeliest first. Some sets have a download for each language pair, and the others need not be fetched."""
+    paths = _raw_paths(dataset, language_pair)
+
+    def is_named_in_paths(remote: RemoteFile) -> bool:
+        folder = remote.name.partition(".")[0]
+        return any(path.startswith(f"{folder}/") or path.endswith(remote.name) for path in paths)
+
+    remotes = [RemoteFile(url, "md5", md5) for url, md5 in zip(dataset.data, dataset.md5, strict=True)]
+    return sorted(remotes, key=is_named_in_paths, reverse=True)

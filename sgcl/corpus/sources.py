@@ -28,3 +28,14 @@ def on_disk(corpus: Corpus, sources: Sources) -> Corpus:
         return str(fetch(sources.downloads[location.removeprefix(DOWNLOAD)], sources.cache, sources.mirror))
 
     return corpus.relocated(path_of)
+
+
+def needs_network(corpus: Corpus, sources: Sources) -> bool:
+    from sgcl.corpus.download import is_local, remote_files
+    from sgcl.corpus.sacrebleu_sets import first_download
+
+    names = [location.removeprefix(DOWNLOAD) for location in corpus.locations if location.startswith(DOWNLOAD)]
+    files = [remote_files(sources.downloads[name]) for name in names]
+    if corpus.sacrebleu:
+        files.append([first_download(corpus.sacrebleu, sources.source, sources.target)])
+    return not all(is_local(alternatives, sources.cache, sources.mirror) for alternatives in files)

@@ -1,6 +1,6 @@
 """How long each job takes, from the size of its text and the speed of the machine.
 
-The constants are fitted to runs on Multi30k on a CPU. `benchmarks/estimates.py` compares them with a finished run.
+The constants are fitted to a run of `multi30k-cpu`. `benchmarks/estimates.py` compares the estimates with real runs.
 """
 
 from collections import defaultdict
@@ -12,27 +12,27 @@ from sgcl.config.experiment import Experiment
 from sgcl.config.training import Model, Training
 from sgcl.plan.jobs.training import STEP, really_trains
 from sgcl.plan.plan import Plan
+from sgcl.plan.weights import layer_weights
 from sgcl.results import layout
 from sgcl.results.records import Job
 from sgcl.schema import in_steps
 
 # In UTF-8, this holds roughly for alphabets and for Chinese alike.
 BYTES_OF_SUBWORD = 4.5
-# A job's start, and its seconds for a megabyte of training text in one process.
-_OTHER_JOB = (1.0, 0.0)
+# A job's start, and its seconds for a megabyte of training text on two cores.
+_OTHER_JOB = (0.7, 0.0)
 _TEXT_JOBS = {
-    "read_corpus": (1.0, 0.1),
-    "clean_corpus": (1.5, 1.2),
-    "learn_bpe": (5.0, 0.5),
-    "segment_corpus": (1.0, 0.5),
-    "binarize": (1.0, 0.3),
-    "report_overlap": (1.0, 0.2),
+    "read_corpus": (0.5, 0.05),
+    **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "score_recovery", "score_text"], (0.7, 0.2)),
+    **dict.fromkeys(["binarize", "report_overlap"], (0.5, 0.1)),
     "audit_corpus": (15.0, 0.7),
-    "score_recovery": (2.0, 1.0),
-    "score_text": (2.0, 1.0),
-    "learn_lexicon": (2.0, 1.0),
-    "write_report": (8.0, 0.2),
+    "learn_lexicon": (1.0, 2.3),
+    "write_report": (7.0, 0.01),
 }
+# The time of one hypothesis of one model, over that of a greedy search. A beam shares the encoder's work.
+_IN_BEAM, _IN_CTRANSLATE2 = 0.45, 0.25
+# MERT also scores its candidates again, but in later rounds only the new ones.
+_IN_TUNING, _IN_COMBINATION = 0.5, 0.7
 _MERT_DECODING = ("tune_weights", "translate_tuned", "translate_training_set")
 
 
@@ -51,7 +51,7 @@ def typical_speeds(experiment: Experiment) -> Speeds:
     machine, training = experiment.machine, experiment.training
     operations_a_second = machine.gpus * machine.nodes * 3e13 or machine.threads * 3e10
     step = _operations(experiment, experiment.model, training) / operations_a_second
-    return Speeds(5, step, (0.6 * max(1, machine.gpus * machine.nodes)) * step / training.tokens_per_step)
+    return Speeds(5, step, (0.8 * max(1, machine.gpus * machine.nodes)) * step / training.tokens_per_step)
 
 
 def set_bytes(plan: Plan) -> dict[str, float]:
@@ -101,21 +101,19 @@ class Durations:
         of_shard, set_name = self._tokens("train") / job.options.get("shards", 1), job.name.rpartition("/")[2]
         models = len(mert.forward_systems(experiment.combined_systems)) + len(experiment.feature_models)
         match job.rule:
-            case "decode_shard" | "decode_with_transformers" | "score_loss":
+            case "decode_shard":
+                return of_shard * (1 if experiment.recovery.engine == "fairseq" else _IN_CTRANSLATE2)
+            case "decode_with_transformers" | "score_loss":
                 return of_shard
             case "translate_set":
-                is_ensemble = experiment.evaluation.checkpoints == "ensemble"
-                return (
-                    self._tokens(set_name)
-                    * experiment.evaluation.beam
-                    * (experiment.training.keep_best if is_ensemble else 1)
-                )
+                checkpoints = experiment.training.keep_best if experiment.evaluation.checkpoints == "ensemble" else 1
+                return self._tokens(set_name) * max(1, _IN_BEAM * experiment.evaluation.beam) * checkpoints
             case "tune_weights":
-                return mert.rounds * self._tokens("valid") * mert.candidates * models
+                return self._tokens("valid") * _IN_TUNING * mert.candidates * models * mert.rounds
             case "translate_tuned":
-                return self._tokens(set_name) * mert.candidates * models
+                return self._tokens(set_name) * _IN_COMBINATION * mert.candidates * models
             case "translate_training_set":
-                return of_shard * mert.distillation_beam * models
+                return of_shard * _IN_COMBINATION * mert.distillation_beam * models
         return 0
 
     def _tokens(self, set_name: str) -> float:
@@ -132,8 +130,4 @@ def _kind(job: Job) -> str:
 
 def _operations(experiment: Experiment, model: Model, training: Training) -> float:
     """Of one step. Forward and backward, a token costs six for each weight that it is multiplied with."""
-    attention, feed_forward = 4 * model.width**2, 2 * model.width * model.feed_forward
-    layers = model.layers * (attention + feed_forward) + (model.decoder_layers or model.layers) * (
-        2 * attention + feed_forward
-    )
-    return 6 * (layers + model.width * experiment.bpe.merges) * training.tokens_per_step
+    return 6 * (layer_weights(model) + model.width * experiment.bpe.merges) * training.tokens_per_step

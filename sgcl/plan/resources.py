@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.training import Model
+from sgcl.plan.weights import layer_weights
 
 _TORCH_MB, _FOREIGN_MB = 3000, 16_000
 # Far below what current devices reach.
@@ -133,8 +134,7 @@ def parameters(experiment: Experiment) -> int:
 
 
 def _parameters(model: Model, merges: int) -> int:
-    layers = max(model.layers, model.decoder_layers or 0)
-    return layers * (12 * model.width**2 + 4 * model.width * model.feed_forward) + 2 * merges * model.width
+    return layer_weights(model) + 2 * merges * model.width
 
 
 def model_memory(experiment: Experiment, copies: int) -> int:

@@ -36,8 +36,8 @@ def require_visible_gpus(count: int) -> list[str]:
     return visible
 
 
-def reserve_gpus(count: int, cache: Path) -> list[str]:
-    """Wait for `count` GPUs that no other sgcl job holds. They stay reserved until this process ends."""
+def reserve_gpus(count: int, cache: Path, waits: bool = True) -> list[str]:
+    """`count` GPUs that no other sgcl job holds, or none if it may not wait. This process keeps them to its end."""
     visible = require_visible_gpus(count)
     # SLURM numbers each job's devices from 0, so equal names mean equal devices only within a job.
     locks = cache / "gpus" / socket.gethostname()
@@ -45,7 +45,7 @@ def reserve_gpus(count: int, cache: Path) -> list[str]:
         if len(visible) == count:
             return visible
         locks /= os.environ["SLURM_JOB_ID"]
-    if not (reserved := _try_to_lock(visible, count, locks)):
+    if not (reserved := _try_to_lock(visible, count, locks)) and waits:
         log.info("waiting for %d GPU(s) that other jobs hold", count)
         while not (reserved := _try_to_lock(visible, count, locks)):
             time.sleep(2)

@@ -1,7 +1,6 @@
 """Whether this machine's interpreter, GPUs and cores can run an experiment."""
 
 import json
-import os
 import subprocess
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from sgcl.errors import UserError
 from sgcl.plan.makespan import Capacity
 from sgcl.runtime.gpus import visible_gpus
 from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
+from sgcl.runtime.parallel import available_cores
 from sgcl.workflow.findings import Finding
 
 
@@ -67,7 +67,7 @@ def gpu_finding(needed: int, abilities: Abilities) -> Finding:
 def usable_cores(requested: int | None = None) -> int:
     if requested is not None and requested < 1:
         raise UserError("--cores must be at least 1")
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    available = available_cores()
     return min(requested or available, available)
 
 

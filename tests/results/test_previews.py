@@ -1,13 +1,19 @@
 """What `sgcl run --dry-run` and `sgcl doctor` say before a run."""
 
+import json
 import re
+import shutil
 
 import pytest
 
 from sgcl import bundle
 from sgcl.plan.makespan import Capacity, makespan
 from sgcl.plan.stages import by_stage
+from sgcl.runtime.gpus import reserve_gpus
+from sgcl.workflow.doctor.corpora import examine_corpora
+from sgcl.workflow.doctor.hours import time_finding
 from tests.forked import selection, sgcl
+from tests.loopback import serve
 from tests.running import WARM, settings
 
 
@@ -61,9 +67,23 @@ def test_doctor_finds_what_the_first_job_would(tmp_path, warm_python, target, wo
     assert re.search(f"problem +train .*{words}", output) and re.search("warning +time", output)
 
 
-def test_doctor_downloads_nothing_unasked(tmp_path, warm_python):
-    output = sgcl("doctor", "wmt14-en-de", *settings(WARM | {"machine.cache": tmp_path}), cwd=tmp_path, status=...)
-    assert re.search("warning +train +it is not downloaded yet", output) and not (tmp_path / "downloads").exists()
+def test_doctor_reads_a_mirror_but_downloads_nothing_unasked(tmp_path):
+    experiment_with(tmp_path, en=b"one\ntwelve\n", de=b"eins\nzehn\n")
+    (mirror := tmp_path / "mirror").mkdir()
+    with serve(tmp_path) as server:
+        changes = {"data.downloads.en": json.dumps(server.address("en")), "data.train.source": "download:en"}
+        options = settings(changes | {"mirror": mirror, "machine.cache": tmp_path / "cache"})
+        assert "it is not downloaded yet" in sgcl("doctor", "e.yaml", *options, cwd=tmp_path)
+        shutil.copy(tmp_path / "en", mirror)
+        assert "all 2 pairs can be read" in sgcl("doctor", "e.yaml", *options, cwd=tmp_path)
+    assert not server.requests
+
+
+def test_doctor_keeps_off_a_gpu_that_a_job_holds(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    chosen = selection("demo", *settings({"machine.gpus": 1, "machine.cache": tmp_path}), cwd=tmp_path)
+    assert reserve_gpus(1, tmp_path) == ["0"]
+    assert "no GPU is free here" in time_finding(chosen, examine_corpora(chosen), Capacity(2, 1)).text
 
 
 def test_doctor_times_the_model_and_scales_with_the_work(tmp_path, warm_python):

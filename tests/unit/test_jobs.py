@@ -3,6 +3,7 @@
 import ast
 import json
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -140,7 +141,7 @@ def test_doctor_says_whether_a_model_fits(tmp_path, monkeypatch):
     experiment = selection("wmt14-en-de", "--set", "machine.gpus=0", cwd=tmp_path).plan.experiment
     findings = {}
     for gigabytes in (2, 12, 500):
-        monkeypatch.setattr(memory, "_main_bytes", lambda size=gigabytes: size * 10**9)
+        monkeypatch.setattr(memory.psutil, "virtual_memory", lambda size=gigabytes: SimpleNamespace(total=size * 10**9))
         findings[gigabytes] = memory.memory_finding(experiment, on_cluster=False, cores=64)
     assert [finding.level for finding in findings.values()] == ["problem", "warning", "ok"]
     assert "60.4M weights" in findings[2].text and "may run at once" in findings[12].text

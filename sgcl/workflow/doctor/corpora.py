@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import SYNTHETIC, Sources
-from sgcl.corpus.sources import on_disk, pairs_of
+from sgcl.corpus.sources import needs_network, on_disk, pairs_of
 from sgcl.errors import UserError
 from sgcl.plan.durations import set_bytes
-from sgcl.plan.plan import Plan
 from sgcl.plan.targets import Selection
 from sgcl.results import layout
-from sgcl.results.records import Job
 from sgcl.workflow.findings import Finding
 
 SAMPLE = 100_000
@@ -40,14 +38,14 @@ def examine_corpora(selection: Selection) -> Corpora:
         return Corpora([finding], sizes, [(_SYNTHETIC_BYTES, _SYNTHETIC_BYTES)] * 1000)
     findings, sizes, lengths = list[Finding](), dict[str, float](), Lengths()
     for job in (job for job in selection.jobs if job.rule == "read_corpus"):
-        name = job.name.removeprefix("read/")
-        if not _is_at_hand(plan, job):
-            findings.append(
-                Finding("warning", name, "it is not downloaded yet. Run the target `fetch`, and check again.")
-            )
-            continue
+        name, sources = job.name.removeprefix("read/"), Sources(**job.options["sources"])
         try:
-            samples = list(_samples(Sources(**job.options["sources"])))
+            # A check must not begin a download of many gigabytes unasked.
+            if any(needs_network(corpus, sources) for corpus in sources.corpora):
+                text = "it is not downloaded yet. Run the target `fetch`, and check again."
+                findings.append(Finding("warning", name, text))
+                continue
+            samples = list(_samples(sources))
         except (UserError, OSError) as error:
             findings.append(Finding("problem", name, str(error)))
             continue
@@ -65,12 +63,6 @@ def examine_corpora(selection: Selection) -> Corpora:
     of_pair = sum(map(sum, lengths)) / len(lengths)
     held_out = {name: min(count * of_pair, sizes["train"] / 10) for name, count in plan.held_out.items()}
     return Corpora(findings, sizes | held_out, lengths)
-
-
-def _is_at_hand(plan: Plan, job: Job) -> bool:
-    """A check must not begin a download of many gigabytes unasked."""
-    receipts = (plan.folder / path for path in job.after if path.startswith("fetched/"))
-    return bool(plan.experiment.mirror) or all(map(Path.exists, receipts))
 
 
 def _samples(sources: Sources) -> Iterator[tuple[Lengths, float]]:

@@ -9,11 +9,11 @@ from sgcl.config.guides import EARLY_PERCENTAGES
 from sgcl.config.recipes import Recipe
 from sgcl.plan.jobs.training import STEP, really_trains, run_of
 from sgcl.plan.targets import Selection
+from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.results.records import Job
 from sgcl.runtime.locks import try_lock
 from sgcl.runtime.model_environment import is_built
-from sgcl.workflow.doctor.memory import weight_counts
 from sgcl.workflow.findings import Finding
 from sgcl.workflow.terminal.wording import shown_path
 
@@ -25,6 +25,7 @@ _CORPUS_COPIES = {
     **dict.fromkeys(["binarize", "reverse_corpus", "language_model_corpus", "distillation_corpus"], 0.6),
     **dict.fromkeys(["decode_shard", "decode_with_transformers", "translate_training_set"], 1.3),
     "score_recovery": 1.7,
+    "learn_lexicon": 1.1,
     **dict.fromkeys(["score_text", "score_loss", "score_at_random", "score_audit", "split"], 0.15),
 }
 _REPORT_BYTES = 3e6

@@ -21,6 +21,7 @@ from sgcl.plan.makespan import Capacity, makespan
 from sgcl.plan.targets import Selection
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.atomic import write_json, write_lines
+from sgcl.runtime.gpus import reserve_gpus, visible_gpus
 from sgcl.runtime.launch import variables_for
 from sgcl.runtime.model_environment import interpreter_for
 from sgcl.runtime.progress import duration
@@ -36,11 +37,16 @@ def time_finding(selection: Selection, corpora: Corpora, capacity: Capacity) -> 
     if not selection.pending:
         return Finding("ok", "time", "nothing is left to do")
     trainings, on_cluster = sum(job.step == STEP for job in selection.pending), capacity == Capacity()
+    # A trial beside a training could make that run out of memory.
+    gpus = reserve_gpus(1, machine.cache_folder, waits=False) if machine.gpus and visible_gpus() else []
+    if not (gpus if machine.gpus else fitting_trainings(experiment)):
+        lacking = "no GPU is free here" if machine.gpus else "too little memory is free here"
+        return Finding("warning", "time", f"it takes a trial of a few training steps to estimate it, but {lacking}.")
+    variables = variables_for(machine.model_copy(update={"nodes": 1})) | {"CUDA_VISIBLE_DEVICES": ",".join(gpus)}
     side_by_side = 1 if machine.gpus or on_cluster else int(capacity.cores) // machine.threads
     try:
-        speeds, slowdown = _measure(
-            experiment, corpora.lengths, max(1, min(side_by_side, fitting_trainings(experiment), _MOST_AT_ONCE))
-        )
+        at_once = max(1, min(side_by_side, fitting_trainings(experiment), _MOST_AT_ONCE))
+        speeds, slowdown = _measure(experiment, corpora.lengths, at_once, variables)
     except UserError as error:
         return Finding("problem", "time", str(error))
     durations = Durations(experiment, corpora.set_bytes, speeds)
@@ -53,13 +59,13 @@ def time_finding(selection: Selection, corpora: Corpora, capacity: Capacity) -> 
     return Finding("ok", "time", f"{text}.")
 
 
-def _measure(experiment: Experiment, lengths: Lengths, at_once: int) -> tuple[Speeds, float]:
+def _measure(experiment: Experiment, lengths: Lengths, at_once: int, variables: dict[str, str]) -> tuple[Speeds, float]:
     """The speeds of one job alone, and how much longer a step takes beside others."""
     with tempfile.TemporaryDirectory() as name:
         _write_stand_in_corpus(folder := Path(name), experiment, lengths)
         write_json(folder / "trial.json", experiment.recipes.of(VANILLA).changed())
-        [alone] = _run_trials(experiment, folder, 1)
-        crowded = _run_trials(experiment, folder, at_once) if at_once > 1 else [alone]
+        [alone] = _run_trials(experiment, folder, 1, variables)
+        crowded = _run_trials(experiment, folder, at_once, variables) if at_once > 1 else [alone]
     workers = max(1, experiment.machine.gpus) * experiment.machine.nodes
     return alone._replace(step=alone.step / workers), max(1, mean(one.step for one in crowded) / alone.step)
 
@@ -80,15 +86,13 @@ def _write_stand_in_corpus(folder: Path, experiment: Experiment, lengths: Length
     binarize(folder / "train.pairs", folder, 1)
 
 
-def _run_trials(experiment: Experiment, folder: Path, count: int) -> list[Speeds]:
-    machine = experiment.machine.model_copy(update={"nodes": 1})
+def _run_trials(experiment: Experiment, folder: Path, count: int, variables: dict[str, str]) -> list[Speeds]:
+    machine = experiment.machine
     words = [str(interpreter_for(machine)), "-m", "sgcl.nmt.speed_trial", str(folder), str(min(1, machine.gpus))]
     words += [str(machine.threads), str(time.time())]
     with ExitStack() as stack:
         logs = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(count)]
-        trials = [
-            subprocess.Popen(words, stdout=log, stderr=log, env=variables_for(machine), cwd=folder) for log in logs
-        ]
+        trials = [subprocess.Popen(words, stdout=log, stderr=log, env=variables, cwd=folder) for log in logs]
         statuses = [trial.wait() for trial in trials]
         return list(map(_speeds_in, logs, statuses))
 

@@ -1,11 +1,13 @@
 """Whether a training will fit in memory."""
 
-import os
 import shutil
 import subprocess
 
+import psutil
+
 from sgcl.config.experiment import Experiment
 from sgcl.config.recipes import Recipe
+from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.gpus import visible_gpus
 from sgcl.workflow.findings import Finding
@@ -24,7 +26,7 @@ def memory_finding(experiment: Experiment, on_cluster: bool, cores: int) -> Find
     recipe = max(experiment.recipes.all(), key=lambda recipe: training_bytes(experiment, recipe))
     weights, needed = sum(weight_counts(experiment, recipe)), training_bytes(experiment, recipe)
     text = f"training the {weights / 1e6:,.1f}M weights takes about {needed / 1e9:,.1f} GB{' on each GPU' * bool(gpus)}"
-    if on_cluster or not (there := _gpu_bytes() if gpus else _main_bytes()):
+    if on_cluster or not (there := _gpu_bytes() if gpus else psutil.virtual_memory().total):
         return Finding("ok" if on_cluster else "warning", "memory", f"{text}. Compare that with the device's memory.")
     text += f", and there are {there / 1e9:,.1f} GB."
     trainings = sum(1 for _ in experiment.recipes.all()) * len(experiment.seeds)
@@ -39,8 +41,8 @@ def memory_finding(experiment: Experiment, on_cluster: bool, cores: int) -> Find
 
 
 def fitting_trainings(experiment: Experiment) -> int:
-    """How many of the vanilla's fit in main memory at once."""
-    return _fitting(_main_bytes(), training_bytes(experiment, experiment.recipes.of(VANILLA)))
+    """How many of the vanilla's fit into the main memory that is free now."""
+    return _fitting(psutil.virtual_memory().available, training_bytes(experiment, experiment.recipes.of(VANILLA)))
 
 
 def _fitting(there: float, needed: float) -> int:
@@ -54,22 +56,6 @@ def training_bytes(experiment: Experiment, recipe: Recipe) -> float:
     of_batch = tokens * (states + _BYTES_OF_SCORE * experiment.bpe.merges)
     of_checkpoints = 0 if experiment.machine.gpus else _MORE_BYTES_ON_CPU * (trained + frozen)
     return _TORCH_BYTES + _BYTES_OF_TRAINED * trained + _BYTES_OF_FROZEN * frozen + of_batch + of_checkpoints
-
-
-def weight_counts(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
-    """How many are trained, and how many frozen. A vocabulary has about as many entries as merges."""
-    model, training = recipe.model, recipe.training
-    encoder_layer = 4 * model.width**2 + 2 * model.width * model.feed_forward
-    decoder_layer = encoder_layer + 4 * model.width**2
-    embeddings = experiment.bpe.merges * model.width * (1 if experiment.bpe.vocabulary == "joint" else 2)
-    total = embeddings + model.layers * encoder_layer + (model.decoder_layers or model.layers) * decoder_layer
-    frozen = training.freeze_encoder_layers * encoder_layer + training.freeze_decoder_layers * decoder_layer
-    frozen += training.freeze_embeddings * embeddings
-    return total - frozen, frozen
-
-
-def _main_bytes() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
 def _gpu_bytes() -> int:
