@@ -103,6 +103,11 @@ class Freshness:
                 return "its output was deleted"
             if record == self.records.of(job.name)[0]:
                 return "its output was changed after it was made"
+        if not (records := self.records.of(job.name)):
+            return "no record tells what made its output"
+        # All settings behind an added or removed input would look like changes.
+        if more := len(job.input_paths) - len(records[0].job.input_paths):
+            return f"it has {'more' if more > 0 else 'fewer'} inputs than before"
         if changes := self.changes(job):
             return f"changed: {'; '.join(changes)}"
-        return "its inputs changed" if self.records.of(job.name) else "no record tells what made its output"
+        return "its inputs changed"

@@ -135,6 +135,7 @@ def test_adding_a_system_trains_only_that_one(moved):
     )
     trained = [line for line in output.splitlines() if line.startswith("  train ")]
     assert len(trained) == 1 and "train dynamic" in trained[0]
+    assert "it has more inputs than before" in output and "(default -> " not in output
 
 
 @pytest.mark.parametrize(
