@@ -20,7 +20,7 @@ class Recovery(Section):
     guide: Label = "vanilla"
     """What translates the training set: `vanilla`, `vanilla-10`, `-25` or `-50`, `pretrained`, or one of `guides`."""
     engine: Engine = "ctranslate2"
-    """What decodes the training set. `ctranslate2-int8` is quicker, and ranks a few pairs differently."""
+    """What decodes the training set. `ctranslate2-int8` is quicker, but puts some pairs in other subsets."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 2
     """Jobs that decode the training set. The translations are the same for any number."""
     metric: Label = "bleu"
