@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.reading import read_lines
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.runtime.atomic import write_lines
 
 SGCL = Path(sys.executable).with_name("sgcl")

@@ -19,7 +19,7 @@ from sgcl.audit.verdicts import RawCorpus
 from sgcl.config.audit import Audit
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import Noise
-from sgcl.corpus.noise import with_noise
+from sgcl.corpus.generated.noise import with_noise
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading import read_corpus, read_lines
 from sgcl.metrics.auc import auc

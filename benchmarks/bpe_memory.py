@@ -13,7 +13,7 @@ from collections import Counter
 import numpy as np
 from scale import OFFSETS, PROJECTED_PAIRS, draw_lengths, draw_ranks, word
 
-from sgcl.corpus.subword_nmt_model import learn_codes
+from sgcl.corpus.subwords.subword_nmt_model import learn_codes
 
 PAIRS_AT_ONCE = 200_000
 

@@ -15,15 +15,15 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from sgcl.cli.experiment_options import plan_from
+from sgcl.cli.experiments.options import plan_from
 from sgcl.cli.main import add_experiment
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.mert import COUNTS, DISTILLED
 from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.mert import Options, read_lists, rerank
 from sgcl.mert.judging import Judge
+from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.neural_decoder import NeuralDecoder
-from sgcl.mert.pool import Pool
 from sgcl.plan.jobs.mert import tuning_jobs
 from sgcl.results import layout
 from sgcl.results.layout import Run

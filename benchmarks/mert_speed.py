@@ -25,7 +25,7 @@ from benchmarks.speed.corpus import distinct_pairs
 from benchmarks.speed.measuring import Cost, measure
 from sgcl.corpus.reading import read_lines
 from sgcl.mert import Lists, read_lists
-from sgcl.mert.list_files import write_lists
+from sgcl.mert.kbest.list_files import write_lists
 from sgcl.runtime.atomic import write_lines
 
 RELEASE = "69446d0"

@@ -16,7 +16,7 @@ from sgcl.config.mert import COUNTS, label_of
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import Lists, Options, read_lists, tune
 from sgcl.mert.judging import Judge
-from sgcl.mert.pool import Pool
+from sgcl.mert.kbest.pool import Pool
 from sgcl.results.layout import Run, corpus
 from sgcl.runtime.tables import read_table
 

@@ -15,8 +15,8 @@ from tabulate import tabulate
 from sgcl.config.text import Bpe, Text
 from sgcl.corpus.pairs import Pair, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subwords import learn_models, plain_text_writer, segmenter
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.subwords.segmentation import learn_models, plain_text_writer, segmenter
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 from sgcl.metrics.scorer import Scorer
 
 MERGES = 1000

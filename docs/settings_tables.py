@@ -19,9 +19,9 @@ from pydantic_core import to_jsonable_python
 
 from sgcl.config.corpus import Address, Corpus
 from sgcl.config.experiment import Experiment
-from sgcl.config.guides import Guide
-from sgcl.config.rankings import Ranking
 from sgcl.config.section import Section
+from sgcl.config.systems.guides import Guide
+from sgcl.config.systems.rankings import Ranking
 
 PAGE = Path(__file__).parent / "reference/settings.md"
 DESCRIBED_ELSEWHERE = (Corpus, Address, Ranking)

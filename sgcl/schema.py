@@ -40,7 +40,7 @@ class Section(BaseModel):
                     raise refusal(str(key), f"unknown key.{suggestion(str(key), cls.model_fields)}")
         return given
 
-    def changed(self) -> dict[str, Any]:
+    def non_default_values(self) -> dict[str, Any]:
         """The settings that differ from the defaults."""
         return self.model_dump(mode="json", exclude_defaults=True)
 

@@ -10,8 +10,9 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from sgcl.cli import main, run
-from sgcl.cli.experiment_options import plan_from
+from sgcl.cli import main
+from sgcl.cli.experiments import run
+from sgcl.cli.experiments.options import plan_from
 from sgcl.plan.targets import Selection
 from sgcl.results.records import Usage
 from sgcl.runtime.logs import failure_reason
@@ -19,7 +20,7 @@ from sgcl.steps import job as job_step
 from sgcl.workflow.run_folder import RunFolder
 
 _SERVER = multiprocessing.get_context("forkserver")
-_SERVER.set_forkserver_preload([__name__, "pandas", "scipy.stats", "sacremoses", "sacrebleu", "sgcl.cli.export"])
+_SERVER.set_forkserver_preload([__name__, "pandas", "scipy.stats", "sacremoses", "sacrebleu", "sgcl.cli.models.export"])
 
 
 def sgcl(*words, cwd=None, status=0, before=None):

@@ -15,7 +15,7 @@ from typing import Any
 from benchmarks.speed.comparing import BASELINE, WITH_ALLOCATOR
 from benchmarks.speed.measuring import Cost, measure
 from sgcl.config.experiment import Experiment
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.runtime.atomic import write_json, write_lines

@@ -9,7 +9,7 @@ from benchmarks.speed.comparing import OURS, Row, compared, in_turn
 from benchmarks.speed.guide import guide_for
 from benchmarks.speed.measuring import Cost
 from sgcl.corpus.pairs import read_pairs, read_rows
-from sgcl.corpus.subwords import join_subwords, plain_text_writer
+from sgcl.corpus.subwords.segmentation import join_subwords, plain_text_writer
 from sgcl.curriculum.splitting import split_into_subsets
 from sgcl.metrics.recovery import recovery_scorer
 

@@ -8,7 +8,7 @@ from statistics import median
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row, spread
 from benchmarks.speed.guide import CHECKS, guide_for
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 from sgcl.corpus.pairs import count_rows
 from sgcl.curriculum.schedules.dynamic import Dynamic
 

@@ -11,8 +11,8 @@ from benchmarks.speed.corpus import distinct_pairs
 from benchmarks.speed.measuring import measure
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import Pair, read_rows, write_pairs
-from sgcl.corpus.subwords import plain_text_writer
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.subwords.segmentation import plain_text_writer
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 from sgcl.runtime.atomic import write_lines
 
 PAIRS = 100_000

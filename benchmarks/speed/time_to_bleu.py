@@ -119,7 +119,7 @@ def _by_fairseq(space: Workspace, prepared: Workspace, seeds: list[int]) -> Outc
 
 
 def _bleu(space: Workspace, prepared: Workspace, name: str) -> float:
-    settings = {key: json.dumps(getattr(space.settings, key).changed()) for key in ("text", "evaluation")}
+    settings = {key: json.dumps(getattr(space.settings, key).non_default_values()) for key in ("text", "evaluation")}
     options = {"corpus": prepared.results / f"bpe/{name}.pairs", "weights": ".", "language": "de", **settings}
     options |= {"gpus": 0, "threads": 1, "output": f"{name}.txt", "log": f"{name}.log"}
     words = ["-m", "sgcl.steps", "evaluation.translate_set", *(f"--{key}={value}" for key, value in options.items())]

@@ -9,7 +9,7 @@ from benchmarks.speed.bench import PROBE, Bench, Workspace, both_baselines, empt
 from benchmarks.speed.comparing import OURS, Row, compared, in_turn
 from benchmarks.speed.measuring import Cost
 from sgcl import bundle
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 
 SETTLING_STEPS, WINDOW = 10, 40
 FLOAT32 = "sgcl in float32"

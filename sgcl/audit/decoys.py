@@ -8,7 +8,7 @@ import numpy as np
 
 from sgcl.audit.signals import Texts
 from sgcl.audit.verdicts import Reason
-from sgcl.corpus import spoiling
+from sgcl.corpus.generated import corruptions
 
 SOURCE, TARGET = 0, 1
 
@@ -23,17 +23,17 @@ class Kind(NamedTuple):
 
 KINDS = (
     Kind(Reason.MISALIGNED, TARGET, lambda text, other, rng: other, borrows=True),
-    Kind(Reason.MISALIGNED, TARGET, spoiling.spliced, borrows=True),
+    Kind(Reason.MISALIGNED, TARGET, corruptions.spliced, borrows=True),
     *(
         kind
         for side in (SOURCE, TARGET)
         for kind in (
-            Kind(Reason.CUT_SHORT, side, spoiling.cut_short),
-            Kind(Reason.GARBLED, side, spoiling.shuffled),
-            Kind(Reason.GARBLED, side, spoiling.scrambled),
-            Kind(Reason.CUT_SHORT, side, spoiling.thinned),
-            Kind(Reason.MISALIGNED, side, spoiling.extended, borrows=True),
-            Kind(Reason.GARBLED, side, spoiling.mingled, borrows=True),
+            Kind(Reason.CUT_SHORT, side, corruptions.cut_short),
+            Kind(Reason.GARBLED, side, corruptions.shuffled),
+            Kind(Reason.GARBLED, side, corruptions.scrambled),
+            Kind(Reason.CUT_SHORT, side, corruptions.thinned),
+            Kind(Reason.MISALIGNED, side, corruptions.extended, borrows=True),
+            Kind(Reason.GARBLED, side, corruptions.mingled, borrows=True),
         )
     ),
 )

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from sgcl.audit.mixture import mixture_shares
-from sgcl.corpus.language_checks import LanguageTest, language_identifier
+from sgcl.corpus.cleaning.language_checks import LanguageTest, language_identifier
 
 _MOST_CHARACTERS = 500
 _SAMPLE = 4000

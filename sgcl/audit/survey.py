@@ -12,8 +12,8 @@ import numpy as np
 from sgcl.audit.tokens import MOST_CHARACTERS
 from sgcl.audit.verdicts import RawCorpus, Reason
 from sgcl.config.audit import Audit
-from sgcl.corpus.markup import has_broken_encoding, has_markup, is_placeholder
-from sgcl.corpus.overlap import wording
+from sgcl.corpus.cleaning.markup import has_broken_encoding, has_markup, is_placeholder
+from sgcl.corpus.cleaning.overlap import wording
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked

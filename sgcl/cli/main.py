@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from sgcl import bundle
-from sgcl.cli.audit_arguments import add_audit_options
-from sgcl.cli.mert_arguments import add_mert_options, add_rerank_options
-from sgcl.cli.using_arguments import (
+from sgcl.cli.corpora.arguments import add_audit_options
+from sgcl.cli.kbest.arguments import add_mert_options, add_rerank_options
+from sgcl.cli.models.arguments import (
     add_compare_options,
     add_export_options,
     add_prune_options,
@@ -20,6 +20,14 @@ from sgcl.cli.using_arguments import (
 from sgcl.errors import UserError
 from sgcl.runtime.logs import LevelFormatter
 from sgcl.workflow.slurm.commands import is_configured, variables_without_slurm
+
+_PACKAGE_OF = {
+    **dict.fromkeys(["run", "status", "doctor", "pack", "init", "prune", "table"], "experiments"),
+    **dict.fromkeys(["translate", "subwords", "export"], "models"),
+    **dict.fromkeys(["score", "compare"], "scoring"),
+    **dict.fromkeys(["mert", "rerank"], "kbest"),
+    "audit": "corpora",
+}
 
 
 def add_experiment(parser: argparse.ArgumentParser, default: str | None = None) -> None:
@@ -127,7 +135,7 @@ def main() -> int:
     try:
         if not is_configured():
             os.environ.update(variables_without_slurm())
-        return importlib.import_module(f"sgcl.cli.{words[0]}").main(arguments)
+        return importlib.import_module(f"sgcl.cli.{_PACKAGE_OF[words[0]]}.{words[0]}").main(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

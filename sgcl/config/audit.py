@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
-from sgcl.config.rankings import Ranking
 from sgcl.config.section import OneOrMore, Section, Share
+from sgcl.config.systems.rankings import Ranking
 
 
 class Audit(Section):

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, create_model
 
-from sgcl.config.guides import Written
-from sgcl.config.rankings import Metric, Subsets
 from sgcl.config.section import Label, Section
-from sgcl.config.systems import System
+from sgcl.config.systems.guides import Written
+from sgcl.config.systems.rankings import Metric, Subsets
+from sgcl.config.systems.system import System
 from sgcl.curriculum.schedules import SCHEDULES, ScheduleSettings, key_of
 from sgcl.curriculum.schedules.base import ScheduleOptions
 from sgcl.curriculum.timed import DecliningOrder, LossDecline

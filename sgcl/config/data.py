@@ -154,7 +154,7 @@ class Data(Section):
             if key.startswith("train"):
                 if corpus.name and names.count(corpus.name) > 1:
                     raise refusal(f"{key}.name", f"another corpus is called '{corpus.name}' too")
-            elif misplaced := [name for name in TRAINING_KEYS if name in corpus.changed()]:
+            elif misplaced := [name for name in TRAINING_KEYS if name in corpus.non_default_values()]:
                 raise refusal(f"{key}.{misplaced[0]}", "belongs to a training corpus")
             elif corpus.tag and corpus.tag not in tags:
                 hint = suggestion(corpus.tag, list(filter(None, tags))) if any(tags) else ""

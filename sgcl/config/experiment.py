@@ -10,17 +10,17 @@ from sgcl.config.audit import Audit
 from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
+from sgcl.config.files.limits import MAX_TRAININGS
 from sgcl.config.fine_tuning import check_fine_tuning
-from sgcl.config.guides import EARLY_GUIDES, Guide
-from sgcl.config.limits import MAX_TRAININGS
 from sgcl.config.machine import Machine
 from sgcl.config.mert import DISTILLED, FEATURE_NAMES, Mert, label_of
-from sgcl.config.rankings import BY_LOSS, METRICS, WITHOUT_TABLE, Ranking
-from sgcl.config.recipes import Recipes
 from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
 from sgcl.config.start import PRETRAINED
-from sgcl.config.sweeps import Sweep
-from sgcl.config.systems import AUDITED_SYSTEMS, NAMED_SYSTEMS, System
+from sgcl.config.systems.guides import EARLY_GUIDES, Guide
+from sgcl.config.systems.rankings import BY_LOSS, METRICS, WITHOUT_TABLE, Ranking
+from sgcl.config.systems.recipes import Recipes
+from sgcl.config.systems.sweeps import Sweep
+from sgcl.config.systems.system import AUDITED_SYSTEMS, NAMED_SYSTEMS, System
 from sgcl.config.text import Bpe, Cleaning, Text
 from sgcl.config.training import Model, Training
 from sgcl.errors import suggestion

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from html.entities import html5
 
 from sgcl.corpus.pairs import Pair, single_spaced
-from sgcl.corpus.pieces import WORD_START, with_spaces_restored
+from sgcl.corpus.subwords.pieces import WORD_START, with_spaces_restored
 
 _ESCAPE = re.compile(r"&(?:([A-Za-z][A-Za-z0-9]{1,30};)|#\d{1,7};|#[xX][0-9a-fA-F]{1,6};)")
 _BPE_JOINT = re.compile(r"(?<=\S)@@(?: |$)")

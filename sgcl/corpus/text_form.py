@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from sgcl.config.data import Language
 from sgcl.config.text import LONGEST_INPUT, SubwordModel, Text
-from sgcl.corpus.subwords import in_parts, plain_text_writer, segmenter
-from sgcl.corpus.text_revisions import LATEST_REVISION
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
+from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 
 Side = Literal["source", "target"]
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.options import Options
-from sgcl.mert.pool import Pool
 from sgcl.runtime.progress import tracked
 
 

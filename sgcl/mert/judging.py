@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sgcl.errors import UserError
-from sgcl.mert import objective
-from sgcl.mert.lists import Lists
+from sgcl.mert.kbest.lists import Lists
+from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.options import Options
-from sgcl.mert.pool import Pool
+from sgcl.mert.search import objective
 from sgcl.metrics.statistics import BleuStatistics, ChrfStatistics, References, TerStatistics, tokenizer_name
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import Progress

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError
-from sgcl.mert.bounds import Bounds
-from sgcl.mert.compiling import compile_search
 from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.judging import Judge
-from sgcl.mert.lists import Lists
-from sgcl.mert.optimiser import Optimiser, Optimum
+from sgcl.mert.kbest.lists import Lists
+from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.options import Options
-from sgcl.mert.pool import Pool
+from sgcl.mert.search.bounds import Bounds
+from sgcl.mert.search.jit import compile_search
+from sgcl.mert.search.optimiser import Optimiser, Optimum
 from sgcl.mert.tuning import rerank, warn_of_poor_weights
 
 log = logging.getLogger(__name__)

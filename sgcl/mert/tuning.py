@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError
-from sgcl.mert.bounds import Bounds
 from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.judging import Judge
-from sgcl.mert.lists import Lists
-from sgcl.mert.objective import RATIO
-from sgcl.mert.optimiser import Optimiser
+from sgcl.mert.kbest.lists import Lists
+from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.options import Options
-from sgcl.mert.pool import Pool
+from sgcl.mert.search.bounds import Bounds
+from sgcl.mert.search.objective import RATIO
+from sgcl.mert.search.optimiser import Optimiser
 
 log = logging.getLogger(__name__)
 _COLLAPSED_SHARE = 0.95

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sgcl.config.text import Text
-from sgcl.corpus.text_revisions import language_rules
-from sgcl.corpus.tokenizing import detokenizer, tokenizer
+from sgcl.corpus.tokenization.text_revisions import language_rules
+from sgcl.corpus.tokenization.tokenizer import detokenizer, tokenizer
 from sgcl.metrics.scorer import Scorer
 
 _TOLERATED_LOSS = 1.0

@@ -12,7 +12,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
-from sgcl.corpus.text_revisions import language_rules
+from sgcl.corpus.tokenization.text_revisions import language_rules
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
 from sgcl.metrics.ngrams import clipped_matches

@@ -1,7 +1,7 @@
 """Which jobs give other results than they did in version 0.1.0, because their step has been corrected since."""
 
-from sgcl.corpus import text_revisions
 from sgcl.corpus.corrections import cleaning_corrections, reading_corrections, scoring_corrections
+from sgcl.corpus.tokenization import text_revisions
 from sgcl.plan.plan import Plan
 from sgcl.results.records import Job
 

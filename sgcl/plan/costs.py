@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel
 
-from sgcl.config.guides import EARLY_GUIDES
-from sgcl.config.rankings import BY_LOSS, Ranking
+from sgcl.config.systems.guides import EARLY_GUIDES
+from sgcl.config.systems.rankings import BY_LOSS, Ranking
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.layout import VANILLA, Run

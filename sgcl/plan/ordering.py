@@ -3,8 +3,8 @@
 from typing import Any
 
 from sgcl.config.experiment import GUIDE_PREFIX, Experiment
-from sgcl.config.guides import EARLY_GUIDES, Guide
-from sgcl.config.rankings import BY_LOSS, Ranking
+from sgcl.config.systems.guides import EARLY_GUIDES, Guide
+from sgcl.config.systems.rankings import BY_LOSS, Ranking
 from sgcl.config.text import Text
 from sgcl.results import layout
 from sgcl.results.layout import Run
@@ -54,7 +54,7 @@ class Ordering:
         own = self.own_guide(guide)
         # A dictionary may have appeared beside it since the checksums were taken.
         known = {key: str(file) for key, file in own.files.items() if str(file) in self._checksums}
-        return own.changed() | {key: self._checksums[file][:16] for key, file in known.items()}
+        return own.non_default_values() | {key: self._checksums[file][:16] for key, file in known.items()}
 
     def file_content(self, ranking: Ranking) -> str:
         return f"{self._checksums[str(ranking.file)][:16]} in {ranking.encoding}"

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from sgcl.config.corpus import USE_KEYS, Corpus
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
-from sgcl.config.recipes import Recipe
 from sgcl.config.start import belongs_to, is_on_hub
+from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.ordering import Ordering
 from sgcl.results import layout
 from sgcl.results.layout import Run
@@ -105,7 +105,7 @@ class Plan(BaseModel):
             return self.checksums[location] + Path(location).suffix if location in self.checksums else location
 
         data = self.experiment.data
-        corpora = (corpus.relocated(by_content).changed() for corpus in self.corpora[name])
+        corpora = (corpus.relocated(by_content).non_default_values() for corpus in self.corpora[name])
         return [data.source, data.target, [{k: v for k, v in one.items() if k not in USE_KEYS} for one in corpora]]
 
     @property
@@ -117,7 +117,9 @@ class Plan(BaseModel):
     def settings_by_content(self) -> Any:
         """All settings that can change a result, with a checksum in place of each path."""
         local = ("name", "results", "mirror", "machine")
-        return self.by_content({key: value for key, value in self.experiment.changed().items() if key not in local})
+        return self.by_content(
+            {key: value for key, value in self.experiment.non_default_values().items() if key not in local}
+        )
 
     def by_content(self, settings: Any) -> Any:
         if isinstance(settings, dict):

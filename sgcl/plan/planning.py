@@ -9,12 +9,12 @@ from typing import Any
 from sgcl import bundle
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.loading import load_experiment, with_overrides
 from sgcl.config.fine_tuning import check_frozen_layers
-from sgcl.config.loading import load_experiment, with_overrides
 from sgcl.config.start import belongs_to
 from sgcl.errors import UserError
-from sgcl.plan.adopting import adopted_settings, refuse_overriding
 from sgcl.plan.plan import Plan
+from sgcl.plan.pretrained_settings import adopted_settings, refuse_overriding
 from sgcl.plan.upgrade import latest_plan
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
@@ -127,7 +127,7 @@ def _check_against_libraries(experiment: Experiment) -> None:
             except UserError as error:
                 raise UserError(f"data.{key}.sacrebleu: {error}") from error
     if experiment.cleaning.min_script_share:
-        from sgcl.corpus.language_checks import script_share
+        from sgcl.corpus.cleaning.language_checks import script_share
 
         for language in (data.source, data.target):
             script_share(language)

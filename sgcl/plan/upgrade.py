@@ -89,8 +89,8 @@ def text_form_of(plan: Plan, run: Run) -> dict[str, Any] | None:
 
 def _codes_give_validation_set(folder: Path) -> bool:
     from sgcl.corpus.pairs import read_pairs
-    from sgcl.corpus.subword_nmt_model import segmenter
-    from sgcl.corpus.subwords import join_subwords
+    from sgcl.corpus.subwords.segmentation import join_subwords
+    from sgcl.corpus.subwords.subword_nmt_model import segmenter
 
     source_codes, target_codes = (folder / name for name in layout.both_codes())
     segment = segmenter(source_codes)
@@ -201,9 +201,9 @@ def _model_has_settings(plan: Plan, job: Job) -> bool:
     if run.system in experiment.curricula:
         expected["curriculum"] = {"subsets": experiment.curriculum.subsets, **job.settings["schedule"]}
         ranking = experiment.ranking_of(run.system)
-        expected["ranking"] = (ranking and ranking.changed()) or None
+        expected["ranking"] = (ranking and ranking.non_default_values()) or None
         if plan.ordering.recovery_behind(run.system):
-            expected["recovery"] = {k: v for k, v in experiment.recovery.changed().items() if k != "shards"}
+            expected["recovery"] = {k: v for k, v in experiment.recovery.non_default_values().items() if k != "shards"}
     with suppress(OSError, UserError, KeyError):
         return read_json(plan.folder / run.outcome)["basis"] == {k: v for k, v in expected.items() if v is not None}
     return False
@@ -217,10 +217,10 @@ def _text_basis(plan: Plan) -> dict[str, Any]:
         "data": {
             **{name: json_digest(plan.content(name))[:8] for name in deciding},
             "hold_out": {**plan.held_out, "seed": data.hold_out.seed} if plan.held_out else {},
-            "synthetic": data.synthetic.changed() if data.synthetic else {},
+            "synthetic": data.synthetic.non_default_values() if data.synthetic else {},
         },
-        **{key: getattr(experiment, key).changed() for key in ("text", "cleaning", "bpe")},
-        "noise": experiment.noise.changed() if experiment.noise else None,
+        **{key: getattr(experiment, key).non_default_values() for key in ("text", "cleaning", "bpe")},
+        "noise": experiment.noise.non_default_values() if experiment.noise else None,
     }
 
 

@@ -1,7 +1,7 @@
 """How many weights a model has, without its biases and norms. A vocabulary has about as many entries as merges."""
 
 from sgcl.config.experiment import Experiment
-from sgcl.config.recipes import Recipe
+from sgcl.config.systems.recipes import Recipe
 from sgcl.config.training import Model
 
 

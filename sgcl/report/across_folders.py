@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from sgcl.config.sweeps import dotted
+from sgcl.config.systems.sweeps import dotted
 from sgcl.errors import UserError
 from sgcl.metrics.seeds import compare_over_seeds
 from sgcl.plan.plan import Plan

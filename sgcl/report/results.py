@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from sgcl.config.recipes import Recipe
+from sgcl.config.systems.recipes import Recipe
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.metrics.own_metrics import own_columns
 from sgcl.metrics.scorer import Scorer

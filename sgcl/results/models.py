@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 from sgcl.errors import UserError
 from sgcl.results import layout
 from sgcl.results.layout import Run
-from sgcl.runtime.atomic import files_in, read_json, write_json, written_aside
+from sgcl.runtime.atomic import atomic_write, files_in, read_json, write_json
 from sgcl.runtime.checksums import checksum, json_digest
 from sgcl.runtime.tables import read_table
 
@@ -126,7 +126,7 @@ class Models:
                 (self._results / run.replaced).mkdir(parents=True, exist_ok=True)
                 earlier.rename(next(place for place in places if not place.exists()))
 
-        with written_aside(self._results / run.folder, displace=keep) as folder:
+        with atomic_write(self._results / run.folder, displace=keep) as folder:
             yield folder
             self.write_manifest(folder, identity, text_form)
         for copy in self.copies(identity):
@@ -145,7 +145,7 @@ class Models:
 def add_text_files(model: Path, codes: list[Path], valid: Path) -> None:
     """The subword models to translate with, and the validation set by which an export chooses its weights."""
     for source, name in {**{path: "/".join(path.parts[-2:]) for path in codes}, valid: VALID}.items():
-        with written_aside(model / name) as aside:
+        with atomic_write(model / name) as aside:
             shutil.copyfile(source, aside)
 
 

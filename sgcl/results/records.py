@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from sgcl.config.machine import Machine
 from sgcl.results import layout
-from sgcl.runtime.atomic import files_in, write_json, written_aside
+from sgcl.runtime.atomic import atomic_write, files_in, write_json
 from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
@@ -187,7 +187,7 @@ class Records:
                 if self.files(name) == {name: value}:
                     log.info("was done before, in %s", name)
                     self.set_aside(job)
-                    with written_aside(self.folder / output) as aside:
+                    with atomic_write(self.folder / output) as aside:
                         shutil.copyfile(self.folder / name, aside)
                     self.store(self.describe(job, inputs, twin.usage, twin.warnings))
                     return True

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from sgcl.config.recipes import Recipe
 from sgcl.config.section import Section
+from sgcl.config.systems.recipes import Recipe
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.atomic import read_json
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sgcl.errors import UserError
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 
 if TYPE_CHECKING:
     from sgcl.audit.verdicts import Verdicts
@@ -27,7 +27,7 @@ def write_verdicts(path: Path, lines: np.ndarray, verdicts: Sequence["Verdicts"]
     rows["corpus"] = np.repeat(np.arange(len(verdicts)), [len(one.noise) for one in verdicts])
     for column, name in {"noise": "noise", "keep": "keep", "trusted": "spared", "sound_source": "sound_source"}.items():
         rows[column] = np.concatenate([getattr(one, name) for one in verdicts])
-    with written_aside(path) as aside, aside.open("wb") as file:
+    with atomic_write(path) as aside, aside.open("wb") as file:
         np.save(file, rows)
 
 

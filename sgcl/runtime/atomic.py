@@ -26,7 +26,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 @contextmanager
-def written_aside(path: Path, displace: Callable[[Path], None] = remove) -> Iterator[Path]:
+def atomic_write(path: Path, displace: Callable[[Path], None] = remove) -> Iterator[Path]:
     """Yield a place for a file or folder, which takes the name `path` if the block succeeds.
 
     A folder cannot be renamed over another, so `displace` clears the way once the new one is whole.
@@ -49,12 +49,12 @@ def written_aside(path: Path, displace: Callable[[Path], None] = remove) -> Iter
 
 @contextmanager
 def text_output(path: Path) -> Iterator[TextIO]:
-    with written_aside(path) as aside, aside.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_write(path) as aside, aside.open("w", encoding="utf-8", newline="\n") as file:
         yield file
 
 
 def copy_file(source: Path, target: Path) -> None:
-    with written_aside(target) as aside:
+    with atomic_write(target) as aside:
         shutil.copyfile(source, aside)
 
 

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from sgcl import bundle
 from sgcl.config.machine import Machine
-from sgcl.runtime.atomic import files_in, read_json, write_json, write_lines, written_aside
+from sgcl.runtime.atomic import atomic_write, files_in, read_json, write_json, write_lines
 
 log = logging.getLogger(__name__)
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -69,7 +69,7 @@ def copy_portable_files(source: Path, target: Path) -> None:
     # A folder of packages counts as whole once it is there. A model's files count one by one.
     for path in [*filter(Path.is_dir, source.glob("environments/transformers-*")), *files_in(source / "hub")]:
         if path.suffix != ".lock" and not (place := target / path.relative_to(source)).exists():
-            with written_aside(place) as aside:
+            with atomic_write(place) as aside:
                 (shutil.copytree if path.is_dir() else shutil.copyfile)(path, aside)
 
 

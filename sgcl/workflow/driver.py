@@ -10,7 +10,7 @@ from sgcl.results.provenance import store_provenance, stored_provenance
 from sgcl.results.records import FORMAT
 from sgcl.runtime import locks
 from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
-from sgcl.workflow.slurm.patience import outlasting_outages
+from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue, QueuedJob, queued_jobs
 
 DRIVER = "driver"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sgcl import bundle
-from sgcl.config.sweeps import dotted
+from sgcl.config.systems.sweeps import dotted
 from sgcl.errors import UserError
 from sgcl.plan.jobs.training import STEP as TRAINING
 from sgcl.plan.planning import make_plan

@@ -6,7 +6,7 @@ from pathlib import Path
 from sgcl.corpus.download import RemoteFile, fetch, fetch_any
 from sgcl.plan.jobs.text import downloads
 from sgcl.plan.plan import Plan
-from sgcl.runtime.atomic import files_in, remove, write_lines, written_aside
+from sgcl.runtime.atomic import atomic_write, files_in, remove, write_lines
 from sgcl.runtime.environment_building import conda_records, installed_packages, run_pip
 from sgcl.runtime.model_environment import PACK_MARK, copy_portable_files, place_in_pack, prefix_for
 
@@ -32,7 +32,7 @@ def _copy_downloads(plan: Plan, pack: Path) -> None:
 
             read_set(corpus.sacrebleu, data.source, data.target, pack, fetched)
     for link in filter(Path.is_symlink, files_in(pack / "downloads")):
-        with written_aside(link) as aside:
+        with atomic_write(link) as aside:
             shutil.copyfile(link, aside)
     remove(pack / "verified")
 
@@ -41,7 +41,7 @@ def _pack_environment(prefix: Path, place: Path) -> None:
     """An environment holds its own path, so its packages travel and it is built again."""
     # What has arrived here outlives a failure.
     fetched = place.with_name(f".{place.name}.downloads")
-    with written_aside(place) as aside:
+    with atomic_write(place) as aside:
         aside.mkdir()
         for record in conda_records(prefix):
             remote = RemoteFile(record["url"], "sha256", record["sha256"])

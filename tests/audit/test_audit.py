@@ -19,9 +19,9 @@ from sgcl.audit.mixture import cross_entropy, mixture_shares
 from sgcl.audit.verdicts import RawCorpus, Reason
 from sgcl.config.audit import Audit
 from sgcl.config.data import Synthetic
-from sgcl.corpus.language_checks import language_identifier
+from sgcl.corpus.cleaning.language_checks import language_identifier
+from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair
-from sgcl.corpus.synthetic import generate
 from tests.forked import sgcl
 from tests.running import command, table
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from sgcl.config.decoder_parts import DecoderParts
-from sgcl.corpus.binarizing import read_side, read_symbols
 from sgcl.corpus.pairs import read_pairs, write_pairs
-from sgcl.corpus.subwords import plain_text_writer
+from sgcl.corpus.subwords.binarized import read_side, read_symbols
+from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.mert import read_lists, rerank
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.plan.jobs.mert import tuning_jobs

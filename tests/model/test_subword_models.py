@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from sentencepiece import SentencePieceProcessor
 
-from sgcl.corpus.markers import ESCAPE, JOINER, MARKER
 from sgcl.corpus.pairs import read_pairs
+from sgcl.corpus.tokenization.markers import ESCAPE, JOINER, MARKER
 from tests.forked import sgcl
 from tests.running import SGCL, TINY, WARM, settings, table
 

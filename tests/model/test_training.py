@@ -12,8 +12,8 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sgcl.config.machine import BFLOAT16_VARIABLE
-from sgcl.corpus.binarizing import read_side
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.corpus.subwords.binarized import read_side
 from sgcl.results.verdicts import write_verdicts
 from tests.model.tiny_corpus import PAIRS, write_tiny_corpus
 from tests.running import table

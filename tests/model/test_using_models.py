@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 import sacrebleu
 
-from sgcl.cli.translate import CHUNK_CHARACTERS, CHUNK_LINES, in_chunks
+from sgcl.cli.models.translate import CHUNK_CHARACTERS, CHUNK_LINES, in_chunks
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
-from sgcl.using.exported_model import read_card
-from sgcl.using.finished_run import FinishedRun
+from sgcl.export.model import read_card
+from sgcl.translate.finished_run import FinishedRun
 from tests import forked
 from tests.forked import replace_result
 from tests.running import SGCL, WARM, settings, sgcl, table

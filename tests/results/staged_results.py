@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from sgcl.config.rankings import Ranking
+from sgcl.config.systems.rankings import Ranking
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.plan.planning import make_plan
 from sgcl.plan.targets import Selection

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from sgcl.config.data import Data, Synthetic
+from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair, read_pairs
-from sgcl.corpus.synthetic import generate
-from sgcl.using.opustrainer import Stage, TrainingSet, write_opustrainer
+from sgcl.export.opustrainer import Stage, TrainingSet, write_opustrainer
 from tests.results.project import Project
 from tests.running import command, table
 

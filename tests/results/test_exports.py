@@ -5,8 +5,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from sgcl.cli import export, main
-from sgcl.using import transformers_folder
+from sgcl.cli import main
+from sgcl.cli.models import export
+from sgcl.export import transformers_folder
 from tests.results.project import Project
 
 

@@ -11,7 +11,7 @@ import pytest
 import sacrebleu
 from playwright.sync_api import expect, sync_playwright
 
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 from sgcl.report.sections.settings import experiment_file
 from sgcl.report.table_files import escape_latex
 from sgcl.runtime import locks

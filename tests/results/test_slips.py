@@ -12,7 +12,7 @@ from sgcl.report.results import Results
 from sgcl.results.layout import Run
 from sgcl.runtime import checksums, locks
 from sgcl.steps.job import _require_planned_files
-from sgcl.using.finished_run import FinishedRun
+from sgcl.translate.finished_run import FinishedRun
 from tests.results.project import Project
 from tests.running import table
 

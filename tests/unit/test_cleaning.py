@@ -4,10 +4,10 @@ import pytest
 
 from sgcl.config.data import Synthetic
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning import Cleaner, broken_by_subwords
-from sgcl.corpus.holding_out import draw
+from sgcl.corpus.cleaning.held_out import draw
+from sgcl.corpus.cleaning.rules import Cleaner, broken_by_subwords
+from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair
-from sgcl.corpus.synthetic import generate
 
 GOOD = ("A dog runs across the meadow.", "Ein Hund läuft über die Wiese.")
 

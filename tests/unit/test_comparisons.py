@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from sgcl.config.data import Noise
-from sgcl.config.rankings import Ranking
+from sgcl.config.systems.rankings import Ranking
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.metrics.seeds import POOLED, compare_over_seeds, holm, seeds_needed, with_pooled_sets
 from sgcl.results.ranking_tables import write_scores

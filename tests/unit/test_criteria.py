@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sgcl.config.rankings import Ranking
+from sgcl.config.systems.rankings import Ranking
 from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.curriculum.criteria import TEXT_CRITERIA, sentences
 from sgcl.curriculum.criteria.kneser_ney import KneserNey

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcl.config.curriculum import Curriculum
-from sgcl.config.systems import NAMED_SYSTEMS, System
+from sgcl.config.systems.system import NAMED_SYSTEMS, System
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.splitting import split_into_subsets
 from tests.running import ROOT, command
@@ -255,14 +255,17 @@ def test_loss_decline_ranks_by_loss_and_then_by_its_relative_fall(reverse, expec
 )
 def test_the_json_that_names_checkpoint_folders_is_the_released_one(system, stored, scaled):
     """Compared as text, because 60 and 60.0 are equal but hash differently."""
-    assert json.dumps(Curriculum().schedule_of(system, 1000).changed()) == json.dumps(stored)
+    assert json.dumps(Curriculum().schedule_of(system, 1000).non_default_values()) == json.dumps(stored)
     read = ScheduleSettings.model_validate_json(json.dumps(stored))
-    assert [json.dumps(one.changed()) for one in (read, read.scaled(0.37))] == [json.dumps(stored), json.dumps(scaled)]
+    assert [json.dumps(one.non_default_values()) for one in (read, read.scaled(0.37))] == [
+        json.dumps(stored),
+        json.dumps(scaled),
+    ]
 
 
 def test_the_vanilla_has_no_settings_and_opens_all_pairs():
     vanilla = ScheduleSettings.model_validate_json("{}")
-    assert vanilla.changed() == vanilla.scaled(0.5).changed() == {}
+    assert vanilla.non_default_values() == vanilla.scaled(0.5).non_default_values() == {}
     assert not (vanilla.opens_shares or vanilla.follows_vanillas_bleu or vanilla.needs_guide_translations)
     assert len(vanilla.build(SUBSETS, seed=1).open_pairs()) == 40
 
@@ -293,10 +296,11 @@ import numpy as np
 from sgcl.curriculum.criteria import TEXT_CRITERIA
 from sgcl.curriculum.criteria.sentences import Sentences
 
-schedule = type(settings).model_validate_json(json.dumps(settings.changed())).scaled(0.5).build(np.arange(1, 5), 1)
+stored = type(settings).model_validate_json(json.dumps(settings.non_default_values()))
+schedule = stored.scaled(0.5).build(np.arange(1, 5), 1)
 changes = [step for step in range(1, 50) if schedule.after_step(step, None)]
 scores = pkgutil.resolve_name(TEXT_CRITERIA["subwords"])(Sentences(np.zeros(5), np.array([3, 2]), np.ones(1)))
-print(json.dumps([slow_imports, settings.changed(), changes, scores.tolist()]))
+print(json.dumps([slow_imports, settings.non_default_values(), changes, scores.tolist()]))
 """
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sgcl.errors import UserError
-from sgcl.using.curriculum_files import RankedCorpus
+from sgcl.export.curriculum_files import RankedCorpus
 
 # Cleaning has dropped lines 1 and 4.
 CORPUS = '1\t\tleer\n2\t"Hi," he said\t„Hallo“\n3\t=1+1 & <b>\t二\n4\tsame\tsame\n7\tNA\tc\tmore\n12\td\tD\n'

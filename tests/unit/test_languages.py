@@ -11,8 +11,8 @@ from py3langid.langid import LanguageIdentifier
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import Data
 from sgcl.config.text import Cleaning, Text
+from sgcl.corpus.cleaning.language_checks import LanguageTest, script_share
 from sgcl.corpus.corrections import cleaning_corrections, reading_corrections, scoring_corrections
-from sgcl.corpus.language_checks import LanguageTest, script_share
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.reading.names import find_names
 from sgcl.corpus.sacrebleu_sets import check_set

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sgcl.config.layers import parse_yaml
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.layers import parse_yaml
+from sgcl.config.files.loading import load_experiment
 from sgcl.errors import UserError
 from sgcl.mert import read_lists
 from sgcl.metrics.statistics import TerStatistics

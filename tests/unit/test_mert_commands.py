@@ -15,7 +15,7 @@ import sacrebleu
 from sgcl.cli.main import main
 from sgcl.errors import UserError
 from sgcl.mert import Lists, Options, read_lists, rerank, tune, tune_with_decoder
-from sgcl.mert.list_files import write_lists
+from sgcl.mert.kbest.list_files import write_lists
 from tests.running import SGCL, command
 from tests.unit.test_mert import random_lists
 
@@ -236,5 +236,6 @@ def test_translations_are_scored_from_a_pipe(tmp_path):
 
 
 def test_the_commands_import_neither_torch_nor_snakemake():
-    code = "import sys, sgcl.cli.mert, sgcl.cli.rerank; print({'torch', 'fairseq', 'snakemake'} & set(sys.modules))"
+    code = "import sys, sgcl.cli.kbest.mert, sgcl.cli.kbest.rerank\n"
+    code += "print({'torch', 'fairseq', 'snakemake'} & set(sys.modules))"
     assert command(sys.executable, "-c", code) == "set()\n"

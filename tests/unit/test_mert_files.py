@@ -9,10 +9,10 @@ import pytest
 
 from sgcl.errors import UserError
 from sgcl.mert import Lists, read_lists, read_weights, write_weights
-from sgcl.mert.fields import read_columns
-from sgcl.mert.list_files import read_into, write_lists
-from sgcl.mert.packed_texts import PackedTexts
-from sgcl.mert.weight_files import in_form_of
+from sgcl.mert.kbest.fields import read_columns
+from sgcl.mert.kbest.list_files import read_into, write_lists
+from sgcl.mert.kbest.packed_texts import PackedTexts
+from sgcl.mert.kbest.weight_files import in_form_of
 
 LABELS = ["LM0", "TM0", "TM0"]
 

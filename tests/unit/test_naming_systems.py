@@ -3,7 +3,7 @@
 import pytest
 
 from sgcl import bundle
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 from sgcl.errors import UserError
 
 

@@ -7,8 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from sgcl.config.data import Noise
-from sgcl.corpus.markup import has_broken_encoding, has_markup
-from sgcl.corpus.noise import with_noise
+from sgcl.corpus.cleaning.markup import has_broken_encoding, has_markup
+from sgcl.corpus.generated.noise import with_noise
 from sgcl.corpus.pairs import Pair
 
 PAIRS = [Pair(n, f"s{n}", " ".join(f"{word}{n}" for word in "äbcdefgh")) for n in range(1000)]

@@ -10,9 +10,9 @@ import pytest
 from sacremoses import MosesDetokenizer, MosesTokenizer
 from subword_nmt.learn_bpe import learn_bpe
 
-from sgcl.corpus.moses import Detokenizer, Tokenizer
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subword_nmt_model import learn_codes
+from sgcl.corpus.subwords.subword_nmt_model import learn_codes
+from sgcl.corpus.tokenization.moses import Detokenizer, Tokenizer
 from sgcl.errors import UserError
 
 LANGUAGES = ["en", "de", "fr", "it", "cs", "fi", "ga", "ja", "ko", "hi"]

@@ -10,17 +10,17 @@ from sacremoses import MosesTokenizer
 from sentencepiece import SentencePieceProcessor
 
 from sgcl import bundle
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus import sentencepiece_model
-from sgcl.corpus.binarizing import read_dictionary
-from sgcl.corpus.markers import CONTROL_SYMBOLS
 from sgcl.corpus.pairs import Pair, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subwords import in_parts, plain_text_writer, segmenter
-from sgcl.corpus.text_revisions import revision
-from sgcl.corpus.tokenizing import count_reversible_words, detokenizer, tokenizer
-from sgcl.corpus.unknown_subwords import as_model_reads
+from sgcl.corpus.subwords import sentencepiece_model
+from sgcl.corpus.subwords.binarized import read_dictionary
+from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
+from sgcl.corpus.subwords.unknown_subwords import as_model_reads
+from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
+from sgcl.corpus.tokenization.text_revisions import revision
+from sgcl.corpus.tokenization.tokenizer import count_reversible_words, detokenizer, tokenizer
 from sgcl.errors import UserError
 from sgcl.metrics.round_trip import round_trip
 from sgcl.results import layout
@@ -201,7 +201,7 @@ def test_a_damaged_model_and_an_empty_corpus_are_refused(tmp_path):
 def test_the_starters_and_sentencepiece_have_reversible_text():
     corpus = [("data", {"source": "en", "target": "de", "synthetic": {}})]
     for name in ("starter-cpu", "starter-gpu"):
-        assert load_experiment([bundle.presets()[name]], corpus).text.changed() == {"reversible": True}
+        assert load_experiment([bundle.presets()[name]], corpus).text.non_default_values() == {"reversible": True}
     demo, sentencepiece = [bundle.presets()["demo"]], ("bpe.model", "sentencepiece")
     assert load_experiment(demo, [sentencepiece]).text == PIECES
     with pytest.raises(UserError, match="cannot be false with"):

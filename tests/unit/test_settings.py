@@ -9,7 +9,7 @@ import pytest
 from sgcl import bundle
 from sgcl.config.data import Noise
 from sgcl.config.experiment import Experiment
-from sgcl.config.loading import load_experiment
+from sgcl.config.files.loading import load_experiment
 from sgcl.errors import UserError
 from tests.running import ROOT, SNAKEMAKE, command, sgcl
 
@@ -105,7 +105,7 @@ def test_the_wmt_presets_have_the_papers_settings(name):
     training = experiment.training.with_shares_in_steps()
     assert (training.steps, training.tokens_per_step, training.warmup) == (300_000, 128_000, 16_000)
     assert (training.learning_rate, training.label_smoothing, experiment.model.dropout) == (5e-4, 0.1, 0.2)
-    assert experiment.recipes.of("fixed").schedule.changed() == {"fixed": [30_000] * 3}
+    assert experiment.recipes.of("fixed").schedule.non_default_values() == {"fixed": [30_000] * 3}
     assert experiment.systems == ["vanilla", "fixed", "dynamic"] and experiment.bpe.merges == 32_000
 
 

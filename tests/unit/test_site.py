@@ -2,7 +2,7 @@
 
 import pytest
 
-from sgcl.cli.profiles import find_profile
+from sgcl.cli.experiments.profiles import find_profile
 from sgcl.errors import UserError
 from sgcl.workflow.slurm import checks
 from sgcl.workflow.slurm.site import Route, Site, read_site

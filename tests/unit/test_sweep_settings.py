@@ -2,8 +2,8 @@
 
 import pytest
 
-from sgcl.config.loading import load_experiment, with_overrides
-from sgcl.config.sweeps import edges, point_name
+from sgcl.config.files.loading import load_experiment, with_overrides
+from sgcl.config.systems.sweeps import edges, point_name
 from sgcl.errors import UserError
 
 

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcl.config.text import PART_BREAK, Text
-from sgcl.corpus.markers import CONTROL_SYMBOLS
-from sgcl.corpus.misalignment import find_misalignment
+from sgcl.corpus.cleaning.misalignment import find_misalignment
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subword_nmt_model import learn_codes, segmenter
-from sgcl.corpus.subwords import in_parts, join_subwords
-from sgcl.corpus.tokenizing import detokenizer, tokenizer
+from sgcl.corpus.subwords.segmentation import in_parts, join_subwords
+from sgcl.corpus.subwords.subword_nmt_model import learn_codes, segmenter
+from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
+from sgcl.corpus.tokenization.tokenizer import detokenizer, tokenizer
 from sgcl.nmt.decoding.searching import translate
 from sgcl.runtime.parallel import map_chunks
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sgcl.config.curriculum import Curriculum
-from sgcl.config.systems import NAMED_SYSTEMS
+from sgcl.config.systems.system import NAMED_SYSTEMS
 from sgcl.curriculum.probe import NewTargets
 from sgcl.curriculum.schedules.filtering import kept_by_filter
 from sgcl.curriculum.weighting import weighted_pass

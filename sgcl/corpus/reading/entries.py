@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sgcl.corpus.markup import has_placeholder_side
+from sgcl.corpus.cleaning.markup import has_placeholder_side
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.names import same_writing

@@ -96,5 +96,5 @@ class ScheduleSettings(Section):
         if not self.options:
             return other_fields(self)
         [name] = [name for name, kind in SCHEDULES.items() if type(self.options) is kind]
-        options = self.options.changed()
+        options = self.options.non_default_values()
         return {key_of(name): options["phases"] if name == "fixed" else options} | other_fields(self)

@@ -24,7 +24,7 @@ class Dynamic(CappedPhases):
 
     def with_shares_in_steps(self, subsets: int, budget: int) -> "Dynamic":
         # From seven subsets on, the default cap would come before the second default check.
-        many_subsets = subsets >= 7 and not self.changed().keys() & set(self.lengths)
+        many_subsets = subsets >= 7 and not self.non_default_values().keys() & set(self.lengths)
         shares = {key: getattr(self, key) * 3 / (subsets - 1) for key in ("first_check", "check_every") if many_subsets}
         return CappedPhases.with_shares_in_steps(self.model_copy(update=shares), subsets, budget)
 

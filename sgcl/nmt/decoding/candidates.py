@@ -1,8 +1,8 @@
 """K-best candidates with their features, from a search under MERT's weights."""
 
 from sgcl.config.decoder_parts import DecoderParts
-from sgcl.corpus.subwords import plain_text_writer
-from sgcl.corpus.text_revisions import LATEST_REVISION
+from sgcl.corpus.subwords.segmentation import plain_text_writer
+from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.nmt.decoding.features import FeatureSet
 from sgcl.nmt.decoding.searching import Subwords, translate
 from sgcl.nmt.devices import Device

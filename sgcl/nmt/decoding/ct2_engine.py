@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from sgcl.corpus.unknown_subwords import as_model_reads
+from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
 from sgcl.pretrained.checkpoint_settings import architecture_of

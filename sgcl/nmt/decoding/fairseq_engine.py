@@ -11,7 +11,7 @@ from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 
 from sgcl.config.text import PART_BREAK
-from sgcl.corpus.unknown_subwords import as_model_reads
+from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches
 from sgcl.nmt.devices import Device
 from sgcl.nmt.pretrained import adapted  # noqa: F401 (registers its architecture)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgcl.config.mert import COUNTS, Feature
 from sgcl.config.text import PART_BREAK
-from sgcl.corpus.pieces import word_marks
+from sgcl.corpus.subwords.pieces import word_marks
 from sgcl.nmt.decoding.fairseq_engine import load_models, log_probabilities, token_ids
 from sgcl.nmt.decoding.lexical import LexicalTable
 from sgcl.nmt.decoding.log_linear import Steering, steered_search

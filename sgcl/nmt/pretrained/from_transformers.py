@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.start import SMALL_FILES, Start, matching
-from sgcl.corpus.markers import CONTROL_SYMBOLS
-from sgcl.corpus.pieces import UNKNOWN, without_text
-from sgcl.corpus.tags import tags_in
+from sgcl.corpus.subwords.pieces import UNKNOWN, without_text
+from sgcl.corpus.subwords.tags import tags_in
+from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
 from sgcl.errors import UserError
 from sgcl.nmt.pretrained.correspondence import Correspondence
 from sgcl.nmt.pretrained.importing import write_checkpoint
@@ -91,7 +91,7 @@ def _rebuilt(tokenizer: dict[str, Any]) -> bytes:
 
 
 def _require_same_tokens(tokenizer: Any, codes: Path, language: str | None) -> None:
-    from sgcl.corpus.sentencepiece_model import segmenter
+    from sgcl.corpus.subwords.sentencepiece_model import segmenter
 
     if language:
         tokenizer.src_lang = language.strip("_")

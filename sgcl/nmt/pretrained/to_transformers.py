@@ -12,7 +12,7 @@ from typing import Any
 from fairseq.models.transformer import TransformerModel
 
 from sgcl.config.text import LONGEST_INPUT
-from sgcl.corpus.tags import tags_in
+from sgcl.corpus.subwords.tags import tags_in
 from sgcl.nmt.decoding.fairseq_engine import load_models
 from sgcl.nmt.devices import Device
 from sgcl.nmt.pretrained.correspondence import Correspondence

@@ -16,7 +16,7 @@ from fairseq import utils
 from fairseq.trainer import Trainer
 
 from sgcl.errors import UserError
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 from sgcl.runtime.storage_faults import patiently
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _checkpoint(trainer: Trainer) -> dict[str, Any]:
 
 def _save(checkpoint: dict[str, Any], path: Path) -> None:
     def write() -> None:
-        with written_aside(path) as aside, aside.open("wb") as file:
+        with atomic_write(path) as aside, aside.open("wb") as file:
             torch.save(checkpoint, file)
 
     try:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from omegaconf import DictConfig
 
-from sgcl.config.guides import EARLY_PERCENTAGES
+from sgcl.config.systems.guides import EARLY_PERCENTAGES
 from sgcl.config.training import Model, Training
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules.base import Schedule

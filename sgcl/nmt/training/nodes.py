@@ -18,7 +18,7 @@ from omegaconf import DictConfig
 
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training.workers import as_worker, reporting_errors
-from sgcl.runtime.atomic import remove, written_aside
+from sgcl.runtime.atomic import atomic_write, remove
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -56,7 +56,7 @@ def _free_port() -> int:
 
 
 def _store(value: object, path: Path) -> None:
-    with written_aside(path) as aside, aside.open("wb") as file:
+    with atomic_write(path) as aside, aside.open("wb") as file:
         pickle.dump(value, file)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import Pair, parse_pair, read_pairs, read_rows
-from sgcl.corpus.subwords import plain_text_writer
+from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.metrics.scorer import Scorer
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sgcl.config.curriculum import Scoring
-from sgcl.config.guides import EARLY_GUIDES
-from sgcl.config.rankings import Ranking
+from sgcl.config.systems.guides import EARLY_GUIDES
+from sgcl.config.systems.rankings import Ranking
 from sgcl.plan.jobs.audit import audit_job
 from sgcl.plan.jobs.evaluation import own_metric_job
 from sgcl.plan.jobs.pretrained import fetched_for
@@ -36,7 +36,7 @@ def _rankings(plan: Plan, rankings: list[Ranking], seed: int) -> Iterator[Job]:
             inputs={"scores": plan.ordering.scores(ranking, seed)},
             outputs={"output": layout.subsets(ranking.name, seed)},
             # The job's name tells the criterion and the direction.
-            options={"ranking": ranking.changed()},
+            options={"ranking": ranking.non_default_values()},
         )
 
 
@@ -73,7 +73,7 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
         content[f"guides.{guide}"]["transformers"] = plan.content_of_model(own.transformers)
     of_corpus: dict[str, Any] = {
         "inputs": {"corpus": TRAIN, "binarized": BINARIZED},
-        "options": {"guide": own.changed()},
+        "options": {"guide": own.non_default_values()},
         "own_files": own_files,
     }
     if own.translations:
@@ -87,7 +87,7 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
         yield Job(name=name, step=step, settings=as_read, outputs={"output": sources}, **of_corpus)
         for job in _shards(plan, outputs, settings=content, inputs={"corpus": sources}, own_files=own_files):
             job.step, job.rule = "ranking.decode_with_transformers", "decode_with_transformers"
-            job.options["guide"], job.after = own.changed(), fetched_for(own.transformers)
+            job.options["guide"], job.after = own.non_default_values(), fetched_for(own.transformers)
             yield job
         return
     sources = layout.subwords("train")
@@ -95,7 +95,11 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
         yield Job(
             name=f"segment/guides/{guide}",
             step="ranking.segment_for_guide",
-            settings={**content, "language": plan.experiment.data.source, "text": ordering.text(guide).changed()},
+            settings={
+                **content,
+                "language": plan.experiment.data.source,
+                "text": ordering.text(guide).non_default_values(),
+            },
             outputs={"output": (sources := layout.guide_sources(guide))},
             **of_corpus,
         )
@@ -136,7 +140,10 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
                 {"metric": metric, "smoothing": experiment.recovery.smoothing, "written": written}
             )
             job.step, job.settings = "ranking.score_recovery", {"language": experiment.data.target}
-            job.settings |= {"text": ordering.text(guide).changed(), "recovery": scoring.changed()}
+            job.settings |= {
+                "text": ordering.text(guide).non_default_values(),
+                "recovery": scoring.non_default_values(),
+            }
             job.inputs |= {"shards": ordering.decoded(guide, seed), "corpus": TRAIN}
             job.outputs = {"scores": scores, "translations": ordering.recovered(ranking, seed)}
         case "loss" | "source-gain":
@@ -150,9 +157,9 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
         case "file":
             job.step, job.settings = "ranking.read_scores", {"file": ordering.file_content(ranking)}
             job.inputs["corpus"] = TRAIN
-            job.options, job.own_files = {"ranking": ranking.changed()}, plan.own_files(ranking.file)
+            job.options, job.own_files = {"ranking": ranking.non_default_values()}, plan.own_files(ranking.file)
         case _:
-            job.settings = {"ranking": ranking.changed()}
+            job.settings = {"ranking": ranking.non_default_values()}
     return job
 
 

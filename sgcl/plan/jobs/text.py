@@ -63,7 +63,7 @@ def _reading(plan: Plan) -> Iterator[Job]:
         yield Job(
             name="generate_synthetic",
             step="text.generate_synthetic",
-            settings={"synthetic": data.synthetic.changed()},
+            settings={"synthetic": data.synthetic.non_default_values()},
             outputs={**sets, "misaligned": str(plan.misaligned_lines)},
         )
     # It decides a warning, which the record keeps.
@@ -87,7 +87,7 @@ def _reading(plan: Plan) -> Iterator[Job]:
         yield Job(
             name="misalign",
             step="text.misalign",
-            settings={"noise": noise.changed()},
+            settings={"noise": noise.non_default_values()},
             inputs={"corpus": _ALIGNED},
             outputs={"output": TRAIN, "misaligned": str(plan.misaligned_lines)},
         )
@@ -104,7 +104,11 @@ def _reading(plan: Plan) -> Iterator[Job]:
 
 def _preparing(plan: Plan) -> Iterator[Job]:
     experiment, data = plan.experiment, plan.experiment.data
-    text, cleaning, bpe = experiment.text.changed(), experiment.cleaning.changed(), experiment.bpe.changed()
+    text, cleaning, bpe = (
+        experiment.text.non_default_values(),
+        experiment.cleaning.non_default_values(),
+        experiment.bpe.non_default_values(),
+    )
     on_words = {key: value for key, value in cleaning.items() if key not in ("drop_overlap", *_AFTER_BPE)}
     codes = layout.both_codes(experiment.bpe.model)
     # Subwords depend on these alone, and then only if the text is reversible.
@@ -199,7 +203,7 @@ def _sources(plan: Plan, corpora: list[Corpus]) -> dict[str, Any]:
         downloads={name: addresses for name, addresses in data.downloads.items() if name in used},
         cache=plan.experiment.machine.cache_folder,
         mirror=Path(mirror) if mirror else None,
-    ).changed()
+    ).non_default_values()
 
 
 def _downloads_of(corpora: list[Corpus]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.mert import FEATURE_MODELS
-from sgcl.config.sweeps import Point
+from sgcl.config.systems.sweeps import Point
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.layout import VANILLA, Run
@@ -41,8 +41,12 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
     recipe = recipes.of(system, point)
     settings: dict[str, Any] = {
         "language": data.source if system == "reverse" else data.target,
-        "text": experiment.text.changed(),
-        **({} if candidates else {"model": recipe.model.changed(), "training": recipe.training.changed()}),
+        "text": experiment.text.non_default_values(),
+        **(
+            {}
+            if candidates
+            else {"model": recipe.model.non_default_values(), "training": recipe.training.non_default_values()}
+        ),
         "seed": run.seed,
     }
     inputs: dict[str, str | list[str]]
@@ -59,7 +63,9 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
         settings["corpus_weights"], inputs = weights, inputs | plan.origins_input
     if system in experiment.curricula:
         if not candidates:
-            settings |= {"schedule": recipe.schedule.changed()} | ({"own_budget": True} if recipe.own_budget else {})
+            settings |= {"schedule": recipe.schedule.non_default_values()} | (
+                {"own_budget": True} if recipe.own_budget else {}
+            )
         # Only patience can leave the vanilla with fewer steps than planned.
         may_end_early = experiment.training.patience or "training.patience" in experiment.sweep
         # Stored records have this input for all other trainings.

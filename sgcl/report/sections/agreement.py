@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 
-from sgcl.corpus.binarizing import read_side
+from sgcl.corpus.subwords.binarized import read_side
 from sgcl.report import drawing
 from sgcl.report.parts import Chart, Column, Section, Table
 from sgcl.report.results import Results

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sgcl.config.data import HELD_OUT
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import Pair, read_pairs
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results

@@ -7,7 +7,7 @@ from statistics import mean
 from sacrebleu.metrics import BLEU
 
 from sgcl.config.text import Text
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 from sgcl.metrics.scorer import reference_streams
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
-from sgcl.corpus.binarizing import kept_lines
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.results import layout
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.tables import write_table

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from sgcl.metrics.seeds import compare_over_seeds, with_pooled_sets
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 
 
 def main(summary: Path, output: Path, own_metrics: list[str] = []) -> None:  # noqa: B006
@@ -16,5 +16,5 @@ def main(summary: Path, output: Path, own_metrics: list[str] = []) -> None:  # n
     for metric in own_metrics:
         means = pooled.groupby(["test_set", "system"])[metric].mean().round(5).rename(f"{metric}_mean")
         compared = compared.join(means, on=["test_set", "system"])
-    with written_aside(output) as aside:
+    with atomic_write(output) as aside:
         compared.to_csv(aside, sep="\t", index=False)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import read_rows
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.metrics.auc import auc
 from sgcl.results import layout

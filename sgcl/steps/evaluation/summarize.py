@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from sgcl.config.recipes import Recipe
+from sgcl.config.systems.recipes import Recipe
 from sgcl.corpus.pairs import read_pairs
 from sgcl.metrics.own_metrics import own_columns
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations, scores_of
 from sgcl.results.layout import Run
 from sgcl.results.sweeps import own_settings, read_choice
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 
 
 def main(
@@ -48,5 +48,5 @@ def main(
         for metric in own_metrics:
             own, vanilla = (Path(Run(one, seed).sentence_scores(corpus.stem, metric)) for one in (system, "vanilla"))
             rows[-1] |= own_columns(metric, own, None if system == "vanilla" else vanilla)
-    with written_aside(output) as aside:
+    with atomic_write(output) as aside:
         pd.DataFrame(rows).to_csv(aside, sep="\t", index=False, float_format="%.5g")

@@ -5,7 +5,7 @@ from pathlib import Path
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import read_pairs
-from sgcl.corpus.subwords import plain_text_writer
+from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.nmt.devices import Device
 from sgcl.nmt.fast.search import candidates_of
 from sgcl.runtime.atomic import write_lines

@@ -8,7 +8,7 @@ from sgcl.plan.plan import Plan
 from sgcl.report.results import Results
 from sgcl.results.layout import REPORT_FILES, REPORT_PAGE
 from sgcl.runtime import locks
-from sgcl.runtime.atomic import files_in, read_json, write_json, write_lines, written_aside
+from sgcl.runtime.atomic import atomic_write, files_in, read_json, write_json, write_lines
 
 log = logging.getLogger(__name__)
 _SOURCES = ".sources.json"
@@ -26,7 +26,7 @@ def main(plan: Plan, whole: bool = False) -> None:
         # matplotlib takes a second to import.
         from sgcl.report.page import write_files_and_page
 
-        with written_aside(files) as aside:
+        with atomic_write(files) as aside:
             text = write_files_and_page(results, aside)
             # Should the step be killed between the two renames, the old page must not pass for current.
             page.unlink(missing_ok=True)

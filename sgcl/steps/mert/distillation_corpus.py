@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from sgcl.corpus.binarizing import binarize, copy_dictionaries
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.corpus.subwords.binarized import binarize, copy_dictionaries
 from sgcl.errors import UserError
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 
 log = logging.getLogger(__name__)
 
 
 def main(corpus: Path, data: Path, shards: list[Path], max_subwords: int, threads: int, output: Path) -> None:
     """Both copies keep the pair's line, and so its corpus's weight."""
-    with written_aside(output) as folder:
+    with atomic_write(output) as folder:
         folder.mkdir()
         write_pairs(both := folder / "both.pairs", _twice(corpus, shards, max_subwords))
         copy_dictionaries([data / f"dict.{side}.txt" for side in ("source", "target")], folder)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from sgcl.config.mert import Mert
 from sgcl.config.text import Text
-from sgcl.corpus.binarizing import binarize_without_sources, read_symbols
-from sgcl.corpus.overlap import Sentences, wording
+from sgcl.corpus.cleaning.overlap import Sentences, wording
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.corpus.reading import read_lines
-from sgcl.corpus.subwords import segmenter
-from sgcl.corpus.tokenizing import tokenizer
-from sgcl.runtime.atomic import written_aside
+from sgcl.corpus.subwords.binarized import binarize_without_sources, read_symbols
+from sgcl.corpus.subwords.segmentation import segmenter
+from sgcl.corpus.tokenization.tokenizer import tokenizer
+from sgcl.runtime.atomic import atomic_write
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
 
@@ -47,7 +47,7 @@ def main(
         return [" ".join(subwords) for subwords in segmented if 0 < len(subwords) <= max_subwords]
 
     lines = chain.from_iterable(read_lines(Path(file), mert.encoding) for file in mert.monolingual)
-    with written_aside(binarized) as folder:
+    with atomic_write(binarized) as folder:
         folder.mkdir()
         added = binarize_without_sources(data, map_chunks(usable, tracked(lines, "lines", None), threads), folder)
     log.info(f"{added:,} monolingual sentences join the training targets")

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from sgcl.corpus.binarizing import read_side, read_symbols
 from sgcl.corpus.lexicon import learn_table
-from sgcl.runtime.atomic import written_aside
+from sgcl.corpus.subwords.binarized import read_side, read_symbols
+from sgcl.runtime.atomic import atomic_write
 
 # A larger corpus is thinned evenly.
 MOST_PAIRS = 500_000
@@ -16,7 +16,7 @@ MOST_PAIRS = 500_000
 def main(data: Path, output: Path) -> None:
     source, target = (_subword_counts(data, side) for side in ("source", "target"))
     tables = {"lexical": learn_table(source, target), "reverse_lexical": learn_table(target, source)}
-    with written_aside(output) as folder:
+    with atomic_write(output) as folder:
         folder.mkdir()
         for name, table in tables.items():
             for part in ("indptr", "indices", "data"):

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from sgcl.config.text import Text
-from sgcl.corpus.binarizing import copy_swapped
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
-from sgcl.corpus.subwords import in_parts, segmenter
-from sgcl.corpus.tokenizing import tokenizer
-from sgcl.runtime.atomic import written_aside
+from sgcl.corpus.subwords.binarized import copy_swapped
+from sgcl.corpus.subwords.segmentation import in_parts, segmenter
+from sgcl.corpus.tokenization.tokenizer import tokenizer
+from sgcl.runtime.atomic import atomic_write
 
 
 def main(
@@ -20,6 +20,6 @@ def main(
         for one in read_pairs(valid)
     )
     write_pairs(output, swapped)
-    with written_aside(binarized) as folder:
+    with atomic_write(binarized) as folder:
         folder.mkdir()
         copy_swapped(data, folder)

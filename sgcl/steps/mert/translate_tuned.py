@@ -8,7 +8,7 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_rows
 from sgcl.mert import rerank
-from sgcl.mert.list_files import write_lists
+from sgcl.mert.kbest.list_files import write_lists
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.runtime.atomic import read_json, write_lines
 

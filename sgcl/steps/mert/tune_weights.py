@@ -14,14 +14,14 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.config.mert import COUNTS, label_of
 from sgcl.corpus.pairs import read_pairs, read_rows
-from sgcl.corpus.text_revisions import revision
+from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
-from sgcl.mert.list_files import write_lists
+from sgcl.mert.kbest.list_files import write_lists
+from sgcl.mert.kbest.round_files import decoded_once
+from sgcl.mert.kbest.weight_files import weight_lines
 from sgcl.mert.neural_decoder import NeuralDecoder, Scored
 from sgcl.mert.outer_loop import Looped
-from sgcl.mert.round_files import decoded_once
-from sgcl.mert.surface import along_each_axis
-from sgcl.mert.weight_files import weight_lines
+from sgcl.mert.search.surface import along_each_axis
 from sgcl.metrics.scorer import Scorer
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
@@ -139,7 +139,7 @@ def _identity(parts: DecoderParts, sets: list[Path]) -> str:
         *programs,
         *sorted(parts.lexicon.glob("*.npy") if parts.lexicon else ()),
     ]
-    settings = [parts.settings.candidates, parts.language, parts.text.changed()]
+    settings = [parts.settings.candidates, parts.language, parts.text.non_default_values()]
     if (rules := revision(parts.language, parts.text)) > 1:
         settings.append(rules)
     return json_digest([digest(file_blocks(files)), settings])

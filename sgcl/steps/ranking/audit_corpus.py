@@ -10,9 +10,9 @@ from sgcl.audit.files import AuditFiles
 from sgcl.audit.outputs import write_audit
 from sgcl.audit.verdicts import RawCorpus
 from sgcl.config.audit import Audit
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import read_rows
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.results.verdicts import write_verdicts
 

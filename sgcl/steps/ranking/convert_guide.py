@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from sgcl.nmt.decoding.ct2_engine import convert
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 
 
 def main(weights: Path, output: Path) -> None:
-    with written_aside(output) as folder:
+    with atomic_write(output) as folder:
         convert(weights / "best-1.pt", folder)

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from sgcl.errors import UserError
-from sgcl.runtime.atomic import read_json, written_aside
+from sgcl.runtime.atomic import atomic_write, read_json
 
 
 def main(outcome: Path, weights: Path, percentage: int, output: Path) -> None:
@@ -15,7 +15,7 @@ def main(outcome: Path, weights: Path, percentage: int, output: Path) -> None:
             f"there is no {early}. It was deleted, or the vanilla stopped before {percentage}% of `training.steps`: "
             f"it took {training['steps']} steps. Choose another guide."
         )
-    with written_aside(output) as folder:
+    with atomic_write(output) as folder:
         folder.mkdir()
         shutil.copyfile(early, folder / "best-1.pt")
         for dictionary in weights.glob("dict.*.txt"):

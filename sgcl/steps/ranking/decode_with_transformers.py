@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sgcl.config.guides import Guide
+from sgcl.config.systems.guides import Guide
 from sgcl.nmt.decoding.shards import decode_shard
 from sgcl.nmt.decoding.transformers_engine import translator
 from sgcl.nmt.devices import Device

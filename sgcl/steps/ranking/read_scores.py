@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.config.rankings import Ranking
-from sgcl.corpus.binarizing import kept_lines
+from sgcl.config.systems.rankings import Ranking
 from sgcl.corpus.companions import lines_for_kept_pairs, texts_of
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.errors import UserError
 from sgcl.results.ranking_tables import write_scores
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from sgcl.config.guides import Guide
-from sgcl.corpus.binarizing import kept_lines
+from sgcl.config.systems.guides import Guide
 from sgcl.corpus.companions import lines_for_kept_pairs
 from sgcl.corpus.pairs import Pair, write_pairs
+from sgcl.corpus.subwords.binarized import kept_lines
 
 
 def main(corpus: Path, binarized: Path, guide: Guide, output: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.binarizing import kept_lines
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.results.ranking_tables import write_scores
 
 

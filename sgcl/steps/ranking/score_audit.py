@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
-from sgcl.corpus.binarizing import kept_lines
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.results.ranking_tables import write_scores
 from sgcl.results.verdicts import read_verdicts
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.binarizing import kept_lines
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.nmt.decoding.fairseq_engine import load_models
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training.pair_losses import loss_and_source_gain, pair_losses

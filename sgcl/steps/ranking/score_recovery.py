@@ -8,10 +8,10 @@ import numpy as np
 
 from sgcl.config.curriculum import Scoring
 from sgcl.config.text import Text
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows, rows_of_lines, single_spaced
-from sgcl.corpus.pieces import with_spaces_restored
-from sgcl.corpus.subwords import plain_text_writer
+from sgcl.corpus.subwords.binarized import kept_lines
+from sgcl.corpus.subwords.pieces import with_spaces_restored
+from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
 from sgcl.runtime.atomic import text_output

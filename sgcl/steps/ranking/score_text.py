@@ -5,9 +5,9 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from sgcl.config.rankings import Ranking
-from sgcl.corpus.binarizing import kept_lines, read_side, read_symbols
-from sgcl.corpus.pieces import are_pieces, word_marks
+from sgcl.config.systems.rankings import Ranking
+from sgcl.corpus.subwords.binarized import kept_lines, read_side, read_symbols
+from sgcl.corpus.subwords.pieces import are_pieces, word_marks
 from sgcl.curriculum.criteria import TEXT_CRITERIA
 from sgcl.curriculum.criteria.sentences import Sentences
 from sgcl.errors import UserError

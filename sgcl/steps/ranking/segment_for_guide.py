@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from sgcl.config.guides import Guide
+from sgcl.config.systems.guides import Guide
 from sgcl.config.text import LONGEST_INPUT, Text
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair, rows_of_lines
-from sgcl.corpus.subwords import in_parts, segmenter
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.subwords.binarized import kept_lines
+from sgcl.corpus.subwords.segmentation import in_parts, segmenter
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 from sgcl.errors import UserError
 from sgcl.runtime.atomic import text_output
 from sgcl.runtime.parallel import map_chunks

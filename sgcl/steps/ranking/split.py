@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from sgcl.config.rankings import Ranking
+from sgcl.config.systems.rankings import Ranking
 from sgcl.curriculum.splitting import split_into_subsets
 from sgcl.errors import UserError
-from sgcl.runtime.atomic import written_aside
+from sgcl.runtime.atomic import atomic_write
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ def main(scores: Path, subsets: int, seed: int, output: Path, ranking: Ranking =
     # Recovery alone is higher for an easier pair.
     sign = 1 if (ranking.criterion == "recovery") != ranking.reverse else -1
     table["subset"] = split_into_subsets(sign * table["score"].to_numpy(), subsets, seed)
-    with written_aside(output) as aside:
+    with atomic_write(output) as aside:
         table.to_csv(aside, sep="\t", index=False)
     for subset, row in table.groupby("subset")["score"].agg(["size", "min", "max", "mean"]).iterrows():
         log.info(

@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.binarizing import binarize, copy_dictionaries, count_symbols, unknown_share, write_dictionaries
-from sgcl.runtime.atomic import written_aside
+from sgcl.corpus.subwords.binarized import binarize, copy_dictionaries, count_symbols, unknown_share, write_dictionaries
+from sgcl.runtime.atomic import atomic_write
 
 log = logging.getLogger(__name__)
 _TOLERATED_UNKNOWN = 0.002
@@ -21,7 +21,7 @@ def main(
     dictionaries: list[Path] = [],  # noqa: B006
 ) -> None:
     """A pretrained model brings its `dictionaries`."""
-    with written_aside(output) as folder:
+    with atomic_write(output) as folder:
         folder.mkdir()
         if dictionaries:
             copy_dictionaries(dictionaries, folder)

@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning import Cleaner, require_pairs, sample_of
-from sgcl.corpus.cleaning_warnings import kept_fault_warnings, large_drop_warnings
+from sgcl.corpus.cleaning.rules import Cleaner, require_pairs, sample_of
+from sgcl.corpus.cleaning.warnings import kept_fault_warnings, large_drop_warnings
 from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import count_rows, read_pairs, read_rows
 from sgcl.corpus.prepared_text import segmented_chinese_warning

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sgcl.config.data import Synthetic
+from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import write_pairs
-from sgcl.corpus.synthetic import generate
 from sgcl.runtime.atomic import write_lines
 
 

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from sgcl.corpus.holding_out import draw
+from sgcl.corpus.cleaning.held_out import draw
 from sgcl.corpus.pairs import count_rows, read_pairs, write_pairs
 from sgcl.errors import UserError
 from sgcl.runtime.progress import tracked

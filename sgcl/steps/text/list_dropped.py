@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning import Cleaner, broken_by_subwords, fingerprint, sample_of
+from sgcl.corpus.cleaning.rules import Cleaner, broken_by_subwords, fingerprint, sample_of
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
-from sgcl.corpus.subwords import segmenters
+from sgcl.corpus.subwords.segmentation import segmenters
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked

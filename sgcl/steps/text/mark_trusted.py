@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.text import Text
-from sgcl.corpus.cleaning import fingerprint
+from sgcl.corpus.cleaning.rules import fingerprint
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import Pair, read_pairs
-from sgcl.corpus.tokenizing import tokenizer
-from sgcl.runtime.atomic import written_aside
+from sgcl.corpus.tokenization.tokenizer import tokenizer
+from sgcl.runtime.atomic import atomic_write
 from sgcl.runtime.parallel import map_chunks
 
 
@@ -38,5 +38,5 @@ def main(
         for pair in read_pairs(cleaned)
         if trusted[places.place(pair.line)[0]] or (vouched and fingerprint(pair) in vouched)
     )
-    with written_aside(output) as aside, aside.open("wb") as file:
+    with atomic_write(output) as aside, aside.open("wb") as file:
         np.save(file, np.fromiter(lines, np.int64))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import read_pairs
-from sgcl.corpus.subwords import plain_text_writer, segmenters
+from sgcl.corpus.subwords.segmentation import plain_text_writer, segmenters
 from sgcl.metrics.round_trip import round_trip
 from sgcl.runtime.tables import write_table
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sgcl.config.data import Noise
-from sgcl.corpus.noise import with_noise
+from sgcl.corpus.generated.noise import with_noise
 from sgcl.corpus.pairs import count_rows, format_pair, read_pairs
 from sgcl.runtime.atomic import text_output
 

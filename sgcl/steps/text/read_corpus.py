@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.data import Sources
-from sgcl.corpus.misalignment import find_misalignment
+from sgcl.corpus.cleaning.misalignment import find_misalignment
 from sgcl.corpus.pairs import format_pair
 from sgcl.corpus.prepared_text import preparation_warnings
 from sgcl.corpus.reading.entries import SKIP_REASONS

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.binarizing import kept_lines
-from sgcl.corpus.overlap import Sentences, wording
+from sgcl.corpus.cleaning.overlap import Sentences, wording
 from sgcl.corpus.pairs import count_rows, parse_pair, read_pairs, read_rows
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import write_table

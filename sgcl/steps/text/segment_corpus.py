@@ -5,12 +5,12 @@ from collections import Counter
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning import SUBWORD_RULES, WORD_RULES, broken_by_subwords, require_pairs
-from sgcl.corpus.cleaning_warnings import EXAMPLES, large_drop_warnings
+from sgcl.corpus.cleaning.rules import SUBWORD_RULES, WORD_RULES, broken_by_subwords, require_pairs
+from sgcl.corpus.cleaning.warnings import EXAMPLES, large_drop_warnings
 from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import Pair, count_rows, format_pair, parse_pair, read_rows
-from sgcl.corpus.subwords import segmenters
-from sgcl.corpus.tags import tag_of_line, tagged
+from sgcl.corpus.subwords.segmentation import segmenters
+from sgcl.corpus.subwords.tags import tag_of_line, tagged
 from sgcl.runtime.atomic import read_json, text_output
 from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked

@@ -4,11 +4,11 @@ import logging
 from pathlib import Path
 
 from sgcl.config.text import PART_BREAK, Text
-from sgcl.corpus.binarizing import read_dictionary
 from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import read_pairs, write_pairs
-from sgcl.corpus.subwords import in_parts, segmenter
-from sgcl.corpus.tags import tag_of_line, tagged
+from sgcl.corpus.subwords.binarized import read_dictionary
+from sgcl.corpus.subwords.segmentation import in_parts, segmenter
+from sgcl.corpus.subwords.tags import tag_of_line, tagged
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import read_pairs, write_pairs
-from sgcl.corpus.tokenizing import tokenizer
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 
 
 def main(corpus: Path, language: str, text: Text, output: Path) -> None:

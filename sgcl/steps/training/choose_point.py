@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from sgcl.config.sweeps import edges
+from sgcl.config.systems.sweeps import edges
 from sgcl.corpus.pairs import read_pairs
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import read_translations
@@ -49,7 +49,7 @@ def main(
         for name, run in sorted(runs.items(), key=lambda item: _in_order(trials[item[0]]))
     ]
     write_table(table, ["system", "seed", *point, *OUTCOME_COLUMNS], rows)
-    write_json(choice, trials[best].changed())
+    write_json(choice, trials[best].non_default_values())
     log.info("chose %s, with validation BLEU %.2f", best, bleu[best])
     for key in at_edge:
         log.warning(f"the best value of `{key}`, {point[key]}, lies at the edge of the sweep. Add one beyond it.")

@@ -7,14 +7,14 @@ from pathlib import Path
 from sgcl.config.start import Start, is_on_hub, kind_of
 from sgcl.config.text import SubwordModel, Text
 from sgcl.corpus.pairs import read_rows
-from sgcl.corpus.text_revisions import LATEST_REVISION
+from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.nmt.devices import Device
 from sgcl.nmt.pretrained.importing import import_checkpoint
 from sgcl.pretrained import hub
 from sgcl.pretrained.checkpoint_files import checkpoint_files
 from sgcl.results import layout
 from sgcl.results.models import TRANSFORMERS, WEIGHTS, Models
-from sgcl.runtime.atomic import copy_file, write_lines, written_aside
+from sgcl.runtime.atomic import atomic_write, copy_file, write_lines
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def main(
     if any(start.languages or ()):
         log.info("its language tokens are %s", " and ".join(filter(None, start.languages or ())))
     names = layout.both_codes(subword_model)
-    with written_aside(output) as folder:
+    with atomic_write(output) as folder:
         (folder / WEIGHTS).mkdir(parents=True)
         if is_on_hub(start.path) or kind_of(Path(start.path)) == "transformers":
             from sgcl.nmt.pretrained.from_transformers import import_transformers_model
@@ -50,7 +50,12 @@ def main(
                 (_write_codes if start.codes else copy_file)(codes, folder / name)
             if (origin := Path(start.path, TRANSFORMERS)).is_dir():
                 shutil.copytree(origin, folder / TRANSFORMERS)
-        form = {"source": languages[0], "target": languages[1], "text": text.changed(), "max_subwords": max_subwords}
+        form = {
+            "source": languages[0],
+            "target": languages[1],
+            "text": text.non_default_values(),
+            "max_subwords": max_subwords,
+        }
         form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
         Models(Path(), cache).write_manifest(folder, identity, form)
     for name, target in zip(names, (source_codes, target_codes), strict=True):

@@ -10,9 +10,9 @@ import numpy as np
 
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
-from sgcl.corpus.binarizing import kept_lines
 from sgcl.corpus.origins import Origins
-from sgcl.corpus.text_revisions import LATEST_REVISION
+from sgcl.corpus.subwords.binarized import kept_lines
+from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Phase
@@ -122,10 +122,10 @@ def main(
         "subsets": digest([(membership if ranks is None else ranks).tobytes()]) if subsets else None,
         "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
         "language": language,
-        "text": text.changed(),
-        "model": model.changed(),
-        "training": training.changed(),
-        "curriculum": schedule.changed(),
+        "text": text.non_default_values(),
+        "model": model.non_default_values(),
+        "training": training.non_default_values(),
+        "curriculum": schedule.non_default_values(),
         **({"start": read_json(start / MANIFEST)["identity"]} if start else {}),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
         **({"vanillas_decay": asdict(decay)} if decay else {}),
@@ -149,7 +149,7 @@ def main(
     form: dict[str, Any] = {
         "source": source_language,
         "target": language,
-        "text": text.changed(),
+        "text": text.non_default_values(),
         "max_subwords": max_subwords,
     }
     form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}

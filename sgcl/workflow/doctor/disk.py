@@ -5,8 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from sgcl.config.guides import EARLY_PERCENTAGES
-from sgcl.config.recipes import Recipe
+from sgcl.config.systems.guides import EARLY_PERCENTAGES
+from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.jobs.training import STEP, really_trains, run_of
 from sgcl.plan.targets import Selection
 from sgcl.plan.weights import weight_counts

@@ -6,7 +6,7 @@ import subprocess
 import psutil
 
 from sgcl.config.experiment import Experiment
-from sgcl.config.recipes import Recipe
+from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.gpus import visible_gpus

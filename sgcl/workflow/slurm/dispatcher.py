@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from sgcl.workflow.adapter import Submission
 from sgcl.workflow.slurm import accounting
+from sgcl.workflow.slurm.backoff import REMINDER_SECONDS, BackOff
 from sgcl.workflow.slurm.commands import SlurmError, sbatch
-from sgcl.workflow.slurm.patience import REMINDER_SECONDS, BackOff
 from sgcl.workflow.slurm.queue import FINAL_STATES, Queue, QueuedJob, cancel
 from sgcl.workflow.slurm.refusals import is_lasting, is_outage, may_pass
 from sgcl.workflow.slurm.resubmission import REFUSED, VANISHED, Ending

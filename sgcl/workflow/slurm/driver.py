@@ -13,8 +13,8 @@ from sgcl.plan.targets import freshness_of
 from sgcl.results.records import Job
 from sgcl.workflow.adapter import Snakemake, Submission
 from sgcl.workflow.slurm import checks
+from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.dispatcher import Dispatcher, Run
-from sgcl.workflow.slurm.patience import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue
 from sgcl.workflow.slurm.resubmission import Resubmission
 from sgcl.workflow.slurm.site import Route, read_site, refuse_unknown_keys

@@ -1,0 +1,1 @@
+"""The commands for a corpus by itself."""

@@ -1,0 +1,15 @@
+"""`sgcl rerank`: the best candidate of each sentence."""
+
+import sys
+from argparse import Namespace
+
+from sgcl.cli.kbest.list_options import check_list_options, lists_from
+from sgcl.mert import read_weights, rerank
+
+
+def main(arguments: Namespace) -> int:
+    check_list_options(arguments)
+    lists, _ = lists_from(arguments.nbest, arguments, sentence_counts=None)
+    chosen = rerank(lists, read_weights(arguments.weights, lists.labels))
+    sys.stdout.buffer.write("".join(f"{text}\n" for text in chosen).encode())
+    return 0

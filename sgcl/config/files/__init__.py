@@ -1,0 +1,1 @@
+"""From experiment files to checked settings."""

@@ -1,0 +1,1 @@
+"""The settings that tell one system from another."""

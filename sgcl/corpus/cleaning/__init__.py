@@ -1,0 +1,1 @@
+"""Which training pairs are dropped, and why."""

@@ -1,0 +1,48 @@
+"""What a user should hear about cleaning: rules that drop much, and faults that no rule is set to drop."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from sgcl.config.text import Cleaning
+from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
+from sgcl.corpus.pairs import Pair
+
+EXAMPLES = 3
+_LARGE_SHARE = 0.05
+_NOTABLE_SHARE_OF_FAULTS = 0.005
+_ADVICE = {
+    "shares_held_out": "Give `data.valid` and `data.test` to keep them.",
+    "overlap": "See `cleaning.drop_overlap`.",
+    "length": "See `cleaning.min_words` and `cleaning.max_words`.",
+    "ratio": "See `cleaning.max_ratio`.",
+    "script": "See `cleaning.min_script_share`. A language code can name the script, as `hi-Latn` does.",
+    "duplicates": "To train on a corpus more often, list it once and give it a `weight`.",
+    "subword_length": "See `cleaning.max_subwords`.",
+    "subword_ratio": "See `cleaning.max_subword_ratio`.",
+}
+
+
+def large_drop_warnings(
+    read: int, drops: Mapping[str, int], examples: Mapping[str, Sequence[Pair]], name_line: Callable[[int], str]
+) -> Iterator[str]:
+    for rule, count in drops.items():
+        if rule != "held_out" and count > _LARGE_SHARE * read:
+            advice = _ADVICE.get(rule, f"See `cleaning.{rule}`.")
+            summary = f"the rule `{rule}` dropped {count:,} of {read:,} pairs ({count / read:.0%}). {advice}"
+            yield _with_examples(summary, examples.get(rule, ()), name_line)
+
+
+def kept_fault_warnings(sample: Sequence[Pair], settings: Cleaning, name_line: Callable[[int], str]) -> Iterator[str]:
+    faults = (
+        ("markup", settings.markup, has_markup_side, "hold markup"),
+        ("placeholders", settings.placeholders, has_placeholder_side, "have a placeholder in place of a sentence"),
+    )
+    for rule, is_on, has_fault, fault in faults:
+        found = [] if is_on else list(filter(has_fault, sample))
+        if len(found) > _NOTABLE_SHARE_OF_FAULTS * len(sample):
+            summary = f"about {len(found) / len(sample):.0%} of the pairs {fault}. `cleaning.{rule}: true` drops them."
+            yield _with_examples(summary, found, name_line)
+
+
+def _with_examples(summary: str, pairs: Sequence[Pair], name_line: Callable[[int], str]) -> str:
+    shown = (f"{name_line(pair.line)}: {pair.source[:80]!r} → {pair.target[:80]!r}" for pair in pairs[:EXAMPLES])
+    return "\n".join([summary, *shown])

@@ -1,0 +1,1 @@
+"""Text and noise that are made up from a seed."""

@@ -1,0 +1,1 @@
+"""Words to subwords and to fairseq's binarized data, and back."""

@@ -1,0 +1,1 @@
+"""Models and curricula as folders for use elsewhere."""

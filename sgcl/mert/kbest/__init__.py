@@ -1,0 +1,1 @@
+"""K-best lists and weights, in memory and as files."""

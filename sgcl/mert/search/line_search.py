@@ -1,0 +1,137 @@
+"""Och's exact line search.
+
+After a step along a direction, a candidate scores `intercept + step * slope`: a line. A sentence's winner
+changes only at the thresholds of its lines' upper envelope, so the objective is constant between thresholds.
+"""
+
+import numpy as np
+from numba import njit
+
+from sgcl.mert.kbest.pool import Pool
+from sgcl.mert.search.objective import objective
+
+# Thresholds beyond this come from parallel lines whose slopes differ only by rounding.
+_FARTHEST = 1e6
+
+
+class Direction:
+    """Each candidate's slope, and each sentence's candidates by rising slope, which no weight changes."""
+
+    def __init__(self, slopes: np.ndarray, offsets: np.ndarray) -> None:
+        self.slopes = np.ascontiguousarray(slopes, dtype=np.float64)
+        self.order = _by_rising_slope(self.slopes, offsets)
+
+
+def error_surface(pool: Pool, intercepts: np.ndarray, direction: Direction) -> tuple[np.ndarray, np.ndarray]:
+    """All sentences' n thresholds in order, and the objective of the n + 1 intervals that they bound."""
+    lists = pool.lists
+    lines, begins = _upper_envelopes(intercepts, direction.slopes, direction.order, lists.offsets, pool.counts)
+    # Each sentence's leftmost line begins at minus infinity, so those come first.
+    leftmost = lines[begins == -np.inf]
+    changes, totals = np.argsort(begins)[len(leftmost) :], pool.totals(leftmost)
+    return begins[changes], _sweep(
+        pool.formula, pool.statistics, pool.counts[lists.sentences[lines]], totals, lines, changes
+    )
+
+
+def best_step(
+    thresholds: np.ndarray, qualities: np.ndarray, lowest: float = -np.inf, highest: float = np.inf
+) -> tuple[float, float]:
+    """A step into the best interval between `lowest` and `highest`, the nearest of equals, and its objective.
+
+    Steps are to be measured so that 1 changes the scores about as much as all present weights together.
+    """
+    edges = np.concatenate([[-np.inf], thresholds, [np.inf]]).clip(max(lowest, -_FARTHEST), min(highest, _FARTHEST))
+    lower, upper = edges[:-1], edges[1:]
+    nearest = np.minimum(np.maximum(lower, 0), upper)
+    distance = np.abs(nearest)
+    # Skip intervals that are empty, or that exist only through rounding.
+    qualities = np.where(upper - lower > 1e-9 * (1 + distance), qualities, -np.inf)
+    best = np.where(qualities == qualities.max(), distance, np.inf).argmin()
+    # Go at most 1 into the interval: the middle of a huge one would let this direction outweigh all others.
+    middle = (max(lower[best], nearest[best] - 1) + min(upper[best], nearest[best] + 1)) / 2
+    return float(middle), float(qualities[best])
+
+
+@njit(cache=True, nogil=True)
+def _by_rising_slope(slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    order = np.empty(len(slopes), np.uint32)
+    for sentence in range(len(offsets) - 1):
+        first, end = offsets[sentence], offsets[sentence + 1]
+        # A loop, because numba takes seconds to compile an assignment to a slice.
+        for place, row in enumerate(np.argsort(slopes[first:end], kind="mergesort")):
+            order[first + place] = first + row
+    return order
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _upper_envelopes(
+    intercepts: np.ndarray, slopes: np.ndarray, order: np.ndarray, offsets: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lines on each sentence's envelope from left to right, and the step where each begins to win."""
+    lines, begins = np.empty(len(order), np.int64), np.empty(len(order))
+    scratch = np.empty(2 * (offsets[1:] - offsets[:-1]).max() + 2, np.uint32)
+    size = 0
+    for sentence in range(len(offsets) - 1):
+        if not counts[sentence]:
+            continue
+        bottom = size
+        for line in _contenders(intercepts, order[offsets[sentence] : offsets[sentence + 1]], scratch):
+            begin = -np.inf
+            while size > bottom:
+                top = lines[size - 1]
+                lead, steeper_by = intercepts[top] - intercepts[line], slopes[line] - slopes[top]
+                # Of parallel lines the higher wins everywhere, and of equal ones the first.
+                begin = lead / steeper_by if steeper_by > 0 else (np.inf if lead >= 0 else -np.inf)
+                if begin > begins[size - 1]:
+                    break
+                # The top line is overtaken before it begins to win.
+                size -= 1
+                begin = -np.inf
+            if begin < np.inf:
+                lines[size], begins[size] = line, begin
+                size += 1
+    return lines[:size], begins[:size]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _contenders(intercepts: np.ndarray, by_slope: np.ndarray, scratch: np.ndarray) -> np.ndarray:
+    """The few lines that can be on the envelope: those that start above all flatter ones, or all steeper ones.
+
+    Every line is written, and is kept by advancing the index. An `if` here would often be mispredicted.
+    """
+    kept, highest = 0, -np.inf
+    for line in by_slope:
+        scratch[kept] = line
+        kept += intercepts[line] > highest
+        highest = max(highest, intercepts[line])
+    winner, free, highest = scratch[kept - 1], len(scratch) - 1, -np.inf
+    for line in by_slope[::-1]:
+        if line == winner:
+            break
+        scratch[free] = line
+        free -= intercepts[line] >= highest
+        highest = max(highest, intercepts[line])
+    for place in range(free + 1, len(scratch)):
+        scratch[kept] = scratch[place]
+        kept += 1
+    return scratch[:kept]
+
+
+@njit(cache=True, nogil=True)
+def _sweep(
+    formula: int, statistics: np.ndarray, counts: np.ndarray, totals: np.ndarray, lines: np.ndarray, changes: np.ndarray
+) -> np.ndarray:
+    # Fetching the rows in a loop of its own lets the processor wait for many of them at once.
+    differences = np.empty((len(lines), len(totals)))
+    for place in range(1, len(lines)):
+        new, old = lines[place], lines[place - 1]
+        for column in range(len(totals)):
+            differences[place, column] = counts[place] * (statistics[new, column] - statistics[old, column])
+    qualities = np.empty(len(changes) + 1)
+    qualities[0] = objective(formula, totals)
+    for number, change in enumerate(changes):
+        for column in range(len(totals)):
+            totals[column] += differences[change, column]
+        qualities[number + 1] = objective(formula, totals)
+    return qualities

@@ -1,0 +1,109 @@
+"""Where the climbs start, and which weights come of them: the best, or their mean over bootstrap samples."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from sgcl.mert.kbest.pool import Pool
+from sgcl.mert.options import Options
+from sgcl.mert.search.bounds import Bounds
+from sgcl.mert.search.coordinate_ascent import Axes, Climber, Summit
+from sgcl.mert.search.jit import compile_search
+from sgcl.runtime.progress import tracked
+
+# Each kind of draw adds its number to the seed. Plain restarts add none, so that stored results can be reproduced.
+_FRESH, _NEARBY, _BAG, _FOLD = range(1, 5)
+# So many climbs start near one point, before the best point is chosen anew.
+_WAVE = 4
+
+
+class Optimum(NamedTuple):
+    weights: np.ndarray
+    quality: float
+    quality_by_start: list[float]
+    """What each start or bag reached. The given start comes first, and the best one includes its refinements."""
+
+
+class Optimiser:
+    """Each climb has random numbers of its own, so the number of threads changes nothing."""
+
+    def __init__(self, pool: Pool, options: Options) -> None:
+        compile_search()
+        self.pool, self._options, self._axes = pool, options, Axes(pool.lists)
+
+    def optimise(self, start: np.ndarray, bounds: Bounds, counts: np.ndarray | None = None) -> Optimum:
+        """With `counts`, it searches briefly, on only the sentences that count.
+
+        Without bags the result is `start`, within the bounds and normalised, unless other weights beat it.
+        """
+        options, start = self._options, bounds.clip(start)
+        pool = self.pool if counts is None else self.pool._replace(counts=counts)
+        climber = Climber(pool, self._axes, bounds, options.random_directions)
+        if not climber.axes:
+            return Optimum(*(summit := climber.climb(start, self._rng(0))), [summit.quality])
+        if options.bags:
+            return self._bagged(climber, start, bounds)
+        if counts is not None:
+            return Optimum(*(summit := self._briefly(climber, start, self._rng(0, _FOLD))), [summit.quality])
+
+        def climb(number: int) -> Summit:
+            rng = self._rng(number)
+            return climber.climb(climber.random_weights(start, rng) if number else start, rng)
+
+        summits = self._each(climb, range(1 + options.restarts), "starts")
+        best = max(range(len(summits)), key=lambda number: summits[number].quality)
+        summits[best] = self._refined(climber, start, summits[best])
+        return Optimum(*summits[best], [summit.quality for summit in summits])
+
+    def _refined(self, climber: Climber, start: np.ndarray, best: Summit) -> Summit:
+        """Half of these climbs are like Moses', which finds other summits. The rest start near the best so far."""
+        count = self._options.refinements_for(len(self.pool.statistics))
+        # Climbs from scratch take the longest, so there are none if the count is below 4.
+        from_scratch = count // 4 * 2
+
+        def fresh(number: int) -> Summit:
+            rng = self._rng(number, _FRESH)
+            return climber.climb(climber.unscaled_weights(start, rng), rng, steepest=True)
+
+        def nearby(number: int) -> Summit:
+            rng = self._rng(number, _NEARBY)
+            return climber.climb(climber.weights_near(best.weights, rng), rng)
+
+        best = _highest([best, *self._each(fresh, range(from_scratch), "refinements")])
+        for first in range(from_scratch, count, _WAVE):
+            best = _highest([best, *self._each(nearby, range(first, min(first + _WAVE, count)), "refinements")])
+        return best
+
+    def _bagged(self, climber: Climber, start: np.ndarray, bounds: Bounds) -> Optimum:
+        pool, seen = climber.pool, np.flatnonzero(climber.pool.counts)
+
+        def tune_on_bag(number: int) -> Summit:
+            rng = self._rng(number, _BAG)
+            bag = pool._replace(counts=np.zeros(len(pool.counts)))
+            bag.counts[seen] = rng.multinomial(len(seen), np.full(len(seen), 1 / len(seen)))
+            return self._briefly(Climber(bag, self._axes, bounds, self._options.random_directions), start, rng)
+
+        by_bag = [summit.weights for summit in self._each(tune_on_bag, range(self._options.bags), "bags")]
+        # Weight the bags as if their scores had the same spread. A weighted mean stays within every bound.
+        mean = np.average(by_bag, axis=0, weights=[1 / climber.size(weights) for weights in by_bag])
+        weights = bounds.normalised(bounds.clip(mean))
+        quality, *qualities = (pool.quality(pool.lists.scores(one)) for one in [weights, *by_bag])
+        return Optimum(weights, quality, qualities)
+
+    def _briefly(self, climber: Climber, start: np.ndarray, rng: np.random.Generator) -> Summit:
+        restarts = self._options.brief_restarts_for(len(self.pool.statistics))
+        starts = [start, *(climber.random_weights(start, rng) for _ in range(restarts))]
+        return _highest([climber.climb(weights, rng) for weights in starts])
+
+    def _rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self._options.seed, *stream])
+
+    def _each(self, climb: Callable[[int], Summit], numbers: range, unit: str) -> list[Summit]:
+        with ThreadPoolExecutor(self._options.threads) as threads:
+            return list(tracked(threads.map(climb, numbers), unit, len(numbers)))
+
+
+def _highest(summits: list[Summit]) -> Summit:
+    return max(summits, key=lambda summit: summit.quality)

@@ -1,0 +1,191 @@
+"""The settings that pretrained models decide. They become part of the experiment, and so of its provenance."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sgcl.config.experiment import Experiment
+from sgcl.config.start import PICKLES, SAFETENSORS, SHAPE, Start, is_on_hub, kind_of, matching
+from sgcl.config.text import Text
+from sgcl.corpus.pairs import count_rows
+from sgcl.corpus.subwords.binarized import read_dictionary
+from sgcl.corpus.subwords.tags import tags_in
+from sgcl.corpus.tokenization.text_revisions import revision
+from sgcl.errors import UserError
+from sgcl.pretrained import architectures, hub
+from sgcl.pretrained.checkpoint_files import checkpoint_files
+from sgcl.pretrained.language_tokens import language_tokens, require_languages
+from sgcl.results import layout
+from sgcl.runtime.atomic import read_json
+from sgcl.runtime.checksums import checksum
+from sgcl.runtime.model_environment import unpack_portable_files
+
+Settings = dict[str, Any]
+_SIDES = ("source", "target")
+
+
+def adopted_settings(experiment: Experiment, before: dict[str, str], is_stored: bool = False) -> list[tuple[str, Any]]:
+    """By their dotted keys. A name on the hub keeps the commit that it has in `before`, the latest run's places.
+
+    An experiment that `is_stored` has these settings already, so its models need not be at hand.
+    """
+    settings: Settings = {}
+    if experiment.mirror and any(map(is_on_hub, experiment.pretrained_places.values())):
+        # Without internet, only a pack can tell what a name on the hub stands for.
+        unpack_portable_files(Path(experiment.mirror), experiment.machine.cache_folder)
+    for key, place in experiment.pretrained_places.items():
+        if is_stored and before.get(key) == place and (is_on_hub(place) or not Path(place).exists()):
+            continue
+        with _about(key, place):
+            known = before[key] if before.get(key, "").partition("@")[0] == place else place
+            place = hub.pinned(known, experiment.machine.cache_folder) if is_on_hub(place) else place
+            settings |= _of_start(experiment, place) if key == "model.start_from" else _of_guide(experiment, key, place)
+    return list(settings.items())
+
+
+@contextmanager
+def _about(key: str, place: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{key}: {'' if place in str(error) else f'{place}: '}{error}") from error
+
+
+def _of_guide(experiment: Experiment, key: str, place: str) -> Settings:
+    guide, data = experiment.guides[name := key.split(".")[1]], experiment.data
+    folder = _transformers_folder(place, experiment)
+    architectures.configuration(folder)
+    return {
+        key: place,
+        f"guides.{name}.languages": language_tokens(folder, (data.source, data.target), guide.languages),
+    }
+
+
+def _of_start(experiment: Experiment, place: str) -> Settings:
+    start, path = experiment.model.start_from, Path(place)
+    assert start
+    if path.resolve().is_relative_to(Path(experiment.results, experiment.name).resolve()) and not is_on_hub(place):
+        raise UserError("it lies in this experiment's results, which the run would replace. Give another `name`.")
+    if (start.codes or start.sentencepiece) and (is_on_hub(place) or path.is_dir()):
+        raise UserError("this model brings its own subwords, so it takes neither `codes` nor `sentencepiece`")
+    start, is_checkpoint = start.model_copy(update={"path": place}), not is_on_hub(place) and _is_fairseq(path)
+    settings, tokens, tags = _of_checkpoint(experiment, start) if is_checkpoint else _of_transformers(experiment, start)
+    _refuse_contradictions(experiment, settings)
+    for key, corpus in experiment.data.corpora.items():
+        if corpus.tag and corpus.tag not in tags:
+            raise UserError(f"its vocabulary lacks the tag '{corpus.tag}' of data.{key}, and cannot be extended")
+    if settings["bpe.vocabulary"] == "separate" and (models := experiment.feature_models):
+        raise UserError(
+            f"it has a vocabulary for each language, so `{models[0]}` in `mert.features` cannot start from it"
+        )
+    if settings["model.decoder_layers"] == settings["model.layers"]:
+        settings["model.decoder_layers"] = None
+    return settings | {"model.start_from": start.non_default_values() | {"languages": tokens}}
+
+
+def _is_fairseq(path: Path) -> bool:
+    if (kind := kind_of(path)) is None:
+        runs = layout.runs_in(path / layout.MODELS)
+        hint = f" Name one of its models, such as {path / runs[0].folder}." if runs else ""
+        hint = " Run its experiment once with this sgcl, or export it." if (path / "training.json").exists() else hint
+        raise UserError(f"it holds no model of sgcl or transformers.{hint}" if path.exists() else _missing(path))
+    if kind == "fairseq" and path.suffix != ".pt" and path.with_name("config.json").exists():
+        raise UserError("name the folder of this file")
+    return kind != "transformers"
+
+
+def _missing(path: Path) -> str:
+    return f"there is no {path}. A model on Hugging Face is named like `Helsinki-NLP/opus-mt-en-de`."
+
+
+def _transformers_folder(place: str, experiment: Experiment) -> Path:
+    if not (is_on_hub(place) or Path(place).exists()):
+        raise UserError(_missing(Path(place)))
+    folder = hub.fetch(place, experiment.machine.cache_folder, weights=False)
+    if not (is_on_hub(place) or (kind_of(folder) == "transformers" and matching(folder, (*SAFETENSORS, *PICKLES)))):
+        raise UserError("it is no folder with config.json and model.safetensors, as `save_pretrained` writes them")
+    return folder
+
+
+def _of_transformers(experiment: Experiment, start: Start) -> tuple[Settings, list[str | None], list[str]]:
+    folder, data = _transformers_folder(start.path, experiment), experiment.data
+    config = architectures.configuration(folder)
+    architecture = architectures.architecture_of(config)
+    if not matching(folder, ("*.spm", "*.model", "tokenizer.json")):
+        raise UserError("it lacks its tokenizer's files. Save the tokenizer into the same folder.")
+    settings = _shape(architecture) | _text(Text(reversible=True, pieces=True))
+    settings |= {"bpe.model": "sentencepiece", "bpe.merges": config.get("vocab_size")}
+    settings["bpe.vocabulary"] = "separate" if (folder / "target_vocab.json").exists() else "joint"
+    tags = tags_in(read_json(folder / "vocab.json")) if (folder / "vocab.json").exists() else []
+    return settings, language_tokens(folder, (data.source, data.target), start.languages), tags
+
+
+def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, list[str | None] | None, list[str]]:
+    languages = experiment.data.source, experiment.data.target
+    files = checkpoint_files(start, languages)
+    form, architecture = files.form, files.architecture
+    if any(start.languages or ()):
+        raise UserError("only a model of transformers takes language tokens")
+    has_tokens = bool(architecture.get("source_prefix"))
+    if has_tokens or not start.languages:
+        declared = [form.source, form.target] if form else [architecture.get(f"{side}_lang") for side in _SIDES]
+        anew = "Export it to transformers, and start from that to choose its languages anew."
+        require_languages(
+            declared, languages, anew if has_tokens else "`languages: [null, null]` uses it all the same."
+        )
+    for file in start.files if form else ():
+        expected = files.sha256.get(str(file.relative_to(start.path)))
+        if expected and checksum(file, experiment.machine.cache_folder) != expected:
+            raise UserError(f"{file} is damaged, or was changed after the model was made")
+    if form and any(revision(language, form.text) > form.text_revision for language in languages):
+        raise UserError("its text was tokenized by rules that sgcl has since corrected, so it cannot be continued")
+    has_pieces = form.text.pieces if form else bool(start.sentencepiece)
+    text = _text(form.text) if form else {"text.pieces": has_pieces} | ({"text.reversible": True} if has_pieces else {})
+    is_joint = files.dictionaries[0].read_bytes() == files.dictionaries[1].read_bytes()
+    settings = _shape(architecture) | text | {"bpe.vocabulary": "joint" if is_joint else "separate"}
+    settings |= {"bpe.model": "sentencepiece" if has_pieces else "subword-nmt"}
+    settings["bpe.merges"] = _merges(files.codes[0], has_pieces)
+    return settings, start.languages, tags_in(read_dictionary(files.dictionaries[0]))
+
+
+def _merges(codes: Path, has_pieces: bool) -> int:
+    from sgcl.corpus.subwords.sentencepiece_model import count_merges
+
+    return max(1, count_merges(codes) if has_pieces else count_rows(codes) - codes.read_bytes().startswith(b"#version"))
+
+
+def _shape(architecture: dict[str, Any]) -> Settings:
+    return {f"model.{key}": value for key, value in architectures.shape_of(architecture).items()}
+
+
+def _text(text: Text) -> Settings:
+    return {f"text.{key}": value for key, value in text}
+
+
+def _refuse_contradictions(experiment: Experiment, settings: Settings) -> None:
+    """A default is no contradiction."""
+    found = []
+    for key, value in settings.items():
+        name, field = key.split(".")
+        section = getattr(experiment, name)
+        if field in section.model_fields_set and getattr(section, field) not in (value, None) and field != "pieces":
+            found.append(f"`{key}` is {_shown(value)}, not {_shown(getattr(section, field))}")
+    if found:
+        raise UserError(
+            f"the model brings its own shape and subwords: {'; '.join(found)}. "
+            "Remove these settings. If a preset has them, extend `fine-tune` in its place."
+        )
+
+
+def _shown(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def refuse_overriding(experiment: Experiment, keys: list[str]) -> None:
+    """A results folder does not tell which of its settings were typed, and which its pretrained models decided."""
+    decided = ["data.source", "data.target", *experiment.pretrained_places]
+    decided += ["text", "bpe", *(f"model.{key}" for key in SHAPE)] * bool(experiment.model.start_from)
+    for key in keys if experiment.pretrained_places else ():
+        if any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in decided):
+            raise UserError(f"--set {key}: a pretrained model rests on this. Change it in the experiment's file.")

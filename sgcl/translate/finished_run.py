@@ -1,0 +1,208 @@
+"""A results folder, read by what it says of itself. The experiment's file may have been edited since."""
+
+import logging
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+
+from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.evaluation import Evaluation
+from sgcl.config.experiment import GUIDE_PREFIX
+from sgcl.config.mert import FEATURE_MODELS
+from sgcl.config.start import PRETRAINED
+from sgcl.config.systems.recipes import Recipe
+from sgcl.corpus.subwords.binarized import count_symbols
+from sgcl.corpus.text_form import Side, TextForm
+from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
+from sgcl.curriculum.schedules.filtering import Filter
+from sgcl.errors import UserError, suggestion
+from sgcl.plan.jobs import jobs_of
+from sgcl.plan.upgrade import latest_plan, records_of, text_form_of
+from sgcl.results import layout
+from sgcl.results.freshness import Freshness
+from sgcl.results.layout import Run
+from sgcl.results.models import MANIFEST, Models, validation_curve
+from sgcl.results.provenance import stored_provenance
+from sgcl.results.sweeps import read_choice
+from sgcl.runtime.atomic import read_json
+from sgcl.runtime.tables import read_table
+from sgcl.translate.engine import Engine, Translate
+from sgcl.translate.finished_model import FinishedModel, open_model
+from sgcl.translate.text_files import TextFiles, dictionaries_in
+from sgcl.translate.tuned_translator import tuned_translator
+
+log = logging.getLogger(__name__)
+
+
+class FinishedRun:
+    def __init__(self, folder: Path, cache: Path) -> None:
+        if not stored_provenance(folder):
+            raise UserError(f"there are no results in {folder}. Run the experiment first, or give --results.")
+        self.folder, self.plan, self.models = folder, latest_plan(folder, cache), Models(folder, cache)
+        self.experiment = self.plan.experiment
+        """The settings of the latest run."""
+
+    @cached_property
+    def freshness(self) -> Freshness:
+        """Judges by the latest run's settings. A job that this run lacked is judged by those of its own record."""
+        records, jobs = records_of(self.plan), jobs_of(self.plan)
+        others = sorted(set(records.names()) - {job.name for job in jobs})
+        return Freshness([*(record.job for name in others for record in records.of(name)[:1]), *jobs], records)
+
+    def model(self, run: Run) -> FinishedModel:
+        folder = self.folder / (layout.START if self.experiment.is_untouched(run.system) else run.folder)
+        if not folder.is_dir():
+            raise UserError(f"{run}, is not finished in {self.folder}. Run the target {run.folder}.")
+        if (folder / MANIFEST).exists():
+            return open_model(folder, self.models)
+        # A model of format 1 has no codes of its own until a run has upgraded its folder.
+        read_json(self.folder / run.outcome, "Restore it, or run the experiment to have it written again.")
+        text_files = self.folder, self.folder / layout.subwords("valid")
+        return open_model(folder, self.models, text_form_of(self.plan, run), text_files)
+
+    def text_files(self) -> TextFiles:
+        """The latest run's text settings and subword models. They exist before any training."""
+        experiment, data, fresh = self.experiment, self.experiment.data, self.freshness.is_fresh
+        has_dictionary = fresh(f"{layout.BINARIZED}/dict.source.txt") and fresh(f"{layout.BINARIZED}/dict.target.txt")
+        if not all(
+            map(fresh, [*layout.both_codes(experiment.bpe.model), *[layout.subwords("train")] * (not has_dictionary)])
+        ):
+            raise UserError(f"{self.folder} has no subword model for its latest settings. Run the target `bpe`.")
+        form = TextForm(
+            source=data.source,
+            target=data.target,
+            text=experiment.text,
+            max_subwords=experiment.cleaning.max_subwords,
+            subword_model=experiment.bpe.model,
+            text_revision=LATEST_REVISION,
+        )
+
+        def counted(side: Side) -> frozenset[str]:
+            if experiment.model.start_from:
+                return dictionaries_in(self.folder / layout.START_WEIGHTS)(side)
+            codes = [self.folder / name for name in layout.both_codes(experiment.bpe.model)]
+            sides = count_symbols(self.folder / layout.subwords("train"), experiment.text, experiment.bpe, 1, codes)
+            return frozenset(sides[side == "target"])
+
+        return TextFiles(
+            form, self.folder, dictionaries_in(self.folder / layout.BINARIZED) if has_dictionary else counted
+        )
+
+    def choose(self, system: str | None, seed: int | None) -> Run:
+        """Without a system or seed, it takes the single model with the best validation BLEU, a fresh one if any is."""
+        if self.experiment.is_untouched((system or "").lower()) and (self.folder / layout.START).is_dir():
+            return Run(PRETRAINED, self.experiment.seeds[0])
+        finished = self._finished()
+        if not finished:
+            raise UserError(f"no system is finished in {self.folder}. `sgcl status` shows how far the run is.")
+        names = dict.fromkeys(one.system for one in finished)
+        if system and not (named := [name for name in names if name.lower() == system.lower()]):
+            raise UserError(f"{self.folder} has no finished system '{system}'.{suggestion(system, names)}")
+        of_system = [one for one in finished if (one.system in named if system else one.system != "mert")]
+        if not (fitting := [one for one in of_system if seed in (None, one.seed)]):
+            seeds = ", ".join(map(str, sorted({one.seed for one in of_system})))
+            raise UserError(f"{system or 'a system'} is finished for seed {seeds or 'none'}, but not for seed {seed}")
+        latest = [one for one in fitting if one.system in self.experiment.systems_of(one.seed)] or fitting
+        fresh = [one for one in latest if self.freshness.is_fresh(one.outcome)]
+        best, *others = fitting = fresh or latest
+        if others:
+            scores, origin = self._validation_scores(fitting)
+            best = max(fitting, key=scores.__getitem__)
+            log.info(f"{best}, is the best of {len(fitting)} on validation: {scores[best]:.2f} BLEU in {origin}")
+        if not fresh and (job := self.freshness.maker(best.outcome)):
+            log.warning(f"{best}, is stale ({self.freshness.reason(job)}). It translates as it was trained.")
+        return best
+
+    def ranking(self, system: str | None, seed: int) -> Path:
+        """The `subsets.tsv` that a system trains by. A ranking that no system uses goes by its own name."""
+        swept = {name: self.recipe(name) for name in self.plan.swept_systems}
+        name = (system or self.experiment.recipes.recovery_ranking(swept)).lower()
+        if system and (used := self.experiment.ranking_of(name)):
+            name = self.recipe(name).ranking or used.name
+        tables = {layout.ranking_of(path)[0]: path for path in sorted(self.folder.glob(layout.subsets("*", seed)))}
+        if not (known := next((known for known in tables if known.lower() == name.lower()), None)):
+            others = f" For --system, it has: {', '.join(tables)}." if tables else " The target `split` makes them."
+            raise UserError(f"{self.folder} has no ranking for '{system or name}' and seed {seed}.{others}")
+        self.require_fresh(layout.subsets(known, seed), layout.corpus("train"))
+        return tables[known]
+
+    def require_fresh(self, *paths: str) -> None:
+        for path in paths:
+            if not (self.folder / path).exists():
+                raise UserError(f"{self.folder / path} is missing. Run the target {path} first.")
+            if not self.freshness.is_fresh(path):
+                reason = self.freshness.reason(job) if (job := self.freshness.maker(path)) else "it has no record"
+                raise UserError(
+                    f"{self.folder / path} is stale ({reason}), so the scores may belong to other sentences. "
+                    f"Run the target {path} first."
+                )
+
+    def share_dropped(self, system: str | None) -> float:
+        """The `drop` of this system if it is a filter, and otherwise that of the experiment."""
+        options = self.recipe(system.lower()).schedule.options if system else None
+        return (options if isinstance(options, Filter) else self.experiment.curriculum.filter).drop
+
+    def recipe(self, system: str) -> Recipe:
+        choice = layout.choice(system)
+        if system in self.plan.swept_systems and self.freshness.is_fresh(choice):
+            return read_choice(self.folder / choice).recipe
+        return self.experiment.recipes.of(system)
+
+    def loader(self, run: Run, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
+        """Checks the files at once. The result decodes as the steps `translate_set` and `translate_tuned` do."""
+        if (run := self.without_fallback(run)).system != "mert":
+            return self.model(run).loader(evaluation, tag)
+        parts, model = self.tuned_parts(run)
+        model.text.known_tag(tag)
+        return partial(tuned_translator, parts, read_json(self.folder / run.outcome)["weights"], model.text, tag)
+
+    def without_fallback(self, run: Run) -> Run:
+        """The single system whose translations `mert` repeats, if it does."""
+        if run.system == "mert" and (tuned := read_json(self.folder / run.outcome))["falls_back"]:
+            run = run._replace(system=tuned["best_single_system"])
+            log.info(f"no weights beat '{run.system}' on validation, so `mert` repeats that system's translations")
+        return run
+
+    def tuned_parts(self, run: Run) -> tuple[DecoderParts, FinishedModel]:
+        """The parts of MERT's decoder with absolute paths, and a model whose text files serve them all."""
+        parts = self._tuned_parts(run)
+        model = self.model(run._replace(system=next(iter(parts.checkpoints))))
+        parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
+        parts.text_revision = model.text.form.text_revision
+        parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
+        return parts, model
+
+    def _tuned_parts(self, run: Run) -> DecoderParts:
+        """The parts that the weights were tuned for. They are refused if a model or the lexicon has changed."""
+        records, job = self.freshness.records, self.freshness.maker(run.outcome)
+        for record in records.of(job.name) if job else ():
+            if record.files(run.outcome) == records.files(run.outcome):
+                features = record.job.model_copy(update={"inputs": {"features": record.job.inputs["features"]}})
+                if records.inputs_of(features).items() <= record.inputs.items():
+                    # The latest run knows where the user's own features lie now.
+                    source = job if job and record.has_settings_of(job) else record.job
+                    return DecoderParts(**source.options["parts"])
+        raise UserError(f"{run}, was tuned for other models than are in {self.folder} now. Run the target `mert`.")
+
+    def _finished(self) -> list[Run]:
+        trained = layout.runs_in(self.folder / layout.MODELS)
+        single = [
+            run for run in trained if run.system not in FEATURE_MODELS and not run.system.startswith(GUIDE_PREFIX)
+        ]
+        tuned = [run for run in layout.runs_in(self.folder) if run.system == "mert"]
+        return [run for run in [*single, *tuned] if (self.folder / run.outcome).exists()]
+
+    def _validation_scores(self, runs: list[Run]) -> tuple[dict[Run, float], str]:
+        """The scores and their source. Sources are never mixed, since greedy decoding scores below an ensemble."""
+        if all(map(self.freshness.is_fresh, ["validation.tsv", *(run.outcome for run in runs)])):
+            rows = read_table(self.folder / "validation.tsv")
+            scores = {Run(row["system"], int(row["seed"])): float(row["bleu"]) for row in rows}
+            if scores.keys() >= set(runs):
+                return scores, "validation.tsv"
+
+        def own_score(run: Run) -> float:
+            if run.system == "mert":
+                return read_json(self.folder / run.outcome)["bleu_after"]
+            return max((bleu for _, bleu in validation_curve(self.folder / run.outcome)), default=0)
+
+        return {run: own_score(run) for run in runs}, "its own validations"

@@ -1,0 +1,98 @@
+"""`python -m sgcl.translate.worker LOG GPUS THREADS` keeps a model loaded in the model environment.
+
+Each line of its input is a request, as JSON: a method of `_Worker` and its arguments. Each gets a line in answer.
+"""
+
+import gc
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from sgcl.config.decoder_parts import DecoderParts
+from sgcl.errors import UserError
+from sgcl.nmt.decoding import ct2_engine
+from sgcl.nmt.decoding.searching import Search, translate
+from sgcl.nmt.devices import Device
+from sgcl.runtime.logs import log_to
+from sgcl.runtime.progress import Progress
+
+
+class _Worker:
+    _search: Callable[[list[str]], list]
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+
+    def convert(self, checkpoint: str, folder: str) -> None:
+        ct2_engine.convert(Path(checkpoint), Path(folder))
+
+    def load_converted(self, folder: str, beam: int) -> None:
+        self._use(ct2_engine.beam_search(Path(folder), self._device, beam), beam, models=1)
+
+    def load_checkpoints(self, checkpoints: list[str], beam: int) -> None:
+        from sgcl.nmt.decoding.fairseq_engine import load_models
+        from sgcl.nmt.fast.search import ensemble_search
+
+        models = load_models(list(map(Path, checkpoints)), self._device)
+        self._use(ensemble_search(models, beam), beam, len(models))
+
+    def save_plain_model(self, checkpoint: str, weights: str) -> None:
+        from sgcl.nmt.decoding.plain_models import save_plain_model
+
+        save_plain_model(Path(checkpoint), Path(weights))
+
+    def load_tuned(self, parts: str, weights: dict[str, float]) -> None:
+        from sgcl.nmt.decoding.candidates import Candidates
+
+        candidates = Candidates(DecoderParts.model_validate_json(parts), self._device)
+        self._search = lambda sources: candidates.score(sources, candidates.find(sources, weights))
+
+    def export_for_transformers(
+        self, checkpoint: str, root: str, languages: list[str], beam: int, cache: str, folder: str
+    ) -> str:
+        from sgcl.nmt.pretrained.loading import import_transformers
+        from sgcl.nmt.pretrained.to_transformers import export_transformers_model
+
+        import_transformers(Path(cache))
+        threads = self._device.threads
+        return export_transformers_model(Path(checkpoint), Path(root), languages, beam, threads, Path(folder))
+
+    def load_transformers(self, folder: str, beam: int, prefix: str) -> None:
+        """After `export_for_transformers`. The search then takes and gives raw text."""
+        from sgcl.nmt.decoding.transformers_engine import translator
+
+        translate_raw = translator(Path(folder), self._device, beam, prefix)
+        self._search = lambda sources: translate_raw(sources, Progress("sentences", len(sources)))
+
+    def search(self, sources: list[str]) -> list:
+        """The best subwords of each source; under tuned weights, the rows of their k-best lists."""
+        gc.enable()
+        return self._search(sources)
+
+    def _use(self, search: Search, beam: int, models: int) -> None:
+        def best_of_each(sources: list[str]) -> list[str]:
+            progress = Progress("sentences", len(sources))
+            return [found[0] for found in translate(search, sources, self._device.beam_tokens(beam, models), progress)]
+
+        self._search = best_of_each
+
+
+def serve(log: Path, device: Device) -> None:
+    # Whatever a library prints goes to the log, and so never among the answers.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    log_to(log, capture_output=True)
+    # Until the first search: collecting garbage among torch's modules takes a third of the start.
+    gc.disable()
+    worker = _Worker(device)
+    for method, arguments in map(json.loads, sys.stdin):
+        try:
+            answer = {"result": getattr(worker, method)(**arguments)}
+        except (UserError, OSError) as error:
+            answer = {"error": str(error)}
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]), Device(gpus=int(sys.argv[2]), threads=int(sys.argv[3])))
