@@ -48,6 +48,7 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
     if provenance:
         _refuse_takeover(plan, latest_plan(folder))
     else:
+        _refuse_foreign_folder(folder)
         _name_folders_with_this_corpus(plan)
     return plan
 
@@ -89,6 +90,19 @@ def _refuse_takeover(plan: Plan, latest: Plan) -> None:
                 f"{plan.folder} holds the results of {shown}, which has another training corpus. "
                 "Give this experiment another `name`, or another folder with --results."
             )
+
+
+def _refuse_foreign_folder(folder: Path) -> None:
+    """Jobs replace files of many names, so a first run needs a folder of its own."""
+    # Its records tell a results folder that has lost its provenance.
+    if any((folder / layout.RECORDS).rglob("*.json")) and (folder / "logs").is_dir():
+        return
+    # A dry or refused run leaves hidden entries, and these two.
+    if found := sorted(path for path in folder.glob("[!.]*") if path.name not in ("logs", "fetched")):
+        raise UserError(
+            f"{folder} is no results folder, and a run could replace what it holds, such as {found[0].name}. "
+            "Give this experiment another `name`, or another folder with --results."
+        )
 
 
 def _name_folders_with_this_corpus(plan: Plan) -> None:

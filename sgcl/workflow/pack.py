@@ -2,11 +2,12 @@
 
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sgcl.corpus.download import RemoteFile, fetch, fetch_any
 from sgcl.plan.jobs.text import downloads
 from sgcl.plan.plan import Plan
-from sgcl.runtime.atomic import atomic_write, files_in, remove, write_lines
+from sgcl.runtime.atomic import atomic_write, copy_file, files_in, remove, write_lines
 from sgcl.runtime.environment_building import conda_records, installed_packages, run_pip
 from sgcl.runtime.model_environment import PACK_MARK, copy_portable_files, place_in_pack, prefix_for
 
@@ -22,19 +23,19 @@ def write_pack(plan: Plan, pack: Path) -> None:
 
 
 def _copy_downloads(plan: Plan, pack: Path) -> None:
-    """The pack stands in for a cache, and the real cache for a mirror. That links just the files that are used."""
+    """An empty cache, with the real one as its mirror, gets links to just the files that are used."""
     data, fetched = plan.experiment.data, plan.experiment.machine.cache_folder / "downloads"
-    for name, corpus in downloads(plan).items():
-        if name in data.downloads:
-            fetch(data.downloads[name], pack, fetched)
-        elif corpus.sacrebleu:
-            from sgcl.corpus.sacrebleu_sets import read_set
+    with TemporaryDirectory() as scratch:
+        used = Path(scratch)
+        for name, corpus in downloads(plan).items():
+            if name in data.downloads:
+                fetch(data.downloads[name], used, fetched)
+            elif corpus.sacrebleu:
+                from sgcl.corpus.sacrebleu_sets import read_set
 
-            read_set(corpus.sacrebleu, data.source, data.target, pack, fetched)
-    for link in filter(Path.is_symlink, files_in(pack / "downloads")):
-        with atomic_write(link) as aside:
-            shutil.copyfile(link, aside)
-    remove(pack / "verified")
+                read_set(corpus.sacrebleu, data.source, data.target, used, fetched)
+        for file in files_in(used / "downloads"):
+            copy_file(file, pack / file.relative_to(used))
 
 
 def _pack_environment(prefix: Path, place: Path) -> None:

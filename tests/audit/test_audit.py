@@ -120,6 +120,13 @@ def test_bad_input_is_refused_and_nothing_is_written(tmp_path, sources, targets,
     assert not list(tmp_path.glob("out/*"))
 
 
+def test_an_edited_output_is_never_overwritten(audited, tmp_path):
+    shutil.copytree(audited.folder, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "out/kept.en").write_text("edited\n")
+    assert "kept.en is in the way" in sgcl(*AUDIT, cwd=tmp_path, status=2)
+    assert (tmp_path / "out/kept.en").read_text() == "edited\n"
+
+
 def test_an_input_is_never_overwritten(tmp_path):
     for language in ("en", "de"):
         (tmp_path / f"kept.{language}").write_text(f"{language}\n")

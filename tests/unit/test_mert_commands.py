@@ -187,7 +187,7 @@ def test_a_mistake_is_named_and_nothing_is_written(sgcl, space, tmp_path, option
 
 
 @pytest.mark.parametrize(
-    ("option", "complaint"), [("--init=mine", "would lose its other sections"), ("--feature=F=mine", "of the inputs")]
+    ("option", "complaint"), [("--init=mine", "sgcl did not write it"), ("--feature=F=mine", "of the inputs")]
 )
 def test_the_weights_replace_no_input(sgcl, space, tmp_path, option, complaint):
     (tmp_path / "mine").write_text(text := "[stack]\n6\n[weight]\n1 0 0\n")

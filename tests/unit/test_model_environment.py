@@ -137,7 +137,11 @@ def test_a_pack_gives_a_site_without_internet_all_that_fetch_brings(channel, mac
     portable = ["hub/a--b/commit/model.safetensors", "environments/transformers-1/module.py"]
     for name in portable:
         write_lines(machine.cache_folder / name, [name])
+    write_lines(mine := pack / "verified/corpus.en", ["mine"])
+    (pack / "downloads").mkdir()
+    (link := pack / "downloads/corpus.en").symlink_to(mine)
     write_pack(plan, pack)
+    assert link.is_symlink() and link.read_text() == "mine\n"
     shutil.rmtree(machine.cache_folder)
     channel.requests.clear()
 

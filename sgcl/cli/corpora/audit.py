@@ -17,6 +17,7 @@ from sgcl.config.corpus import Corpus
 from sgcl.config.data import Language
 from sgcl.corpus.reading import read_corpus
 from sgcl.errors import UserError, suggestion
+from sgcl.runtime.ownership import own_outputs
 from sgcl.runtime.parallel import available_cores
 
 
@@ -41,8 +42,9 @@ def main(arguments: Namespace) -> int:
         raise UserError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}.") from None
     outputs = AuditFiles.in_folder(arguments.out, languages)
     _check_files(list(map(Path, arguments.inputs)), outputs)
-    verdicts = audit(corpora, languages, settings, arguments.threads or available_cores())
-    write_audit(outputs, corpora, verdicts, languages)
+    with own_outputs(*outputs):
+        verdicts = audit(corpora, languages, settings, arguments.threads or available_cores())
+        write_audit(outputs, corpora, verdicts, languages)
     print(f"{summary(outputs.shares)}\n")
     print(f"Kept pairs: {outputs.kept_sources} and {outputs.kept_targets}\nExamples: {outputs.page}")
     return 0

@@ -12,11 +12,11 @@ from typing import Any
 from sgcl.cli.kbest.decoder_command import DecoderCommand
 from sgcl.cli.kbest.list_options import check_list_options, lists_from
 from sgcl.cli.kbest.references import ReferenceFiles
-from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
 from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weights
 from sgcl.mert.kbest.fields import finite, read_columns
-from sgcl.mert.kbest.weight_files import check_writable, is_configuration
+from sgcl.mert.kbest.weight_files import check_writable
+from sgcl.runtime.ownership import own_outputs
 
 
 def main(arguments: Namespace) -> int:
@@ -26,11 +26,12 @@ def main(arguments: Namespace) -> int:
     options = _options(arguments)
     started = time.perf_counter()
     files = ReferenceFiles(arguments.ref, arguments.encoding) if arguments.ref else None
-    if arguments.decoder:
-        assert files
-        report, seconds = _tune_around_decoder(arguments, files, options)
-    else:
-        report, seconds = _tune_on_lists(arguments, files, options)
+    with own_outputs(arguments.out):
+        if arguments.decoder:
+            assert files
+            report, seconds = _tune_around_decoder(arguments, files, options)
+        else:
+            report, seconds = _tune_on_lists(arguments, files, options)
     report["seconds"] = {"read": time.perf_counter() - started - sum(seconds.values()), **seconds}
     print(json.dumps(report, indent=2) if arguments.json else _in_words(report, arguments))
     return 0
@@ -102,13 +103,11 @@ def _check_combination(arguments: Namespace) -> None:
 
 
 def _check_output(arguments: Namespace) -> None:
-    out, init = arguments.out, arguments.init
+    out = arguments.out
     check_writable(out)
     columns = [Path(assignment.partition("=")[2]).expanduser() for assignment in arguments.feature]
     if out.resolve() in [path.resolve() for path in (*arguments.nbest, *arguments.ref, *arguments.scores, *columns)]:
         raise UserError(f"--out {out}: this is one of the inputs")
-    if init and init.resolve() == out.resolve() and is_configuration(read_lines(init)):
-        raise UserError(f"--out {out}: only weights are written, so this file would lose its other sections")
 
 
 def _options(arguments: Namespace) -> Options:

@@ -18,6 +18,7 @@ from sgcl.export.scores import Score
 from sgcl.export.training_data import TrainingData
 from sgcl.export.transformers_folder import export_for_transformers
 from sgcl.results.layout import AUDIT_PAGE, EXPORTS, VANILLA, VERDICTS, Run, ranking_of
+from sgcl.runtime.ownership import own_outputs
 from sgcl.translate.engine import started_engine
 from sgcl.translate.finished_run import FinishedRun
 
@@ -41,7 +42,7 @@ def main(arguments: Namespace) -> int:
 def _model(run: FinishedRun, place: Place, arguments: Namespace) -> str:
     which, beam = _chosen(run, arguments), place.evaluation(run.experiment.evaluation).beam
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}")
-    with started_engine(place.machine) as engine:
+    with own_outputs(target), started_engine(place.machine) as engine:
         if which.system == "mert":
             card = export_combination(run, which, engine, target)
             said = f"Exported {which}, with all its models. At beam {card.beam} this folder translates as the run did."
@@ -57,7 +58,8 @@ def _transformers(run: FinishedRun, place: Place, arguments: Namespace) -> str:
     if which.system == "mert":
         raise UserError("`mert` combines several models, and transformers loads one. Export the system `distilled`.")
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}-transformers")
-    checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
+    with own_outputs(target):
+        checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
     use = f"transformers loads {target}, as its README.md shows."
     return "\n\n".join([*_outcome(which, checkpoint, beam, scores), use])
 
@@ -88,14 +90,17 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
     name, _ = ranking_of(ranking)
     stem = f"{name}-seed-{seed}"
     if arguments.format == "tsv":
-        count = ranked.write_tsv(target := _target(arguments.out, run, f"{stem}.tsv", is_folder=False))
+        with own_outputs(target := _target(arguments.out, run, f"{stem}.tsv", is_folder=False)):
+            count = ranked.write_tsv(target)
     elif arguments.format == "subsets":
-        count = ranked.write_subsets(target := _target(arguments.out, run, f"{stem}-subsets"))
+        with own_outputs(target := _target(arguments.out, run, f"{stem}-subsets")):
+            count = ranked.write_subsets(target)
     else:
         share = run.share_dropped(arguments.system) if arguments.drop is None else arguments.drop
         target = _target(arguments.out, run, f"{stem}-without-{100 * share:g}-percent")
         trusted = TrainingData(run).trusted if run.plan.trusted_input else None
-        count = ranked.write_filtered(share, seed, target, trusted)
+        with own_outputs(target):
+            count = ranked.write_filtered(share, seed, target, trusted)
     return f"Wrote {count:,} pairs of the ranking '{name}', seed {seed}, to {target}"
 
 
@@ -106,7 +111,9 @@ def _cleaned(run: FinishedRun, arguments: Namespace) -> str:
     keep, target = given.kept_by_audit(), _target(arguments.out, run, "cleaned")
     if not keep.any():
         raise UserError(f"the audit keeps none of the training pairs. See {run.folder / AUDIT_PAGE}.")
-    count = write_sides((("train", pair) for pair in compress(given.pairs(), keep)), (data.source, data.target), target)
+    with own_outputs(target):
+        pairs = (("train", pair) for pair in compress(given.pairs(), keep))
+        count = write_sides(pairs, (data.source, data.target), target)
     return f"Wrote the {count:,} pairs that pass the cleaning rules and the audit to {target}"
 
 
@@ -116,7 +123,8 @@ def _opustrainer(run: FinishedRun, arguments: Namespace) -> str:
     which = Run(system, experiment.seeds[0] if arguments.seed is None else arguments.seed)
     given, stages = TrainingData(run).in_stages(which)
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}-opustrainer")
-    batch = write_opustrainer(given, stages, experiment.data, which.seed, target)
+    with own_outputs(target):
+        batch = write_opustrainer(given, stages, experiment.data, which.seed, target)
     command = f"opustrainer-train --config {shlex.quote(str(target / CONFIG))} --batch-size {batch} YOUR_TRAINER"
     return f"Wrote the {len(stages)} stage(s) of {which}, to {target}\nUse them with: {command}"
 
