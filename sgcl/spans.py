@@ -77,7 +77,7 @@ _TAG_NAME = regex.compile(r"<(/?)([\w:.-]+)")
 def find_spans(text: str, own: Sequence[regex.Pattern] = ()) -> list[Span]:
     """The spans from left to right, without overlaps. A match of `own` takes in any other span that it overlaps."""
     spans = list(_built_in(text, 0, len(text))) if _SIGN.search(text) else []
-    matches = [Span(*match.span(), "own", match[0]) for pattern in own for match in pattern.finditer(text) if match[0]]
+    matches = [_span(match, "own") for pattern in own for match in pattern.finditer(text) if match[0]]
     if not matches:
         return spans
     merged: list[Span] = []
@@ -93,11 +93,15 @@ def _built_in(text: str, start: int, end: int) -> Iterator[Span]:
     for match in _SPAN.finditer(text, start, end):
         kind = next(kind for kind in _PATTERNS if match[kind] is not None)
         if kind == "link":
-            yield Span(*match.span("opening"), kind, match["opening"])
-            yield from _built_in(text, *match.span("words"))
-            yield Span(*match.span("closing"), kind, match["closing"])
+            yield _span(match, kind, "opening")
+            yield from _built_in(text, match.start("words"), match.end("words"))
+            yield _span(match, kind, "closing")
         else:
-            yield Span(*match.span(), kind, match[0])
+            yield _span(match, kind)
+
+
+def _span(match: regex.Match, kind: Kind, group: str | int = 0) -> Span:
+    return Span(match.start(group), match.end(group), kind, match[group])
 
 
 def without_spans(text: str, spans: Sequence[Span], filler: str = " ") -> str:
