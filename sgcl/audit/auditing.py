@@ -9,12 +9,12 @@ from scipy.special import expit
 
 from sgcl.audit.encoder import distances, load_encoder
 from sgcl.audit.judge import Judge, Scores, foreign_log_odds
-from sgcl.audit.language import LanguageOdds
 from sgcl.audit.signals import Models
-from sgcl.audit.slips import find_slips
 from sgcl.audit.survey import Survey, mark_duplicates, survey
 from sgcl.audit.verdicts import SCORED_FROM, SURE_FROM, RawCorpus, Reason, Verdicts
 from sgcl.config.audit import Audit
+from sgcl.corpus.cleaning.language_id import LanguageTest
+from sgcl.corpus.cleaning.misalignment import find_slips
 from sgcl.curriculum.evidence import sharpened
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
@@ -40,7 +40,7 @@ def audit(
     tests, samples = [], []
     for corpus, one in zip(corpora, surveys, strict=True):
         sides = range(2 if settings.language else 0)
-        own = [LanguageOdds(languages[k], languages[1 - k], [p[k] for p in one.sample], corpus.name) for k in sides]
+        own = [LanguageTest(languages[k], languages[1 - k], [p[k] for p in one.sample], corpus.name) for k in sides]
         is_native = foreign_log_odds(own, one.sample).max(axis=1) < 0
         tests.append(own)
         samples.append([pair for pair, native in zip(one.sample, is_native, strict=True) if native])

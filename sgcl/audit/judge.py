@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sgcl.audit.decoys import KINDS, SOURCE, TARGET, make_decoys
-from sgcl.audit.language import LanguageOdds
 from sgcl.audit.mixture import Mixture
 from sgcl.audit.signals import SIGNALS, Models, Texts
 from sgcl.audit.verdicts import SCORED_FROM, Reason
+from sgcl.corpus.cleaning.language_id import LanguageTest
 
 _FITTED_PAIRS = 10_000
 _DECOYS_OF_EACH_KIND = 1000
@@ -26,7 +26,7 @@ class Scores(NamedTuple):
     sound_source: np.ndarray
 
 
-def foreign_log_odds(languages: list[LanguageOdds], pairs: Texts) -> np.ndarray:
+def foreign_log_odds(languages: list[LanguageTest], pairs: Texts) -> np.ndarray:
     """[pair, side]. Without `languages`, no side is foreign."""
     log_odds = np.full((len(pairs), 2), -100.0)
     for side, language in enumerate(languages):
@@ -35,7 +35,7 @@ def foreign_log_odds(languages: list[LanguageOdds], pairs: Texts) -> np.ndarray:
 
 
 class Judge:
-    def __init__(self, models: Models, languages: list[LanguageOdds], sample: Texts, seed: int) -> None:
+    def __init__(self, models: Models, languages: list[LanguageTest], sample: Texts, seed: int) -> None:
         """`sample` is in a random order, and without the pairs that a rule or the language condemns."""
         self._models, self._languages, self._mixture = models, languages, None
         self.translations_stand_out = False

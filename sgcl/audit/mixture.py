@@ -14,6 +14,7 @@ from scipy.optimize import Bounds, minimize
 
 from sgcl.audit.decoys import KINDS, Decoys
 from sgcl.audit.signals import SIGNALS
+from sgcl.curriculum.evidence import mixture_shares
 
 _TOKENS, _CHARACTERS = SIGNALS.index("log_tokens"), SIGNALS.index("log_characters")
 _FAULTS = ("lone_numbers", "copied", "repeated")
@@ -47,7 +48,7 @@ class Mixture:
             self._weights = weights[:_SOUND].copy()
             self._weights[:, 0] -= np.log(sizes[:_SOUND] / sizes[_SOUND])
             ratios = np.exp(self._linear(rows))
-            shares = mixture_shares(np.column_stack([ratios, np.ones(len(rows))]))
+            shares = mixture_shares(np.column_stack([ratios, np.ones(len(rows))]), _PRIOR_PAIRS)
             odds = shares[:_SOUND] / shares[_SOUND]
             self._weights[:, 0] += np.log(odds)
             # Against a corpus that includes its noise, the shares come out as 0. So the first round suspects freely.
@@ -73,15 +74,6 @@ class Mixture:
         ratio = (_length_ratio(signals) - self._usual_ratio) * size.mean(axis=(1, 2))
         columns = [means, means * size, size, signals[:, :, _TOKENS], np.maximum(ratio, 0), np.maximum(-ratio, 0)]
         return np.column_stack([column.reshape(len(signals), -1) for column in columns])
-
-
-def mixture_shares(likelihoods: np.ndarray, prior_pairs: float = _PRIOR_PAIRS, steps: int = 50) -> np.ndarray:
-    """The classes' shares that make the rows of [row, class] likeliest, by EM."""
-    shares = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
-    for _ in range(steps):
-        counts = shares * np.einsum("rc,r->c", likelihoods, 1 / np.einsum("rc,c->r", likelihoods, shares))
-        shares = (counts + prior_pairs) / (counts + prior_pairs).sum()
-    return shares
 
 
 def _length_ratio(signals: np.ndarray) -> np.ndarray:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
+from sgcl.corpus.cleaning.misalignment import Slip
 from sgcl.corpus.pairs import Pair
 
 # With fewer distinct pairs, the models learn too few words for the estimate to be relied on.
@@ -41,14 +41,6 @@ class RawCorpus:
     """Only the rules drop its pairs, and never a score."""
     signals: Sequence[np.ndarray] = ()
     """Each has a value for each pair, which is higher for noise, or NaN."""
-
-
-class Slip(NamedTuple):
-    first: int
-    last: int
-    """The indices of the first and the last source of the stretch."""
-    offset: int
-    """How many pairs later their translations stand."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,15 @@ def sharpened(noise: np.ndarray, signals: Sequence[np.ndarray], typical: np.ndar
     return result
 
 
+def mixture_shares(likelihoods: np.ndarray, prior_pairs: float, steps: int = 50) -> np.ndarray:
+    """The classes' shares that make the rows of [row, class] likeliest, by EM."""
+    shares = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
+    for _ in range(steps):
+        counts = shares * np.einsum("rc,r->c", likelihoods, 1 / np.einsum("rc,c->r", likelihoods, shares))
+        shares = (counts + prior_pairs) / (counts + prior_pairs).sum()
+    return shares
+
+
 def _standardised(signal: np.ndarray, weights: np.ndarray) -> np.ndarray:
     values = np.clip(signal.astype(np.float64), *np.quantile(signal, [0.001, 0.999]))
     values -= np.average(values, weights=weights)

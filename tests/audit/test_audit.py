@@ -14,14 +14,14 @@ from scipy.optimize import check_grad
 from scipy.stats import mannwhitneyu
 
 from sgcl.audit.auditing import audit
-from sgcl.audit.language import label_scores
-from sgcl.audit.mixture import cross_entropy, mixture_shares
+from sgcl.audit.mixture import cross_entropy
 from sgcl.audit.verdicts import RawCorpus, Reason
 from sgcl.config.audit import Audit
 from sgcl.config.data import Synthetic
-from sgcl.corpus.cleaning.language_checks import language_identifier
+from sgcl.corpus.cleaning.language_id import language_identifier, likelihoods
 from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair
+from sgcl.curriculum.evidence import mixture_shares
 from tests.forked import sgcl
 from tests.running import command, table
 
@@ -187,7 +187,7 @@ def test_an_encoder_sharpens_the_scores_and_no_score_drops_a_trusted_pair(audite
 def test_language_scores_are_py3langids():
     identifier = language_identifier()
     for text in ("Ein Hund rennt über die Wiese.", "UN CHIEN COURT", "我们明天去学校。", "ok"):
-        [scores], theirs = np.exp(label_scores([text])), dict(identifier.rank(text))
+        [scores], theirs = likelihoods([text]), dict(identifier.rank(text))
         ours = Counter()
         for label, probability in zip(identifier.nb_classes, scores / scores.sum(), strict=True):
             ours[label] += probability
@@ -203,5 +203,5 @@ def test_the_regressions_gradient_and_the_mixtures_shares_are_right():
 
     assert check_grad(lambda flat: part(0)(flat)[0], part(1), rng.normal(size=12)) < 1e-4
     values = rng.normal(2 * (rng.random(20_000) < 0.3))
-    likelihoods = np.exp(-((values[:, None] - [0, 2]) ** 2) / 2)
-    assert mixture_shares(likelihoods) == pytest.approx([0.7, 0.3], abs=0.015)
+    densities = np.exp(-((values[:, None] - [0, 2]) ** 2) / 2)
+    assert mixture_shares(densities, 0.25) == pytest.approx([0.7, 0.3], abs=0.015)

@@ -1,17 +1,16 @@
 """One language under all its codes, and the rules that depend on the language."""
 
-import functools
 import json
 import subprocess
 import sys
 
 import pytest
-from py3langid.langid import LanguageIdentifier
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import Data
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning.language_checks import LanguageTest, script_share
+from sgcl.corpus.cleaning.language_checks import script_share
+from sgcl.corpus.cleaning.language_id import LanguageTest, sides_are_swapped
 from sgcl.corpus.corrections import cleaning_corrections, reading_corrections, scoring_corrections
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.reading.names import find_names
@@ -26,13 +25,6 @@ from tools.language_aliases import aliases
 @pytest.fixture(scope="module")
 def ntrex(shared_data):
     return {path.stem: list(read_lines(path))[:100] for path in (shared_data / "ntrex").glob("*.txt")}
-
-
-@pytest.fixture(scope="module")
-def model_loaded_once():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(LanguageIdentifier, "from_model_file", functools.cache(LanguageIdentifier.from_model_file))
-        yield
 
 
 def test_codes_of_one_language():
@@ -74,7 +66,7 @@ def test_the_text_shows_which_languages_have_no_spaces(ntrex):
 @pytest.mark.parametrize(
     ("code", "text"), [("deu", "deu"), ("yue", "yue"), ("nso", "nso"), ("sr", "srp-Latn"), ("xyz", "mlt")]
 )
-def test_the_language_rule_keeps_good_text_and_drops_other_languages(ntrex, model_loaded_once, code, text):
+def test_the_language_rule_keeps_good_text_and_drops_other_languages(ntrex, code, text):
     foreign = [line for other in ("eng", "fra", "rus") for line in ntrex[other][:15]]
     test = LanguageTest(code, "en", ntrex[text] + foreign)
     assert sum(map(test.is_foreign, ntrex[text])) <= 1
@@ -82,8 +74,15 @@ def test_the_language_rule_keeps_good_text_and_drops_other_languages(ntrex, mode
 
 
 @pytest.mark.parametrize("code", ["de", "nb", "fil"])
-def test_a_whole_side_in_another_language_is_not_taken_for_the_norm(ntrex, model_loaded_once, code):
+def test_a_whole_side_in_another_language_is_not_taken_for_the_norm(ntrex, code):
     assert sum(map(LanguageTest(code, "en", ntrex["fra"]).is_foreign, ntrex["fra"])) >= 90
+
+
+@pytest.mark.parametrize(("code", "text"), [("de", "deu"), ("zh", "zho-CN"), ("xyz", "mlt")])
+def test_swapped_sides_are_told_from_right_ones_and_from_a_wrong_code(ntrex, code, text):
+    assert sides_are_swapped(ntrex[text], ntrex["eng"], ("en", code))
+    assert not sides_are_swapped(ntrex["eng"], ntrex[text], ("en", code))
+    assert not sides_are_swapped(ntrex["rus"], ntrex[text], ("en", code))
 
 
 def test_a_second_script_counts_only_where_the_corpus_uses_it(ntrex):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sgcl.config.text import PART_BREAK, Text
-from sgcl.corpus.cleaning.misalignment import find_misalignment
+from sgcl.corpus.cleaning.misalignment import find_slips
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords.segmentation import in_parts, join_subwords
 from sgcl.corpus.subwords.subword_nmt_model import learn_codes, segmenter
@@ -114,7 +114,7 @@ def test_the_parallel_map_keeps_the_order_and_reads_little_ahead():
 )
 def test_sides_that_slip_by_a_line_are_found_and_aligned_ones_are_not(shared_data, files):
     source, target = (np.array([len(line) for line in read_lines(shared_data / name)]) for name in files)
-    assert find_misalignment(source, target) is None
+    assert not find_slips(np.column_stack([source, target]))
     slipped = np.insert(np.delete(target, 1700), 1200, 40)
-    slip = find_misalignment(source, slipped)
-    assert slip.offset == 1 and 1100 <= slip.first <= 1300 and 300 <= slip.pairs <= 600
+    [slip] = find_slips(np.column_stack([source, slipped]))
+    assert slip.offset == 1 and (slip.first, slip.last) == pytest.approx((1200, 1700), abs=10)

@@ -1,15 +1,8 @@
-"""Whether a sentence is in the script, and in the language, that it should be.
+"""Whether a sentence is in the script that it should be. Where the language code cannot tell, a sample does."""
 
-Both tests look at a sample of the corpus first, because a language code does not tell all that they need.
-"""
-
-import functools
-import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from statistics import median
-from typing import Any
 
 import regex
 
@@ -17,7 +10,6 @@ from sgcl.errors import UserError
 from sgcl.languages import primary_code
 from sgcl.scripts import sample_text
 
-log = logging.getLogger(__name__)
 _MIXED_SCRIPTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hira", "Kana"], "Kore": ["Han", "Hang"]}
 # Each of these is in everyday use in two or more scripts.
 _WITH_SEVERAL_SCRIPTS = {
@@ -26,13 +18,6 @@ _WITH_SEVERAL_SCRIPTS = {
 }
 _SHARE_OF_A_USED_SCRIPT = 1 / 4
 _WORD = regex.compile(r"\p{L}\S*")
-# Identification is little better than a guess on fewer bytes.
-_SHORTEST_IDENTIFIABLE = 30
-_SURE_ODDS = 100
-_SAMPLE_SENTENCES = 500
-# Written Cantonese and Wu share many whole sentences with Mandarin. The model calls Bokmål `no`.
-_ALSO_LABELLED = {"yue": "zh", "wuu": "zh", "nb": "no"}
-_CLOSE_LABELS = 3
 
 
 def stated_script(language: str) -> str | None:
@@ -89,51 +74,3 @@ def _scripts_used(text: str) -> list[str]:
             if sum(map(counts.__getitem__, own)) > _SHARE_OF_A_USED_SCRIPT * counts.total():
                 used += names
     return used
-
-
-@functools.cache
-def language_identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-
-
-class LanguageTest:
-    """Tells whether raw text is surely in another language than one side's."""
-
-    def __init__(
-        self, language: str, other_language: str, sample: Sequence[str], asker: str = "cleaning.language"
-    ) -> None:
-        self._identifier = language_identifier()
-        own, other = self._labels_of(language), self._labels_of(other_language)
-        typical = self._typical_labels(sample)
-        if own:
-            # The model takes nearly all Northern Sotho for Sesotho, but ranks it second. For text that is
-            # really in another language, the right label lies far down.
-            place = next((place for place, label in enumerate(typical) if label in own), 0)
-            similar = [label for label in typical[:place] if label not in other]
-        else:
-            # Untranslated text is the most common fault, so the other side's language never counts as similar.
-            similar = [label for label in typical if label not in other]
-        self.accepted = [*own, *similar]
-        if similar:
-            problem = "mistakes this text in" if own else "does not know"
-            log.info(f"{asker}: py3langid {problem} '{language}', so it accepts {', '.join(self.accepted)}.")
-
-    def is_foreign(self, text: str) -> bool:
-        if len(text.encode()) < _SHORTEST_IDENTIFIABLE or not self.accepted:
-            return False
-        probabilities = dict(self._identifier.rank(text))
-        return max(probabilities.values()) > _SURE_ODDS * max(map(probabilities.__getitem__, self.accepted))
-
-    def _labels_of(self, language: str) -> list[str]:
-        code = primary_code(language)
-        return [label for label in self._identifier.labels if primary_code(label) in (code, _ALSO_LABELLED.get(code))]
-
-    def _typical_labels(self, sample: Sequence[str]) -> list[str]:
-        """The likeliest labels of the median sentence, so that a minority in another language has no say."""
-        texts = [text for text in sample if len(text.encode()) >= _SHORTEST_IDENTIFIABLE]
-        texts = texts[:: len(texts) // _SAMPLE_SENTENCES + 1]
-        rankings = [dict(self._identifier.rank(text)) for text in texts]
-        labels = self._identifier.labels if rankings else []
-        return sorted(labels, key=lambda label: -median(ranking[label] for ranking in rankings))[:_CLOSE_LABELS]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning.language_checks import LanguageTest, script_share
+from sgcl.corpus.cleaning.language_checks import script_share
 from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.cleaning.overlap import Sentences, wording
 from sgcl.corpus.cleaning.warnings import EXAMPLES
@@ -47,9 +47,12 @@ class _Side:
         self.script_share: Callable[[str], float] = (
             script_share(language, sample) if settings.min_script_share else lambda words: 1.0
         )
-        self.is_foreign: Callable[[str], bool] = (
-            LanguageTest(language, other_language, sample).is_foreign if settings.language else lambda sentence: False
-        )
+        self.is_foreign: Callable[[str], bool] = lambda sentence: False
+        if settings.language:
+            # numba takes a while to load.
+            from sgcl.corpus.cleaning.language_id import LanguageTest
+
+            self.is_foreign = LanguageTest(language, other_language, sample).is_foreign
 
     def length(self, words: str, raw: str) -> int:
         if words and self._counts_characters:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.data import Sources
-from sgcl.corpus.cleaning.misalignment import find_misalignment
+from sgcl.corpus.cleaning.misalignment import find_slips
 from sgcl.corpus.pairs import format_pair
 from sgcl.corpus.prepared_text import preparation_warnings
 from sgcl.corpus.reading.entries import SKIP_REASONS
@@ -47,11 +47,12 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
                 log.warning(f"{name}: read {len(lines):,} pairs. Entries left out: {left_out}.")
             for warning in preparation_warnings(sample, tokenized):
                 log.warning(f"{name}, {warning}")
-            if shift := find_misalignment(np.asarray(source_lengths), np.asarray(target_lengths)):
+            if slips := find_slips(np.column_stack([source_lengths, target_lengths])):
                 log.warning(
                     f"{name}: the sides seem out of step. Judging by their lengths, near line "
-                    f"{lines[shift.first]:,} each translation stands {abs(shift.offset)} line(s) "
-                    f"{'below' if shift.offset > 0 else 'above'} its source; about {shift.pairs:,} pairs are affected."
+                    f"{lines[slips[0].first]:,} each translation stands {abs(slips[0].offset)} line(s) "
+                    f"{'below' if slips[0].offset > 0 else 'above'} its source; about "
+                    f"{sum(slip.last + 1 - slip.first for slip in slips):,} pairs are affected."
                 )
             counts = {reason: skipped[reason] for reason in SKIP_REASONS}
             parts.append({"corpus": name, "lines_before": lines_before, "pairs": len(lines), **counts})
