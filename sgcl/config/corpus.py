@@ -1,11 +1,14 @@
 """Where one corpus lies, and in what form."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt, StringConstraints, field_validator, model_validator
 
+from sgcl.config.file_names import corpus_files, is_excluded, is_notice, matching, names_on_disk
 from sgcl.config.section import Encoding, Label, Name, OneOrMore, Section
+from sgcl.languages import primary_code
 
 Column = PositiveInt | str
 SIDE_FORMATS = ("text", "sgml", "wmt-xml")
@@ -49,7 +52,10 @@ class Columns(Section):
 
 
 class Corpus(Section):
-    """One of: a file for each side, one file with both sides, or a sacreBLEU data set."""
+    """One of: a file for each side, one file with both sides, or a sacreBLEU data set.
+
+    A folder or a wildcard may stand in place of each file.
+    """
 
     source: str | None = None
     """The source side, as plain text, SGML or WMT's XML."""
@@ -58,7 +64,9 @@ class Corpus(Section):
     file: str | None = None
     """A file with both sides, in one of `FILE_FORMATS`."""
     archive: str | None = None
-    """A tar or zip file. `source`, `target` and `file` then name its members, and may hold `*` or `[...]`."""
+    """A tar or zip file. `source`, `target` and `file` then name its members."""
+    exclude: Annotated[list[Annotated[str, StringConstraints(pattern=r"[^./]")]], OneOrMore] = []
+    """Files, folders or wildcards that a folder or a wildcard leaves out."""
     sacrebleu: str | None = None
     """The name of a sacreBLEU data set, such as `wmt14/full`."""
     format: Literal["text", "sgml", "tsv", "csv", "jsonl", "parquet", "tmx", "xliff", "po", "wmt-xml"] | None = None
@@ -104,7 +112,7 @@ class Corpus(Section):
     def _keys_fit_form(self) -> "Corpus":
         unused: tuple[str, ...] = ()
         if self.sacrebleu:
-            form, unused = "`sacrebleu`", ("archive", "format", "encoding", "undo", "columns", *_TABLE_KEYS)
+            form, unused = "`sacrebleu`", ("archive", "exclude", "format", "encoding", "undo", "columns", *_TABLE_KEYS)
         elif self.source:
             form, unused = "`source` and `target`", ("columns", *_TABLE_KEYS)
         elif self.format == "parquet":
@@ -140,8 +148,37 @@ class Corpus(Section):
 
     @property
     def locations(self) -> list[str]:
-        """The files on disk that this corpus is read from."""
+        """The files, folders and wildcards on disk that this corpus is read from."""
         return [self.archive] if self.archive else self.file_names
+
+    @property
+    def files_on_disk(self) -> list[str]:
+        return [file for location in self.locations for file in self.files_at(location)]
+
+    def files_at(self, location: str) -> list[str]:
+        """The files that one of its locations stands for. Where there are none, that is the location itself."""
+        if self.archive or Path(location).is_file():
+            return [location]
+        base, pattern, names = names_on_disk(location)
+        return [str(base / name) for name in self.chosen_among(base, matching(pattern, names))] or [location]
+
+    def chosen_among(self, base: Path, found: dict[str, tuple[str, ...]]) -> list[str]:
+        """Those files that are read, of the ones that `matching` found in a folder or an archive."""
+        found = {name: key for name, key in found.items() if not is_excluded(base, name, self.exclude)}
+        if self.file:
+            return corpus_files(found, self.format)
+        return [name for name, key in found.items() if not (key[-1] and is_notice(name))]
+
+    def is_swapped(self, source: str, target: str) -> bool:
+        """Whether the source file's name has the target language's code, and the other way round."""
+        files = [self.source, self.target[0]] if self.source else []
+        endings = [Path(file).name.lower().split(".")[1:] for file in files]
+        # The whole codes are tried too, since both sides may be of one language, as en-us and en-gb are.
+        for form in (str, primary_code):
+            own, other = form(source), form(target)
+            if own != other and [set(map(form, parts)) & {own, other} for parts in endings] == [{other}, {own}]:
+                return True
+        return False
 
     def relocated(self, move: Callable[[str], str]) -> "Corpus":
         """The same corpus, with `move` applied to each of its locations."""

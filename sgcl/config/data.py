@@ -8,7 +8,6 @@ from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, mode
 from sgcl.config.corpus import TRAINING_KEYS, Address, Corpus
 from sgcl.config.section import Name, OneOrMore, Section, Share, refusal
 from sgcl.errors import suggestion
-from sgcl.languages import primary_code
 
 Language = Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,8}([-_][A-Za-z0-9]{2,8})*$", to_lower=True)]
 DOWNLOAD = "download:"
@@ -139,7 +138,7 @@ class Data(Section):
                 raise refusal(f"{key}.target", "a training corpus has one target; list several corpora instead")
             if corpus.source in corpus.target:
                 raise refusal(f"{key}.target", "is the same file as the source")
-            if self._has_swapped_names(corpus):
+            if corpus.is_swapped(self.source, self.target):
                 raise refusal(key, f"by their names the sides are swapped: `data.source` is '{self.source}'")
             for location in corpus.locations:
                 name = location.removeprefix(DOWNLOAD)
@@ -162,18 +161,6 @@ class Data(Section):
             elif not corpus.tag and tags and all(tags):
                 raise refusal(key, "needs a `tag`, since every training corpus has one")
         return self
-
-    def _has_swapped_names(self, corpus: Corpus) -> bool:
-        """Whether the source file's name has the target language's code, and the other way round."""
-        files = [corpus.source, corpus.target[0]] if corpus.source else []
-        endings = [Path(file).name.lower().split(".")[1:] for file in files]
-        # The whole codes are tried too, since both sides may be of one language, as en-us and en-gb are.
-        for form in (str, primary_code):
-            source, target = form(self.source), form(self.target)
-            named = [set(map(form, parts)) & {source, target} for parts in endings]
-            if source != target and named == [{target}, {source}]:
-                return True
-        return False
 
 
 class Sources(Section):

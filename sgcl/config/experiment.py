@@ -104,7 +104,7 @@ class Experiment(Section):
     @property
     def local_files(self) -> list[tuple[str, Path]]:
         """Each input file, with the key that names it."""
-        named = [(f"data.{key}", place) for key, corpus in self.data.corpora.items() for place in corpus.locations]
+        named = [(f"data.{key}", file) for key, corpus in self.data.corpora.items() for file in corpus.files_on_disk]
         named = [(key, place) for key, place in named if not place.startswith(DOWNLOAD)]
         named += [("mert.monolingual", file) for file in self.mert.monolingual]
         named += [(f"mert.own_features.{name}", program) for name, program in self.mert.own_features.items()]

@@ -36,4 +36,4 @@ def lines_for_kept_pairs(
 
 
 def texts_of(path: Path, encoding: str) -> Iterator[str]:
-    return lines_of(InputFile(str(path), lambda: path.open("rb")), encoding)
+    return lines_of(InputFile.at(path), encoding)

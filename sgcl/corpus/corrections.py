@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, Data
+from sgcl.config.file_names import format_suffix
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning.language_checks import script_depends_on_text, stated_script
-from sgcl.corpus.reading.files import format_suffix
 from sgcl.corpus.tokenization.text_revisions import language_rules
 from sgcl.languages import code_as_typed, is_chinese, lacks_word_breaks
 

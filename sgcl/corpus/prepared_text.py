@@ -31,7 +31,9 @@ def undone(pair: Pair, steps: Collection[str]) -> Pair:
     return Pair(pair.line, undo(pair.source), undo(pair.target), tuple(map(undo, pair.more_references)))
 
 
-def preparation_warnings(sample: Sequence[Pair], expects_tokenized: bool) -> Iterator[str]:
+def preparation_warnings(
+    sample: Sequence[Pair], expects_tokenized: bool, name_line: Callable[[int], str] = "line {}".format
+) -> Iterator[str]:
     """A message for each kind of preparation that either side of the `sample` shows."""
     sides = [(pair.line, pair.source) for pair in sample], [(pair.line, pair.target) for pair in sample]
     kinds = (
@@ -41,13 +43,13 @@ def preparation_warnings(sample: Sequence[Pair], expects_tokenized: bool) -> Ite
     for shows, kind, advice in kinds:
         found = max(([line for line in side if shows(line[1])] for side in sides), key=len)
         if len(found) > _SHARE_TO_WARN * len(sample):
-            yield _message(found[0], kind, advice)
+            yield _message(found[0], kind, advice, name_line)
     for side in [] if expects_tokenized else sides:
         split = [line for line in side if _SPLIT_PUNCTUATION.search(line[1])]
         attached = sum(bool(_ATTACHED_PUNCTUATION.search(text)) for _, text in side)
         if len(split) > max(attached, len(side) / 4):
             advice = "Give the raw text if you have it, or else set `text.tokenize: false`."
-            yield _message(split[0], "already tokenized", advice)
+            yield _message(split[0], "already tokenized", advice, name_line)
             return
 
 
@@ -72,8 +74,6 @@ def _is_cut(text: str) -> bool:
     return WORD_START in text or bool(_BPE_JOINT.search(text))
 
 
-def _message(
-    example: tuple[int, str], kind: str, advice: str, name_line: Callable[[int], str] = "line {}".format
-) -> str:
+def _message(example: tuple[int, str], kind: str, advice: str, name_line: Callable[[int], str]) -> str:
     line, text = example
     return f"{name_line(line)}: the text seems to be {kind}: {text[:100]!r}. {advice}"

@@ -1,20 +1,20 @@
 """The pairs of an experiment's corpus, whether it is a file, a download or a set of sacreBLEU."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, Sources
+from sgcl.corpus.origins import Part
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading import read_corpus
 
 
-def pairs_of(corpus: Corpus, sources: Sources, skipped: Counter[str] | None = None) -> Iterator[Pair]:
+def pairs_of(corpus: Corpus, sources: Sources, parts: list[Part] | None = None) -> Iterator[Pair]:
     if corpus.sacrebleu:
         from sgcl.corpus.sacrebleu_sets import read_set
 
         return read_set(corpus.sacrebleu, sources.source, sources.target, sources.cache, sources.mirror)
-    return read_corpus(on_disk(corpus, sources), sources.source, sources.target, skipped)
+    return read_corpus(on_disk(corpus, sources), sources.source, sources.target, parts)
 
 
 def on_disk(corpus: Corpus, sources: Sources) -> Corpus:

@@ -18,7 +18,7 @@ from sgcl.plan.pretrained_settings import adopted_settings, refuse_overriding
 from sgcl.plan.upgrade import latest_plan
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
-from sgcl.runtime.checksums import checksum
+from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,14 @@ def _checksums(experiment: Experiment, known: dict[str, str]) -> dict[str, str]:
     gone = [Path(place) for place in experiment.pretrained_places.values() if not Path(place).exists()]
     # Nothing else tells which files such a model had.
     of_gone = {file: value for file, value in known.items() if any(belongs_to(file, place) for place in gone)}
-    return of_gone | {str(file): checksum(file, cache) if file.is_file() else known[str(file)] for file in files}
+    checksums = {str(file): checksum(file, cache) if file.is_file() else known[str(file)] for file in files}
+    # A corpus's folder or wildcard gets a checksum of its own, from the names and the contents of its files.
+    contents: dict[str, set[tuple[str, str]]] = {}
+    for corpus in experiment.data.corpora.values():
+        for place in corpus.locations:
+            if (found := corpus.files_at(place)) != [place]:
+                contents.setdefault(place, set()).update((os.path.relpath(one, place), checksums[one]) for one in found)
+    return of_gone | checksums | {place: json_digest(sorted(content)) for place, content in contents.items()}
 
 
 def _training_corpus(plan: Plan) -> Any:

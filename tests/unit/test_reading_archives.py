@@ -102,7 +102,7 @@ def test_globbed_members_pair_by_name_and_share_one_numbering(tmp_path, kind):
         ({"a_ch": 1, "a_en": 1, "b_en": 1}, "b_en in .* has no partner"),
         ({"a_ch": 1, "a_cn": 1, "a_en": 1}, "matches both a_ch and a_cn"),
         ({"a_ch": 2, "a_en": 3, "b_ch": 3, "b_en": 2}, "a_ch in .* has 2 lines, a_en in .* has 3 lines"),
-        ({"other": 1}, r"no member '\*_c\[hn\]'. It holds: 'other'"),
+        ({"other": 1}, r"no file '\*_c\[hn\]'. It holds: 'other'"),
     ],
 )
 def test_members_that_do_not_pair_up_are_refused(tmp_path, lines, message):
@@ -147,8 +147,10 @@ def test_an_archive_stands_for_its_only_data_member(tmp_path):
         "c.csv.gz": compressed(b"en,zh\na,b\n", "gz"),
     }
     assert read(file=pack(tmp_path / "one.zip", members, "zip")) == [Pair(2, "b", "a")]
-    with pytest.raises(UserError, match=r"2 data files: 'c\.csv\.gz', 'd\.csv'.*`archive`"):
-        read(file=pack(tmp_path / "two.zip", members | {"d.csv": b""}, "zip"))
+    two = pack(tmp_path / "two.zip", members | {"d.csv": b"en,zh\nc,d\n"}, "zip")
+    assert read(file=two) == [Pair(2, "b", "a"), Pair(4, "d", "c")]
+    with pytest.raises(UserError, match=r"2 data files: 'c\.csv\.gz', 'd\.csv'"):
+        list(read_lines(tmp_path / "two.zip"))
 
 
 def test_other_files_are_named_for_what_they_are(tmp_path):

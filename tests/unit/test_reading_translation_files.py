@@ -82,7 +82,10 @@ WMT = """<?xml version="1.0" encoding="utf-8"?>
 def read(tmp_path):
     def read(name, content, languages=("en", "de"), skipped=None, **settings):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_corpus(Corpus(file=str(tmp_path / name), **settings), *languages, skipped))
+        pairs = list(read_corpus(Corpus(file=str(tmp_path / name), **settings), *languages, parts := []))
+        if skipped is not None:
+            skipped.update(parts[0].skipped)
+        return pairs
 
     return read
 

@@ -73,7 +73,7 @@ def with_overrides(experiment: Experiment, overrides: list[tuple[str, Any]]) -> 
 
 def _missing_files(experiment: Experiment) -> list[Problem]:
     problems = [
-        (key, f"there is no file {path}.{_similar_file(path)}")
+        (key, f"{path} holds no file of a corpus." if path.is_dir() and key.startswith("data.") else _no_file(path))
         for key, path in experiment.local_files
         if not path.is_file()
     ]
@@ -92,9 +92,9 @@ def _missing_files(experiment: Experiment) -> list[Problem]:
     return problems
 
 
-def _similar_file(path: Path) -> str:
+def _no_file(path: Path) -> str:
     hint = suggestion(path.name, [file.name for file in path.parent.glob("*") if file.is_file()])
-    return hint if "Did you mean" in hint else ""
+    return f"there is no file {path}." + (hint if "Did you mean" in hint else "")
 
 
 def _origin(key: str, layers: list[Layer], overridden: list[str]) -> str:

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sgcl.config.corpus import FILE_FORMATS, Corpus
+from sgcl.config.file_names import FORMAT_OF_SUFFIX
+from sgcl.corpus.origins import Part
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.prepared_text import undone
 from sgcl.corpus.reading.entries import finished_pairs
@@ -13,7 +15,7 @@ from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.jsonl import read_jsonl
 from sgcl.corpus.reading.lines import decoded_lines, known_encoding
 from sgcl.corpus.reading.locating import locate_file, locate_parts
-from sgcl.corpus.reading.sides import read_sides
+from sgcl.corpus.reading.sides import read_sides, side_format
 from sgcl.corpus.reading.tables import read_table
 from sgcl.corpus.reading.tmx import read_tmx
 from sgcl.corpus.reading.wmt_xml import ROOT_TAG, read_wmt_xml
@@ -21,39 +23,28 @@ from sgcl.corpus.reading.xliff import read_xliff
 from sgcl.corpus.reading.xml_units import root_tag
 from sgcl.errors import UserError
 
-FORMAT_OF_SUFFIX = {
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".txt": "tsv",
-    ".csv": "csv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".tmx": "tmx",
-    ".xml": "xml",
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], "xliff"),
-    ".po": "po",
-    ".pot": "po",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-}
 _FORMAT_OF_ROOT = {"xliff": "xliff", ROOT_TAG: "wmt-xml"}
+_COUNTED_IN = {"tmx": "unit", "xliff": "segment", "wmt-xml": "segment", "sgml": "segment", "parquet": "row"}
 
 
 def read_corpus(
-    corpus: Corpus, source_language: str, target_language: str, skipped: Counter[str] | None = None
+    corpus: Corpus, source_language: str, target_language: str, parts: list[Part] | None = None
 ) -> Iterator[Pair]:
     """Every pair of a corpus on disk, those with an empty side included.
 
-    Formats that mark entries as unfinished leave those out, and count them by reason in `skipped`.
+    Line numbers run on from file to file. `parts` is filled anew with each file as it is reached, so that `place_of`
+    can tell where a pair stands. Formats that mark entries as unfinished leave those out, and count them there.
     """
     languages = source_language, target_language
-    skipped = Counter() if skipped is None else skipped
+    parts = [] if parts is None else parts
+    parts.clear()
     with ExitStack() as open_archives:
         last_line = 0
         for files in locate_parts(corpus, open_archives):
+            form = corpus.format or (_format_of if corpus.file else side_format)(files[0], corpus.encoding)
+            parts.append(part := Part(str(files[0]), last_line, _COUNTED_IN.get(form, "line")))
             if corpus.file:
-                pairs = _read_both_sides(files[0], corpus, languages, skipped)
+                pairs = _read_both_sides(files[0], form, corpus, languages, part.skipped)
             else:
                 pairs = read_sides(files, corpus, languages)
             if corpus.undo:
@@ -74,15 +65,20 @@ def lines_of(file: InputFile, encoding: str) -> Iterator[str]:
     return map(single_spaced, decoded_lines(file, known_encoding(encoding)))
 
 
+def _format_of(file: InputFile, encoding: str) -> str:
+    if file.suffix in (".mo", ".gmo"):
+        raise UserError(f"{file} is a compiled catalogue. Give its PO file, which `msgunfmt` can restore.")
+    if not (form := FORMAT_OF_SUFFIX.get(file.suffix)):
+        raise UserError(f"{file}: the name does not tell the format. Set `format` to one of {', '.join(FILE_FORMATS)}.")
+    return _FORMAT_OF_ROOT.get(root_tag(file, encoding), "tmx") if form == "xml" else form
+
+
 def _read_both_sides(
-    file: InputFile, corpus: Corpus, languages: tuple[str, str], skipped: Counter[str]
+    file: InputFile, form: str, corpus: Corpus, languages: tuple[str, str], skipped: Counter[str]
 ) -> Iterator[Pair]:
     columns = corpus.columns
     wanted = (columns.source, *columns.target) if columns else languages
     names = tuple(map(str, wanted))
-    form = corpus.format or FORMAT_OF_SUFFIX.get(file.suffix)
-    if form == "xml":
-        form = _FORMAT_OF_ROOT.get(root_tag(file, corpus.encoding), "tmx")
     # Babel and pyarrow take a while to load, so each waits for a file that needs it.
     match form:
         case "tsv" | "csv":
@@ -99,10 +95,7 @@ def _read_both_sides(
             from sgcl.corpus.reading.po import read_po
 
             return finished_pairs(read_po(file, corpus.encoding, names), skipped)
-        case "parquet":
+        case _:
             from sgcl.corpus.reading.parquet import read_parquet
 
             return read_parquet(file, wanted)
-    if file.suffix in (".mo", ".gmo"):
-        raise UserError(f"{file} is a compiled catalogue. Give its PO file, which `msgunfmt` can restore.")
-    raise UserError(f"{file}: the name does not tell the format. Set `format` to one of {', '.join(FILE_FORMATS)}.")

@@ -5,26 +5,20 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, BinaryIO
 
 from xopen import xopen
 
+from sgcl.config.file_names import format_suffix
 from sgcl.errors import UserError
 
 BLOCK_BYTES = 1 << 16
-COMPRESSION_SUFFIXES = {".gz", ".bz2", ".xz", ".zst"}
 _DAMAGE = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 # These are matched by name, since xopen chooses its gzip and zstd libraries by platform and Python version.
 _CODEC_ERRORS = {"IsalError", "error", "ZstdError"}
-
-
-def format_suffix(name: str) -> str:
-    """The ending that tells the format: `.tsv` for `Corpus.TSV.gz`."""
-    path = PurePosixPath(name.lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSION_SUFFIXES else path).suffix
 
 
 def decompressed(stream: IO[bytes]) -> BinaryIO:
@@ -53,6 +47,10 @@ class InputFile:
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     archive: Path | None = None
 
+    @classmethod
+    def at(cls, path: Path) -> "InputFile":
+        return cls(str(path), lambda: path.open("rb"))
+
     def __str__(self) -> str:
         return f"{self.name} in {self.archive}" if self.archive else self.name
 
@@ -64,6 +62,11 @@ class InputFile:
         with reported_as(str(self)), self.open() as stored, decompressed(stored) as stream:
             while block := stream.read(BLOCK_BYTES):
                 yield block
+
+    def start(self) -> bytes:
+        """Its first block, in which to look for ASCII. In UTF-16, zero bytes would stand between the letters."""
+        with closing(self.blocks()) as blocks:
+            return next(blocks, b"").replace(b"\0", b"")
 
     def error(self, line: int, problem: str) -> UserError:
         return UserError(f"{self}, line {line}: {problem}")

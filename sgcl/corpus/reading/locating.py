@@ -1,94 +1,126 @@
 """From a corpus's settings to the files and archive members that hold it."""
 
 import difflib
-import fnmatch
-import posixpath
-import re
+import logging
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from sgcl.config.corpus import Corpus
+from sgcl.config.file_names import WILDCARD, is_excluded, is_notice, matching, names_on_disk
 from sgcl.corpus.reading.archives import Archive, member_name, open_archive
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.names import listing
 from sgcl.errors import UserError
 
-_WILDCARD = re.compile(r"(\*|\?|\[[^\]]+\])")
-_NOTICE = re.compile(r"readme|licen[cs]e|copying|_about", re.IGNORECASE)
+log = logging.getLogger(__name__)
 _SPREADSHEET_MEMBERS = {"xl/workbook.xml", "META-INF/manifest.xml"}
+
+
+class _Side(NamedTuple):
+    """A pattern, and the files of the folder or archive in which it is looked up."""
+
+    base: Path
+    pattern: str
+    names: list[str]
+    file: Callable[[str], InputFile]
 
 
 def locate_parts(corpus: Corpus, open_archives: ExitStack) -> list[list[InputFile]]:
     """The parts of a corpus in reading order: each one file with both sides, or a source and its targets."""
-    names = corpus.file_names
-    if not corpus.archive:
-        return [[locate_file(Path(name), open_archives) for name in names]]
-    archive = open_archive(Path(corpus.archive))
-    if archive is None:
-        raise UserError(f"{corpus.archive} is given as `archive`, but is neither a tar nor a zip file.")
-    open_archives.callback(archive.close)
-    parts = _paired_members(archive, [member_name(name) for name in names])
-    return [[archive.member(name) for name in part] for part in parts]
+    if corpus.archive:
+        if not (archive := _opened(Path(corpus.archive), open_archives)):
+            raise UserError(f"{corpus.archive} is given as `archive`, but is neither a tar nor a zip file.")
+        sides = [_in_archive(archive, name) for name in corpus.file_names]
+    else:
+        sides = [_on_disk(name, open_archives) for name in corpus.file_names]
+    for pattern in corpus.exclude:
+        if not any(is_excluded(side.base, name, [pattern]) for side in sides for name in side.names):
+            raise UserError(f"`exclude` has '{pattern}', which is no file or folder in {sides[0].base}.")
+    return _paired(corpus, sides)
 
 
 def locate_file(path: Path, open_archives: ExitStack) -> InputFile:
     """The file itself or, if it is an archive, its only data member."""
-    # A pipe can be read only once, so it is never probed.
-    archive = open_archive(path) if path.is_file() else None
-    if archive is None:
-        return InputFile(str(path), lambda: path.open("rb"))
-    open_archives.callback(archive.close)
-    if _SPREADSHEET_MEMBERS.intersection(archive.names):
-        raise UserError(f"{path} is a spreadsheet. Save it as CSV in UTF-8.")
-    data = [name for name in archive.names if not _NOTICE.match(posixpath.basename(name))]
-    if len(data) != 1:
-        raise UserError(
-            f"{path} is an archive with {len(data)} data files: {listing(data)}. "
-            "Give it as `archive`, and name its members in `file`, or in `source` and `target`."
-        )
+    if not (archive := _opened(path, open_archives)):
+        return InputFile.at(path)
+    if len(data := _data_members(archive)) != 1:
+        raise UserError(f"{path} is an archive with {len(data)} data files: {listing(data)}. Give one of them.")
     return archive.member(data[0])
 
 
-def _paired_members(archive: Archive, patterns: list[str]) -> list[list[str]]:
-    """Members belong together if the wildcards that all sides share stand for the same text."""
-    shared = set.intersection(*(set(_WILDCARD.findall(pattern)) for pattern in patterns))
-    sides = [_matching_members(archive, pattern, shared) for pattern in patterns]
+def _opened(path: Path, open_archives: ExitStack) -> Archive | None:
+    # A pipe can be read only once, so it is never probed.
+    if archive := open_archive(path) if path.is_file() else None:
+        open_archives.callback(archive.close)
+        if _SPREADSHEET_MEMBERS.intersection(archive.names):
+            raise UserError(f"{path} is a spreadsheet. Save it as CSV in UTF-8.")
+    return archive
+
+
+def _data_members(archive: Archive) -> list[str]:
+    return [name for name in archive.names if not is_notice(name)]
+
+
+def _in_archive(archive: Archive, pattern: str) -> _Side:
+    return _Side(archive.path, member_name(pattern), archive.names, archive.member)
+
+
+def _on_disk(location: str, open_archives: ExitStack) -> _Side:
+    path = Path(location)
+    if path.is_dir() or (WILDCARD.search(location) and not path.exists()):
+        base, pattern, names = names_on_disk(location)
+        return _Side(base, pattern, names, partial(_file_in, base))
+    if archive := _opened(path, open_archives):
+        # It stands for its only data member, or else for a folder.
+        data = _data_members(archive)
+        return _in_archive(archive, data[0] if len(data) == 1 else ".")
+    return _Side(path.parent, path.name, [path.name], lambda _: InputFile.at(path))
+
+
+def _file_in(folder: Path, name: str) -> InputFile:
+    return InputFile.at(folder / name)
+
+
+def _paired(corpus: Corpus, sides: list[_Side]) -> list[list[InputFile]]:
+    """Files belong together if the wildcards that all sides share stand for the same text."""
+    shared = set.intersection(*(set(WILDCARD.findall(side.pattern)) for side in sides))
+    by_key = [_files_by_key(corpus, side, shared) for side in sides]
     parts = []
-    for key in sorted(set().union(*sides)):
-        part = [side[key] for side in sides if key in side]
-        for pattern, side in zip(patterns, sides, strict=True):
-            if key not in side:
+    for key in sorted(set().union(*by_key)):
+        part = [side.file(names[key]) for side, names in zip(sides, by_key, strict=True) if key in names]
+        for side, names in zip(sides, by_key, strict=True):
+            if key not in names:
                 raise UserError(
-                    f"{archive.member(part[0])} has no partner of the same name among the members "
-                    f"that match '{pattern}': {listing(side.values())}."
+                    f"{part[0]} has no partner of the same name among the files "
+                    f"that match '{side.base / side.pattern}': {listing(names.values())}."
                 )
-        if part[0] in part[1:]:
-            raise UserError(f"{archive.member(part[0])} matches both `source` and `target`.")
+        if str(part[0]) in map(str, part[1:]):
+            raise UserError(f"{part[0]} matches both `source` and `target`.")
         parts.append(part)
     return parts
 
 
-def _matching_members(archive: Archive, pattern: str, shared: set[str]) -> dict[tuple[str, ...], str]:
-    if pattern in archive.names:
-        return {(): pattern}
-    expression = re.compile("".join(_as_expression(piece, shared) for piece in _WILDCARD.split(pattern)))
-    members: dict[tuple[str, ...], str] = {}
-    for name in archive.names:
-        if match := expression.fullmatch(name):
-            if match.groups() in members:
-                raise UserError(
-                    f"{archive.path}: '{pattern}' matches both {members[match.groups()]} and {name}, "
-                    "and the other side does not tell them apart. Use the same wildcards on each side."
-                )
-            members[match.groups()] = name
-    if not members:
-        nearest = difflib.get_close_matches(pattern, archive.names, n=1)
-        hint = f"Did you mean '{nearest[0]}'?" if nearest else f"It holds: {listing(archive.names)}."
-        raise UserError(f"{archive.path} has no member '{pattern}'. {hint}")
-    return members
-
-
-def _as_expression(piece: str, shared: set[str]) -> str:
-    # fnmatch ends each expression with an anchor, which a piece must not have.
-    expression = fnmatch.translate(piece)[: -len(r"\Z")]
-    return f"({expression})" if piece in shared else expression
+def _files_by_key(corpus: Corpus, side: _Side, shared: set[str]) -> dict[tuple[str, ...], str]:
+    if not (found := matching(side.pattern, side.names, shared)):
+        nearest = difflib.get_close_matches(side.pattern, side.names, n=1)
+        hint = f"Did you mean '{nearest[0]}'?" if nearest else f"It holds: {listing(side.names)}."
+        raise UserError(f"{side.base} has no file '{side.pattern}'." + f" {hint}" * bool(side.names))
+    if not (chosen := corpus.chosen_among(side.base, found)):
+        raise UserError(
+            f"{side.base / side.pattern} holds no file whose name tells a corpus format, only {listing(found)}. "
+            "Set `format`; or, where each side has its own files, give `source` and `target`, as in 'texts/*.en'."
+        )
+    others = found.keys() - chosen
+    if others := [name for name in others if not (is_notice(name) or is_excluded(side.base, name, corpus.exclude))]:
+        log.warning(f"{side.base}: these files are not read as part of the corpus: {listing(sorted(others))}.")
+    by_key: dict[tuple[str, ...], str] = {}
+    for name in chosen:
+        if (other := by_key.setdefault(found[name], name)) != name:
+            raise UserError(
+                f"{side.base}: '{side.pattern}' matches both {other} and {name}, "
+                "and the other side does not tell them apart. Use the same wildcards on each side."
+            )
+    return by_key

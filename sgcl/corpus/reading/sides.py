@@ -1,5 +1,6 @@
 """A file for each side, as plain text, SGML or WMT's XML, read in step."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
@@ -11,13 +12,14 @@ from sgcl.corpus.reading.sgml import SGML_SUFFIXES, Segment, read_segments
 from sgcl.corpus.reading.wmt_xml import is_wmt_xml, read_wmt_side
 from sgcl.errors import UserError
 
-# Not `.po`, which people also use for Polish or Portuguese text.
 _BOTH_SIDES_SUFFIXES = {".parquet", ".tmx", ".xlf", ".xliff"}
+# People also use `.po` for Polish or Portuguese text, and `.xml` for SGML.
+_BOTH_SIDES_MARKS = {".po": re.compile(rb'msgid\s*"'), ".xml": re.compile(rb"<(?:tmx|xliff)\b")}
 
 
 def read_sides(files: Sequence[InputFile], corpus: Corpus, languages: tuple[str, str]) -> Iterator[Pair]:
     """The first file is the source, and the others are its references."""
-    formats = [corpus.format or _format_of(file, corpus.encoding) for file in files]
+    formats = [corpus.format or side_format(file, corpus.encoding) for file in files]
     has_segments = [form != "text" for form in formats]
     latest_segments: dict[InputFile, Segment] = {}
 
@@ -46,8 +48,14 @@ def read_sides(files: Sequence[InputFile], corpus: Corpus, languages: tuple[str,
         yield Pair(number, row[0], row[1], row[2:])
 
 
-def _format_of(file: InputFile, encoding: str) -> str:
-    if file.suffix in _BOTH_SIDES_SUFFIXES:
+def holds_both_sides(file: InputFile) -> bool:
+    if mark := _BOTH_SIDES_MARKS.get(file.suffix):
+        return bool(mark.search(file.start()))
+    return file.suffix in _BOTH_SIDES_SUFFIXES
+
+
+def side_format(file: InputFile, encoding: str) -> str:
+    if holds_both_sides(file):
         raise UserError(f"{file} holds both languages. Give it as `file`, in place of `source` and `target`.")
     if file.suffix not in SGML_SUFFIXES:
         return "text"

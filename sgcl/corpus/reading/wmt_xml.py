@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from typing import NamedTuple
 
 from sgcl.corpus.pairs import Pair, single_spaced
@@ -34,10 +33,7 @@ class _Version(NamedTuple):
 
 def is_wmt_xml(file: InputFile, encoding: str) -> bool:
     """SGML has the same endings, but another root, and need not be well-formed."""
-    with closing(file.blocks()) as blocks:
-        start = next(blocks, b"")
-    # In UTF-16, zero bytes stand between the letters.
-    return f"<{ROOT_TAG}".encode() in start.replace(b"\0", b"") and root_tag(file, encoding) == ROOT_TAG
+    return f"<{ROOT_TAG}".encode() in file.start() and root_tag(file, encoding) == ROOT_TAG
 
 
 def read_wmt_xml(file: InputFile, encoding: str, wanted: tuple[str, ...], skipped: Counter[str]) -> Iterator[Pair]:

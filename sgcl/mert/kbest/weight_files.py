@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.reading.files import COMPRESSION_SUFFIXES
+from sgcl.config.file_names import COMPRESSION_SUFFIXES
 from sgcl.errors import UserError, suggestion
 from sgcl.mert.kbest.fields import commas_part_numbers, is_label, labelled_values, numbered_lines, spaced
 from sgcl.runtime.atomic import write_lines

@@ -80,7 +80,7 @@ def _reading(plan: Plan) -> Iterator[Job]:
                 "origins": layout.origins(name),
             },
             options={"sources": _sources(plan, corpora)},
-            own_files=plan.own_files(*(location for corpus in corpora for location in corpus.locations)),
+            own_files=plan.own_files(*(file for corpus in corpora for file in corpus.files_on_disk)),
             after=list(map(layout.download, used)),
         )
     if noise:

@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from sgcl.corpus.origins import Origins
 from sgcl.errors import UserError
 from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Table
@@ -74,11 +74,12 @@ def _rows(results: Results, lines: LineNumbers, translations: Path, places: np.n
 
 
 def _by_corpus(results: Results, hardest: np.ndarray) -> list[Table]:
-    origins = results.table(layout.origins("train")) if results.has(layout.origins("train")) else pd.DataFrame()
-    if len(origins) < 2:
+    table = layout.origins("train")
+    before = np.array(Origins(results.folder / table if results.has(table) else None).lines_before)
+    if len(before) < 2:
         return []
     lines, scores = results.recovery["line"].to_numpy(), results.recovery["score"].to_numpy()
-    starts = [*np.searchsorted(lines, (origins["lines_before"] + 1).to_numpy(lines.dtype)), len(lines)]
+    starts = [*np.searchsorted(lines, (before + 1).astype(lines.dtype)), len(lines)]
     names = results.experiment.data.corpus_names
     rows = [
         {
@@ -88,7 +89,7 @@ def _by_corpus(results: Results, hardest: np.ndarray) -> list[Table]:
             "mean": float(scores[start:end].mean()),
             "hardest": 100 * np.diff(np.searchsorted(hardest, [start, end]))[0] / (end - start),
         }
-        for name, lines_before, start, end in zip(names, origins["lines_before"], starts, starts[1:], strict=False)
+        for name, lines_before, start, end in zip(names, before.tolist(), starts, starts[1:], strict=False)
         if end > start
     ]
     columns = [

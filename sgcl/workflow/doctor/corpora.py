@@ -77,5 +77,5 @@ def _samples(sources: Sources) -> Iterator[tuple[Lengths, float]]:
 
 
 def _size_of_files(corpus: Corpus) -> float:
-    files = filter(Path.is_file, set(map(Path, corpus.locations)))
+    files = filter(Path.is_file, set(map(Path, corpus.files_on_disk)))
     return sum(file.stat().st_size * (_COMPRESSION if file.suffix.lower() in _COMPRESSED else 1) for file in files)
