@@ -4,11 +4,18 @@ A row is `line TAB source TAB target`, with further references after it. Both si
 one row, so no step can shift one against another. No field holds a tab or a line break.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from sgcl.runtime.atomic import write_lines
+
+# The no-break spaces, the ideographic one, and those of a fixed width. They are part of how a language is written.
+TYPOGRAPHIC_SPACES = "\u00a0\u202f\u3000\u205f" + "".join(map(chr, range(0x2000, 0x200B)))
+TYPOGRAPHIC_SPACE = re.compile(f"([{TYPOGRAPHIC_SPACES}])")
+_BREAKS = re.compile("[\t-\r\x1c-\x1f\x85\u2028\u2029]+")
 
 
 class Pair(NamedTuple):
@@ -21,10 +28,44 @@ class Pair(NamedTuple):
     def references(self) -> tuple[str, ...]:
         return (self.target, *self.more_references)
 
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        return (self.source, *self.references)
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "Pair":
+        source, target, *more = map(rewrite, self.sentences)
+        return Pair(self.line, source, target, tuple(more))
+
+
+def own_text(line: str) -> str:
+    """The line as it is. Only a tab or a line break within it becomes a space, since it would shift columns or rows."""
+    if line.isspace():
+        return ""
+    return line if line.isprintable() else _BREAKS.sub(" ", line.rstrip("\r\n"))
+
 
 def single_spaced(text: str) -> str:
-    """Turn each run of white space, tabs and inner line breaks included, into one space."""
+    """Turn each run of white space into one space or, if it has typographic spaces, into those."""
+    if text.isprintable():
+        return plain_spaced(text)
+    parts = TYPOGRAPHIC_SPACE.split(text.strip())
+    parts[::2] = map(plain_spaced, parts[::2])
+    return "".join(parts)
+
+
+def plain_spaced(text: str) -> str:
+    """Turn each run of any white space into one plain space."""
     return " ".join(text.split())
+
+
+def composed(text: str) -> str:
+    """Text from macOS or a PDF may store an accent apart from its letter. It looks the same, and matches nothing."""
+    return unicodedata.normalize("NFC", text)
+
+
+def comparable(text: str) -> str:
+    """The same for all ways to store its accents and spaces."""
+    return composed(plain_spaced(text))
 
 
 def parse_pair(row: str) -> Pair:

@@ -28,7 +28,7 @@ def undone(pair: Pair, steps: Collection[str]) -> Pair:
             text = _ESCAPE.sub(lambda found: html.unescape(found[0]) if _is_escape(found) else found[0], text)
         return single_spaced(text)
 
-    return Pair(pair.line, undo(pair.source), undo(pair.target), tuple(map(undo, pair.more_references)))
+    return pair.rewritten(undo)
 
 
 def preparation_warnings(

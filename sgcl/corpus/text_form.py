@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from sgcl.config.data import Language
 from sgcl.config.text import LONGEST_INPUT, SubwordModel, Text
+from sgcl.corpus.pairs import composed
 from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
 from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.corpus.tokenization.tokenizer import tokenizer
@@ -28,7 +29,10 @@ class TextForm(BaseModel):
         """From a raw sentence to its subwords. Those that `dictionary` lacks are cut further."""
         tokenize = tokenizer(getattr(self, side), self.text, self.text_revision)
         segment = segmenter(codes, self.text, dictionary)
-        return lambda sentence: segment(tokenize(sentence))
+        # Accents are composed for every model but one whose subwords show that it learnt them apart.
+        learnt = codes.read_bytes().decode(errors="replace").replace(" ", "")
+        compose = composed if composed(learnt) == learnt else str
+        return lambda sentence: segment(tokenize(compose(sentence)))
 
     def encoder(self, codes: Path, dictionary: Container[str]) -> Callable[[str], str]:
         """What the steps `tokenize_set` and `segment_set` do to a source."""

@@ -12,6 +12,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF, TER
 from sacrebleu.metrics.base import Metric
 
+from sgcl.corpus.pairs import composed
 from sgcl.corpus.tokenization.text_revisions import language_rules
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
@@ -46,7 +47,8 @@ class Statistics(ABC):
 
     def __init__(self, language: str, lowercase: bool) -> None:
         # sacreBLEU would lower-case a Turkish `I` to `i`, and so count a model's correct `ı` as wrong.
-        self._cased: Callable[[str], str] = language_rules(language).lower if lowercase else str
+        lower = language_rules(language).lower
+        self._cased: Callable[[str], str] = (lambda text: lower(composed(text))) if lowercase else composed
 
     def __call__(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
         # sacreBLEU would silently score the shorter side, or take a string's letters for its references.
@@ -140,7 +142,7 @@ class TerStatistics(Statistics):
         self._tokenize, self.metric = BLEU(tokenize=tokenizer).tokenizer, TER(case_sensitive=not lowercase)
 
     def prepared(self, text: str, place: str = "") -> str:
-        tokenized = self._tokenize(text)
+        tokenized = self._tokenize(composed(text))
         if (tokens := len(tokenized.split())) > MAX_TER_TOKENS:
             raise UserError(
                 f"{place or f'the sentence that starts with {text[:40]!r}'} has {tokens:,} tokens, and the limit for "

@@ -85,10 +85,14 @@ def test_the_references_show_whether_text_has_spaces(tmp_path, sgcl, reference, 
     assert sgcl("score", "--ref", "ref", "--hyp", "hyp") == f"{expected:.4f}\n"
 
 
-def test_split_accents_get_a_warning(tmp_path, sgcl):
-    (tmp_path / "ref").write_text("café")
-    (tmp_path / "split").write_text("cafe\u0301")
-    assert "split, line 1: accents are stored apart" in sgcl("compare", "--ref", "ref", "split")
+@pytest.mark.parametrize(("ref", "hyp"), [("whole", "split"), ("split", "whole")])
+def test_accents_that_are_stored_apart_score_as_composed_ones(tmp_path, sgcl, ref, hyp):
+    (tmp_path / "whole").write_text("Le café est déjà prêt.")
+    (tmp_path / "split").write_text("Le cafe\u0301 est de\u0301ja\u0300 pre\u0302t.")
+    [row, _] = json.loads(sgcl("compare", "--json", "--ref", ref, hyp, ref))
+    assert (row["bleu"], row["chrf"]) == (pytest.approx(100), 100)
+    for metric in ("bleu", "chrf", "ter"):
+        assert sgcl("score", "--ref", ref, "--hyp", hyp, "--metric", metric) == "100.0000\n"
 
 
 @pytest.mark.parametrize(

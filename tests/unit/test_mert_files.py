@@ -49,7 +49,7 @@ def test_each_dialect_keeps_text_as_text(saved, line, labels, texts):
 
 def test_line_ends_a_mark_a_title_empty_rows_and_compression_change_nothing(saved):
     rows = ["0 ||| a\u2028b ||| F0= 1 ||| 1", "1 ||| ü ||| F0= 2 ||| 2"]
-    assert read_lists(saved("0 ||| a ||| 1\r\n \r\n 0\t|||  b\xa0 c\t|0-1| |||\t2\r\n")).texts == ["a", "b c"]
+    assert read_lists(saved("0 ||| a ||| 1\r\n \r\n 0\t|||  b\xa0 c\t|0-1| |||\t2\r\n")).texts == ["a", "b\xa0c"]
     for content in ["\ufeff" + "\r\n".join(rows), "My lists\n\n" + "\n\n".join(rows) + "\n\n"]:
         for path in (saved(content), saved(gzip.compress(content.encode()), "lists.gz")):
             lists = read_lists(path)

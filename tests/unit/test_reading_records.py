@@ -134,4 +134,5 @@ def test_tico19_reads_from_its_zip_file(shared_data):
         segments = re.findall(r"<seg>(.*?)</seg>", archive.read("all.en-zh.tmx").decode(), re.DOTALL)
     pairs = list(read_corpus(Corpus(file=str(path)), "en", "zh"))
     assert len(pairs) == 3071
-    assert [text for pair in pairs for text in pair[1:3]] == [" ".join(unescape(s).split()) for s in segments]
+    assert [text.split() for pair in pairs for text in pair[1:3]] == [unescape(s).split() for s in segments]
+    assert "just 3\u2009weeks" in pairs[168].source

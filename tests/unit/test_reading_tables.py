@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from sgcl.config.corpus import Corpus
-from sgcl.corpus.pairs import Pair
+from sgcl.corpus.pairs import Pair, plain_spaced
 from sgcl.corpus.reading import read_corpus
 from sgcl.errors import UserError
 
@@ -134,7 +134,7 @@ def test_tatoeba_reads_as_it_is(shared_data):
     rows = [line.split("\t") for line in path.read_bytes().decode().rstrip("\n").split("\n")]
     pairs = list(read_corpus(Corpus(file=str(path), columns={"source": 2, "target": 1}), "zh", "en"))
     assert len(pairs) == 29_155
-    assert pairs == [
+    assert [pair.rewritten(plain_spaced) for pair in pairs] == [
         Pair(line, " ".join(chinese.split()), " ".join(english.split()))
         for line, (english, chinese, _) in enumerate(rows, 1)
     ]

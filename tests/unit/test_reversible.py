@@ -12,12 +12,13 @@ from sentencepiece import SentencePieceProcessor
 from sgcl import bundle
 from sgcl.config.files.loading import load_experiment
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.pairs import Pair, read_pairs, single_spaced, write_pairs
+from sgcl.corpus.pairs import Pair, plain_spaced, read_pairs, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords import sentencepiece_model
 from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
+from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
 from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.corpus.tokenization.tokenizer import count_reversible_words, detokenizer, tokenizer
@@ -65,7 +66,7 @@ def awkward_model(request, tmp_path_factory):
 def comes_back(sentence, language, text, model, dictionary):
     text = text_for(model, text)
     subwords = cached_segmenter(model, text, dictionary)(cached_tokenizer(language, text)(sentence))
-    assert plain_text_writer(language, text)(" ".join(subwords)) == single_spaced(sentence)
+    assert plain_text_writer(language, text)(" ".join(subwords)) == plain_spaced(sentence)
     assert not set(subwords) & set(CONTROL_SYMBOLS)
     assert model.suffix == ".txt" or set(subwords) <= dictionary
 
@@ -104,7 +105,7 @@ def test_every_line_of_ntrex_comes_back(ntrex_words, awkward_model):
     segment, plain = cached_segmenter(awkward_model[0], text), plain_text_writer("en", text)
     assert len(ntrex_words) == 21 * 300
     for line, words in ntrex_words:
-        assert plain(" ".join(segment(words))) == single_spaced(line)
+        assert plain(" ".join(segment(words))) == plain_spaced(line)
 
 
 @pytest.mark.parametrize(
@@ -178,9 +179,9 @@ def test_the_subwords_are_the_pieces_of_sentencepiece(shared_data, tmp_path, mer
     model, _ = trained(tmp_path, lines, REVERSIBLE, Bpe(merges=merges, model="sentencepiece"))
     theirs, segment = SentencePieceProcessor(model_file=str(model)), segmenter(model, PIECES)
     if merges < 1000:
-        assert len(theirs) == 257 + len(set(" ".join(map(single_spaced, lines)))) + merges
+        assert len(theirs) == 257 + len(set(" ".join(map(plain_spaced, lines)))) + merges
         assert sentencepiece_model.count_merges(model) == merges
-    for line in map(single_spaced, lines):
+    for line in map(plain_spaced, lines):
         assert segment(cached_tokenizer("en", REVERSIBLE)(line)) == theirs.encode(line, out_type=str)
 
 
@@ -219,6 +220,14 @@ def test_lower_casing_follows_the_language_except_in_an_old_model():
         1,
         1,
     ]
+
+
+@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(("learnt", "expected"), [("café", "café"), ("cafe\u0301", "cafe\u0301")])
+def test_an_input_is_composed_unless_the_model_learnt_its_accents_apart(tmp_path, name, learnt, expected):
+    model, _ = trained(tmp_path, [f"{learnt} {learnt}"], REVERSIBLE, Bpe(model=name))
+    form = TextForm(source="fr", target="fr", text=text_for(model), max_subwords=9)
+    assert form.cutter("source", model, None)("cafe\u0301") == ["▁" * (name == "sentencepiece") + expected]
 
 
 def test_spaces_in_chinese_are_removed_on_request():

@@ -11,7 +11,6 @@ from sgcl.cli.models.options import Place, place_from
 from sgcl.config.evaluation import Evaluation
 from sgcl.corpus.pairs import single_spaced
 from sgcl.corpus.reading import lines_of
-from sgcl.corpus.reading.accents import warning_of_split_accents
 from sgcl.corpus.reading.files import InputFile
 from sgcl.errors import UserError
 from sgcl.export.combination import combined_translator
@@ -63,7 +62,7 @@ def _loader(place: Place, arguments: Namespace) -> Callable[[Engine], Translate]
 
 def input_lines(encoding: str) -> Iterator[str]:
     file = InputFile("standard input", lambda: nullcontext(sys.stdin.buffer))
-    return warning_of_split_accents(lines_of(file, encoding), file.name)
+    return lines_of(file, encoding)
 
 
 def in_chunks(lines: Iterable[str]) -> Iterator[list[str]]:

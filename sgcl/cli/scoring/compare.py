@@ -8,7 +8,6 @@ from pathlib import Path
 from tabulate import tabulate
 
 from sgcl.cli.scoring.language_option import fault_of_language
-from sgcl.corpus.reading.accents import warning_of_split_accents
 from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
 from sgcl.metrics.scorer import Scorer, bleu_from_statistics
@@ -44,9 +43,7 @@ def main(arguments: Namespace) -> int:
 
 def _read_aligned(files: list[Path], encoding: str) -> dict[Path, list[str]]:
     """Reads each file only once, since it may be a pipe. The first file is a reference."""
-    lines = {
-        file: [*warning_of_split_accents(read_test_set(file, encoding), str(file))] for file in dict.fromkeys(files)
-    }
+    lines = {file: read_test_set(file, encoding) for file in dict.fromkeys(files)}
     first = lines[files[0]]
     if not any(first):
         raise UserError(f"{files[0]} holds no text")

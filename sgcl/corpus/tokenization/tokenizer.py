@@ -6,6 +6,7 @@ from collections.abc import Callable
 import regex
 
 from sgcl.config.text import Text
+from sgcl.corpus.pairs import plain_spaced
 from sgcl.corpus.tokenization import chinese
 from sgcl.corpus.tokenization.long_runs import in_short_runs
 from sgcl.corpus.tokenization.markers import SPACE, escaped, joined
@@ -24,6 +25,7 @@ def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) ->
     split, normalize = _word_splitter(rules, settings), _normalizer(rules, settings)
 
     def tokenize(sentence: str) -> str:
+        sentence = plain_spaced(sentence)
         if settings.remove_chinese_spaces and rules.chinese:
             sentence = chinese.without_spaces(sentence)
         if not settings.reversible:

@@ -13,7 +13,7 @@ import numpy as np
 from sgcl.config.data import Sources
 from sgcl.corpus.cleaning.misalignment import find_slips
 from sgcl.corpus.origins import Part, place_of
-from sgcl.corpus.pairs import format_pair
+from sgcl.corpus.pairs import format_pair, plain_spaced
 from sgcl.corpus.prepared_text import preparation_warnings
 from sgcl.corpus.reading.entries import SKIP_REASONS
 from sgcl.corpus.sources import pairs_of
@@ -36,6 +36,7 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
             lines, source_lengths, target_lengths = array("I"), array("I"), array("I")
             sample, parts = [], list[Part]()
             for pair in tracked(pairs_of(corpus, sources, parts), "pairs", None):
+                pair = pair.rewritten(plain_spaced)
                 if len(lines) < _SAMPLE_EVERY or not len(lines) % _SAMPLE_EVERY:
                     sample.append(pair)
                 lines.append(pair.line)
