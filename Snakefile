@@ -54,7 +54,7 @@ for name, needs in sgcl.rules.items():
             job=sgcl.run_folder.job_file("{job}"),
             python=sys.executable,
         shell:
-            "{params.python:q} -m sgcl.steps.job {params.job:q} {threads} && touch {output:q}"
+            "{params.python:q} -P -m sgcl.steps.job {params.job:q} {threads} && touch {output:q}"
 
 
 sgcl.fit_rules_to_site()

@@ -4,8 +4,8 @@ channels:
 dependencies:
   - python=3.10
   - fairseq=0.12.3
-  # The newest that the channel or its mirror has with CUDA. training.json records which one a model got.
-  - pytorch >=2.3,<2.11 cuda12*
+  # The version that the tests run on. A mirror that lacks it must fail here, and not in a training.
+  - pytorch 2.10.* cuda12*
   # fairseq still uses np.compat, which NumPy 2 removed.
   - numpy=1.26
   - sacrebleu=2.6.0

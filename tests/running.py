@@ -21,6 +21,9 @@ WARM_PYTHON = ROOT / "tests/warm_python/client.py"
 # Model steps then start at once. It needs the fixture `warm_python`.
 WARM = {"machine.interpreter": WARM_PYTHON}
 
+# fairseq's own commands need this to open a checkpoint.
+UNPICKLING = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+
 # Enough of a model to pass through every step.
 TINY = {
     "model": "{layers: 1, width: 16, feed_forward: 16, heads: 2, dropout: 0.1}",

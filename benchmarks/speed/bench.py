@@ -129,9 +129,9 @@ class Workspace:
     def recipe(self, script: str, allocator: bool = False, **more: str) -> Cost:
         """Runs shell commands in an emptied `by_hand`."""
         bench = self.bench
-        variables = {**os.environ, "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
-        if allocator:
-            variables = process_variables(Machine().cache_folder)
+        variables = process_variables(Machine().cache_folder) if allocator else dict(os.environ)
+        # fairseq's own commands need this to open a checkpoint.
+        variables["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
         folders = [RECIPE, Path(sys.executable).parent, bench.python.parent, variables["PATH"]]
         variables |= {"PATH": os.pathsep.join(map(str, folders)), "RAW": str(self.folder), **more}
         variables |= {name: str(value) for name, value in self._recipe_settings().items()}

@@ -30,7 +30,7 @@ def noted_train_step(trainer, samples, **options):
     if not updates:
         atexit.register(write_notes, trainer.get_model())
         if checkpoint := os.environ.get("PROBE_WEIGHTS"):
-            trainer.get_model().load_state_dict(torch.load(checkpoint, map_location="cpu")["model"])
+            trainer.get_model().load_state_dict(torch.load(checkpoint, map_location="cpu", weights_only=False)["model"])
     if os.environ.get("PROBE_KILL_AT") == str(len(updates) + 1):
         os.kill(os.getpid(), signal.SIGKILL)
     outcome = train_step(trainer, samples, **options)

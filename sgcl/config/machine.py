@@ -1,6 +1,5 @@
 """Where and on what an experiment runs. Changing these reruns nothing."""
 
-import os
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -28,11 +27,6 @@ class Machine(Section):
     """The folder for downloads and the model environment. By default `sgcl` in the user's cache folder."""
     interpreter: str | None = None
     """A Python that has the packages of `envs/fairseq.yaml`, to use and not build one."""
-
-    def as_available(self) -> "Machine":
-        """Stored settings, without the cache or interpreter that this machine does not have."""
-        gone = [key for key in ("cache", "interpreter") if (path := getattr(self, key)) and not os.path.exists(path)]  # noqa: PTH110 (pathlib's raises without permission)
-        return self.model_copy(update=dict.fromkeys(gone))
 
     @property
     def cache_folder(self) -> Path:

@@ -19,6 +19,8 @@ SMALL_FILES = (
 )
 SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
 PICKLES = ("pytorch_model*.bin", "pytorch_model.bin.index.json")
+IF_TRUSTED = "If you trust it, set `trusted: true` in its `model.start_from` or guide, in your own file or with --set."
+MORE_THAN_WEIGHTS = f"holds more than weights and settings, and opening it could run any code. {IF_TRUSTED}"
 Kind = Literal["transformers", "export", "model", "fairseq"]
 LanguageTokens = Annotated[list[str | None], Field(min_length=2, max_length=2)]
 

@@ -25,7 +25,15 @@ class SearchProcess:
         """Its messages are passed on, unless it `is_quiet`."""
         self._log, self._is_quiet = search_log, is_quiet
         self._log.unlink(missing_ok=True)
-        command = [sys.executable, "-m", "sgcl.runtime.launch", machine.model_dump_json(), str(gpus), str(search_log)]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "sgcl.runtime.launch",
+            machine.model_dump_json(),
+            str(gpus),
+            str(search_log),
+        ]
         command += ["-m", "sgcl.steps", "mert.search_candidates", "--log", str(search_log)]
         command += ["--parts", parts.model_dump_json(), "--gpus", str(gpus), "--threads", str(threads)]
         self._socket, theirs = socket.socketpair()

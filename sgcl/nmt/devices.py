@@ -9,6 +9,9 @@ from typing import NamedTuple
 from sgcl.config.machine import BFLOAT16_VARIABLE, NODES_VARIABLE
 from sgcl.errors import UserError
 
+# Before it, a checkpoint could run code although it was loaded as weights only (CVE-2025-32434).
+OLDEST_TORCH = "2.6"
+
 
 class Device(NamedTuple):
     gpus: int
@@ -54,6 +57,8 @@ class Device(NamedTuple):
         """torch counts GPUs even where CUDA cannot start, and fairseq would then take the CPU without a word."""
         import torch
 
+        if torch.__version__ < OLDEST_TORCH:
+            raise UserError(f"sgcl needs torch {OLDEST_TORCH} or later, and this Python has {torch.__version__}")
         torch.set_num_threads(self.threads)
         if self.gpus:
             self.require_gpus(torch.cuda.device_count())

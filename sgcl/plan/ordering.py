@@ -51,7 +51,7 @@ class Ordering:
 
     def guide_content(self, guide: str) -> dict[str, Any]:
         """What decides a guide of the user's. Its files count by their content."""
-        own = self.own_guide(guide)
+        own = self.own_guide(guide).model_copy(update={"trusted": False})
         # A dictionary may have appeared beside it since the checksums were taken.
         known = {key: str(file) for key, file in own.files.items() if str(file) in self._checksums}
         return own.non_default_values() | {key: self._checksums[file][:16] for key, file in known.items()}

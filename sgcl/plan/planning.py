@@ -9,6 +9,7 @@ from typing import Any
 from sgcl import bundle
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.layers import combine
 from sgcl.config.files.loading import load_experiment, with_overrides
 from sgcl.config.fine_tuning import check_frozen_layers
 from sgcl.config.start import belongs_to
@@ -18,6 +19,7 @@ from sgcl.plan.pretrained_settings import adopted_settings, refuse_overriding
 from sgcl.plan.upgrade import latest_plan
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
+from sgcl.runtime import trust
 from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
@@ -57,8 +59,9 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
     """That of the folder's latest run. The user's files count as they are now or, if they are gone, as they were."""
     latest = latest_plan(folder)
     refuse_overriding(latest.experiment, [key for key, _ in overrides])
-    machine = latest.experiment.machine.as_available()
-    experiment = with_overrides(latest.experiment.model_copy(update={"machine": machine}), overrides)
+    trust.note_as_named(folder, asked := combine([], overrides))
+    undone = trust.distrusted(folder, latest.experiment.model_dump(), asked)
+    experiment = with_overrides(latest.experiment, [*undone, *overrides])
     if adopted := adopted_settings(experiment, latest.experiment.pretrained_places, is_stored=True):
         experiment = with_overrides(experiment, adopted)
     check_frozen_layers(experiment)

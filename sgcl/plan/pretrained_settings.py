@@ -186,6 +186,6 @@ def refuse_overriding(experiment: Experiment, keys: list[str]) -> None:
     """A results folder does not tell which of its settings were typed, and which its pretrained models decided."""
     decided = ["data.source", "data.target", *experiment.pretrained_places]
     decided += ["text", "bpe", *(f"model.{key}" for key in SHAPE)] * bool(experiment.model.start_from)
-    for key in keys if experiment.pretrained_places else ():
+    for key in sorted(set(keys) - {"model.start_from.trusted"}) if experiment.pretrained_places else ():
         if any(f"{key}.".startswith(f"{one}.") or one.startswith(f"{key}.") for one in decided):
             raise UserError(f"--set {key}: a pretrained model rests on this. Change it in the experiment's file.")

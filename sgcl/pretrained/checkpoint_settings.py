@@ -1,7 +1,10 @@
-"""The architecture of a fairseq checkpoint, read without torch and without running anything that the pickle names."""
+"""The settings of a fairseq checkpoint, read without torch and without running anything that the pickle names."""
 
 import pickle
+import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,13 +23,19 @@ _REFUSED = ("no_token_positional_embeddings", "no_cross_attention", "cross_self_
 _FAMILIES = ("transformer_wmt", "transformer_vaswani", "transformer_iwslt", "transformer_tiny")
 # Before torch 1.6 a file was a row of pickles, of which the fourth is the checkpoint.
 _PICKLES_OF_OLD_FORMAT = 4
+# A word, or a list such as `[(512, 3)] * 20`.
+_HARMLESS = re.compile(r"[\w.-]*|(True|False|None|[\d ,.*+()\[\]-])*", re.ASCII)
 
 
-class _Inert:
-    """Stands for every class and function that a pickle names."""
+class StandIn:
+    """Takes the place of a class or function that a pickle names, and only keeps what it is given."""
 
-    def __init__(self, *arguments: Any, **more: Any) -> None:
-        pass
+    name = ""
+    arguments: tuple = ()
+    state: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
 
     def __setstate__(self, state: Any) -> None:
         self.state = state
@@ -38,22 +47,68 @@ class _Inert:
         pass
 
 
+def stand_in_for(name: str) -> type[StandIn]:
+    return type("StandIn", (StandIn,), {"name": name})
+
+
 class _Reader(pickle.Unpickler):
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file)
+        self.names: set[str] = set()
+
     def find_class(self, module: str, name: str) -> type:
-        return _Inert
+        self.names.add(f"{module}.{name}")
+        return stand_in_for(f"{module}.{name}")
 
     def persistent_load(self, identity: Any) -> None:
         return None
 
 
+def names_in(path: Path) -> set[str]:
+    """The classes and functions that unpickling would import."""
+    with _reading(path) as reader:
+        reader.load()
+        return reader.names
+
+
+def settings_of(path: Path) -> dict[str, Any]:
+    """fairseq's harmless options for the model, by their names. They are a Namespace, a dictionary or Hydra's."""
+    with _reading(path) as reader:
+        checkpoint = reader.load()
+        sections = {"model": _plain(checkpoint.get("args"))} if checkpoint.get("args") else _plain(checkpoint["cfg"])
+        settings = {key: value for key, value in sections.get("task", {}).items() if key.endswith("_lang")}
+        for key, value in sections["model"].items():
+            if isinstance(value, dict):
+                settings |= {f"{key}_{inner}": one for inner, one in value.items()}
+            elif value is not None or key not in settings:
+                settings[key] = value
+        return harmless(settings) | {"arch": str(settings.get("arch") or settings["_name"])}
+
+
+def harmless(settings: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out whatever could call a function, since fairseq passes some options to `eval`. Paths go too."""
+
+    def is_harmless(value: Any) -> bool:
+        if isinstance(value, list | tuple):
+            return all(map(is_harmless, value))
+        return bool(_HARMLESS.fullmatch(value)) if isinstance(value, str) else isinstance(value, int | float | None)
+
+    return {key: value for key, value in settings.items() if is_harmless(value)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, StandIn) and isinstance(state := value.state, dict):
+        # OmegaConf keeps a container's items in `_content`, and a leaf in `_val`.
+        return _plain(state.get("_content", state.get("_val", state)))
+    if isinstance(value, dict):
+        return {key: _plain(one) for key, one in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list) else value
+
+
 def architecture_of(path: Path) -> dict[str, Any]:
-    """fairseq's own options, by their names."""
-    try:
-        checkpoint = _read(path)
-        stored = (checkpoint.get("args") or checkpoint["cfg"]["model"]).state
-        name = str(stored["arch"])
-    except Exception as error:  # A damaged pickle can fail in any way.
-        raise UserError(f"{path} is damaged, or is no checkpoint that `fairseq-train` wrote") from error
+    """Those of its settings that a fine-tuning takes over."""
+    stored = settings_of(path)
+    name = stored["arch"]
     if name not in ("transformer", ADAPTED) and not name.startswith(_FAMILIES):
         raise UserError(f"{path} has the architecture '{name}', and only fairseq's `transformer` can be fine-tuned")
     unlike = [key for key in _OF_EACH_SIDE[1:] if stored.get(f"encoder_{key}") != stored.get(f"decoder_{key}")]
@@ -62,12 +117,18 @@ def architecture_of(path: Path) -> dict[str, Any]:
     return {key: stored[key] for key in _KEYS if stored.get(key) is not None}
 
 
-def _read(path: Path) -> Any:
-    file: IO[bytes]
-    if not zipfile.is_zipfile(path):
-        with path.open("rb") as file:
-            return [_Reader(file).load() for _ in range(_PICKLES_OF_OLD_FORMAT)][-1]
-    with zipfile.ZipFile(path) as archive:
-        [name] = (name for name in archive.namelist() if name.endswith("/data.pkl"))
-        with archive.open(name) as file:
-            return _Reader(file).load()
+@contextmanager
+def _reading(path: Path) -> Iterator[_Reader]:
+    """Yields a reader that stands before the checkpoint's pickle."""
+    with path.open("rb") as file:
+        try:
+            if zipfile.is_zipfile(path):
+                archive = zipfile.ZipFile(file)
+                [name] = (name for name in archive.namelist() if name.endswith("/data.pkl"))
+                yield _Reader(archive.open(name))
+            else:
+                for _ in range(_PICKLES_OF_OLD_FORMAT - 1):
+                    _Reader(file).load()
+                yield _Reader(file)
+        except Exception as error:  # A damaged pickle can fail in any way.
+            raise UserError(f"{path} is damaged, or is no checkpoint that `fairseq-train` wrote") from error

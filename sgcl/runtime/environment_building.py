@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 
 from sgcl.errors import UserError
+from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.conda_settings import certificates, channel_address
 
 # A login node has no GPU to detect, so the solver is told of a driver.
@@ -22,6 +24,8 @@ ASSUMED_CUDA_DRIVER = "12.9"
 # CTranslate2's wheel needs it.
 _OLDEST_GLIBC = (2, 27)
 _RETRIES = 5
+_QUIETLY = ("--root-user-action=ignore", "--no-warn-script-location")
+_EXACT_VERSION = re.compile(r"\w[\w.-]*==[\w.+!]+")
 _OWN_PYTHON = "name a Python that has fairseq in `machine.interpreter`"
 
 
@@ -52,15 +56,19 @@ def installed_packages(prefix: Path) -> Packages:
     return Packages(conda, [f"{one.name}=={one.version}" for one in of_pip])
 
 
-def install_from_network(definition: Path, packages: Packages, prefix: Path, advice: str = "") -> None:
+def install_from_network(definition: Path, prefix: Path, earlier: Packages | None = None, advice: str = "") -> None:
+    """`earlier` comes from a results folder. So it may choose versions, but can add no package and name no address."""
     import rattler
+
+    wanted, versions = wanted_packages(definition), earlier or Packages([], [])
 
     async def install(store: Path) -> None:
         client = rattler.Client.default_client(max_retries=_RETRIES)
         driver = rattler.VirtualPackageOverrides(cuda=rattler.Override.string(ASSUMED_CUDA_DRIVER))
         records = await rattler.solve(
             list(map(channel_address, YAML(typ="safe").load(definition)["channels"])),
-            packages.conda,
+            wanted.conda,
+            constraints=versions.conda,
             gateway=rattler.Gateway(cache_dir=store / "index", client=client),
             virtual_packages=rattler.VirtualPackage.detect(driver),
         )
@@ -69,7 +77,8 @@ def install_from_network(definition: Path, packages: Packages, prefix: Path, adv
     fix = f"Run the target `fetch` where conda-forge and PyPI can be reached, use `sgcl pack`, or {_OWN_PYTHON}."
     with _building(prefix, f"{advice} {fix}".strip()) as store:
         asyncio.run(install(store))
-        run_pip(prefix, "install", "--root-user-action=ignore", "--no-warn-script-location", *packages.pip)
+        write_lines(constraints := prefix / "pip-constraints.txt", filter(_EXACT_VERSION.fullmatch, versions.pip))
+        run_pip(prefix, "install", *_QUIETLY, f"--constraint={constraints}", *wanted.pip)
 
 
 def install_from_pack(pack: Path, prefix: Path) -> None:
@@ -83,9 +92,8 @@ def install_from_pack(pack: Path, prefix: Path) -> None:
 
     with _building(prefix, f"Make {pack} again with `sgcl pack`, or {_OWN_PYTHON}.") as store:
         asyncio.run(install(store))
-        options = ["--no-index", "--no-deps", "--root-user-action=ignore", "--no-warn-script-location"]
         if wheels := sorted(pack.glob("*.whl")):
-            run_pip(prefix, "install", *options, *map(str, wheels))
+            run_pip(prefix, "install", "--no-index", "--no-deps", *_QUIETLY, *map(str, wheels))
 
 
 def run_pip(prefix: Path, command: str, *words: str) -> None:

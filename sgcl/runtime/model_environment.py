@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -81,7 +82,7 @@ def unpack_portable_files(mirror: Path | None, cache: Path) -> None:
 def process_variables(cache: Path) -> dict[str, str]:
     """The environment variables of a model step."""
     # Some conda packages come without bytecode, which each step would otherwise compile again.
-    dropped = ("PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
+    dropped = ("PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD")
     variables = {name: value for name, value in os.environ.items() if name not in dropped}
     return {
         # Keeps freed tensors in the process, which spares the kernel from zeroing them again at each step.
@@ -94,8 +95,6 @@ def process_variables(cache: Path) -> dict[str, str]:
         **variables,
         "PYTHONPATH": str(_folder_with_package_alone(cache)),
         "PYTHONNOUSERSITE": "1",
-        # fairseq pickles its settings into checkpoints. Steps load only the workflow's, and users' own guides.
-        "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
     }
 
 
@@ -134,12 +133,12 @@ def _short_hash(text: str) -> str:
 
 def _folder_with_package_alone(cache: Path) -> Path:
     """The package's real neighbours are built for another Python, and must stay out of sight."""
-    link = cache / "links" / _short_hash(str(PACKAGE)) / PACKAGE.name
-    link.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(link.parent / "lock"):
-        if not link.is_symlink():
-            link.symlink_to(PACKAGE)
-    return link.parent
+    folder = cache / "links" / _short_hash(str(PACKAGE))
+    folder.mkdir(parents=True, exist_ok=True)
+    for target in (PACKAGE, PACKAGE / "runtime/sitecustomize.py"):
+        with suppress(FileExistsError):
+            (folder / target.name).symlink_to(target)
+    return folder
 
 
 def _build(machine: Machine, results: Path | None, mirror: Path | None) -> None:
@@ -152,8 +151,8 @@ def _build(machine: Machine, results: Path | None, mirror: Path | None) -> None:
         building.install_from_pack(packed[0], prefix)
     elif results and (versions := _versions_file(machine, results)).exists():
         advice = f"It is to have the versions in {versions.absolute()}; without that file it gets the newest."
-        building.install_from_network(definition, building.Packages(**read_json(versions, advice)), prefix, advice)
+        building.install_from_network(definition, prefix, building.Packages(**read_json(versions, advice)), advice)
     else:
-        building.install_from_network(definition, building.wanted_packages(definition), prefix)
+        building.install_from_network(definition, prefix)
     names = (Path(folder, name).relative_to(prefix) for folder, _, names in os.walk(prefix) for name in names)
     write_lines(prefix / _FINISHED, [str(name) for name in names if name.suffix != ".pyc"])

@@ -24,6 +24,7 @@ from sgcl.results.layout import Run
 from sgcl.results.models import MANIFEST, Models, validation_curve
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.sweeps import read_choice
+from sgcl.runtime import trust
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
 from sgcl.translate.engine import Engine, Translate
@@ -153,6 +154,7 @@ class FinishedRun:
         if (run := self.without_fallback(run)).system != "mert":
             return self.model(run).loader(evaluation, tag)
         parts, model = self.tuned_parts(run)
+        trust.require_named_programs(self.folder, {"mert": parts.settings.model_dump()})
         model.text.known_tag(tag)
         return partial(tuned_translator, parts, read_json(self.folder / run.outcome)["weights"], model.text, tag)
 

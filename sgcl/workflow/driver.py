@@ -8,7 +8,7 @@ from sgcl.plan.plan import Plan
 from sgcl.plan.upgrade import latest_plan, upgrade
 from sgcl.results.provenance import store_provenance, stored_provenance
 from sgcl.results.records import FORMAT
-from sgcl.runtime import locks
+from sgcl.runtime import locks, trust
 from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue, QueuedJob, queued_jobs
@@ -70,5 +70,6 @@ def _refuse(results: Path, processes: dict[str, str], queued: dict[str, str], wh
 
 def begin(plan: Plan) -> None:
     """From here on, the folder's latest run is this one."""
+    trust.note_as_named(plan.folder, plan.experiment.model_dump())
     upgrade(plan)
     store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins)

@@ -47,7 +47,7 @@ def main():
     parser.add_argument("--rehearse", action="store_true", help="run on the CPU, scaled down, to test these checks")
     arguments = parser.parse_args()
     # The checks change folder, and start further processes.
-    os.environ |= {"PYTHONPATH": str(Path(__file__).parents[2].resolve()), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+    os.environ |= {"PYTHONPATH": str(Path(__file__).parents[2].resolve())}
     warnings.simplefilter("ignore")
     logging.disable(logging.INFO)
     from sgcl.nmt.devices import gpu_fault

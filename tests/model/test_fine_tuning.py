@@ -128,7 +128,7 @@ def test_a_model_computes_as_in_transformers_before_and_after_training(folder, b
 def weights_of(model_python):
     """A checksum of each of a checkpoint's weights."""
     code = (
-        "import json, sys, torch, zlib; weights = torch.load(sys.argv[1])['model'];"
+        "import json, sys, torch, zlib; weights = torch.load(sys.argv[1], weights_only=False)['model'];"
         "print(json.dumps({name: zlib.crc32(one.numpy().tobytes()) for name, one in weights.items()}))"
     )
     return lambda path: json.loads(model_python("-c", code, path).splitlines()[-1])
@@ -261,7 +261,7 @@ def test_a_checkpoint_that_holds_code_is_opened_only_if_trusted(folder, from_not
     plain = shutil.copytree(from_nothing / "models/vanilla/seed-1/weights", folder / "plain")
     code = (
         "import os, torch; Marker = type('Marker', (), {'__reduce__': lambda _: (os.mkdir, (%r,))});"
-        "torch.save(torch.load('best-1.pt') | {'more': Marker()}, 'best-1.pt')"
+        "torch.save(torch.load('best-1.pt', weights_only=False) | {'more': Marker()}, 'best-1.pt')"
     )
     model_python("-c", code % str(marker := folder / "was-run"), cwd=plain)
     start = "{path: plain/best-1.pt, sentencepiece: results/own/bpe/sentencepiece.source.model%s}"

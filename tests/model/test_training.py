@@ -16,7 +16,7 @@ from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.corpus.subwords.binarized import read_side
 from sgcl.results.verdicts import write_verdicts
 from tests.model.tiny_corpus import PAIRS, write_tiny_corpus
-from tests.running import table
+from tests.running import UNPICKLING, table
 
 SPY = Path(__file__).parent / "scripts" / "spy_on_trainer.py"
 MODEL_FOLDER = "models/mine/seed-1"
@@ -226,7 +226,7 @@ def test_loss_decline_ranks_anew_as_bleu_rises_on_two_workers_and_after_a_kill(
     assert len(seen) > 2 and len(seen[-1]) == PAIRS
     [checkpoint] = tmp_path.rglob(f"resume-{STEPS}.pt")
     code = """import json, sys, torch
-order = torch.load(sys.argv[1])["extra_state"]["sgcl"]["schedule"]["order"]
+order = torch.load(sys.argv[1], weights_only=False)["extra_state"]["sgcl"]["schedule"]["order"]
 print(json.dumps([order["scored_at"], order["ranks"].argsort().tolist()]))"""
     scored_at, order = json.loads(model_python("-c", code, checkpoint).splitlines()[-1])
     assert scored_at == phases(tmp_path)[-3][1] and seen[-2] == set(order[: len(seen[-2])])
@@ -426,7 +426,9 @@ def test_muon_climbs_back_to_the_line_and_resumes_exactly_on_two_workers(train, 
 
     flags = ["--path", tmp_path / MODEL_FOLDER / "weights/average.pt", "-s", "source", "-t", "target", "--beam", 1]
     (tmp_path / "input").write_text(f"{next(read_pairs(corpus / 'bpe/valid.pairs')).source}\n")
-    plain = model_python("-m", "fairseq_cli.interactive", corpus / "binarized", *flags, "--input", tmp_path / "input")
+    plain = model_python(
+        "-m", "fairseq_cli.interactive", corpus / "binarized", *flags, "--input", tmp_path / "input", env=UNPICKLING
+    )
     assert "\nH-0\t" in plain, "fairseq loads the checkpoint without sgcl's optimizer and scheduler"
 
 

@@ -18,7 +18,7 @@ from sgcl.export.model import read_card
 from sgcl.translate.finished_run import FinishedRun
 from tests import forked
 from tests.forked import replace_result
-from tests.running import SGCL, WARM, settings, sgcl, table
+from tests.running import SGCL, UNPICKLING, WARM, settings, sgcl, table
 
 SINGLE_SYSTEMS = ["vanilla", "fixed", "dynamic"]
 
@@ -121,7 +121,7 @@ def test_the_fairseq_form_is_the_same_model_under_fairseq_s_own_command(exported
     folder = exported[0]
     subwords = [pair.source for pair in read_pairs(finished_demo[0] / "bpe/synthetic.pairs")][:20]
     options = ["fairseq", "--path", "fairseq/model.pt", "-s", "source", "-t", "target", "--beam", 5]
-    how = {"input": "\n".join(subwords), "cwd": folder, "env": {"OMP_NUM_THREADS": "1"}}
+    how = {"input": "\n".join(subwords), "cwd": folder, "env": UNPICKLING | {"OMP_NUM_THREADS": "1"}}
     printed = model_python("-m", "fairseq_cli.interactive", *options, "--buffer-size", 20, "--batch-size", 20, **how)
     theirs = [row.split("\t")[2].split() for row in printed.splitlines() if row.startswith("H-")]
     script = (
@@ -152,15 +152,6 @@ def test_tuned_weights_are_refused_for_other_models(demo):
     shutil.rmtree(demo / "models/fixed")
     shutil.copytree(demo / "models/dynamic", demo / "models/fixed")
     assert "was tuned for other models" in forked.sgcl("translate", demo, "--system", "mert", status=2)
-
-
-def test_a_results_folder_is_used_with_the_interpreter_of_its_run_while_that_exists(demo, tmp_path):
-    (python := tmp_path / "python").write_text("#!/bin/sh\nexit 1\n")
-    python.chmod(0o755)
-    edit_json(demo / "provenance.json", lambda run: run["settings"]["machine"].update(interpreter=str(python)))
-    assert "the model's process ended" in sgcl("translate", demo, input="a\n", status=2)
-    python.unlink()
-    assert sgcl("translate", demo, "--system", "fixed", input="a\n").count("\n") == 1
 
 
 def test_the_choice_goes_by_validation_among_what_is_finished(demo):

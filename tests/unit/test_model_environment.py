@@ -17,7 +17,7 @@ from sgcl.config.machine import Machine
 from sgcl.corpus.download import fetch
 from sgcl.errors import UserError
 from sgcl.plan.planning import make_plan
-from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.conda_settings import channel_address
 from sgcl.runtime.model_environment import prefix_for, provide_environment
 from sgcl.workflow.pack import write_pack
@@ -84,9 +84,17 @@ def test_a_purged_environment_is_built_again_with_the_versions_it_had(channel, m
     publish(channel.folder, "3.2")
     (python.parents[1] / "version.txt").unlink()
     assert version_in(provide_environment(machine, tmp_path / "results", None)) == "3.1"
-    assert "tool==3" in (python.parents[1] / "pip.txt").read_text()
+    assert (python.parents[1] / "pip-constraints.txt").read_text() == "tool==3\n"
     shutil.rmtree(machine.cache_folder)
     assert version_in(provide_environment(machine, tmp_path / "other results", None)) == "3.2"
+
+
+def test_a_results_folder_adds_no_package(channel, machine, tmp_path):
+    stored = {"conda": ["python ==3.1 0", "other ==1 0"], "pip": ["other==1", f"tool @ {channel.url('tool.zip')}"]}
+    write_json(tmp_path / f"fetched/{prefix_for(machine).name}.json", stored)
+    prefix = provide_environment(machine, tmp_path, None).parents[1]
+    assert (prefix / "pip.txt").read_text().endswith(".txt tool\n")
+    assert (prefix / "pip-constraints.txt").read_text() == "other==1\n"
 
 
 def test_a_companys_certificate_is_asked_for_and_then_used(channel, machine, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import read_lists, write_weights
 from tests import running
 from tests.forked import planned_rules, replace_result, selection, sgcl
-from tests.running import ROOT, SNAKEMAKE, WARM, command, settings, table
+from tests.running import ROOT, SNAKEMAKE, UNPICKLING, WARM, command, settings, table
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
@@ -168,7 +168,7 @@ def test_sgcl_mert_reads_what_fairseq_generate_prints(demo, model_python, tmp_pa
         (tmp_path / f"test.source-target.{side}").write_text("".join(f"{getattr(one, side)}\n" for one in pairs))
     (tmp_path / "ref").write_text("".join(f"{pair.target.replace('@@ ', '')}\n" for pair in pairs))
     flags = ["-s", "source", "-t", "target", "--dataset-impl", "raw", "--nbest", 5, "--path", weights / "best-1.pt"]
-    printed = model_python("-m", "fairseq_cli.generate", ".", *flags, "--remove-bpe", cwd=tmp_path)
+    printed = model_python("-m", "fairseq_cli.generate", ".", *flags, "--remove-bpe", cwd=tmp_path, env=UNPICKLING)
     (tmp_path / "lists").write_text(printed)
     (tmp_path / "init").write_text("PerWord0= 1\nTotal0= 0\n")
     options = "--nbest lists --ref ref --init init --tokenize none --word-count --out tuned"

@@ -12,6 +12,7 @@ from sgcl.plan.plan import Plan
 from sgcl.plan.planning import make_plan, plan_of_folder
 from sgcl.results.layout import PROVENANCE
 from sgcl.results.records import Job
+from sgcl.runtime import trust
 
 
 def plan_from(arguments: Namespace) -> Plan:
@@ -20,7 +21,11 @@ def plan_from(arguments: Namespace) -> Plan:
         and not arguments.results
         and arguments.experiment not in bundle.presets()
     ):
-        return plan_of_folder(folder, overrides_from(arguments))
+        plan = plan_of_folder(folder, overrides_from(arguments))
+        # Only the commands that run jobs take targets.
+        if "targets" in arguments:
+            trust.require_named_programs(folder, plan.experiment.model_dump())
+        return plan
     return make_plan([find_experiment(arguments.experiment, Path())], overrides_from(arguments))
 
 

@@ -99,7 +99,9 @@ def _write_report(selection: Selection) -> int:
         raise UserError(f"{results} holds no results yet. Run the experiment, or name its folder with --results.")
     (folder := RunFolder.create(selection.plan)).put(job)
     (results / job.log).unlink(missing_ok=True)
-    status = subprocess.call([sys.executable, "-m", "sgcl.steps.job", folder.job_file(job.name), "1"], cwd=results)
+    status = subprocess.call(
+        [sys.executable, "-P", "-m", "sgcl.steps.job", folder.job_file(job.name), "1"], cwd=results
+    )
     folder.remove()
     if status:
         print(f"error: no report was written. Log: {shown_path(results / job.log)}", file=sys.stderr)
@@ -133,7 +135,7 @@ def _snakemake(
     options, is_local = arguments.snakemake_options, profile.executor == "local"
     # With a cluster, Snakemake's --cores limits the threads of remote jobs instead.
     cores = ["--cores" if is_local else "--local-cores", str(usable_cores(arguments.cores))]
-    command = [sys.executable, "-m", adapter.__name__, "--config", folder.config_argument]
+    command = [sys.executable, "-P", "-m", adapter.__name__, "--config", folder.config_argument]
     command += ["--snakefile", str(bundle.SNAKEFILE), "--profile", str(profile.folder), *words]
     command += [*cores * bool(arguments.cores or is_local), *options]
     may_submit = not is_local or any(word.startswith(_EXECUTOR_OPTIONS) for word in options)

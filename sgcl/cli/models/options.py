@@ -22,6 +22,7 @@ from sgcl.export.model import CARD
 from sgcl.results.layout import PROVENANCE
 from sgcl.results.models import MANIFEST
 from sgcl.results.provenance import stored_provenance
+from sgcl.runtime import trust
 
 log = logging.getLogger(__name__)
 SomeSection = TypeVar("SomeSection", bound=Section)
@@ -55,12 +56,13 @@ def place_from(arguments: Namespace) -> Place:
         if key.partition(".")[0] not in ("name", "results", "machine", "evaluation"):
             log.warning(f"--set {key} has no effect here: the results keep the settings that they were made with")
     if not arguments.results and any((given / name).is_file() for name in (CARD, PROVENANCE, MANIFEST)):
-        stored = Machine(**stored_provenance(given).get("settings", {}).get("machine", {})).as_available()
+        stored = Machine(**stored_provenance(given).get("settings", {}).get("machine", {}))
         # Keep only what locates the run's model environment. The other settings may describe another machine.
         places = {
             key: value for key, value in stored.non_default_values().items() if key in ("cache", "interpreter", "gpus")
         }
-        folder, settings = given, combine([Layer(given, {"machine": places})], overrides)
+        undone = trust.distrusted(given, {"machine": places}, asked)
+        folder, settings = given, combine([Layer(given, {"machine": places})], [*undone, *overrides])
     else:
         try:
             file = find_experiment(arguments.experiment, Path())
@@ -71,6 +73,7 @@ def place_from(arguments: Namespace) -> Place:
             raise UserError(f"the folder {arguments.experiment} {reason}") from None
         settings = combine(read_layers(file), overrides)
         folder = Path(str(settings["results"]), str(settings["name"]))
+    trust.note_as_named(folder, settings)
     return Place(folder, _checked(Machine, "machine", settings.get("machine")), asked.get("evaluation", {}))
 
 

@@ -22,7 +22,7 @@ class Guide(Section):
     training: Training | None = None
     """Train this guide, with these keys of `training` changed."""
     fairseq: str | None = None
-    """Your own checkpoint, with its dictionaries beside it. It is a pickle: name only one that you trust."""
+    """Your own checkpoint, with its dictionaries beside it."""
     ctranslate2: str | None = None
     """The folder of your own CTranslate2 model."""
     transformers: str | None = None
@@ -37,6 +37,8 @@ class Guide(Section):
     """Your model's SentencePiece model, which reads raw text."""
     text: Text | None = None
     """The keys of `text` in which your model's tokenization differs."""
+    trusted: bool = False
+    """As `model.start_from.trusted`, for this guide's checkpoint alone."""
     translations: str | None = None
     """Plain translations made elsewhere, one for each line of the training input."""
     encoding: Encoding = "utf-8"

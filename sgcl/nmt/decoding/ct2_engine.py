@@ -6,7 +6,6 @@ from pathlib import Path
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
-from sgcl.pretrained.checkpoint_settings import architecture_of
 from sgcl.runtime.atomic import read_json, write_json
 
 # The language tokens that begin each source and each translation of a multilingual model.
@@ -15,17 +14,10 @@ _PREFIXES = "prefixes.json"
 
 def convert(checkpoint: Path, folder: Path) -> None:
     """The dictionaries lie beside the checkpoint."""
-    from ctranslate2.converters import FairseqConverter
+    from sgcl.nmt.pretrained.to_ctranslate2 import convert_checkpoint
 
-    from sgcl.nmt.pretrained.adapted import is_adapted
-
-    if is_adapted(architecture_of(checkpoint)):
-        from sgcl.nmt.pretrained.to_ctranslate2 import convert_adapted
-
-        write_json(folder / _PREFIXES, convert_adapted(checkpoint, folder))
-        return
-    # The workflow wrote this checkpoint, so its pickle is trusted.
-    FairseqConverter(str(checkpoint), str(checkpoint.parent), unsafe_deserialization=True).convert(str(folder))
+    if any(prefixes := convert_checkpoint(checkpoint, folder)):
+        write_json(folder / _PREFIXES, prefixes)
 
 
 def beam_search(folder: Path, device: Device, beam: int, int8: bool = False) -> Search:

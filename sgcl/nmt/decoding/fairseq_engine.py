@@ -5,31 +5,32 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from fairseq import checkpoint_utils, utils
+from fairseq import utils
 from fairseq.data import Dictionary, data_utils
+from fairseq.dataclass.configs import FairseqConfig
 from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 
 from sgcl.config.text import PART_BREAK
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
+from sgcl.nmt.checkpoint_loading import load_model
 from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches
 from sgcl.nmt.devices import Device
-from sgcl.nmt.pretrained import adapted  # noqa: F401 (registers its architecture)
 from sgcl.runtime.progress import Progress
 
 # Tokens in a batch of forced decoding. Each has a logit for every word of the vocabulary.
 _SCORED_TOKENS = 3000
 
 
-def load_models(checkpoints: Sequence[Path], device: Device) -> list[FairseqEncoderDecoderModel]:
+def load_models(checkpoints: Sequence[Path], device: Device, trusted: bool = False) -> list[FairseqEncoderDecoderModel]:
     """The dictionaries lie beside the checkpoints."""
     device.prepare_torch()
-    models, config, _ = checkpoint_utils.load_model_ensemble_and_task(
-        [str(checkpoint) for checkpoint in checkpoints], arg_overrides={"data": str(checkpoints[0].parent)}
-    )
-    for model in models:
-        model.prepare_for_inference_(config)
-    return [model.cuda() if device.gpus else model for model in models]
+    return [for_decoding(load_model(checkpoint, trusted), device) for checkpoint in checkpoints]
+
+
+def for_decoding(model: FairseqEncoderDecoderModel, device: Device) -> FairseqEncoderDecoderModel:
+    model.prepare_for_inference_(FairseqConfig())
+    return model.cuda() if device.gpus else model
 
 
 def beam_search(ensemble: EnsembleModel, beam: int) -> Search:
@@ -44,9 +45,9 @@ def beam_search(ensemble: EnsembleModel, beam: int) -> Search:
     return search
 
 
-def plain_greedy_search(checkpoint: Path, device: Device) -> Search:
-    """fairseq's own code from end to end, for any architecture."""
-    return beam_search(EnsembleModel(load_models([checkpoint], device)), beam=1)
+def plain_greedy_search(checkpoint: Path, device: Device, trusted: bool = False) -> Search:
+    """fairseq's own search, for any architecture."""
+    return beam_search(EnsembleModel(load_models([checkpoint], device, trusted)), beam=1)
 
 
 def subwords_of(dictionary: Dictionary, candidate: dict[str, torch.Tensor]) -> Subwords:

@@ -15,11 +15,16 @@ from sgcl.runtime.progress import Progress
 
 
 def translator(
-    folder: Path, device: Device, beam: int, prefix: str = "", languages: Sequence[str | None] = (None, None)
+    folder: Path,
+    device: Device,
+    beam: int,
+    prefix: str = "",
+    languages: Sequence[str | None] = (None, None),
+    trusted: bool = False,
 ) -> Callable[[list[str], Progress], list[str]]:
     """Without `languages`, those in the folder's configuration are used. An over-long source is cut short."""
     device.prepare_torch()
-    model, tokenizer, (source, target) = load_model(folder), load_tokenizer(folder), languages
+    model, tokenizer, (source, target) = load_model(folder, trusted), load_tokenizer(folder), languages
     model.to("cuda" if device.gpus else "cpu")
     options: dict[str, Any] = {"num_beams": beam, "do_sample": False, "max_length": None}
     if source and target:

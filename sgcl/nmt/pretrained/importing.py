@@ -1,8 +1,6 @@
 """Writing a model from elsewhere as one of sgcl's checkpoints."""
 
-import pickle
 import shutil
-from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from omegaconf import OmegaConf
 
 from sgcl.config.training import Training
 from sgcl.errors import UserError, one_line
+from sgcl.nmt.checkpoint_loading import load_checkpoint
 from sgcl.nmt.pretrained.start import StartedModel
 from sgcl.nmt.training.fairseq_trainer import fairseq_config
 from sgcl.pretrained.checkpoint_files import CheckpointFiles
@@ -59,13 +58,4 @@ def import_checkpoint(files: CheckpointFiles, trusted: bool, folder: Path) -> st
     """Copy a fairseq model into `folder`. Returns the digest of its options and weights."""
     for side, dictionary in zip(("source", "target"), files.dictionaries, strict=True):
         shutil.copyfile(dictionary, folder / f"dict.{side}.txt")
-    try:
-        # A Namespace holds fairseq's settings, and runs nothing.
-        with torch.serialization.safe_globals([Namespace]):
-            weights = torch.load(files.checkpoint, map_location="cpu", weights_only=not trusted)["model"]
-    except pickle.UnpicklingError as error:
-        raise UserError(
-            f"{files.checkpoint} holds more than weights and settings, and opening it could run any code. "
-            "If you trust it, write `model.start_from: {path: ..., trusted: true}`."
-        ) from error
-    return write_checkpoint(files.architecture, weights, folder)[1]
+    return write_checkpoint(files.architecture, load_checkpoint(files.checkpoint, trusted)["model"], folder)[1]

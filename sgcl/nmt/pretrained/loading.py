@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from sgcl.config.start import SAFETENSORS, matching
+from sgcl.config.start import MORE_THAN_WEIGHTS, SAFETENSORS, matching
 from sgcl.errors import UserError, one_line
 from sgcl.runtime.transformers_packages import make_importable
 
@@ -39,10 +39,7 @@ def load_model(folder: Path, trusted: bool = False) -> Any:
         )
     except Exception as error:
         if "weights_only" in str(error):
-            raise UserError(
-                f"the pickle in {folder} holds more than weights, and opening it could run any code. "
-                "If it is your `model.start_from` and you trust it, add `trusted: true` there."
-            ) from error
+            raise UserError(f"the pickle in {folder} {MORE_THAN_WEIGHTS}") from error
         raise UserError(f"transformers cannot load the model in {folder}: {one_line(error)}") from error
     # transformers would fill them with random numbers.
     if missing := sorted(found["missing_keys"]):

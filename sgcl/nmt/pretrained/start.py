@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq.models.transformer import TransformerModel
 
 from sgcl.config.training import Model, Training
+from sgcl.nmt.checkpoint_loading import load_checkpoint
 from sgcl.nmt.pretrained.adapted import is_adapted
 from sgcl.pretrained.checkpoint_settings import ADAPTED, architecture_of
 
@@ -42,7 +42,7 @@ def begin_from_start(model: TransformerModel) -> None:
     options = model.args
     if not getattr(options, "initial_weights", None):
         return
-    model.load_state_dict(torch.load(options.initial_weights, map_location="cpu", mmap=True)["model"])
+    model.load_state_dict(load_checkpoint(Path(options.initial_weights), mmap=True)["model"])
     encoder, decoder = model.encoder, model.decoder
     frozen = [*encoder.layers[: options.freeze_encoder_layers], *decoder.layers[: options.freeze_decoder_layers]]
     if options.freeze_embeddings:

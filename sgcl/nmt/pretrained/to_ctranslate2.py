@@ -1,4 +1,4 @@
-"""An adapted Transformer for CTranslate2, whose converter knows only fairseq's own architectures."""
+"""A Transformer for CTranslate2, whose own converter would unpickle it, and does not know the adapted one."""
 
 import copy
 from pathlib import Path
@@ -8,13 +8,12 @@ import torch
 from ctranslate2.converters import Converter
 from ctranslate2.converters import fairseq as converting
 
-from sgcl.nmt.decoding.fairseq_engine import load_models
-from sgcl.nmt.devices import Device
+from sgcl.nmt.checkpoint_loading import load_model
 
 
 class _Converter(Converter):
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, model: Any, first_token: str) -> None:
+        self._model, self._first_token = model, first_token
 
     @torch.no_grad()
     def _load(self) -> Any:
@@ -26,14 +25,15 @@ class _Converter(Converter):
         converting.set_transformer_decoder(spec.decoder, decoder)
         spec.register_source_vocabulary(converting._get_vocab(encoder.dictionary))
         spec.register_target_vocabulary(converting._get_vocab(decoder.dictionary))
-        spec.config.decoder_start_token = decoder.dictionary[decoder.start[0]]
+        spec.config.decoder_start_token = self._first_token
         spec.config.add_source_eos = True
         return spec
 
 
-def convert_adapted(checkpoint: Path, folder: Path) -> list[list[str]]:
+def convert_checkpoint(checkpoint: Path, folder: Path) -> list[list[str]]:
     """Returns the tokens that must begin each source, and those that must begin each translation."""
-    [model] = load_models([checkpoint], Device(0, 1))
-    _Converter(model).convert(str(folder))
+    model = load_model(checkpoint).eval()
     encoder, decoder = model.encoder, model.decoder
-    return [[encoder.dictionary[one] for one in encoder.prefix], [decoder.dictionary[one] for one in decoder.start[1:]]]
+    first, *forced = (decoder.dictionary[one] for one in getattr(decoder, "start", [decoder.dictionary.eos()]))
+    _Converter(model, first).convert(str(folder))
+    return [[encoder.dictionary[one] for one in getattr(encoder, "prefix", [])], forced]

@@ -16,6 +16,7 @@ from fairseq import utils
 from fairseq.trainer import Trainer
 
 from sgcl.errors import UserError
+from sgcl.nmt.checkpoint_loading import load_checkpoint
 from sgcl.runtime.atomic import atomic_write
 from sgcl.runtime.storage_faults import patiently
 
@@ -67,7 +68,7 @@ def export(folder: Path, best_steps: list[int], data: Path, target: Path) -> Non
         path = weights_of_step(folder, step)
         if not _is_intact(path):
             raise UserError(f"{path} is missing or damaged. Restore it, or remove {folder} to train again.")
-        checkpoint = torch.load(shutil.copyfile(path, target / f"best-{rank}.pt"), map_location="cpu")
+        checkpoint = load_checkpoint(shutil.copyfile(path, target / f"best-{rank}.pt"))
         for name, weights in checkpoint["model"].items():
             sums[name] = sums.get(name, 0) + weights.double()
     for name, weights in checkpoint["model"].items():

@@ -2,16 +2,18 @@
 
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
-from fairseq import options, tasks, utils
+from fairseq import checkpoint_utils, options, tasks, utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.trainer import Trainer
 from omegaconf import DictConfig
 
 from sgcl.config.training import Model, Training
 from sgcl.curriculum.linear_decay import LinearDecay
+from sgcl.nmt.checkpoint_loading import load_checkpoint
 from sgcl.nmt.fast.adam import FusedAdam
 from sgcl.nmt.fast.loss import LabelSmoothedCrossEntropyCriterion
 from sgcl.nmt.pretrained.start import StartedModel, begin_from_start
@@ -40,6 +42,12 @@ class RestartingTrainer(Trainer):
         if self.cfg.common.amp:
             self._optimizer = AMPOptimizer(self.cfg, list(inner.params), inner)
         self.lr_step_update()
+
+    def load_checkpoint(self, filename: str) -> dict[str, Any]:
+        """Each worker reads the file itself, as weights only. fairseq offers no way to hand it a loaded state."""
+        self.cfg.checkpoint.load_checkpoint_on_all_dp_ranks = True
+        with patch.object(checkpoint_utils, "load_checkpoint_to_cpu", lambda *_, **__: load_checkpoint(Path(filename))):
+            return super().load_checkpoint(filename)
 
     def lr_step_update(self) -> float:
         if isinstance(self.lr_scheduler, LinearDecaySchedule):

@@ -106,7 +106,7 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
     engine = "fairseq" if own.fairseq else "ctranslate2" if engine == "fairseq" else engine
     settings = {**content, "engine": engine}
     for job in _shards(plan, outputs, settings=settings, inputs={"corpus": sources}, own_files=own_files):
-        job.options["model"] = own.fairseq or own.ctranslate2
+        job.options |= {"model": own.fairseq or own.ctranslate2, "trusted": own.trusted}
         yield job
 
 

@@ -11,11 +11,19 @@ from sgcl.runtime.progress import Progress
 
 
 def main(
-    corpus: Path, model: Path, engine: Engine, shard: int, shards: int, gpus: int, threads: int, output: Path
+    corpus: Path,
+    model: Path,
+    engine: Engine,
+    shard: int,
+    shards: int,
+    gpus: int,
+    threads: int,
+    output: Path,
+    trusted: bool = False,
 ) -> None:
     device = Device(gpus, threads)
     try:
-        search = _greedy_search(model, engine, device)
+        search = _greedy_search(model, engine, device, trusted)
     except UserError:
         raise
     except Exception as error:  # A user's own model can fail to load in any way.
@@ -28,11 +36,11 @@ def main(
     decode_shard(corpus, greedily, shard, shards, output)
 
 
-def _greedy_search(model: Path, engine: Engine, device: Device) -> Search:
+def _greedy_search(model: Path, engine: Engine, device: Device, trusted: bool) -> Search:
     if engine != "fairseq":
         from sgcl.nmt.decoding.ct2_engine import beam_search
 
         return beam_search(model, device, beam=1, int8=engine == "ctranslate2-int8")
     from sgcl.nmt.decoding.fairseq_engine import plain_greedy_search
 
-    return plain_greedy_search(model / "best-1.pt" if model.is_dir() else model, device)
+    return plain_greedy_search(model / "best-1.pt" if model.is_dir() else model, device, trusted)

@@ -15,4 +15,5 @@ def main(
 ) -> None:
     import_transformers(cache)
     folder, languages = hub.folder_of(str(guide.transformers), cache), guide.languages or [None, None]
-    decode_shard(corpus, translator(folder, Device(gpus, threads), 1, guide.prefix, languages), shard, shards, output)
+    translate = translator(folder, Device(gpus, threads), 1, guide.prefix, languages, guide.trusted)
+    decode_shard(corpus, translate, shard, shards, output)

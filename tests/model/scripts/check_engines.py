@@ -24,8 +24,8 @@ for source in sources:
     targets.append(model.decoder.dictionary.string(best["tokens"]))
     searched.append(float(best["score"]))
 
-best = [torch.load(path)["model"] for path in sorted(weights.glob("best-*.pt"))]
-average = torch.load(weights / "average.pt")["model"]
+best = [torch.load(path, weights_only=False)["model"] for path in sorted(weights.glob("best-*.pt"))]
+average = torch.load(weights / "average.pt", weights_only=False)["model"]
 # fairseq never sets this buffer, which only tells it the device.
 average = {name: weights for name, weights in average.items() if not name.endswith("_float_tensor")}
 errors = [(torch.stack([one[name] for one in best]).mean(0) - average[name]).abs().max() for name in average]

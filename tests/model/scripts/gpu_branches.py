@@ -245,7 +245,7 @@ def saves_after_a_stale_handle():
 
     with mock.patch("torch.save", failing_save), mock.patch("time.sleep"):
         checkpoints.save_weights(build_trainer(scaled_config()), Path("weights.pt"))
-    return not faults and "model" in torch.load("weights.pt")
+    return not faults and "model" in torch.load("weights.pt", weights_only=False)
 
 
 answers = {
