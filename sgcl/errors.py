@@ -8,7 +8,7 @@ class UserError(Exception):
     """Something that the user can put right. The message names the file or key, and the fix."""
 
 
-def one_line(error: Exception, characters: int = 300) -> str:
+def one_line(error: BaseException, characters: int = 300) -> str:
     """The start of a library's message, to be quoted in one of ours."""
     return " ".join(str(error).split())[:characters]
 

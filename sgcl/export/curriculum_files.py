@@ -16,7 +16,7 @@ from sgcl.results import layout
 from sgcl.results.ranking_tables import read_ranking
 from sgcl.runtime.atomic import atomic_write, text_output
 from sgcl.runtime.progress import tracked
-from sgcl.runtime.tables import read_table
+from sgcl.runtime.tables import as_text, read_table
 
 
 class RankedCorpus(NamedTuple):
@@ -26,12 +26,12 @@ class RankedCorpus(NamedTuple):
     languages: tuple[str, str]
 
     def write_tsv(self, target: Path) -> int:
-        """Without quoting, as toolkits read it: no sentence holds a tab or a line break. Returns the pairs written."""
+        """For people. It needs no quoting, since no sentence holds a tab or a line break. Returns the pairs written."""
         count = 0
         with text_output(target) as file:
             file.write("line\tscore\tsubset\tsource\ttarget\n")
             for pair, score, subset in self._joined():
-                file.write(f"{pair.line}\t{score}\t{subset}\t{pair.source}\t{pair.target}\n")
+                file.write(f"{pair.line}\t{score}\t{subset}\t{as_text(pair.source)}\t{as_text(pair.target)}\n")
                 count += 1
         return count
 

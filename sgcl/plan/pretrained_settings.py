@@ -105,6 +105,7 @@ def _transformers_folder(place: str, experiment: Experiment) -> Path:
     folder = hub.fetch(place, experiment.machine.cache_folder, weights=False)
     if not (is_on_hub(place) or (kind_of(folder) == "transformers" and matching(folder, (*SAFETENSORS, *PICKLES)))):
         raise UserError("it is no folder with config.json and model.safetensors, as `save_pretrained` writes them")
+    architectures.require_fitting_vocabulary(folder)
     return folder
 
 

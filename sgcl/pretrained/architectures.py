@@ -8,6 +8,8 @@ from sgcl.runtime.atomic import read_json
 
 _ACTIVATIONS = {"relu": "relu", "gelu": "gelu", "gelu_new": "gelu_accurate", "swish": "relu", "silu": "relu"}
 _OF_EACH_SIDE = {"layers": "layers", "ffn_embed_dim": "ffn_dim", "attention_heads": "attention_heads"}
+# A sound model lacks about one piece in a thousand.
+_MOST_MISSING_PIECES = 0.05
 
 
 def configuration(folder: Path) -> dict[str, Any]:
@@ -20,6 +22,20 @@ def configuration(folder: Path) -> dict[str, Any]:
     if not config.get("is_encoder_decoder"):
         raise UserError(f"the architecture '{config['model_type']}' is no translation model with encoder and decoder")
     return config
+
+
+def require_fitting_vocabulary(folder: Path) -> None:
+    """Some Marian models were converted with their target's vocabulary alone, and read most of a source as unknown."""
+    if not ((model := folder / "source.spm").exists() and (vocabulary := folder / "vocab.json").exists()):
+        return
+    from sgcl.corpus.subwords.sentencepiece_model import usable_pieces
+
+    pieces = set(usable_pieces(model))
+    if (missing := len(pieces.difference(read_json(vocabulary)))) > _MOST_MISSING_PIECES * len(pieces):
+        raise UserError(
+            f"its vocab.json lacks {missing:,} of the {len(pieces):,} pieces in its source.spm. The model was "
+            "converted wrongly, and cannot read its source language. Take another."
+        )
 
 
 def architecture_of(config: dict[str, Any]) -> dict[str, Any]:

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sgcl.errors import UserError, suggestion
-from sgcl.languages import primary_code
+from sgcl.errors import UserError
+from sgcl.languages import is_chinese, primary_code
 from sgcl.runtime.atomic import read_json
 
 # M2M-100, NLLB and mBART have a token for each side. Marian has one only for the target.
@@ -21,6 +21,8 @@ _OF_M2M_100 = (
 )
 _ONE_LANGUAGE = re.compile("[A-Za-z]{2,3}([-_][A-Z][a-z]{3})?([-_][A-Z]{2})?")
 _SCRIPT = re.compile(r"[-_]([a-z]{4})(?![a-z])")
+# OPUS-MT's own code, which no standard has.
+_VARIETIES = {"pob": "pt-BR"}
 
 
 def language_tokens(folder: Path, languages: tuple[str, str], given: list[str | None] | None) -> list[str | None]:
@@ -33,8 +35,7 @@ def language_tokens(folder: Path, languages: tuple[str, str], given: list[str | 
     if given is not None:
         for token in filter(None, given):
             if token not in known:
-                hint = f" Did you mean '{fitting[0]}'?" if (fitting := _fitting(token, known)) else _hint(token, known)
-                raise UserError(f"the model has no language token '{token}'.{hint}")
+                raise UserError(f"the model has no language token '{token}'.{_hint(_code(token), known)}")
         if known and not all(given[is_marian:]):
             raise UserError(f"the model needs a token for {'its target' if is_marian else 'both sides'} in `languages`")
         if is_marian and given[0]:
@@ -76,25 +77,45 @@ def _token_for(language: str, known: list[str]) -> str:
     return fitting[0]
 
 
+def _code(token: str) -> str:
+    return _VARIETIES.get(code := token.strip("_<>"), code)
+
+
+def _of_language(language: str, known: list[str]) -> list[str]:
+    """Its own tokens, or else those of the languages that it comprises, as Pashto does `pbt`."""
+    from langcodes.data_dicts import MACROLANGUAGES
+
+    wanted, languages = _language(language), {token: _language(_code(token)) for token in known}
+    own = [token for token in known if languages[token] == wanted]
+    return own or [token for token in known if MACROLANGUAGES.get(languages[token]) == wanted]
+
+
 def _fitting(language: str, known: list[str]) -> list[str]:
-    """The tokens for this language in this script, the closest first."""
-    from langcodes import tag_distance, tag_is_valid
+    """The tokens for this language in this script, the closest first. Among several languages, the user must choose."""
+    from langcodes import Language, tag_distance, tag_is_valid
 
-    def parts(code: str) -> list[str]:
-        return re.split("[-_]", code.strip("_<>").lower())
+    def parts(code: str) -> set[str]:
+        return set(re.split("[-_]", code.lower())[1:])
 
-    def distance(token: str) -> tuple[bool, int, int, int]:
-        code = token.strip("_<>")
+    # A model that tells the scripts of Chinese apart may write either under its plain token.
+    implied = Language.get(language).maximize().script if is_chinese(language) and tag_is_valid(language) else None
+    wanted = parts(f"{language}-{implied}" if implied else language)
+
+    def distance(token: str) -> tuple[int, bool, int, int]:
+        code = _code(token)
         apart = tag_distance(language, code) if tag_is_valid(language) and tag_is_valid(code) else 0
-        return parts(token) != parts(language), -len({*parts(token)[1:]} & {*parts(language)[1:]}), apart, len(token)
+        return -len(parts(code) & wanted), code.lower() != language.lower().replace("-", "_"), apart, len(code)
 
-    script = _SCRIPT.findall(language.lower())
-    same = (token for token in known if _language(token.strip("_<>")) == _language(language))
-    return sorted(
-        (token for token in same if not script or _SCRIPT.findall(token.lower()) in ([], script)), key=distance
+    same, script = _of_language(language, known), _SCRIPT.findall(language.lower())
+    if len({_language(_code(token)) for token in same}) > 1:
+        return []
+    return sorted((one for one in same if not script or _SCRIPT.findall(one.lower()) in ([], script)), key=distance)
+
+
+def _hint(language: str, known: list[str]) -> str:
+    """A token that only looks alike, as Sardinian's `srd` does to Serbian's `srp`, is never offered."""
+    if related := _of_language(language, known):
+        return f" Did you mean {' or '.join(map(repr, related))}?"
+    return (
+        f" It has {len(known)} such tokens: {', '.join(known[:10])}{' and more' * (len(known) > 10)}." if known else ""
     )
-
-
-def _hint(word: str, known: list[str]) -> str:
-    hint = suggestion(word, known)
-    return hint if len(hint) < 200 else f" It has {len(known)} tokens, such as {known[0]}."

@@ -87,7 +87,7 @@ def _headline(rows: pd.DataFrame) -> str:
     if not (rivals := _compared_systems(rows)):
         system = rows["system"].iloc[0]
         bleu = rows.loc[rows["system"] == system, "bleu"].mean()
-        return f"{where}, `{system}` scores {bleu:.2f} BLEU. There is no comparison of two trainings."
+        return f"{where}, `{system}` scores {bleu:.2f} BLEU."
     best = rivals[0]
     where += ", among the systems with several seeds" * bool(_ahead_with_one_seed(rivals))
     if best.difference == 0:

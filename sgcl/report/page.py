@@ -29,7 +29,7 @@ from sgcl.report.table_files import write_latex, write_tsv
 from sgcl.runtime.atomic import write_lines
 from sgcl.wording import counted, listed
 
-_SECTIONS = (scores, sweep, paper, recovery, agreement, pairs, training, sentences, mert, cleaning, cost, settings)
+_SECTIONS = (scores, sentences, sweep, paper, recovery, agreement, pairs, training, mert, cleaning, cost, settings)
 
 
 def write_files_and_page(results: Results, files: Path) -> str:

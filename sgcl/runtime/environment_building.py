@@ -56,6 +56,17 @@ def installed_packages(prefix: Path) -> Packages:
     return Packages(conda, [f"{one.name}=={one.version}" for one in of_pip])
 
 
+def obstacle_to_building() -> str | None:
+    if platform.system() == "Linux" and (processor := platform.machine()) != "x86_64":
+        return f"conda-forge has no fairseq for Linux on {processor}. Use an x86-64 machine, or {_OWN_PYTHON}."
+    if (glibc := _glibc()) and glibc < _OLDEST_GLIBC:
+        return (
+            f"the model environment needs glibc {_dotted(_OLDEST_GLIBC)} or later, and this machine has "
+            f"{_dotted(glibc)}. Run sgcl in a container, or {_OWN_PYTHON}."
+        )
+    return None
+
+
 def install_from_network(definition: Path, prefix: Path, earlier: Packages | None = None, advice: str = "") -> None:
     """`earlier` comes from a results folder. So it may choose versions, but can add no package and name no address."""
     import rattler
@@ -106,11 +117,8 @@ def run_pip(prefix: Path, command: str, *words: str) -> None:
 @contextmanager
 def _building(prefix: Path, fix: str) -> Iterator[Path]:
     """Yields a folder for downloaded packages. It outlives only a failed build, so a purge cannot spoil a later one."""
-    if (glibc := _glibc()) and glibc < _OLDEST_GLIBC:
-        raise UserError(
-            f"the model environment needs glibc {_dotted(_OLDEST_GLIBC)} or later, and this machine has "
-            f"{_dotted(glibc)}. Run sgcl in a container, or {_OWN_PYTHON}."
-        )
+    if obstacle := obstacle_to_building():
+        raise UserError(obstacle)
     store, before = prefix.with_name(f".{prefix.name}.packages"), dict(os.environ)
     # rattler reads this variable alone.
     os.environ.update({"SSL_CERT_FILE": path} if (path := certificates()) else {})

@@ -5,8 +5,9 @@ A hidden note beside each output, `.NAME.sgcl`, holds the checksums of its files
 
 import json
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from sgcl.errors import UserError
@@ -28,6 +29,7 @@ def own_outputs(*outputs: Path) -> Iterator[None]:
             locks.enter_context(_locked(output))
         yield
         for output in outputs:
+            _apply_umask(output)
             _note(output).write_text(json.dumps({name: sha256_of(file) for name, file in _files(output).items()}))
 
 
@@ -46,6 +48,15 @@ def _files(output: Path) -> dict[str, Path]:
         return {".": output} if output.is_file() and output.stat().st_size else {}
     files = (file for file in sorted(output.rglob("*")) if file.is_file() and file.name != ".DS_Store")
     return {str(file.relative_to(output)): file for file in files}
+
+
+def _apply_umask(output: Path) -> None:
+    """safetensors writes private files, and a copy takes the mode of its source."""
+    os.umask(mask := os.umask(0o077))
+    for path in [output, *output.rglob("*")]:
+        # Some file systems have no modes. A folder keeps the bit by which it passes on its group.
+        with suppress(OSError):
+            path.chmod((0o777 | path.stat().st_mode & stat.S_ISGID if path.is_dir() else 0o666) & ~mask)
 
 
 def _note(output: Path) -> Path:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
 from sgcl.plan.makespan import Capacity
+from sgcl.runtime.environment_building import obstacle_to_building
 from sgcl.runtime.gpus import visible_gpus
 from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
 from sgcl.runtime.parallel import available_cores
@@ -24,10 +25,7 @@ class Abilities(NamedTuple):
 def examine_interpreter(machine: Machine) -> Abilities:
     python = interpreter_for(machine)
     variables = process_variables(machine.cache_folder)
-    # In the current folder, a user's own files could shadow a package.
-    answer = subprocess.run(
-        [python, "-m", "sgcl.nmt.self_test"], capture_output=True, text=True, env=variables, cwd=machine.cache_folder
-    )
+    answer = subprocess.run([python, "-m", "sgcl.nmt.self_test"], capture_output=True, text=True, env=variables)
     if answer.returncode:
         reason = "".join(answer.stderr.splitlines()[-1:]) or f"exit status {answer.returncode}"
         fix = "It needs the packages of envs/fairseq.yaml." if machine.interpreter else f"Delete {python.parents[1]}."
@@ -37,6 +35,8 @@ def examine_interpreter(machine: Machine) -> Abilities:
 
 def interpreter_findings(machine: Machine, on_cluster: bool) -> list[Finding]:
     if not is_built(machine):
+        if obstacle := obstacle_to_building():
+            return [Finding("problem", "interpreter", obstacle)]
         fix = "Build it with the target `fetch`, and check again."
         return [Finding("warning", "interpreter", f"the model environment is not built, so it is untested. {fix}")]
     try:

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def hub_serving(name, commit, files):
+def hub_serving(name, commit, files, refusal=404):
     """Yields the address, and the set of the files that were asked for."""
     listing = json.dumps({"id": name, "sha": commit, "siblings": [{"rfilename": file} for file in files]}).encode()
     pages = {f"/api/models/{name}/revision/main": listing}
@@ -18,7 +18,7 @@ def hub_serving(name, commit, files):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             if (content := pages.get(self.path.partition("?")[0])) is None:
-                self.send_error(404)
+                self.send_error(refusal)
                 return b""
             self.send_response(200)
             tag = hashlib.sha256(content).hexdigest()

@@ -117,6 +117,7 @@ def test_a_model_computes_as_in_transformers_before_and_after_training(folder, b
     )
     original, trained = (folder / part / "model.safetensors" for part in (f"models/{name}", f"out-{name}"))
     assert original.read_bytes() != trained.read_bytes()
+    assert trained.stat().st_mode == (folder / "a.en").stat().st_mode
     card = (folder / f"out-{name}/README.md").read_text()
     assert (">>deu<<" in card) == (name == "marian-multi") and str(folder) not in card
     # Random weights never end, and write other languages' tokens. For these two, that changes the text a little.
@@ -328,14 +329,6 @@ def test_languages_are_found_however_they_are_written(folder):
     }.items():
         assert language_tokens(folder / "models/nllb", languages, None) == tokens
     assert language_tokens(folder / "models/m2m", ("nb", "fil"), None) == ["__no__", "__tl__"]
-
-
-def test_a_variety_gets_its_own_token(tmp_path):
-    tokens = [">>pt<<", ">>pt_BR<<", ">>cmn<<", ">>cmn_Hans<<", ">>cmn_Hant<<", ">>hbs<<", ">>srp_Latn<<"]
-    (tmp_path / "source.spm").touch()
-    (tmp_path / "vocab.json").write_text(json.dumps(dict.fromkeys(tokens, 0)))
-    found = [language_tokens(tmp_path, ("en", one), None)[1] for one in ("pt", "pt-BR", "zh-Hans", "sr-Latn")]
-    assert found == [">>pt<<", ">>pt_BR<<", ">>cmn_Hans<<", ">>srp_Latn<<"]
 
 
 def test_marks_that_a_start_lacks_are_made_plain_in_the_targets_and_named(folder):

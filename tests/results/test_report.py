@@ -12,12 +12,15 @@ import sacrebleu
 from playwright.sync_api import expect, sync_playwright
 
 from sgcl.config.files.loading import load_experiment
+from sgcl.plan.planning import plan_of_folder
+from sgcl.report import page as report_page
+from sgcl.report.results import Results
 from sgcl.report.sections.settings import experiment_file
 from sgcl.report.table_files import escape_latex
 from sgcl.runtime import locks
 from tests.forked import sgcl
 from tests.results.staged_results import FORMULA, MARKUP, stage
-from tests.running import table
+from tests.running import settings, table
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +187,24 @@ def test_the_written_settings_give_the_same_experiment_without_secrets(results):
     assert "url: https://example.org/a.tgz\n" in text and "secret" not in text
 
 
+def test_one_system_shows_its_translations_and_asks_of_no_curriculum(results, tmp_path):
+    copy = shutil.copytree(results.parents[1], tmp_path / "copy") / "results/staged"
+    alone = settings({"systems": "vanilla", "first_seed_only": "[]", "own_systems": "{}"})
+    sgcl("run", "staged.yaml", "report", *alone, cwd=copy.parents[1])
+    translations = lines_of(copy / "translations/vanilla/seed-1/newstest2017.txt")
+    rows = reported(copy, "translations")
+    assert rows and all(row["translation"] == translations[int(row["line"]) - 1] for row in rows)
+    question = "Does a curriculum help?"
+    assert question in (results / "report.html").read_text() and question not in (copy / "report.html").read_text()
+
+
+def test_a_warning_is_shown_with_the_backticks_of_its_corpus(results, tmp_path, monkeypatch):
+    monkeypatch.setattr(report_page, "_SECTIONS", ())
+    monkeypatch.setattr(report_page, "_notices", lambda _: ["line 3: ``None`` or <b>"])
+    text = report_page.write_files_and_page(Results(plan_of_folder(results, [])), tmp_path)
+    assert "<li>line 3: ``None`` or &lt;b&gt;</li>" in text
+
+
 def test_a_folder_without_results_is_named(tmp_path):
     assert "holds no results yet" in sgcl("run", "demo", "report", cwd=tmp_path, status=2)
 
@@ -191,6 +212,8 @@ def test_a_folder_without_results_is_named(tmp_path):
 def test_a_second_report_is_written_only_if_the_results_or_the_settings_differ(results, tmp_path):
     copy = shutil.copytree(results.parents[1], tmp_path / "copy", copy_function=shutil.copyfile)
     assert "nothing has finished since" in sgcl("run", "staged.yaml", "report", cwd=copy)
+    (copy / "results/staged/report/tables/hardest.tex").write_text("edited")
     sgcl("run", "staged.yaml", "report", "--set", "evaluation.beam=2", cwd=copy)
+    assert [file.read_text() for file in copy.glob("results/staged/report-kept/*/*/*")] == ["edited"]
     assert "scores came from other settings or inputs" in (copy / "results/staged/report.html").read_text()
     assert not list(copy.glob("results/staged/report/tables/results-*"))

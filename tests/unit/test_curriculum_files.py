@@ -28,7 +28,7 @@ def test_the_table_has_the_raw_text_of_each_ranked_line(tmp_path):
     assert (tmp_path / "out").read_text().splitlines() == [
         "line\tscore\tsubset\tsource\ttarget",
         '2\t5.5\t2\t"Hi," he said\t„Hallo“',
-        "3\t80.0\t1\t=1+1 & <b>\t二",
+        "3\t80.0\t1\t'=1+1 & <b>\t二",
         "7\t0.0\t2\tNA\tc",
         "12\t61.25\t1\td\tD",
     ]

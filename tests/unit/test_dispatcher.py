@@ -142,6 +142,30 @@ def test_the_driver_says_what_it_waits_for_and_what_will_not_pass(site, driver, 
     assert caplog.text.count("waiting for:\na (SLURM job 1, pending: Priority)\nb (SLURM job 2") == 2
 
 
+@pytest.mark.parametrize(
+    ("state", "reason", "is_stuck"),
+    [
+        *(("PENDING", reason, True) for reason in ("JobHoldMaxRequeue", "MaxMemPerLimit", "ReservationDeleted")),
+        *(("PENDING", reason, True) for reason in ("AssocGrpBillingMinutes", "QOSGrpCPUMinutesLimit")),
+        *((state, "None", True) for state in ("SPECIAL_EXIT", "RESV_DEL_HOLD", "REVOKED")),
+        *(("PENDING", reason, False) for reason in ("AssocGrpBillingRunMinutes", "AssocGrpGRES", "Reservation")),
+    ],
+)
+def test_only_a_job_that_waits_for_a_person_is_warned_of(site, driver, caplog, state, reason, is_stuck):
+    driver.add("a").wait(10)
+    site.set_state(1, state, reason)
+    assert not driver.wait(200) and caplog.text.count("will not start by itself") == is_stuck
+
+
+@pytest.mark.parametrize("words", ["System submissions disabled", "Rate limit exceeded. Please retry momentarily"])
+def test_a_closed_or_busy_controller_is_waited_out(site, driver, words):
+    site.fail("sbatch", f"sbatch: error: Batch job submission failed: {words}")
+    assert not driver.add("a").wait(HOUR)
+    site.mend("sbatch")
+    driver.wait(600)
+    assert site.queue == {1: "PENDING"}
+
+
 def test_a_later_driver_adopts_the_jobs_and_trusts_only_the_records(site, driver, tmp_path):
     driver.add("a").add("b").add("c").add("d").wait(10)
     site.set_state(4, "FAILED")

@@ -20,6 +20,7 @@ from sgcl.plan.planning import make_plan
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.conda_settings import channel_address
 from sgcl.runtime.model_environment import prefix_for, provide_environment
+from sgcl.workflow.machine_checks import interpreter_findings
 from sgcl.workflow.pack import write_pack
 from tests.loopback import serve
 from tests.running import command
@@ -111,6 +112,12 @@ def test_a_companys_certificate_is_asked_for_and_then_used(channel, machine, tmp
         provide_environment(machine, tmp_path / "results", None)
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
     assert version_in(provide_environment(machine, tmp_path / "results", None)) == "3.1"
+
+
+def test_doctor_says_that_arm_has_no_fairseq(machine, monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "aarch64")
+    [finding] = interpreter_findings(machine, on_cluster=False)
+    assert finding.level == "problem" and "no fairseq for Linux on aarch64" in finding.text
 
 
 def test_an_old_glibc_is_named_before_any_download(channel, machine, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """sgcl replaces only what it made and what is untouched."""
 
+import os
 import shutil
 
 import pytest
@@ -46,6 +47,17 @@ def test_the_second_writer_is_refused_and_a_failure_leaves_nothing(tmp_path):
     with pytest.raises(UserError, match="another sgcl is writing"), own_outputs(tmp_path / "a", tmp_path / "b"):
         write(tmp_path / "b", "second")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_umask_decides_who_may_read_an_output(tmp_path):
+    before = os.umask(0o027)
+    try:
+        with own_outputs(out := tmp_path / "out"):
+            out.mkdir(0o700)
+            (out / "model.safetensors").touch(0o600)
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in (out, out / "model.safetensors")] == [0o750, 0o640]
 
 
 def test_a_first_run_needs_a_folder_of_its_own(tmp_path):

@@ -17,7 +17,7 @@ from sgcl.report.sections.sentences import with_differences_marked
     ("scores", "headline", "details"),
     [
         ({}, "No system has translated", []),
-        ({"vanilla": [30]}, "vanilla scores 30.00 BLEU. There is no comparison", []),
+        ({"vanilla": [30]}, "vanilla scores 30.00 BLEU.", []),
         (
             {"vanilla": [30], "fixed": [31], "mert": [35]},
             "fixed leads, 1.00 BLEU above the vanilla. With one seed, it is unknown",

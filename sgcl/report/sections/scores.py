@@ -1,6 +1,7 @@
 """The results table, with differences and significance marks."""
 
 import re
+from dataclasses import replace
 from itertools import chain
 
 import pandas as pd
@@ -30,9 +31,16 @@ def section(results: Results) -> Section | None:
             section.parts.append(_by_seed(name, of_set, repeated, results.own_metrics))
     if (paired["system"] != "vanilla").any():
         section.parts.insert(1, _chart(paired, compared[compared["system"] != "vanilla"]))
+    elif set(rows["system"]) == {"vanilla"}:
+        section.parts = [_without_comparison(table) for table in section.parts if isinstance(table, Table)]
     signatures = dict.fromkeys(f"`{signature}`" for both in results.summary["signature"] for signature in both.split())
     section.parts.append(f"Scored by sacreBLEU on detokenized text: {' '.join(signatures)}")
     return section
+
+
+def _without_comparison(table: Table) -> Table:
+    columns = [column for column in table.columns if any(column.text(row) for row in table.rows)]
+    return replace(table, columns=columns, note="")
 
 
 def _with_differences(summary: pd.DataFrame) -> pd.DataFrame:

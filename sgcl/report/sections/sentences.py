@@ -1,4 +1,4 @@
-"""Test sentences: how many each system fails on, and where it differs most from the vanilla."""
+"""Test sentences: a sample of translations, how many each system fails on, and where it differs from the vanilla."""
 
 from difflib import SequenceMatcher
 
@@ -10,10 +10,10 @@ from sgcl.metrics.recovery import recovery_scorer
 from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Span, Table
 from sgcl.report.results import Results
-from sgcl.report.samples import clipped
+from sgcl.report.samples import clipped, draw
 from sgcl.results.layout import Run
 
-_EACH_WAY, _CHARACTERS = 4, 500
+_EACH_WAY, _CHARACTERS, _SAMPLE = 4, 500, 100
 # In scripts without spaces, each character counts as a word.
 _WORD = regex.compile(rf"(\s*)([^\W{UNSPACED_SCRIPTS}]+|\X)")
 
@@ -36,20 +36,39 @@ def section(results: Results) -> Section | None:
     tables = [table for run in firsts if (table := _differing(results, name, run, scores[name])).rows]
     for table in tables[1:]:
         table.folded = True
-    return Section("Test sentences", [_failures(scores), *tables])
+    return Section("Test sentences", [_sample(results, name, scores[name]), _failures(results, scores), *tables])
 
 
-def _failures(scores: dict[str, dict[Run, np.ndarray]]) -> Table:
+def _sample(results: Results, name: str, scores: dict[Run, np.ndarray]) -> Table:
+    run, data, lines = next(iter(scores)), results.experiment.data, LineNumbers(results, name)
+    pairs, translations = results.test_pairs[name], results.translation(run, name)
+    rows = [
+        lines.cells(pairs[place].line)
+        | {"bleu": scores[run][place], "source": clipped(pairs[place].source)}
+        | {"reference": clipped(pairs[place].target), "translation": clipped(translations[place])}
+        for place in draw(np.arange(len(pairs)), _SAMPLE)
+    ]
+    columns = [
+        *lines.columns,
+        Column("bleu", "BLEU", ".1f"),
+        Column("source", "Source", language=data.source),
+        Column("reference", "Reference", language=data.target),
+        Column("translation", "Translation", language=data.target),
+    ]
+    note = f"{len(rows):,} of the {len(pairs):,} sentences of {name}, drawn at random. {lines.note}"
+    return Table("translations", f"Translations by {run}", columns, rows, note, searchable=True)
+
+
+def _failures(results: Results, scores: dict[str, dict[Run, np.ndarray]]) -> Table:
     rows: dict[str, dict] = {}
     for name, by_run in scores.items():
         for system in dict.fromkeys(run.system for run in by_run):
             share = np.mean([(values < 10).mean() for run, values in by_run.items() if run.system == system])
             rows.setdefault(system, {"system": system})[f"percent_{name}"] = 100 * share
     columns = [Column("system", "System"), *(Column(f"percent_{name}", name, ".1f") for name in scores)]
-    note = (
-        "Means over seeds. Sentence BLEU is add-one smoothed, against the first reference. "
-        "The paper found 10.0% for its vanilla and 8.1% with a curriculum."
-    )
+    note = "Means over seeds. Sentence BLEU is add-one smoothed, against the first reference."
+    if results.experiment.curricula:
+        note += " The paper found 10.0% for its vanilla and 8.1% with a curriculum."
     return Table("below-10", "Test sentences below 10 BLEU (%)", columns, list(rows.values()), note)
 
 

@@ -15,7 +15,7 @@ from sgcl.workflow.slurm import accounting
 from sgcl.workflow.slurm.backoff import REMINDER_SECONDS, BackOff
 from sgcl.workflow.slurm.commands import SlurmError, sbatch
 from sgcl.workflow.slurm.queue import FINAL_STATES, Queue, QueuedJob, cancel
-from sgcl.workflow.slurm.refusals import is_lasting, is_outage, may_pass
+from sgcl.workflow.slurm.refusals import is_outage, lasting_cause, may_pass
 from sgcl.workflow.slurm.resubmission import REFUSED, VANISHED, Ending
 
 log = logging.getLogger(__name__)
@@ -165,9 +165,9 @@ class Dispatcher:
             self._idle_polls = 0
 
     def _tell_condition(self, label: str, job: QueuedJob) -> None:
-        if job.state == "PENDING" and is_lasting(job.reason):
+        if cause := lasting_cause(job.state, job.reason):
             log.warning(
-                f"{label} (SLURM job {job.number}) will not start by itself: {job.reason}. "
+                f"{label} (SLURM job {job.number}) will not start by itself: {cause}. "
                 "Change or release the job with `scontrol`, or stop the run with Ctrl-C and correct the profile."
             )
         elif job.state != "COMPLETING":
