@@ -17,10 +17,7 @@ def refusal(key: str, reason: str) -> PydanticCustomError:
 
 
 class Section(BaseModel):
-    """Stored results are recognised by the settings that differ from the defaults.
-
-    So a released default never changes, and a new key's default does what was done without it.
-    """
+    """A new key needs a line in `sgcl/migrations/old_defaults.json`, which says what was done without it."""
 
     model_config = ConfigDict(
         extra="forbid",
@@ -40,8 +37,12 @@ class Section(BaseModel):
                     raise refusal(str(key), f"unknown key.{suggestion(str(key), cls.model_fields)}")
         return given
 
+    def all_values(self, *left_out: str) -> dict[str, Any]:
+        """The form in which settings are stored and compared, so that a default may change."""
+        return self.model_dump(mode="json", exclude=set(left_out))
+
     def non_default_values(self) -> dict[str, Any]:
-        """The settings that differ from the defaults."""
+        """The settings that differ from today's defaults. Never store these."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 

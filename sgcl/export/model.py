@@ -4,15 +4,14 @@ import json
 import shutil
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
 from sgcl.config.evaluation import Beam
 from sgcl.corpus.text_form import TextForm
-from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.errors import UserError
 from sgcl.export.scores import Score, better_checkpoint, scorable_sets, scored_by_loaded_model
+from sgcl.migrations.stored import CARD_FORMAT, migrated_card
 from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.results.models import TRANSFORMERS
@@ -23,8 +22,6 @@ from sgcl.translate.finished_model import FinishedModel
 from sgcl.translate.finished_run import FinishedRun
 from sgcl.translate.text_files import TextFiles, dictionaries_in
 
-# Only a combination of models needs the latest format.
-FORMAT, _FORMAT_OF_ONE_MODEL = 3, 2
 CARD, COMBINATION = "model.json", "combination"
 _CONVERTED, _FAIRSEQ = "ctranslate2", "fairseq"
 
@@ -83,7 +80,7 @@ def write_card(
     form, files = model.text.form, sorted(filter(Path.is_file, folder.rglob("*")))
     card = Card(
         **dict(form),
-        format=FORMAT if which.system == "mert" else _FORMAT_OF_ONE_MODEL,
+        format=CARD_FORMAT,
         beam=beam,
         experiment=run.experiment.name,
         **which._asdict(),
@@ -92,32 +89,15 @@ def write_card(
         versions={name: version(name) for name in ("sgcl", "sacremoses", "jieba", form.subword_model, "subword-nmt")},
         sha256={str(path.relative_to(folder)): sha256_of(path) for path in files},
     )
-    write_json(folder / CARD, _stored(card))
+    write_json(folder / CARD, card.model_dump(mode="json"))
     return card
-
-
-def _stored(card: Card) -> dict[str, Any]:
-    """The card as JSON. It has format 1 wherever that can describe the model, so that every sgcl reads it."""
-    stored, text = card.model_dump(mode="json"), card.text
-    needs_rules = card.text_revision > 1 and max(revision(card.source, text), revision(card.target, text)) > 1
-    if card.format == FORMAT or needs_rules or text.reversible or text.remove_chinese_spaces:
-        return stored
-    del stored["subword_model"], stored["text_revision"]
-    for key in ("reversible", "remove_chinese_spaces", "pieces"):
-        del stored["text"][key]
-    return stored | {"format": 1}
 
 
 def read_card(folder: Path) -> Card:
     """Also checks the files that translating reads: codes that were cut short would translate, but worse."""
     path = folder / CARD
     try:
-        stored: Any = json.loads(path.read_text(encoding="utf-8-sig"))
-        if stored["format"] > FORMAT:
-            raise UserError(
-                f"{folder} has format {stored['format']}, and this sgcl reads up to {FORMAT}. Upgrade sgcl."
-            )
-        card = Card.model_validate(stored)
+        card = Card.model_validate(migrated_card(folder, json.loads(path.read_text(encoding="utf-8-sig"))))
     except ValidationError as error:
         first = error.errors()[0]
         raise UserError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error

@@ -54,7 +54,7 @@ class Ordering:
         own = self.own_guide(guide).model_copy(update={"trusted": False})
         # A dictionary may have appeared beside it since the checksums were taken.
         known = {key: str(file) for key, file in own.files.items() if str(file) in self._checksums}
-        return own.non_default_values() | {key: self._checksums[file][:16] for key, file in known.items()}
+        return own.all_values() | {key: self._checksums[file][:16] for key, file in known.items()}
 
     def file_content(self, ranking: Ranking) -> str:
         return f"{self._checksums[str(ranking.file)][:16]} in {ranking.encoding}"

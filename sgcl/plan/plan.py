@@ -13,6 +13,7 @@ from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.ordering import Ordering
 from sgcl.results import layout
 from sgcl.results.layout import Run
+from sgcl.results.provenance import stored_provenance
 from sgcl.runtime.checksums import json_digest
 
 
@@ -105,8 +106,8 @@ class Plan(BaseModel):
             return self.checksums[location] + Path(location).suffix if location in self.checksums else location
 
         data = self.experiment.data
-        corpora = (corpus.relocated(by_content).non_default_values() for corpus in self.corpora[name])
-        return [data.source, data.target, [{k: v for k, v in one.items() if k not in USE_KEYS} for one in corpora]]
+        corpora = [corpus.relocated(by_content).all_values(*USE_KEYS) for corpus in self.corpora[name]]
+        return [data.source, data.target, corpora]
 
     @property
     def monolingual_content(self) -> list[str]:
@@ -116,10 +117,7 @@ class Plan(BaseModel):
     @property
     def settings_by_content(self) -> Any:
         """All settings that can change a result, with a checksum in place of each path."""
-        local = ("name", "results", "mirror", "machine")
-        return self.by_content(
-            {key: value for key, value in self.experiment.non_default_values().items() if key not in local}
-        )
+        return self.by_content(self.experiment.all_values("name", "results", "mirror", "machine"))
 
     def by_content(self, settings: Any) -> Any:
         if isinstance(settings, dict):
@@ -142,3 +140,13 @@ class Plan(BaseModel):
 
     def weights(self, run: Run) -> str:
         return layout.START_WEIGHTS if self.experiment.is_untouched(run.system) else run.weights
+
+
+def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
+    """That of the folder's latest run, for the place where the folder lies now."""
+    provenance, folder = stored_provenance(folder), folder.resolve()
+    settings = provenance["settings"] | {"results": str(folder.parent)}
+    settings["machine"] |= {"cache": str(cache)} if cache else {}
+    plan = Plan(experiment=settings, checksums=provenance["input_sha256"], origins=provenance["experiment_file"])
+    # The folder may have been given any name.
+    return plan.model_copy(update={"experiment": plan.experiment.model_copy(update={"name": folder.name})})

@@ -14,9 +14,8 @@ from sgcl.config.files.loading import load_experiment, with_overrides
 from sgcl.config.fine_tuning import check_frozen_layers
 from sgcl.config.start import belongs_to
 from sgcl.errors import UserError
-from sgcl.plan.plan import Plan
+from sgcl.plan.plan import Plan, latest_plan
 from sgcl.plan.pretrained_settings import adopted_settings, refuse_overriding
-from sgcl.plan.upgrade import latest_plan
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
 from sgcl.runtime import trust

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sgcl.migrations.stored import migrated_identity
 from sgcl.plan.jobs.training import STEP, run_of
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -69,5 +70,5 @@ def _earlier_model(plan: Plan, freshness: Freshness, job: Job, models: Models) -
 def _has_finished_alike(plan: Plan, job: Job) -> bool:
     """Whether a finished training has this model and recipe, although no record says so."""
     folders = filter(has_best_weights, (plan.folder / run_of(job).checkpoints).glob("*"))
-    identities = (read_json(folder / IDENTITY) for folder in folders)
+    identities = (migrated_identity(read_json(folder / IDENTITY)) for folder in folders)
     return any(all(identity[key] == job.settings[key] for key in ("model", "training")) for identity in identities)

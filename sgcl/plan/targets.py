@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sgcl import bundle
 from sgcl.errors import UserError, suggestion
+from sgcl.migrations.folders import records_of
 from sgcl.plan.jobs import evaluation, jobs_of, pretrained, text, training
 from sgcl.plan.ordering import RECOVERY
 from sgcl.plan.plan import Plan
-from sgcl.plan.upgrade import records_of
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from sgcl.config.start import Start, kind_of
 from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
+from sgcl.migrations.stored import migrated_card, migrated_manifest
 from sgcl.pretrained.checkpoint_settings import architecture_of
 from sgcl.results import layout
 from sgcl.results.models import MANIFEST, WEIGHTS
@@ -47,6 +48,7 @@ def _in_folder(folder: Path) -> CheckpointFiles:
     checkpoint = folder / ("fairseq/model.pt" if is_export else f"{WEIGHTS}/best-1.pt")
     stored = read_json(path := folder / ("model.json" if is_export else MANIFEST))
     try:
+        stored = migrated_card(folder, stored) if is_export else migrated_manifest(stored)
         form, sha256 = TextForm.model_validate(stored if is_export else stored["text_form"]), stored["sha256"]
     except (ValidationError, KeyError, TypeError) as error:
         raise UserError(f"{path} does not describe a model of this sgcl that translates raw text") from error

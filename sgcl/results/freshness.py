@@ -33,8 +33,7 @@ class Freshness:
     def fits(self, record: Record, job: Job) -> bool:
         def is_expected(path: str) -> bool:
             made = self._fitting_records(maker) if (maker := self.maker(path)) else []
-            # A key stands in for an input that was deleted before its folder had records.
-            return bool(made) and record.inputs[path] in (made[0].digest(path), *(one.key for one in made))
+            return bool(made) and record.inputs[path] == made[0].digest(path)
 
         return record.has_settings_of(job) and all(map(is_expected, job.input_paths))
 

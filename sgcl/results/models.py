@@ -1,6 +1,6 @@
 """Finished models, and the checkpoint folders of trainings. Both are found by the identity of the training.
 
-The identity is a digest of all that decides the weights. It names the folder, whichever system that belongs to.
+The identity is all that decides the weights. Its name is that of the checkpoint folder, whichever system has that.
 """
 
 import shutil
@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from sgcl.errors import UserError
+from sgcl.migrations.stored import RESULTS_FORMAT, as_released, migrated_identity, migrated_manifest
 from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.runtime.atomic import atomic_write, files_in, read_json, write_json
@@ -29,9 +30,12 @@ TRANSFORMERS = "transformers"
 
 
 class Manifest(BaseModel):
-    format: int = 2
+    format: int
     identity: str
-    text_form: dict[str, Any] | None = None
+    """The name of the training."""
+    trained_with: dict[str, Any] | None
+    """The identity itself, where it is known."""
+    text_form: dict[str, Any] | None
     """The languages and text settings. A model that translates no raw text, such as a language model, has none."""
     sha256: dict[str, str]
     """Of each other file, by its path in the model's folder."""
@@ -45,16 +49,27 @@ class Models:
 
     def manifest(self, model: Path) -> Manifest | None:
         """None if the folder does not say which training it came from."""
-        with suppress(OSError, ValidationError):
-            return Manifest.model_validate_json((model / MANIFEST).read_bytes())
-        # A model of format 1 has no manifest.
+        with suppress(OSError, UserError, ValidationError):
+            return Manifest.model_validate(migrated_manifest(read_json(model / MANIFEST)))
+        # A model must not be trained again just because it has lost its manifest.
         with suppress(OSError, UserError, KeyError):
             outcome, files = read_json(model / OUTCOME), self._checksums(model)
             names = ["average.pt", *(f"best-{rank + 1}.pt" for rank in range(len(outcome["best_steps"])))]
             # Without checksums, only a missing file or one that was cut short can be told.
             broken = [f"{WEIGHTS}/{name}" for name in names if not zipfile.is_zipfile(model / WEIGHTS / name)]
-            return Manifest(identity=Path(outcome["checkpoints"]).name, sha256=files | dict.fromkeys(broken, ""))
+            return _manifest(Path(outcome["checkpoints"]).name, None, None, files | dict.fromkeys(broken, ""))
         return None
+
+    def name_of(self, identity: dict[str, Any]) -> str:
+        """That of the training with this identity, or a new one. A name tells nothing, since identities gain keys."""
+        known = {found.identity: found.trained_with for found in map(self.manifest, self.folders()) if found}
+        for file in sorted(self._results.glob(f"{layout.CHECKPOINTS}/*/*/*/{IDENTITY}")):
+            # Another job may be moving the folder.
+            with suppress(OSError, UserError):
+                known[file.parent.name] = migrated_identity(read_json(file))
+        released = json_digest(as_released("identity", identity))
+        names = (name for name, other in known.items() if other == identity or name == released)
+        return next(names, json_digest(identity))
 
     def damaged(self, model: Path, part: str = "") -> list[str]:
         """The files whose paths begin with `part`, and that are missing or changed."""
@@ -101,9 +116,8 @@ class Models:
         own = self._results / run.checkpoints / identity
         return own if own.exists() else next(self._results.glob(f"{layout.CHECKPOINTS}/*/*/{identity}"), own)
 
-    def start(self, identity: dict[str, Any], run: Run) -> Path:
+    def start(self, name: str, identity: dict[str, Any], run: Run) -> Path:
         """The run's folder for a training that has yet to finish, with the checkpoints that it has so far."""
-        name = json_digest(identity)
         found, own = self.checkpoints(name, run), self._results / run.checkpoints / name
         if (found / FINISHED).exists():
             if any(found.glob("step-*.pt")):
@@ -116,7 +130,9 @@ class Models:
         return own
 
     @contextmanager
-    def installing(self, run: Run, identity: str, text_form: dict[str, Any] | None) -> Iterator[Path]:
+    def installing(
+        self, run: Run, identity: str, text_form: dict[str, Any] | None, trained_with: dict[str, Any] | None
+    ) -> Iterator[Path]:
         """Yields a place for a model's folder. The earlier model stays until this one is whole, and is then kept."""
 
         def keep(earlier: Path) -> None:
@@ -128,18 +144,25 @@ class Models:
 
         with atomic_write(self._results / run.folder, displace=keep) as folder:
             yield folder
-            self.write_manifest(folder, identity, text_form)
+            self.write_manifest(folder, identity, text_form, trained_with)
         for copy in self.copies(identity):
             if copy.parent == self._results / run.replaced:
                 shutil.rmtree(copy)
 
-    def write_manifest(self, model: Path, identity: str, text_form: dict[str, Any] | None) -> None:
-        manifest = Manifest(identity=identity, text_form=text_form, sha256=self._checksums(model))
-        write_json(model / MANIFEST, manifest.model_dump())
+    def write_manifest(
+        self, model: Path, identity: str, text_form: dict[str, Any] | None, trained_with: dict[str, Any] | None = None
+    ) -> None:
+        write_json(model / MANIFEST, _manifest(identity, trained_with, text_form, self._checksums(model)).model_dump())
 
     def _checksums(self, model: Path) -> dict[str, str]:
         files = (file for file in files_in(model) if file.name != MANIFEST)
         return {str(file.relative_to(model)): checksum(file, self._cache) for file in files}
+
+
+def _manifest(
+    name: str, identity: dict[str, Any] | None, form: dict[str, Any] | None, sha256: dict[str, str]
+) -> Manifest:
+    return Manifest(format=RESULTS_FORMAT, identity=name, trained_with=identity, text_form=form, sha256=sha256)
 
 
 def add_text_files(model: Path, codes: list[Path], valid: Path) -> None:

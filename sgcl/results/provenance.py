@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.experiment import Experiment
-from sgcl.errors import UserError
+from sgcl.migrations.stored import RESULTS_FORMAT, migrated_provenance
 from sgcl.results import layout
-from sgcl.results.records import FORMAT
 from sgcl.runtime.atomic import read_json, write_json
 
 _PACKAGES = ("sgcl", "snakemake", "sacrebleu", "sacremoses", "jieba", "subword-nmt", "numpy", "pandas")
@@ -16,7 +15,7 @@ _PACKAGES = ("sgcl", "snakemake", "sacrebleu", "sacremoses", "jieba", "subword-n
 
 def store_provenance(folder: Path, experiment: Experiment, checksums: dict[str, str], origins: list[str]) -> None:
     provenance = {
-        "format": FORMAT,
+        "format": RESULTS_FORMAT,
         "settings": experiment.model_dump(mode="json"),
         "held_out_test_pairs": experiment.data.held_out_test_pairs,
         "input_sha256": checksums,
@@ -29,7 +28,6 @@ def store_provenance(folder: Path, experiment: Experiment, checksums: dict[str, 
 def stored_provenance(folder: Path) -> dict[str, Any]:
     """Empty before the first run."""
     path = folder / layout.PROVENANCE
-    provenance = read_json(path, "Delete it, and the next run writes it again.") if path.exists() else {}
-    if provenance and provenance["format"] > FORMAT:
-        raise UserError(f"{folder} has format {provenance['format']}; this sgcl reads up to {FORMAT}. Upgrade sgcl.")
-    return provenance
+    if not path.exists():
+        return {}
+    return migrated_provenance(folder, read_json(path, "Delete it, and the next run writes it again."))

@@ -12,12 +12,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from sgcl.config.machine import Machine
+from sgcl.migrations.stored import RESULTS_FORMAT
 from sgcl.results import layout
 from sgcl.runtime.atomic import atomic_write, files_in, write_json
 from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
-FORMAT = 2
 SNAPSHOTS = ".snakemake/snapshots"
 
 
@@ -32,8 +32,6 @@ class Job(BaseModel):
     """The Snakemake rule, by which it gets its resources. By default the step's name."""
     revision: int = 1
     """Raise it when the step comes to give other outputs for the same settings and inputs."""
-    corrections: list[str] = []
-    """What this revision does otherwise than the first, as sentences for the user."""
     settings: dict[str, Any] = {}
     """All that decides the outputs, beside the inputs. The user's own files stand here by their checksums."""
     inputs: dict[str, str | list[str]] = {}
@@ -99,8 +97,7 @@ class Record(BaseModel):
         return {name: value for name, value in self.outputs.items() if name == path or name.startswith(f"{path}/")}
 
     def digest(self, path: str) -> str:
-        """Of one output. The key stands in for one that was deleted before its folder had records."""
-        return _digest(path, files) if (files := self.files(path)) else self.key
+        return _digest(path, self.files(path))
 
     def has_settings_of(self, job: Job) -> bool:
         own = self.job
@@ -108,10 +105,10 @@ class Record(BaseModel):
 
 
 class Records:
-    """Those of one results folder. `unsaved` ones stand in for a folder's own, where it has none."""
+    """Those of one results folder."""
 
-    def __init__(self, folder: Path, cache: Path, unsaved: dict[str, Record] | None = None) -> None:
-        self.folder, self._cache, self._unsaved = folder, cache, unsaved or {}
+    def __init__(self, folder: Path, cache: Path) -> None:
+        self.folder, self._cache = folder, cache
 
     def of(self, name: str) -> list[Record]:
         """A job's records, the latest first."""
@@ -119,18 +116,18 @@ class Records:
         try:
             return _File.model_validate_json(path.read_bytes()).records
         except FileNotFoundError:
-            return [self._unsaved[name]] if name in self._unsaved else []
+            return []
         except ValidationError:
             log.warning("%s is damaged, so the job '%s' counts as not done", path, name)
             return []
 
     def names(self) -> list[str]:
         root = self.folder / layout.RECORDS
-        return [*self._unsaved, *(str(path.relative_to(root).with_suffix("")) for path in files_in(root))]
+        return [str(path.relative_to(root).with_suffix("")) for path in files_in(root)]
 
     def store(self, record: Record) -> None:
         records = [record, *(old for old in self.of(record.job.name) if old.key != record.key)]
-        content = _File(format=FORMAT, records=records).model_dump(mode="json", exclude_defaults=True)
+        content = _File(format=RESULTS_FORMAT, records=records).model_dump(mode="json", exclude_defaults=True)
         write_json(self._path(record.job.name), content)
 
     def files(self, path: str) -> dict[str, str]:

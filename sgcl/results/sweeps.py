@@ -5,6 +5,7 @@ from typing import Any
 
 from sgcl.config.section import Section
 from sgcl.config.systems.recipes import Recipe
+from sgcl.migrations.stored import migrated_choice
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.atomic import read_json
 
@@ -20,7 +21,7 @@ class Choice(Section):
 
 
 def read_choice(path: Path) -> Choice:
-    return Choice.model_validate(read_json(path))
+    return Choice.model_validate(migrated_choice(read_json(path)))
 
 
 def own_settings(recipes: dict[str, Recipe]) -> dict[str, str]:

@@ -16,12 +16,13 @@ from sgcl.corpus.text_form import Side, TextForm
 from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.curriculum.schedules.filtering import Filter
 from sgcl.errors import UserError, suggestion
+from sgcl.migrations.folders import records_of
 from sgcl.plan.jobs import jobs_of
-from sgcl.plan.upgrade import latest_plan, records_of, text_form_of
+from sgcl.plan.plan import latest_plan
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
-from sgcl.results.models import MANIFEST, Models, validation_curve
+from sgcl.results.models import Models, validation_curve
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.sweeps import read_choice
 from sgcl.runtime import trust
@@ -54,12 +55,7 @@ class FinishedRun:
         folder = self.folder / (layout.START if self.experiment.is_untouched(run.system) else run.folder)
         if not folder.is_dir():
             raise UserError(f"{run}, is not finished in {self.folder}. Run the target {run.folder}.")
-        if (folder / MANIFEST).exists():
-            return open_model(folder, self.models)
-        # A model of format 1 has no codes of its own until a run has upgraded its folder.
-        read_json(self.folder / run.outcome, "Restore it, or run the experiment to have it written again.")
-        text_files = self.folder, self.folder / layout.subwords("valid")
-        return open_model(folder, self.models, text_form_of(self.plan, run), text_files)
+        return open_model(folder, self.models, records_of(self.plan).folder / folder.relative_to(self.folder))
 
     def text_files(self) -> TextFiles:
         """The latest run's text settings and subword models. They exist before any training."""

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sgcl.errors import UserError
-from sgcl.plan.plan import Plan
-from sgcl.plan.upgrade import latest_plan, upgrade
-from sgcl.results.provenance import store_provenance, stored_provenance
-from sgcl.results.records import FORMAT
 from sgcl.runtime import locks, trust
+from sgcl.migrations.folders import is_current, migrate
+from sgcl.plan.plan import Plan, latest_plan
+from sgcl.results.provenance import store_provenance
 from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue, QueuedJob, queued_jobs
@@ -38,11 +37,12 @@ def take_over_run(plan: Plan, under_slurm: bool, own: RunFolder | None = None) -
     # A queued job reads the folder of the run that submitted it.
     if not queued:
         remove_earlier_runs(results, own)
+    migrate(plan)
     return descriptor
 
 
 def _obstacle_to_adoption(plan: Plan, jobs: Iterable[QueuedJob]) -> str | None:
-    if stored_provenance(plan.folder).get("format") != FORMAT:
+    if not is_current(plan.folder):
         return "They are of another version of sgcl, so this run cannot adopt them. "
     # With other settings, a new job could replace the inputs of an old one while it runs.
     if latest_plan(plan.folder).settings_by_content != plan.settings_by_content:
@@ -71,5 +71,4 @@ def _refuse(results: Path, processes: dict[str, str], queued: dict[str, str], wh
 def begin(plan: Plan) -> None:
     """From here on, the folder's latest run is this one."""
     trust.note_as_named(plan.folder, plan.experiment.model_dump())
-    upgrade(plan)
     store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins)

@@ -12,6 +12,7 @@ from sgcl.config.curriculum import Curriculum
 from sgcl.config.systems.system import NAMED_SYSTEMS, System
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.splitting import split_into_subsets
+from sgcl.migrations.stored import as_released, completed
 from tests.running import ROOT, command
 
 SUBSETS = np.arange(40) % 4 + 1
@@ -253,14 +254,12 @@ def test_loss_decline_ranks_by_loss_and_then_by_its_relative_fall(reverse, expec
         (System(phases=[5, "1%", 7]), {"fixed": [5, 10, 7]}, {"fixed": [1, 3, 2]}),
     ],
 )
-def test_the_json_that_names_checkpoint_folders_is_the_released_one(system, stored, scaled):
+def test_a_schedule_is_recognised_in_the_form_that_named_released_checkpoint_folders(system, stored, scaled):
     """Compared as text, because 60 and 60.0 are equal but hash differently."""
-    assert json.dumps(Curriculum().schedule_of(system, 1000).non_default_values()) == json.dumps(stored)
-    read = ScheduleSettings.model_validate_json(json.dumps(stored))
-    assert [json.dumps(one.non_default_values()) for one in (read, read.scaled(0.37))] == [
-        json.dumps(stored),
-        json.dumps(scaled),
-    ]
+    read = ScheduleSettings.model_validate(completed("schedule_settings", stored))
+    settings = [Curriculum().schedule_of(system, 1000), read, read.scaled(0.37)]
+    released = [as_released("schedule_settings", one.all_values()) for one in settings]
+    assert json.dumps(released) == json.dumps([stored, stored, scaled])
 
 
 def test_the_vanilla_has_no_settings_and_opens_all_pairs():

@@ -6,18 +6,12 @@ import sys
 
 import pytest
 
-from sgcl.config.corpus import Corpus
-from sgcl.config.data import Data
-from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning.language_checks import script_share
 from sgcl.corpus.cleaning.language_id import LanguageTest, sides_are_swapped
-from sgcl.corpus.corrections import cleaning_corrections, reading_corrections, scoring_corrections
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.reading.names import find_names
 from sgcl.corpus.sacrebleu_sets import check_set
 from sgcl.languages import ALIASES_FILE, code_as_typed, primary_code
-from sgcl.metrics.recovery import recovery_scorer
-from sgcl.metrics.scorer import Scorer
 from sgcl.scripts import is_unspaced, sample_text
 from tools.language_aliases import aliases
 
@@ -90,44 +84,3 @@ def test_a_second_script_counts_only_where_the_corpus_uses_it(ntrex):
     assert script_share("sr", latin)(latin[0]) == 1
     assert script_share("sr", cyrillic + latin[:5])(latin[0]) == 0
     assert script_share("sr-Cyrl", latin)(latin[0]) == script_share("ru", latin)(latin[0]) == 0
-
-
-def data(target="de", **keys):
-    return Data(source="en", target=target, train=[{"source": "a", "target": "b"}], **keys)
-
-
-@pytest.mark.parametrize(
-    ("corpus", "may_differ"),
-    [
-        ({"file": "a.TMX.gz"}, True),
-        ({"file": "a.zip"}, True),
-        ({"file": "download:memory"}, True),
-        ({"source": "a.xml", "target": "b.xml"}, True),
-        ({"source": "a.xml", "target": "b.xml", "format": "sgml"}, False),
-        ({"archive": "a.tgz", "source": "x/*_c[hn].txt", "target": "x/*_en.txt"}, False),
-        ({"file": "a.tsv"}, False),
-        ({"sacrebleu": "wmt21"}, False),
-    ],
-)
-def test_which_corpora_may_be_read_otherwise_than_before(corpus, may_differ):
-    downloads = {"memory": {"url": "https://example.org/a.tmx.gz?x=1", "sha256": "0" * 64}}
-    assert bool(reading_corrections(Corpus(**corpus), data(downloads=downloads))) == may_differ
-
-
-def test_which_cleaning_and_scores_may_differ_from_before():
-    by_script = Cleaning(min_script_share=0.3)
-    codes = ["de", "deu", "zh", "ja", "sr-Latn", "sr", "dz", "bur"]
-    assert [code for code in codes if cleaning_corrections(data(code), Text(), by_script)] == ["sr", "dz", "bur"]
-    assert [code for code in codes if scoring_corrections(data(code), Text())] == ["dz", "bur"]
-    assert cleaning_corrections(data(), Text(), Cleaning(language=True))
-    demo = Data(source="synsrc", target="syntgt", synthetic={})
-    assert not cleaning_corrections(demo, Text(), Cleaning()) and not scoring_corrections(demo, Text())
-
-
-def test_a_perfect_lower_cased_translation_into_turkish_scores_100():
-    reference, perfect = "İstanbul çok Işıklı bir şehir", "istanbul çok ışıklı bir şehir"
-    scorer = Scorer("tur", lowercase=True)
-    scores = [metric([perfect], [(reference,)]) for metric in (scorer.bleu, scorer.chrf)]
-    scores += [recovery_scorer(metric, "tr", True)([perfect], [reference])[0] for metric in ("bleu", "chrf", "ter")]
-    assert scores == pytest.approx([100] * 5)
-    assert Scorer("en", lowercase=True).bleu([perfect], [(reference,)]) < 50

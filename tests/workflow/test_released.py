@@ -1,224 +1,210 @@
-"""What the release of format 1 stored and documented, opened and called with the present code."""
+"""What the releases stored and documented, opened and called with the present code."""
 
 import inspect
 import json
 import os
-import re
 import shutil
-import signal
-import subprocess
-import sys
-import sysconfig
-import venv
-from contextlib import suppress
+from functools import partial
+from itertools import count
+from pathlib import Path
 
 import pytest
 
 import sgcl.mert
 from sgcl import bundle
 from sgcl.cli.main import _parsers
-from sgcl.corpus.pairs import read_pairs
-from sgcl.runtime import locks
-from tests import forked
-from tests.running import ROOT, SGCL, TINY, WARM, command, settings, table, wait_for
+from sgcl.migrations import folders
+from sgcl.plan.plan import latest_plan
+from sgcl.plan.targets import freshness_of
+from sgcl.results.layout import MODELS, runs_in
+from tests import forked, released
+from tests.released import FIRST, SECOND, contents
+from tests.running import SGCL, WARM, command, settings, table
 
-RELEASE = "69446d0"
-OPTIONS = settings(TINY | WARM | {"training.learning_rate": 0.03, "training.validate_every": 5})
-EXPERIMENT = """
-extends: demo
-data: {source: en, target: de, train: {source: a.en, target: a.de}, hold_out: {valid: 6, test: 6}}
-systems: [dynamic, mert]
-"""
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """The folder of its source, and its `sgcl` command. It borrows this environment's libraries."""
-    if not shutil.which("git") or subprocess.call(
-        ["git", "-C", ROOT, "cat-file", "-e", RELEASE], stderr=subprocess.DEVNULL
-    ):
-        pytest.skip(f"this checkout lacks the history with the release {RELEASE}")
-    folder = tmp_path_factory.mktemp("release")
-    command("git", "-C", ROOT, "archive", "--output", folder / "source.tar", RELEASE)
-    shutil.unpack_archive(folder / "source.tar", source := folder / "source")
-    command(sys.executable, "-m", "hatchling", "build", "--target", "wheel", cwd=source)
-    venv.create(place := folder / "environment", symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", place / "bin/python"]
-    command(*pip, "install", "--no-deps", "--no-index", *source.glob("dist/*.whl"))
-    [packages] = place.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    return source, place / "bin/sgcl"
-
-
-@pytest.fixture(scope="module")
-def stored(release, tmp_path_factory, warm_python):
-    """The release's finished experiment and its export, and in `half/` the same with a second seed half trained."""
-    folder, old = tmp_path_factory.mktemp("stored"), release[1]
-    pairs = [
-        (f"The {a} has number {n}.", f"{b} hat Nummer {n}.")
-        for a, b in (("dog", "Hund"), ("cat", "Katze"))
-        for n in range(50)
-    ]
-    for name, side in zip(("a.en", "a.de"), zip(*pairs, strict=True), strict=True):
-        (folder / name).write_text("".join(f"{line}\n" for line in side))
-    (folder / "e.yaml").write_text(EXPERIMENT)
-    command(old, "run", "e.yaml", *OPTIONS, cwd=folder)
-    assert json.loads((folder / "results/e/provenance.json").read_text())["format"] == 1
-    command(old, "export", "e.yaml", "--out", "exported", *settings(WARM), cwd=folder)
-    (folder / "exported.txt").write_text(
-        command(old, "translate", "exported", *settings(WARM), cwd=folder, input=sources(folder))
-    )
-
-    half = shutil.copytree(folder / "results", folder / "half") / "e"
-    words = [old, "run", "e.yaml", "vanilla", "--results", "half", *OPTIONS, "--set", "seeds=[1, 2]"]
-    with subprocess.Popen(list(map(str, words)), cwd=folder, stderr=subprocess.DEVNULL) as driver:
-        wait_for(lambda: driver.poll() or list(half.glob("checkpoints/vanilla/seed-2/*/resume-*.pt")), seconds=0.005)
-        with suppress(KeyError):
-            os.kill(int(locks.running(half)["train vanilla seed-2"].split()[1]), signal.SIGKILL)
-    assert not list(half.glob("checkpoints/vanilla/seed-2/*/finished.json"))
-    return folder
+FINISHED = [(FIRST, "finished"), (SECOND, "finished"), (SECOND, "swept")]
+# A release may come to write these otherwise, and none takes long.
+TABLES = {"summarize", "compare_seeds", "count_costs", "report_overlap", "measure_round_trip", "tabulate_sweep"}
 
 
 @pytest.fixture
-def folder(stored, tmp_path):
-    """Without the file times."""
-    return shutil.copytree(stored, tmp_path / "copy", copy_function=shutil.copyfile)
+def unpack(tmp_path):
+    return partial(released.unpack, folder=tmp_path / "elsewhere")
 
 
-def sources(folder):
-    return "".join(f"{pair.source}\n" for pair in read_pairs(folder / "results/e/corpus/held-out.pairs"))
+def run(folder, name, *words, **options):
+    return forked.sgcl("run", f"{name}.yaml", *words, *settings(WARM), cwd=folder, **options)
 
 
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {name: path.read_bytes() for path in files if not (name := str(path.relative_to(folder))).startswith(".")}
-
-
-def run(folder, *words, **options):
-    return forked.sgcl("run", "e.yaml", *OPTIONS, *words, cwd=folder, **options)
+def planned(folder, name, *words):
+    return forked.planned_rules(f"{name}.yaml", *words, cwd=folder) - TABLES
 
 
 def translated(folder, *words):
-    return command(SGCL, "translate", *words, *settings(WARM), cwd=folder, input=sources(folder)).splitlines()[-6:]
+    """All experiments have the same test set."""
+    sources = next(folder.glob("format-*.en")).read_text()
+    return command(SGCL, "translate", *words, *settings(WARM), cwd=folder, input=sources).splitlines()[-12:]
 
 
-@pytest.mark.parametrize("has_metadata", [True, False])
-def test_a_finished_experiment_stays_finished(folder, has_metadata):
-    results = folder / "results/e"
-    if not has_metadata:
-        shutil.rmtree(results / ".snakemake")
+def as_translated(folder, name, system):
+    return (folder / f"results/{name}/translations/{system}/seed-1/held-out.txt").read_text().splitlines()
+
+
+def dear_files(results):
+    parts = ("models", "checkpoints", "decoded", "mert", "translations", "corpus")
+    return {name: content for name, content in contents(results).items() if name.startswith(parts)}
+
+
+@pytest.mark.parametrize(("release", "name"), FINISHED)
+def test_a_finished_experiment_stays_finished(unpack, release, name, warm_python):
+    results = (folder := unpack(release)) / "results" / name
+    before, scores = dear_files(results), table(results / "summary.tsv")
+    assert planned(folder, name) == set()
+    run(folder, name, "evaluate")
+    assert dear_files(results).items() >= before.items()
+    assert [row["bleu"] for row in table(results / "summary.tsv")] == [row["bleu"] for row in scores]
+    assert json.loads((results / "provenance.json").read_text())["format"] == 3
+    assert forked.planned_rules(f"{name}.yaml", cwd=folder) == set()
+
+
+@pytest.mark.parametrize(("release", "card"), [(FIRST, 1), (SECOND, 2), (SECOND, 3)])
+def test_an_exported_model_translates_as_it_did(unpack, release, card, warm_python):
+    folder = unpack(release)
+    assert translated(folder, f"format-{card}") == (folder / f"format-{card}.de").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("release", "name", "system"),
+    [(FIRST, "finished", "mert"), (SECOND, "finished", "dynamic"), (SECOND, "swept", "fixed")],
+)
+def test_a_folder_is_looked_at_and_translated_with_and_nothing_is_written(unpack, release, name, system, warm_python):
+    results = (folder := unpack(release)) / "results" / name
     before = contents(results)
-    assert set(re.findall(r"^  (\w+)", forked.sgcl("status", results), re.MULTILINE)) == {"done"}
+    assert "stale" not in forked.sgcl("status", results).partition("summarize")[0]
+    assert "vanilla" in forked.sgcl("table", results)
+    assert "training" not in run(folder, name, "--dry-run")
+    assert translated(folder, results, "--system", system) == as_translated(folder, name, system)
+    forked.sgcl("export", results, "--system", "vanilla", "--out", "again", *settings(WARM), cwd=folder)
+    assert json.loads((folder / "again/model.json").read_text())["format"] == 4
     assert contents(results) == before
-    output = run(folder)
-    assert "Nothing to be done" in output and all(
-        f"{float(row['bleu']):.2f}" in output for row in table(results / "summary.tsv")
+
+
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_a_half_trained_model_goes_on_from_its_step(unpack, release, warm_python):
+    folder = unpack(release)
+    assert "going on from step 25" in run(folder, "half", "vanilla")
+    resumed, unbroken = (
+        table(folder / f"results/{name}/models/vanilla/seed-1/log.tsv") for name in ("half", "finished")
     )
-    after = contents(results)
-    assert {name for name in before if after[name] != before[name]} <= {"provenance.json", "notices.txt"}
-    assert json.loads(after["provenance.json"])["format"] == 2
-    assert forked.planned_rules("e.yaml", *OPTIONS, cwd=folder) == set()
+    # The loss depends on the processor in its last digits.
+    assert [(row["step"], row["tokens"]) for row in resumed] == [(row["step"], row["tokens"]) for row in unbroken]
+    assert float(resumed[-1]["loss"]) == pytest.approx(float(unbroken[-1]["loss"]), rel=0.1)
 
 
-def test_its_models_and_its_export_translate_as_they_did(folder):
-    def expected(system):
-        return (folder / f"results/e/translations/{system}/seed-1/held-out.txt").read_text().splitlines()
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_a_migration_that_is_killed_at_any_write_is_made_again(unpack, release, tmp_path, monkeypatch):
+    original = unpack(release) / "results/half" if release == SECOND else unpack(release) / "results/finished"
+    jobs, replace = folders.jobs_of(latest_plan(original)), Path.replace
+    monkeypatch.setattr(folders, "jobs_of", lambda *_: jobs)
+    folders.migrate(latest_plan(unbroken := shutil.copytree(original, tmp_path / "unbroken")))
 
-    assert translated(folder, "exported") == (folder / "exported.txt").read_text().splitlines()
-    assert translated(folder, "results/e", "--system", "mert") == expected("mert")
-    forked.sgcl("export", "e.yaml", "--out", "again", *settings(WARM), cwd=folder)
-    old, new = (json.loads((folder / name / "model.json").read_text()) for name in ("exported", "again"))
-    assert (new["scores"], new["sha256"]) == (old["scores"], old["sha256"])
-    run(folder, "bpe", "--set", "bpe.merges=20")
-    shutil.rmtree(folder / "results/e/checkpoints")
-    assert translated(folder, "results/e", "--system", "dynamic") == expected("dynamic")
+    def dying(writes):
+        def die_or_replace(*paths):
+            if next(writes) == moment:
+                raise KeyboardInterrupt
+            return replace(*paths)
+
+        return die_or_replace
+
+    # Each attempt gets one write further, in the folder that the last one left.
+    for moment in count(1):
+        monkeypatch.setattr(Path, "replace", dying(count(1)))
+        try:
+            folders.migrate(latest_plan(original))
+            break
+        except KeyboardInterrupt:
+            assert not folders.is_current(original)
+    assert moment > 10 and contents(original) == contents(unbroken)
 
 
-def test_a_half_trained_model_goes_on_from_its_step(folder):
-    step = max(int(path.stem[7:]) for path in folder.glob("half/e/checkpoints/vanilla/seed-2/*/resume-*.pt"))
-    words = ["--results", "half", "--set", "seeds=[1, 2]"]
-    assert "seed-1" not in run(folder, *words, "--dry-run", "--verbose")
-    assert f"going on from step {step}" in run(folder, "vanilla", *words)
-    run(folder, "vanilla", "--set", "seeds=[1, 2]")
-    resumed, unbroken = (table(folder / name / "e/models/vanilla/seed-2/log.tsv") for name in ("half", "results"))
-    assert resumed == unbroken
-
-
-def test_what_was_stale_under_the_release_stays_stale(folder, release):
-    changed = ["--set", "evaluation.beam=1", "--set", "recovery.metric=chrf"]
-    provenance = json.loads((path := folder / "results/e/provenance.json").read_text())
-    provenance["settings"]["evaluation"]["beam"], provenance["settings"]["recovery"]["metric"] = 1, "chrf"
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_what_was_stale_under_the_release_stays_stale(unpack, release):
+    folder, changed = unpack(release), ["--set", "evaluation.beam=5", "--set", "recovery.metric=chrf"]
+    provenance = json.loads((path := folder / "results/finished/provenance.json").read_text())
+    provenance["settings"]["evaluation"]["beam"], provenance["settings"]["recovery"]["metric"] = 5, "chrf"
     # As the release leaves it when a run with these settings is stopped before its first job.
     path.write_text(json.dumps(provenance))
-    for _ in ("with Snakemake's metadata", "without"):
-        rules = forked.planned_rules("e.yaml", *OPTIONS, *changed, cwd=folder)
-        assert {"translate_set", "score_recovery"} <= rules and not {"train_vanilla", "decode_shard"} & rules
-        shutil.rmtree(folder / "results/e/.snakemake", ignore_errors=True)
+    rules = planned(folder, "finished", *changed)
+    assert {"translate_set", "score_recovery"} <= rules and not {"train_vanilla", "decode_shard"} & rules
 
 
-def test_a_model_whose_codes_were_replaced_is_refused_and_not_lost(folder):
-    codes = folder / "results/e/bpe/codes.source.txt"
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_going_back_finds_a_replaced_model_without_its_checkpoints(unpack, release, warm_python):
+    results = (folder := unpack(release)) / "results/finished"
+    weights = (path := results / "models/vanilla/seed-1/weights/best-1.pt").read_bytes()
+    run(folder, "finished", "vanilla", "--set", "training.steps=4")
+    shutil.rmtree(results / "checkpoints")
+    assert path.read_bytes() != weights
+    assert "already trained" in run(folder, "finished", "vanilla") and path.read_bytes() == weights
+
+
+def test_models_of_the_first_release_vouch_for_themselves_without_snakemakes_metadata(unpack):
+    shutil.rmtree((results := unpack(FIRST) / "results/finished") / ".snakemake")
+    freshness = freshness_of(latest_plan(results))
+    assert all(freshness.is_fresh(run.outcome) for run in runs_in(results / MODELS))
+    assert freshness.is_fresh("decoded/seed-1/shard-1-of-1.pairs")
+
+
+def test_results_from_before_the_first_releases_last_trial_are_kept(unpack):
+    provenance = json.loads((path := (folder := unpack(FIRST)) / "results/finished/provenance.json").read_text())
+    provenance["settings"]["bpe"]["merges"] = 7
+    path.write_text(json.dumps(provenance))
+    assert planned(folder, "finished") == set()
+
+
+def test_a_model_whose_codes_were_replaced_is_refused_and_not_lost(unpack):
+    codes = (folder := unpack(FIRST)) / "results/finished/bpe/codes.source.txt"
     codes.write_text("".join(codes.read_text().splitlines(keepends=True)[:5]))
-    assert "no BPE codes of its own" in forked.sgcl("translate", "e.yaml", "--system", "vanilla", cwd=folder, status=2)
+    output = forked.sgcl("translate", "finished.yaml", "--system", "vanilla", cwd=folder, status=2)
+    assert "results/finished/models/vanilla/seed-1 has no BPE codes of its own" in output
 
 
-def test_its_documented_commands_options_targets_presets_and_python_names_remain(release, folder):
-    source, old = release
-    code = """import inspect, json, sgcl.mert as mert
-from sgcl import bundle
-from sgcl.cli.main import _parsers
-options = {name: list(parser._option_string_actions) for name, parser in _parsers()[1].items()}
-names = {name: list(inspect.signature(getattr(mert, name)).parameters) for name in mert.__all__}
-print(json.dumps([options, names, bundle.TARGETS, list(bundle.presets())]))"""
-    options, names, targets, presets = json.loads(command(old.with_name("python"), "-c", code, cwd=folder))
-    for name, released in options.items():
-        assert set(released) <= set(_parsers()[1][name]._option_string_actions)
-    documented = (source / "docs/mert.md").read_text()
-    assert names and all(name in documented for name in names)
-    for name, parameters in names.items():
-        assert list(inspect.signature(getattr(sgcl.mert, name)).parameters)[: len(parameters)] == parameters
-    assert set(presets) <= bundle.presets().keys()
-    for target in [*targets, "decoded/seed-1/shard-1-of-1.pairs", "results/e/summary.tsv"]:
-        assert re.search("^(Results|Report): ", run(folder, target), re.MULTILINE)
-    assert "Wrote" in forked.sgcl("export", "e.yaml", "--format", "filtered", "--drop", "25%", cwd=folder)
-
-
-def test_a_folder_without_its_intermediate_files_takes_another_seed_and_leaves_the_first_alone(folder):
-    results = folder / "results/e"
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_a_folder_without_its_intermediate_files_takes_another_seed(unpack, release, warm_python):
+    results = (folder := unpack(release)) / "results/finished"
+    weights = (path := results / "models/vanilla/seed-1/weights/best-1.pt").read_bytes()
     for name in ("tokenized", "binarized", "decoded"):
         shutil.rmtree(results / name)
-    for path in results.glob("bpe/*.pairs"):
-        path.unlink()
-    output = run(folder, "vanilla", "--set", "seeds=[1, 2]")
-    assert "already trained" in output and not (results / "decoded").exists()
-    assert forked.planned_rules("e.yaml", *OPTIONS, cwd=folder) <= {"train_curriculum", "count_costs"}
+    for pairs in results.glob("bpe/*.pairs"):
+        pairs.unlink()
+    run(folder, "finished", "vanilla", "--set", "seeds=[1, 2]")
+    assert path.read_bytes() == weights and not (results / "replaced").exists() and not (results / "decoded").exists()
     assert (results / "models/vanilla/seed-1/bpe/codes.source.txt").exists()
+    assert (results / "models/vanilla/seed-2/weights/best-1.pt").exists()
 
 
-def test_results_from_before_the_releases_last_trial_are_kept(folder):
-    provenance = json.loads((path := folder / "results/e/provenance.json").read_text())
-    provenance["settings"]["seeds"], provenance["settings"]["bpe"]["merges"] = [2], 7
-    path.write_text(json.dumps(provenance))
-    assert "Nothing to be done" in run(folder)
-
-
-def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_model(folder):
-    results = folder / "results/e"
-    weights, ranking = (
-        results / "models/vanilla/seed-1/weights/best-1.pt",
-        results / "rankings/recovery/seed-1/subsets.tsv",
-    )
-    whole = weights.read_bytes()
+def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_model(unpack, warm_python):
+    results = (folder := unpack(FIRST)) / "results/finished"
+    whole = (weights := results / "models/vanilla/seed-1/weights/best-1.pt").read_bytes()
+    ranking = results / "rankings/recovery/seed-1/subsets.tsv"
     ranking.write_text("".join(ranking.read_text().splitlines(keepends=True)[:9]))
-    assert "has 8 of" in forked.sgcl("export", "e.yaml", "--format", "tsv", cwd=folder, status=2)
+    assert "has 8 of" in forked.sgcl("export", "finished.yaml", "--format", "tsv", cwd=folder, status=2)
     os.truncate(weights, 1000)
-    forked.sgcl("prune", "e.yaml", cwd=folder)
+    forked.sgcl("prune", "finished.yaml", cwd=folder)
     assert not list(results.glob("checkpoints/dynamic/*/*/step-*.pt"))
-    run(folder, "vanilla")
+    run(folder, "finished", "vanilla")
     assert weights.read_bytes() == whole
 
 
-def test_another_file_of_the_same_name_does_not_take_the_folder_over(folder):
-    (folder / "other").mkdir()
-    (folder / "other/e.yaml").write_text("extends: demo\n")
-    assert "has another training corpus" in forked.sgcl("run", "other/e.yaml", "-n", cwd=folder, status=2)
+def test_another_file_of_the_same_name_does_not_take_the_folder_over(unpack):
+    ((folder := unpack(FIRST)) / "other").mkdir()
+    (folder / "other/finished.yaml").write_text("extends: demo\n")
+    assert "has another training corpus" in forked.sgcl("run", "other/finished.yaml", "-n", cwd=folder, status=2)
+
+
+def test_the_documented_commands_options_targets_presets_and_python_names_remain():
+    interface = json.loads(Path(released.__file__).with_name("interface.json").read_text())
+    for name, options in interface["options"].items():
+        assert set(options) <= set(_parsers()[1][name]._option_string_actions)
+    for name, parameters in interface["sgcl.mert"].items():
+        assert list(inspect.signature(getattr(sgcl.mert, name)).parameters)[: len(parameters)] == parameters
+    assert set(interface["presets"]) <= bundle.presets().keys() and set(interface["targets"]) <= set(bundle.TARGETS)

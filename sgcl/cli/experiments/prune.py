@@ -7,6 +7,7 @@ from contextlib import suppress
 from sgcl.cli.experiments.options import plan_from
 from sgcl.cli.models.options import place_from
 from sgcl.errors import UserError
+from sgcl.migrations.folders import migrate
 from sgcl.plan.targets import freshness_of
 from sgcl.results import pruning
 from sgcl.runtime.atomic import files_in, remove
@@ -19,13 +20,15 @@ def main(arguments: Namespace) -> int:
     if place.is_model:
         raise UserError(f"{place.folder} is a single model. Name the experiment, or its results folder.")
     run = FinishedRun(place.folder, place.machine.cache_folder)
-    if not arguments.dry_run:
-        take_over(place.folder)
-    unneeded = [pruning.WORKING, pruning.ROUNDS, pruning.LEFTOVERS, *[pruning.REPLACED] * arguments.replaced]
-    judges = [run.freshness]
+    plans = [run.plan]
     # The experiment's file may have gone back to the settings of a replaced model since the latest run.
     with suppress(UserError):
-        judges.append(freshness_of(plan_from(arguments)))
+        plans.append(plan_from(arguments))
+    if not arguments.dry_run:
+        take_over(place.folder)
+        migrate(plans[-1])
+    unneeded = [pruning.WORKING, pruning.ROUNDS, pruning.LEFTOVERS, *[pruning.REPLACED] * arguments.replaced]
+    judges = [*map(freshness_of, plans[1:]), run.freshness]
     sizes = Counter[str]()
     for path, kind in list(
         pruning.prunable_files(run.folder, run.models, lambda path: all(one.is_fresh(path) for one in judges))

@@ -46,10 +46,12 @@ def main(arguments: Namespace) -> int:
         # Before Snakemake starts, since its plugin meets a missing cluster with a traceback.
         _require_cluster(plan.folder)
     lock = driver.take_over_run(plan, under_slurm=profile.executor == "slurm")
+    if selection.freshness.records.folder != plan.folder:
+        # It was made from a view of the folder, which has been migrated since.
+        selection = Selection(plan, targets)
     announce(selection, arguments.verbose)
     remember_profile(plan.folder, profile)
-    if stored_provenance(plan.folder).get("format") != 1:
-        adapter.forget_jobs(plan.folder)
+    adapter.forget_jobs(plan.folder)
     while not options and (first := selection.to_settle_first()):
         if status := _run_snakemake(selection, first, profile, arguments, lock):
             return status

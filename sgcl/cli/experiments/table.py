@@ -6,7 +6,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from sgcl.errors import UserError
-from sgcl.plan.upgrade import latest_plan
+from sgcl.plan.plan import latest_plan
 from sgcl.report.across_folders import table_of
 from sgcl.report.parts import Table
 from sgcl.report.table_files import latex_lines, tsv_text

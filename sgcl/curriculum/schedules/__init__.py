@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import Any
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from sgcl.curriculum.probe import Array
 from sgcl.curriculum.schedules.base import Curve, Schedule, ScheduleOptions, Setup
@@ -32,8 +32,7 @@ def key_of(name: str) -> str:
 class ScheduleSettings(Section):
     """One system's schedule, with all lengths in steps. Without options, it is the vanilla's.
 
-    Its JSON goes into the hash that names a checkpoint folder, so that form must not change: the options stand under
-    their schedule's key, as in `{"dynamic": {"cap": 60}}`, and those of `fixed` are a bare list.
+    In its JSON the options stand under their schedule's key, as in `{"dynamic": {"cap": 60}}`.
     """
 
     options: ScheduleOptions | None = Field(default=None, exclude=True)
@@ -88,13 +87,13 @@ class ScheduleSettings(Section):
         for name, kind in SCHEDULES.items():
             if isinstance(given, dict) and key_of(name) in given:
                 options = (rest := dict(given)).pop(key_of(name))
-                return rest | {"options": kind.model_validate({"phases": options} if name == "fixed" else options)}
+                return rest | {"options": kind.model_validate(options)}
         return given
 
     @model_serializer(mode="wrap")
-    def _to_json(self, other_fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    def _to_json(self, other_fields: SerializerFunctionWrapHandler, info: SerializationInfo) -> dict[str, Any]:
         if not self.options:
             return other_fields(self)
         [name] = [name for name, kind in SCHEDULES.items() if type(self.options) is kind]
-        options = self.options.non_default_values()
-        return {key_of(name): options["phases"] if name == "fixed" else options} | other_fields(self)
+        options = self.options.model_dump(mode="json", exclude_defaults=info.exclude_defaults)
+        return {key_of(name): options} | other_fields(self)

@@ -1,9 +1,8 @@
-"""The jobs of an experiment, with a module for each stage. Settings stand as they differ from the defaults."""
+"""The jobs of an experiment, with a module for each stage."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from sgcl.plan.corrections import correct
 from sgcl.plan.jobs import audit, distillation, evaluation, mert, ranking, sweep, text, training
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -27,7 +26,6 @@ def jobs_of(plan: Plan, more_seeds: Iterable[int] = ()) -> list[Job]:
     for job in jobs:
         job.machine, job.rule = machine, job.rule or job.step.rpartition(".")[2]
         job.after += [layout.ENVIRONMENT] * job.in_model_environment
-    correct(plan, jobs)
     bases: dict[str, dict[str, Any]] = {}
     for job in jobs:
         # An input may lie within the folder that another job writes.

@@ -15,7 +15,7 @@ def audit_job(plan: Plan) -> Job:
         name="audit",
         step="ranking.audit_corpus",
         settings={
-            "audit": {key: value for key, value in experiment.audit.non_default_values().items() if key != "signals"},
+            "audit": experiment.audit.all_values("signals"),
             "languages": [data.source, data.target],
             "corpora": [list(corpus) for corpus in zip(data.corpus_names, trusted, strict=True)],
         },
@@ -37,7 +37,7 @@ def trusted_job(plan: Plan) -> Job:
         settings={
             "trusted": [corpus.trusted for corpus in data.train] or [False],
             "languages": [data.source, data.target],
-            "text": plan.experiment.text.non_default_values(),
+            "text": plan.experiment.text.all_values(),
         },
         inputs={"corpus": TRAIN, "cleaned": layout.tokenized("train"), **plan.origins_input},
         outputs={"output": layout.TRUSTED},
@@ -53,8 +53,8 @@ def dropped_job(plan: Plan) -> Job:
         settings={
             "names": data.corpus_names,
             "languages": [data.source, data.target],
-            "text": experiment.text.non_default_values(),
-            "cleaning": experiment.cleaning.non_default_values(),
+            "text": experiment.text.all_values(),
+            "cleaning": experiment.cleaning.all_values(),
         },
         inputs={**cleaning_inputs(plan), "codes": codes, **plan.origins_input, **plan.start_dictionaries},
         outputs={"output": layout.DROPPED},

@@ -45,10 +45,8 @@ def translation(plan: Plan, run: Run, set_name: str) -> Job:
         step="evaluation.translate_set",
         settings={
             "language": experiment.data.target,
-            "text": experiment.text.non_default_values(),
-            "evaluation": {
-                key: value for key, value in experiment.evaluation.non_default_values().items() if key not in unused
-            },
+            "text": experiment.text.all_values(),
+            "evaluation": experiment.evaluation.all_values(*unused),
         },
         inputs={"corpus": layout.subwords(set_name), "weights": plan.weights(run)},
         outputs={"output": run.translation(set_name)},
@@ -92,9 +90,7 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
             job.settings["own_metrics"] = metrics
             job.inputs["scores"] = [run.sentence_scores(*pair) for run in runs for pair in product(sets, metrics)]
         if experiment.sweep or any(system.own_keys for system in experiment.curricula.values()):
-            job.settings["recipes"] = {
-                system: recipe.non_default_values() for system, recipe in plan.unswept_recipes.items()
-            }
+            job.settings["recipes"] = {system: recipe.all_values() for system, recipe in plan.unswept_recipes.items()}
             job.inputs["choices"] = [layout.choice(system) for system in plan.swept_systems]
         yield job
     comparing = _table("compare_seeds", "comparison.tsv", summary="summary.tsv")

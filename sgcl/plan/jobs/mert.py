@@ -16,7 +16,7 @@ def feature_jobs(plan: Plan) -> Iterator[Job]:
     yield Job(name="learn_lexicon", step="mert.learn_lexicon", inputs={"data": BINARIZED}, outputs={"output": LEXICON})
     settings = {
         "language": experiment.data.target,
-        "text": experiment.text.non_default_values(),
+        "text": experiment.text.all_values(),
         "max_subwords": experiment.cleaning.max_subwords,
     }
     inputs = {"data": BINARIZED, "valid": layout.corpus("valid"), "codes": layout.codes(experiment.bpe.model, "target")}
@@ -34,7 +34,7 @@ def feature_jobs(plan: Plan) -> Iterator[Job]:
         settings={**settings, "mert.monolingual": plan.monolingual_content},
         inputs={**inputs, "protected": list(map(layout.corpus, protected))},
         outputs=dict(zip(["binarized", "output"], layout.feature_data("language_model"), strict=True)),
-        options={"mert": mert.non_default_values()},
+        options={"mert": mert.all_values()},
         own_files=plan.own_files(*mert.monolingual),
     )
 
@@ -67,7 +67,7 @@ def decoding_job(plan: Plan, run: Run, set_name: str, name: str, step: str) -> J
     )
     # The monolingual text acts through the language model alone.
     elsewhere = ("monolingual", "encoding", "distillation_beam")
-    deciding: dict[str, Any] = {key: v for key, v in mert.non_default_values().items() if key not in elsewhere}
+    deciding: dict[str, Any] = mert.all_values(*elsewhere)
     if mert.own_features:
         deciding["own_features"] = {feature: plan.checksums[file] for feature, file in mert.own_features.items()}
     singles = [run._replace(system=system).translation(set_name) for system in systems]
@@ -78,7 +78,7 @@ def decoding_job(plan: Plan, run: Run, set_name: str, name: str, step: str) -> J
             "mert": deciding,
             "systems": systems,
             "language": parts.language,
-            "text": parts.text.non_default_values(),
+            "text": parts.text.all_values(),
         },
         inputs={
             "corpus": layout.corpus(set_name),

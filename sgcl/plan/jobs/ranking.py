@@ -6,6 +6,7 @@ from typing import Any
 from sgcl.config.curriculum import Scoring
 from sgcl.config.systems.guides import EARLY_GUIDES
 from sgcl.config.systems.rankings import Ranking
+from sgcl.config.text import Text
 from sgcl.plan.jobs.audit import audit_job
 from sgcl.plan.jobs.evaluation import own_metric_job
 from sgcl.plan.jobs.pretrained import fetched_for
@@ -36,7 +37,7 @@ def _rankings(plan: Plan, rankings: list[Ranking], seed: int) -> Iterator[Job]:
             inputs={"scores": plan.ordering.scores(ranking, seed)},
             outputs={"output": layout.subsets(ranking.name, seed)},
             # The job's name tells the criterion and the direction.
-            options={"ranking": ranking.non_default_values()},
+            options={"ranking": ranking.all_values()},
         )
 
 
@@ -73,7 +74,7 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
         content[f"guides.{guide}"]["transformers"] = plan.content_of_model(own.transformers)
     of_corpus: dict[str, Any] = {
         "inputs": {"corpus": TRAIN, "binarized": BINARIZED},
-        "options": {"guide": own.non_default_values()},
+        "options": {"guide": own.all_values()},
         "own_files": own_files,
     }
     if own.translations:
@@ -83,11 +84,11 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
     if own.transformers:
         sources = layout.guide_sources(guide)
         name, step = f"segment/guides/{guide}", "ranking.segment_for_guide"
-        as_read = {"language": plan.experiment.data.source, "text": {}}
+        as_read = {"language": plan.experiment.data.source, "text": Text(reversible=False).all_values()}
         yield Job(name=name, step=step, settings=as_read, outputs={"output": sources}, **of_corpus)
         for job in _shards(plan, outputs, settings=content, inputs={"corpus": sources}, own_files=own_files):
             job.step, job.rule = "ranking.decode_with_transformers", "decode_with_transformers"
-            job.options["guide"], job.after = own.non_default_values(), fetched_for(own.transformers)
+            job.options["guide"], job.after = own.all_values(), fetched_for(own.transformers)
             yield job
         return
     sources = layout.subwords("train")
@@ -98,7 +99,7 @@ def _own_guide(plan: Plan, guide: str) -> Iterator[Job]:
             settings={
                 **content,
                 "language": plan.experiment.data.source,
-                "text": ordering.text(guide).non_default_values(),
+                "text": ordering.text(guide).all_values(),
             },
             outputs={"output": (sources := layout.guide_sources(guide))},
             **of_corpus,
@@ -141,8 +142,8 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
             )
             job.step, job.settings = "ranking.score_recovery", {"language": experiment.data.target}
             job.settings |= {
-                "text": ordering.text(guide).non_default_values(),
-                "recovery": scoring.non_default_values(),
+                "text": ordering.text(guide).all_values(),
+                "recovery": scoring.all_values(),
             }
             job.inputs |= {"shards": ordering.decoded(guide, seed), "corpus": TRAIN}
             job.outputs = {"scores": scores, "translations": ordering.recovered(ranking, seed)}
@@ -157,9 +158,9 @@ def _scoring(plan: Plan, ranking: Ranking, seed: int) -> Job:
         case "file":
             job.step, job.settings = "ranking.read_scores", {"file": ordering.file_content(ranking)}
             job.inputs["corpus"] = TRAIN
-            job.options, job.own_files = {"ranking": ranking.non_default_values()}, plan.own_files(ranking.file)
+            job.options, job.own_files = {"ranking": ranking.all_values()}, plan.own_files(ranking.file)
         case _:
-            job.settings = {"ranking": ranking.non_default_values()}
+            job.settings = {"ranking": ranking.all_values()}
     return job
 
 

@@ -31,7 +31,7 @@ def trial_jobs(plan: Plan, systems: list[str]) -> Iterator[Job]:
                 "language": experiment.data.target,
                 "lowercase": experiment.text.lowercase,
                 "trials": {
-                    run.system: {"point": point, "recipe": recipes.of(system, point).non_default_values()}
+                    run.system: {"point": point, "recipe": recipes.of(system, point).all_values()}
                     for run, point in trials.items()
                 },
                 **swept,

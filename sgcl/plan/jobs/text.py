@@ -63,7 +63,7 @@ def _reading(plan: Plan) -> Iterator[Job]:
         yield Job(
             name="generate_synthetic",
             step="text.generate_synthetic",
-            settings={"synthetic": data.synthetic.non_default_values()},
+            settings={"synthetic": data.synthetic.all_values()},
             outputs={**sets, "misaligned": str(plan.misaligned_lines)},
         )
     # It decides a warning, which the record keeps.
@@ -87,7 +87,7 @@ def _reading(plan: Plan) -> Iterator[Job]:
         yield Job(
             name="misalign",
             step="text.misalign",
-            settings={"noise": noise.non_default_values()},
+            settings={"noise": noise.all_values()},
             inputs={"corpus": _ALIGNED},
             outputs={"output": TRAIN, "misaligned": str(plan.misaligned_lines)},
         )
@@ -104,17 +104,13 @@ def _reading(plan: Plan) -> Iterator[Job]:
 
 def _preparing(plan: Plan) -> Iterator[Job]:
     experiment, data = plan.experiment, plan.experiment.data
-    text, cleaning, bpe = (
-        experiment.text.non_default_values(),
-        experiment.cleaning.non_default_values(),
-        experiment.bpe.non_default_values(),
-    )
+    text, cleaning, bpe = experiment.text.all_values(), experiment.cleaning.all_values(), experiment.bpe.all_values()
     on_words = {key: value for key, value in cleaning.items() if key not in ("drop_overlap", *_AFTER_BPE)}
     codes = layout.both_codes(experiment.bpe.model)
     # Subwords depend on these alone, and then only if the text is reversible.
     notation = {key: value for key, value in text.items() if key in ("reversible", "tokenize", "pieces")}
     reversible = {"text": notation} if experiment.text.reversible else {}
-    plain: dict[str, Any] = {} if reversible else {"text": {}}
+    plain: dict[str, Any] = {} if reversible else {"text": notation}
     yield Job(
         name="clean",
         step="text.clean_corpus",
@@ -171,7 +167,7 @@ def _preparing(plan: Plan) -> Iterator[Job]:
         name="round_trip",
         step="text.measure_round_trip",
         settings={"language": data.target, "text": text},
-        inputs={"corpus": layout.corpus("valid"), **({"codes": codes, **given} if given and "pieces" in text else {})},
+        inputs={"corpus": layout.corpus("valid"), **({"codes": codes, **given} if given and text["pieces"] else {})},
         outputs={"output": layout.ROUND_TRIP},
     )
     yield Job(
@@ -203,7 +199,7 @@ def _sources(plan: Plan, corpora: list[Corpus]) -> dict[str, Any]:
         downloads={name: addresses for name, addresses in data.downloads.items() if name in used},
         cache=plan.experiment.machine.cache_folder,
         mirror=Path(mirror) if mirror else None,
-    ).non_default_values()
+    ).all_values()
 
 
 def _downloads_of(corpora: list[Corpus]) -> list[str]:

@@ -41,11 +41,9 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
     recipe = recipes.of(system, point)
     settings: dict[str, Any] = {
         "language": data.source if system == "reverse" else data.target,
-        "text": experiment.text.non_default_values(),
+        "text": experiment.text.all_values(),
         **(
-            {}
-            if candidates
-            else {"model": recipe.model.non_default_values(), "training": recipe.training.non_default_values()}
+            {} if candidates else {"model": recipe.model.all_values(), "training": recipe.training.non_default_values()}
         ),
         "seed": run.seed,
     }
@@ -63,9 +61,7 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
         settings["corpus_weights"], inputs = weights, inputs | plan.origins_input
     if system in experiment.curricula:
         if not candidates:
-            settings |= {"schedule": recipe.schedule.non_default_values()} | (
-                {"own_budget": True} if recipe.own_budget else {}
-            )
+            settings |= {"schedule": recipe.schedule.all_values()} | ({"own_budget": True} if recipe.own_budget else {})
         # Only patience can leave the vanilla with fewer steps than planned.
         may_end_early = experiment.training.patience or "training.patience" in experiment.sweep
         # Stored records have this input for all other trainings.

@@ -23,6 +23,7 @@ from sgcl.mert.neural_decoder import NeuralDecoder, Scored
 from sgcl.mert.outer_loop import Looped
 from sgcl.mert.search.surface import along_each_axis
 from sgcl.metrics.scorer import Scorer
+from sgcl.migrations.stored import as_released
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
 from sgcl.runtime.tables import write_table
@@ -139,7 +140,8 @@ def _identity(parts: DecoderParts, sets: list[Path]) -> str:
         *programs,
         *sorted(parts.lexicon.glob("*.npy") if parts.lexicon else ()),
     ]
-    settings = [parts.settings.candidates, parts.language, parts.text.non_default_values()]
+    # In this form no new setting renames the folder.
+    settings = [parts.settings.candidates, parts.language, as_released("text", parts.text.all_values())]
     if (rules := revision(parts.language, parts.text)) > 1:
         settings.append(rules)
     return json_digest([digest(file_blocks(files)), settings])

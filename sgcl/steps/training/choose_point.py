@@ -49,7 +49,7 @@ def main(
         for name, run in sorted(runs.items(), key=lambda item: _in_order(trials[item[0]]))
     ]
     write_table(table, ["system", "seed", *point, *OUTCOME_COLUMNS], rows)
-    write_json(choice, trials[best].non_default_values())
+    write_json(choice, trials[best].all_values())
     log.info("chose %s, with validation BLEU %.2f", best, bleu[best])
     for key in at_edge:
         log.warning(f"the best value of `{key}`, {point[key]}, lies at the edge of the sweep. Add one beyond it.")

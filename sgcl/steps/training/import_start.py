@@ -53,7 +53,7 @@ def main(
         form = {
             "source": languages[0],
             "target": languages[1],
-            "text": text.non_default_values(),
+            "text": text.all_values(),
             "max_subwords": max_subwords,
         }
         form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}

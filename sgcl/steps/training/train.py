@@ -122,10 +122,10 @@ def main(
         "subsets": digest([(membership if ranks is None else ranks).tobytes()]) if subsets else None,
         "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
         "language": language,
-        "text": text.non_default_values(),
-        "model": model.non_default_values(),
-        "training": training.non_default_values(),
-        "curriculum": schedule.non_default_values(),
+        "text": text.all_values(),
+        "model": model.all_values(),
+        "training": training.all_values(),
+        "curriculum": schedule.all_values(),
         **({"start": read_json(start / MANIFEST)["identity"]} if start else {}),
         **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
         **({"vanillas_decay": asdict(decay)} if decay else {}),
@@ -145,24 +145,25 @@ def main(
         job = Job(data, folder, begun, training, seed, built, validator, device, checkpoint_minutes, decay, repeats)
         return train(job, count)
 
-    run, name, models = Run(system, seed), json_digest(identity), Models(Path(), cache)
+    run, models = Run(system, seed), Models(Path(), cache)
     form: dict[str, Any] = {
         "source": source_language,
         "target": language,
-        "text": text.non_default_values(),
+        "text": text.all_values(),
         "max_subwords": max_subwords,
     }
     form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
     # Two systems may amount to the same training.
-    with locks.exclusively(Path(), name):
+    with locks.exclusively(Path(), json_digest(identity)):
+        name = models.name_of(identity)
         models.require_restorable(run, name)
         folder, earlier = models.checkpoints(name, run), models.with_whole_weights(name)
         if earlier or has_best_weights(folder):
             log.info("already trained in %s", earlier or folder)
         else:
-            folder = models.start(identity, run)
+            folder = models.start(name, identity, run)
             write_json(folder / FINISHED, train_in(folder))
-        with models.installing(run, name, form if codes else None) as place:
+        with models.installing(run, name, form if codes else None, identity) as place:
             if earlier:
                 shutil.copytree(earlier, place)
             else:

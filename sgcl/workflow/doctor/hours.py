@@ -63,7 +63,7 @@ def _measure(experiment: Experiment, lengths: Lengths, at_once: int, variables: 
     """The speeds of one job alone, and how much longer a step takes beside others."""
     with tempfile.TemporaryDirectory() as name:
         _write_stand_in_corpus(folder := Path(name), experiment, lengths)
-        write_json(folder / "trial.json", experiment.recipes.of(VANILLA).non_default_values())
+        write_json(folder / "trial.json", experiment.recipes.of(VANILLA).all_values())
         [alone] = _run_trials(experiment, folder, 1, variables)
         crowded = _run_trials(experiment, folder, at_once, variables) if at_once > 1 else [alone]
     workers = max(1, experiment.machine.gpus) * experiment.machine.nodes

@@ -42,10 +42,10 @@ def announce(selection: Selection, verbose: bool = False) -> None:
     for one in sorted(found, key=lambda one: not one.may_train):
         groups.setdefault(one if verbose else (one.fate, one.is_kept), []).append(one)
     shown = max(_MOST_NOTICES, sum(verbose or group[0].may_train for group in groups.values()))
-    notices = [_correction_notice(selection), *map(_notice, list(groups.values())[:shown])]
+    notices = list(map(_notice, list(groups.values())[:shown]))
     if others := sum(map(len, list(groups.values())[shown:])):
         notices.append(f"Training is also spared for {counted(others, 'other model')}.")
-    for notice in filter(None, notices):
+    for notice in notices:
         print(hanging("notice: ", notice), file=sys.stderr, flush=True)
 
 
@@ -54,16 +54,3 @@ def _notice(group: list[Replacement]) -> str:
         return str(group[0])
     kept = f" The present models are kept in {layout.REPLACED}/{layout.MODELS}/." * group[0].is_kept
     return f"{named_runs(one.run for one in group)}: each {group[0].fate}.{kept}"
-
-
-def _correction_notice(selection: Selection) -> str | None:
-    earlier = ((job, record) for job in selection.pending for record in selection.freshness.records.of(job.name)[:1])
-    sentences = dict.fromkeys(
-        text for job, record in earlier if record.job.revision < job.revision for text in job.corrections
-    )
-    if not sentences:
-        return None
-    consequence = "Models are trained again only if their corpus comes out different, and the old ones stay usable."
-    return " ".join(
-        ["this version corrects steps that made these results, so they run again.", *sentences, consequence]
-    )
