@@ -94,8 +94,7 @@ def write_records(plan: Plan, jobs: list[Job], records: Records) -> None:
         if is_current:
             inputs = {path: found[name].digest(path) for path, name in makers.items()}
             record = found[job.name] = records.describe(job, inputs, _usage(folder, job), messages(log, "warning"))
-            deleted = [path for path in job.outputs.values() if not record.files(path)]
-            record.outputs |= dict.fromkeys([*deleted, *_lacking(plan, job)], UNKNOWN)
+            record.outputs |= dict.fromkeys(_lacking(plan, job), UNKNOWN)
             records.store(record)
 
 

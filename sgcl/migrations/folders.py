@@ -69,6 +69,7 @@ def _migrate(present: Plan, place: Path) -> None:
     seeds = [run.seed for run in layout.runs_in(place / layout.MODELS)]
     jobs = jobs_of(latest, seeds)
     if stored_provenance(place)["format"] == 1:
+        shutil.rmtree(place / layout.RECORDS, ignore_errors=True)
         first_release.complete_models(latest, place)
         first_release.write_records(latest, jobs, records)
         # The latest run may have been a trial with other settings than the present ones.

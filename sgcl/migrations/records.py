@@ -17,7 +17,7 @@ from sgcl.runtime.checksums import json_digest
 # Its old records take these from today's job. Name only those that the old result may be taken to satisfy.
 CHANGED: dict[str, list[str]] = {}
 PARTS = ("settings", "inputs", "outputs")
-# In place of the checksum of an output that was deleted before its folder had records.
+# In place of a checksum that no file has.
 UNKNOWN = ""
 _KEPT = (
     "an earlier release of sgcl made this, and the step has been corrected since. It is kept, because models rest on "
@@ -36,35 +36,31 @@ def migrate_records(jobs: list[Job], records: Records) -> None:
     folder, order = records.folder, {job.name: number for number, job in enumerate(jobs)}
     paths = {name: folder / layout.RECORDS / f"{name}.json" for name in records.names() if records.of(name)}
     stored: dict[str, list[Stored]] = {name: read_json(path)["records"] for name, path in paths.items()}
-    _name_deleted_outputs([record for history in stored.values() for record in history])
-    latest = [Record.model_validate(history[0]) for history in stored.values()]
     begun = [run.folder for part in (layout.MODELS, layout.CHECKPOINTS) for run in layout.runs_in(folder / part)]
     trainings = [path for path in begun if path.startswith(f"{layout.MODELS}/")]
     kept = {job.name for job in Freshness(jobs, records).leading_to(trainings, with_awaited=False)}
-    # Later jobs come first, since `_name_deleted_outputs` needs the old form of the jobs before them.
-    for name in sorted(stored, key=lambda name: -order.get(name, len(jobs))):
+    names = sorted(stored, key=lambda name: order.get(name, len(jobs)))
+    digests, keys = dict[str, str](), dict[str, str]()
+    for name in names:
         alike = (job for job in jobs if stage_of(job.name) == stage_of(name))
         today = jobs[order[name]] if name in order else next(alike, None)
-        history = [_migrated(record, today, name in kept, latest) for record in stored[name]]
-        write_json(paths[name], {"format": RESULTS_FORMAT, "records": history})
+        for record in reversed(stored[name]):
+            old_key, old_inputs = Record.model_validate(record).key, record["inputs"]
+            _migrate_job(record, today, name in kept)
+            paths_read = Job.model_validate(record["job"]).input_paths
+            inputs = {path: old_inputs.get(path) or digests.get(path, UNKNOWN) for path in paths_read}
+            # A record's key stands in for the digest of a deleted output.
+            record["inputs"] = {path: keys.get(digest, digest) for path, digest in inputs.items()}
+            migrated = Record.model_validate(record)
+            keys[old_key] = migrated.key
+            digests |= {path: migrated.digest(path) for path in [*migrated.job.outputs.values(), *migrated.outputs]}
+    # Later jobs come first, so that a second attempt still finds the old keys that they name.
+    for name in reversed(names):
+        write_json(paths[name], {"format": RESULTS_FORMAT, "records": stored[name]})
 
 
-def _name_deleted_outputs(records: list[Stored]) -> None:
-    """In format 2, the key of a record stood in for the digest of such an output."""
-    by_key = {}
-    for record in records:
-        job, files = record["job"], record["outputs"]
-        by_key[json_digest([job.get("revision", 1), job.get("settings", {}), record["inputs"]])] = record
-        lacking = (path for path in job.get("outputs", {}).values() if not Record.model_validate(record).files(path))
-        files |= dict.fromkeys(lacking, UNKNOWN)
-    for record in records:
-        for path, digest in record["inputs"].items():
-            if digest in by_key:
-                record["inputs"][path] = Record.model_validate(by_key[digest]).digest(path)
-
-
-def _migrated(record: Stored, today: Job | None, is_kept: bool, latest: list[Record]) -> Stored:
-    job, warnings = dict(record["job"]), record.get("warnings", [])
+def _migrate_job(record: Stored, today: Job | None, is_kept: bool) -> None:
+    job = record["job"]
     job.pop("basis", None)
     # Release 0.2.0 raised the revision of just those jobs that one of its corrections concerned.
     job["revision"] = job.get("revision", 1) - bool(job.pop("corrections", None))
@@ -80,13 +76,7 @@ def _migrated(record: Stored, today: Job | None, is_kept: bool, latest: list[Rec
             sources = {key: theirs if key in changed else own for key in theirs | own}
             job[part] = {key: source[key] for key, source in sources.items() if key in source}
         if is_kept and job["revision"] < today.revision:
-            job["revision"], warnings = today.revision, [*warnings, *[_KEPT] * (_KEPT not in warnings)]
-
-    def digest(path: str) -> str:
-        return record["inputs"].get(path) or next((one.digest(path) for one in latest if one.files(path)), UNKNOWN)
-
-    inputs = {path: digest(path) for path in Job.model_validate(job).input_paths}
-    return record | {"job": job, "inputs": inputs, "warnings": warnings}
+            job["revision"], record["warnings"] = today.revision, [*dict.fromkeys([*record.get("warnings", []), _KEPT])]
 
 
 def _within(full: Any, stored: Any, today: Any) -> Any:

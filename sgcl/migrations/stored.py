@@ -55,7 +55,7 @@ def as_released(section: str, values: Any) -> Any:
         return [as_released(section, item) for item in values]
     if not isinstance(values, dict):
         return values
-    if section == "fixed":
+    if section == "fixed" and values["phases"]:
         return values["phases"]
     defaults, inner = OLD_DEFAULTS.get(section, {}), _with_inner(section, values, as_released)
     return {key: value for key, value in inner.items() if key not in defaults or value != defaults[key]}

@@ -33,7 +33,8 @@ class Freshness:
     def fits(self, record: Record, job: Job) -> bool:
         def is_expected(path: str) -> bool:
             made = self._fitting_records(maker) if (maker := self.maker(path)) else []
-            return bool(made) and record.inputs[path] == made[0].digest(path)
+            # A key stands in for an input that was deleted before its folder had records.
+            return bool(made) and record.inputs[path] in (made[0].digest(path), *(one.key for one in made))
 
         return record.has_settings_of(job) and all(map(is_expected, job.input_paths))
 

@@ -97,7 +97,8 @@ class Record(BaseModel):
         return {name: value for name, value in self.outputs.items() if name == path or name.startswith(f"{path}/")}
 
     def digest(self, path: str) -> str:
-        return _digest(path, self.files(path))
+        """Of one output. The key stands in for one that was deleted before its folder had records."""
+        return _digest(path, files) if (files := self.files(path)) else self.key
 
     def has_settings_of(self, job: Job) -> bool:
         own = self.job

@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import re
 import shutil
 from functools import partial
 from itertools import count
@@ -79,7 +80,7 @@ def test_an_exported_model_translates_as_it_did(unpack, release, card, warm_pyth
 def test_a_folder_is_looked_at_and_translated_with_and_nothing_is_written(unpack, release, name, system, warm_python):
     results = (folder := unpack(release)) / "results" / name
     before = contents(results)
-    assert "stale" not in forked.sgcl("status", results).partition("summarize")[0]
+    assert set(re.findall(r"^  (\w+) +(?:train|decode|tune)", forked.sgcl("status", results), re.MULTILINE)) == {"done"}
     assert "vanilla" in forked.sgcl("table", results)
     assert "training" not in run(folder, name, "--dry-run")
     assert translated(folder, results, "--system", system) == as_translated(folder, name, system)
@@ -102,10 +103,10 @@ def test_a_half_trained_model_goes_on_from_its_step(unpack, release, warm_python
 
 @pytest.mark.parametrize("release", [FIRST, SECOND])
 def test_a_migration_that_is_killed_at_any_write_is_made_again(unpack, release, tmp_path, monkeypatch):
-    original = unpack(release) / "results/half" if release == SECOND else unpack(release) / "results/finished"
+    original = unpack(release) / "results/finished"
     jobs, replace = folders.jobs_of(latest_plan(original)), Path.replace
     monkeypatch.setattr(folders, "jobs_of", lambda *_: jobs)
-    folders.migrate(latest_plan(unbroken := shutil.copytree(original, tmp_path / "unbroken")))
+    folders.migrate(latest_plan(unbroken := shutil.copytree(original, tmp_path / "unbroken" / original.name)))
 
     def dying(writes):
         def die_or_replace(*paths):
