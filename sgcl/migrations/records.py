@@ -11,7 +11,6 @@ from sgcl.results import layout
 from sgcl.results.freshness import Freshness
 from sgcl.results.records import Job, Record, Records
 from sgcl.runtime.atomic import read_json, write_json
-from sgcl.runtime.checksums import json_digest
 
 # The settings, inputs and outputs that a job has gained or lost since 0.2.0, by the first part of its name.
 # Its old records take these from today's job. Name only those that the old result may be taken to satisfy.

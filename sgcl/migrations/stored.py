@@ -75,8 +75,8 @@ def migrated_provenance(folder: Path, stored: dict[str, Any]) -> dict[str, Any]:
     """`format` stays that of the folder, until `folders.migrate` raises it."""
     _refuse_later(folder, stored["format"], RESULTS_FORMAT)
     # Format 1 does not name the experiment's file, which mostly lies beside `results/`.
-    file = {"experiment_file": [f"../../{folder.resolve().name}.yaml"]}
-    return file | stored | {"settings": completed("experiment", stored["settings"])}
+    later = {"experiment_file": [f"../../{folder.resolve().name}.yaml"], "setters": None}
+    return later | stored | {"settings": completed("experiment", stored["settings"])}
 
 
 def migrated_card(folder: Path, stored: dict[str, Any]) -> dict[str, Any]:

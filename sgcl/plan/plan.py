@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from sgcl.config.corpus import USE_KEYS, Corpus
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.kept_values import Setters
 from sgcl.config.start import belongs_to, is_on_hub
 from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.ordering import Ordering
@@ -23,6 +24,8 @@ class Plan(BaseModel):
     """Of each local file, by its path."""
     origins: list[str] = []
     """The experiment's file, by its absolute path and as seen from the results folder; or else a preset's name."""
+    setters: Setters | None = None
+    """Who set each value. A folder of format 1 or 2 does not tell."""
 
     @property
     def folder(self) -> Path:
@@ -147,6 +150,11 @@ def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
     provenance, folder = stored_provenance(folder), folder.resolve()
     settings = provenance["settings"] | {"results": str(folder.parent)}
     settings["machine"] |= {"cache": str(cache)} if cache else {}
-    plan = Plan(experiment=settings, checksums=provenance["input_sha256"], origins=provenance["experiment_file"])
+    plan = Plan(
+        experiment=settings,
+        checksums=provenance["input_sha256"],
+        origins=provenance["experiment_file"],
+        setters=provenance["setters"],
+    )
     # The folder may have been given any name.
     return plan.model_copy(update={"experiment": plan.experiment.model_copy(update={"name": folder.name})})

@@ -1,14 +1,18 @@
 """From experiment files, or from a results folder, to a plan. It makes every check that needs no job."""
 
+import json
 import logging
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sgcl import bundle
 from sgcl.config.data import HELD_OUT
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.kept_values import ABSENT, KEPT, USER, Setters, kept_values, setters_of, typed_by
 from sgcl.config.files.layers import combine
 from sgcl.config.files.loading import load_experiment, with_overrides
 from sgcl.config.fine_tuning import check_frozen_layers
@@ -35,17 +39,23 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
         # Giving these pairs back would change the training corpus.
         log.info(f"The test set '{HELD_OUT}' stays, so that nothing is retrained. `data.hold_out.test: 0` ends it.")
         experiment = load_experiment(files, overrides := [*overrides, ("data.hold_out.test", earlier)])
+    adopted = []
     if experiment.pretrained_places:
         before = latest_plan(folder).experiment.pretrained_places if provenance else {}
-        experiment = load_experiment(files, [*overrides, *adopted_settings(experiment, before)])
+        experiment = load_experiment(files, [*overrides, *(adopted := adopted_settings(experiment, before))])
         check_frozen_layers(experiment)
+    setters = setters_of(experiment, files, overrides, [key for key, _ in adopted])
+    if provenance:
+        experiment = _with_kept_values(
+            experiment, setters, latest_plan(folder), partial(load_experiment, files, [*overrides, *adopted])
+        )
     has_rate = "learning_rate" in experiment.training.model_fields_set or "training.learning_rate" in experiment.sweep
     if experiment.model.start_from and not has_rate:
         log.warning("The default learning rate is meant for random weights, and may ruin these. Extend `fine-tune`.")
     _check_against_libraries(experiment)
     is_preset = file in bundle.presets().values()
     origins = [file.stem] if is_preset else [str(file), os.path.relpath(file, folder)]
-    plan = Plan(experiment=experiment, checksums=_checksums(experiment, {}), origins=origins)
+    plan = Plan(experiment=experiment, checksums=_checksums(experiment, {}), origins=origins, setters=setters)
     if provenance:
         _refuse_takeover(plan, latest_plan(folder))
     else:
@@ -66,7 +76,37 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
     check_frozen_layers(experiment)
     if missing := [path for _, path in experiment.local_files if not (path.is_file() or str(path) in latest.checksums)]:
         raise UserError(f"there is no file {missing[0]}")
-    return Plan(experiment=experiment, checksums=_checksums(experiment, latest.checksums), origins=latest.origins)
+    if latest.setters:
+        latest.setters.set_by.update(dict.fromkeys(typed_by(overrides, experiment.all_values()), USER))
+    return latest.model_copy(update={"experiment": experiment, "checksums": _checksums(experiment, latest.checksums)})
+
+
+def _with_kept_values(
+    experiment: Experiment, setters: Setters, latest: Plan, load: Callable[..., Experiment]
+) -> Experiment:
+    """Also notes the kept values in `setters`."""
+    kept = list(kept_values(latest.experiment.all_values(), latest.setters, experiment.all_values(), setters))
+    if not kept:
+        return experiment
+    names = [".".join(map(str, keys)) for keys, *_ in kept]
+    setters.set_by.update(dict.fromkeys(names, KEPT))
+    listed = ", ".join(
+        f"`{name}: {_shown(old)}` (now {_shown(new)})" for name, (_, old, new) in zip(names, kept, strict=True)
+    )
+    notice = (
+        f"{latest.folder} keeps the values that it was made with: {listed}. "
+        "To take a new value, write it into the experiment's file. What rests on it is then made again."
+    )
+    try:
+        experiment = load([(keys, old) for keys, old, _ in kept])
+    except UserError as error:
+        raise UserError(f"{error}\n{notice}") from error
+    log.info(notice)
+    return experiment
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(None if value is ABSENT else value, ensure_ascii=False)
 
 
 def _checksums(experiment: Experiment, known: dict[str, str]) -> dict[str, str]:

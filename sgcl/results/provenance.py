@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.kept_values import Setters
 from sgcl.migrations.stored import RESULTS_FORMAT, migrated_provenance
 from sgcl.results import layout
 from sgcl.runtime.atomic import read_json, write_json
@@ -13,10 +14,13 @@ from sgcl.runtime.atomic import read_json, write_json
 _PACKAGES = ("sgcl", "snakemake", "sacrebleu", "sacremoses", "jieba", "subword-nmt", "numpy", "pandas")
 
 
-def store_provenance(folder: Path, experiment: Experiment, checksums: dict[str, str], origins: list[str]) -> None:
+def store_provenance(
+    folder: Path, experiment: Experiment, checksums: dict[str, str], origins: list[str], setters: Setters | None
+) -> None:
     provenance = {
         "format": RESULTS_FORMAT,
         "settings": experiment.model_dump(mode="json"),
+        "setters": setters and setters._asdict(),
         "held_out_test_pairs": experiment.data.held_out_test_pairs,
         "input_sha256": checksums,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},

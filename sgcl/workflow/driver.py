@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sgcl.errors import UserError
-from sgcl.runtime import locks, trust
 from sgcl.migrations.folders import is_current, migrate
 from sgcl.plan.plan import Plan, latest_plan
 from sgcl.results.provenance import store_provenance
+from sgcl.runtime import locks, trust
 from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue, QueuedJob, queued_jobs
@@ -71,4 +71,4 @@ def _refuse(results: Path, processes: dict[str, str], queued: dict[str, str], wh
 def begin(plan: Plan) -> None:
     """From here on, the folder's latest run is this one."""
     trust.note_as_named(plan.folder, plan.experiment.model_dump())
-    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins)
+    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters)

@@ -239,7 +239,10 @@ def test_the_filter_never_shows_the_hardest_tenth(train, tmp_path):
 
 def test_restarts_alone_show_all_pairs_in_each_phase(train, tmp_path):
     notes, _ = train(
-        tmp_path, {"fixed": [10, 10]}, {"steps": 30, "validate_every": 30}, more={"subsets": None, "recovered": None}
+        tmp_path,
+        {"fixed": {"phases": [10, 10]}},
+        {"steps": 30, "validate_every": 30},
+        more={"subsets": None, "recovered": None},
     )
     assert seen_in_phases(tmp_path, notes) == [easiest(120)] * 3
     assert all([note["learning_rate"] for note in notes[at : at + 10]] == one_warm_up(10) for at in (0, 10, 20))
@@ -399,7 +402,7 @@ def test_patience_stops_the_vanilla_and_sets_the_budget_of_the_others(train, tmp
     assert table(tmp_path / "vanilla" / MODEL_FOLDER / "phases.tsv")[0]["ended_by"] == "patience"
 
     record = tmp_path / "vanilla" / MODEL_FOLDER / "training.json"
-    followed, _ = train(tmp_path / "fixed", {"fixed": [400, 400]}, impatient, vanilla_record=record)
+    followed, _ = train(tmp_path / "fixed", {"fixed": {"phases": [400, 400]}}, impatient, vanilla_record=record)
     fifth = len(notes) // 5
     assert len(followed) == len(notes)
     assert phases(tmp_path / "fixed") == [(1, fifth), (fifth + 1, 2 * fifth), (2 * fifth + 1, len(notes))]
@@ -413,7 +416,7 @@ def line(step, steps=STEPS):
 
 
 def test_muon_climbs_back_to_the_line_and_resumes_exactly_on_two_workers(train, tmp_path, model_python, corpus):
-    schedule, training = {"fixed": [10, 10]}, MUON | {"steps": 30}
+    schedule, training = {"fixed": {"phases": [10, 10]}}, MUON | {"steps": 30}
     before, _ = train(tmp_path, schedule, training, workers=2, fault="update:27", status=None)
     after, _ = train(tmp_path, schedule, training, workers=2)
     by_step = {}
@@ -445,6 +448,6 @@ def test_patience_starts_a_short_decay_that_a_kill_and_the_other_systems_follow(
 
     train(tmp_path / "killed", None, impatient, fault=f"update:{cut + 2}", status=-9)
     assert train(tmp_path / "killed", None, impatient)[0] == notes[cut:]
-    schedule, record = {"fixed": [400, 400], "restarts": False}, folder / MODEL_FOLDER / "training.json"
+    schedule, record = {"fixed": {"phases": [400, 400]}, "restarts": False}, folder / MODEL_FOLDER / "training.json"
     followed, _ = train(tmp_path / "fixed", schedule, impatient, vanilla_record=record)
     assert [note["learning_rate"] for note in followed] == pytest.approx(expected)

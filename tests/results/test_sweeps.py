@@ -91,7 +91,7 @@ def test_a_swept_number_of_subsets_decides_the_ranking(tmp_path):
     count = int(best["curriculum.subsets"])
     assert best["model.decoder_layers"] == "null"
     assert identity(project, "models/fixed/seed-1") == identity(project, best["model"])
-    assert len(identity(project, best["model"])["curriculum"]["fixed"]) == count - 1
+    assert len(identity(project, best["model"])["curriculum"]["fixed"]["phases"]) == count - 1
     assert f"'recovery-{count}-subsets'" in project.sgcl("export", "e.yaml", "--format", "tsv")
     page = (project.results / "report.html").read_text()
     assert "Validation BLEU by curriculum.subsets" in page and 'id="hardest"' in page

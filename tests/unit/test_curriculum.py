@@ -80,7 +80,7 @@ def test_the_defaults_are_the_papers_schedules():
 
 
 def test_the_fixed_schedule_adds_one_subset_after_each_length():
-    schedule = ScheduleSettings(fixed=[3, 1, 2]).build(SUBSETS, seed=1)
+    schedule = ScheduleSettings(fixed={"phases": [3, 1, 2]}).build(SUBSETS, seed=1)
     opened = []
     for step in range(1, 9):
         opened.append(max(SUBSETS[schedule.open_pairs()]))
@@ -190,7 +190,7 @@ def test_competence_by_bleu_is_whole_at_nine_tenths_of_the_vanillas():
 def test_loss_decline_ranks_by_loss_and_then_by_its_relative_fall(reverse, expected):
     # Falls of 50%, 10%, 25% and 75%. The third phase starts too soon for another scoring.
     probe = ScriptedProbe([[4.0, 1.0, 40.0, 8.0], [2.0, 0.9, 30.0, 2.0]], pairs=4)
-    settings = {"fixed": [5, 2, 9], "loss_decline": {"subsets": 4, "least_interval": 3, "reverse": reverse}}
+    settings = {"fixed": {"phases": [5, 2, 9]}, "loss_decline": {"subsets": 4, "least_interval": 3, "reverse": reverse}}
     schedule, opened = begun(settings, probe), []
     for steps in (range(1, 6), range(6, 8), range(8, 30)):
         opened.append(schedule.open_pairs().tolist())

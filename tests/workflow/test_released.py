@@ -108,7 +108,7 @@ def test_a_migration_that_is_killed_at_any_write_is_made_again(unpack, release, 
     monkeypatch.setattr(folders, "jobs_of", lambda *_: jobs)
     folders.migrate(latest_plan(unbroken := shutil.copytree(original, tmp_path / "unbroken" / original.name)))
 
-    def dying(writes):
+    def dying(writes, moment):
         def die_or_replace(*paths):
             if next(writes) == moment:
                 raise KeyboardInterrupt
@@ -118,7 +118,7 @@ def test_a_migration_that_is_killed_at_any_write_is_made_again(unpack, release, 
 
     # Each attempt gets one write further, in the folder that the last one left.
     for moment in count(1):
-        monkeypatch.setattr(Path, "replace", dying(count(1)))
+        monkeypatch.setattr(Path, "replace", dying(count(1), moment))
         try:
             folders.migrate(latest_plan(original))
             break
@@ -178,7 +178,7 @@ def test_a_folder_without_its_intermediate_files_takes_another_seed(unpack, rele
     for pairs in results.glob("bpe/*.pairs"):
         pairs.unlink()
     run(folder, "finished", "vanilla", "--set", "seeds=[1, 2]")
-    assert path.read_bytes() == weights and not (results / "replaced").exists() and not (results / "decoded").exists()
+    assert path.read_bytes() == weights and not contents(results / "replaced") and not (results / "decoded").exists()
     assert (results / "models/vanilla/seed-1/bpe/codes.source.txt").exists()
     assert (results / "models/vanilla/seed-2/weights/best-1.pt").exists()
 

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 
 from sgcl.config.corpus import USE_KEYS
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.kept_values import Keys, put_back
 from sgcl.config.files.layers import Layer, combine, read_layers
 from sgcl.config.files.limits import exceeded_limits
 from sgcl.config.files.problems import Problem, describe
@@ -20,10 +22,14 @@ from sgcl.errors import UserError, suggestion
 log = logging.getLogger(__name__)
 
 
-def load_experiment(files: list[Path], overrides: list[tuple[str, Any]]) -> Experiment:
-    """Later files extend earlier ones. An override is a dotted key and its value."""
+def load_experiment(
+    files: list[Path], overrides: list[tuple[str, Any]], kept: Iterable[tuple[Keys, Any]] = ()
+) -> Experiment:
+    """Later files extend earlier ones. An override is a dotted key and its value. `kept` are a folder's own values."""
     layers = [layer for file in files for layer in read_layers(file)]
     settings = combine(layers, overrides)
+    for keys, value in kept:
+        put_back(settings, keys, value)
     if not (problems := exceeded_limits(settings)):
         try:
             experiment = Experiment.model_validate(settings)
