@@ -12,7 +12,8 @@ from sgcl.languages import primary_code
 
 Column = PositiveInt | str
 SIDE_FORMATS = ("text", "sgml", "wmt-xml")
-FILE_FORMATS = ("tsv", "csv", "jsonl", "parquet", "tmx", "xliff", "po", "wmt-xml")
+FILE_FORMATS = ("tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "mo", "wmt-xml")
+Format = Literal["text", "sgml", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "mo", "wmt-xml"]
 _TABLE_KEYS = ("header", "separator", "quoted")
 # These say how a corpus is used, and do not change what is read.
 TRAINING_KEYS = ("name", "weight", "trusted")
@@ -69,7 +70,7 @@ class Corpus(Section):
     """Files, folders or wildcards that a folder or a wildcard leaves out."""
     sacrebleu: str | None = None
     """The name of a sacreBLEU data set, such as `wmt14/full`."""
-    format: Literal["text", "sgml", "tsv", "csv", "jsonl", "parquet", "tmx", "xliff", "po", "wmt-xml"] | None = None
+    format: Format | None = None
     """By default, taken from the file's name."""
     columns: Columns | None = None
     """By default, the columns or keys that are named after the two languages."""
@@ -117,6 +118,8 @@ class Corpus(Section):
             form, unused = "`source` and `target`", ("columns", *_TABLE_KEYS)
         elif self.format == "parquet":
             form, unused = "`format: parquet`", ("encoding", *_TABLE_KEYS)
+        elif self.format == "xlsx":
+            form, unused = "`format: xlsx`", ("encoding", "separator", "quoted")
         elif self.format not in (None, "tsv", "csv"):
             form, unused = f"`format: {self.format}`", _TABLE_KEYS
         for key in unused:
@@ -164,10 +167,13 @@ class Corpus(Section):
 
     def chosen_among(self, base: Path, found: dict[str, tuple[str, ...]]) -> list[str]:
         """Those files that are read, of the ones that `matching` found in a folder or an archive."""
-        found = {name: key for name, key in found.items() if not is_excluded(base, name, self.exclude)}
-        if self.file:
-            return corpus_files(found, self.format)
-        return [name for name, key in found.items() if not (key[-1] and is_notice(name))]
+        texts = [name for name, key in found.items() if not (key[-1] and is_notice(name))]
+        chosen = corpus_files(found, self.format) if self.file else texts
+        return [name for name in chosen if not is_excluded(base, name, self.exclude)]
+
+    def wanted_columns(self, languages: tuple[str, str]) -> tuple[Column, ...]:
+        """The source's, and then each target's."""
+        return (self.columns.source, *self.columns.target) if self.columns else languages
 
     def is_swapped(self, source: str, target: str) -> bool:
         """Whether the source file's name has the target language's code, and the other way round."""

@@ -20,6 +20,8 @@ FORMAT_OF_SUFFIX = {
     ".xml": "xml",
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], "xliff"),
     **dict.fromkeys([".po", ".pot"], "po"),
+    **dict.fromkeys([".mo", ".gmo"], "mo"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx"),
 }
 # A folder holds many files with these endings that are no corpus.
 VAGUE_SUFFIXES = {".txt", ".json", ".xml"}
@@ -106,6 +108,9 @@ def is_excluded(base: Path, name: str, patterns: Iterable[str]) -> bool:
 
 def corpus_files(found: dict[str, tuple[str, ...]], form: str | None) -> list[str]:
     """Of what `matching` found, the files that hold both sides of a corpus."""
+    # Compiled catalogues repeat the PO files beside them, and Excel marks an open workbook with `~$` before its name.
+    repeated = {"mo"} if form != "mo" and "po" in map(format_of, found) else set()
+    found = {name: key for name, key in found.items() if format_of(name) not in repeated and "/~$" not in f"/{name}"}
     named = [name for name, key in found.items() if not key[-1]]
     inside = [name for name, key in found.items() if key[-1] and not is_notice(name)]
     if form:

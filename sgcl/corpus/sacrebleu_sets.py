@@ -7,7 +7,7 @@ import copy
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -71,11 +71,12 @@ def _gather_raw_files(dataset: Any, language_pair: str, cache: Path, mirror: Pat
         downloaded = fetch_any([remote], cache, mirror)
         if plain_place := missing.pop(dataset._get_tarball_filename(remote.url), None):
             shutil.copyfile(downloaded, plain_place)
-        elif archive := open_archive(downloaded):
-            with closing(archive):
-                for member in sorted(missing.keys() & archive.names):
-                    with archive.member(member).open() as stream:
-                        missing.pop(member).write_bytes(stream.read())
+        else:
+            with ExitStack() as open_archives:
+                if archive := open_archive(downloaded, open_archives):
+                    for member in [archive.member(name) for name in missing if name in archive.names]:
+                        with member.open() as stream:
+                            missing.pop(member.name).write_bytes(stream.read())
         if not missing:
             return
     raise UserError(f"The downloads of the sacreBLEU set '{dataset.name}' lack {', '.join(missing)}.")

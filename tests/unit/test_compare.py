@@ -110,8 +110,11 @@ def test_input_past_a_limit_is_refused(tmp_path, sgcl, words, content, message):
     assert message in sgcl(*words, "--ref", "big.gz", status=2)
 
 
-def test_unequal_files_get_no_score(tmp_path, sgcl):
+def test_unequal_files_get_no_score_unless_the_surplus_is_empty(tmp_path, sgcl):
     write_systems(tmp_path)
     (tmp_path / "long").write_text((tmp_path / "new").read_text() + "\n")
+    assert "long" in sgcl("compare", "--ref", "ref1", "base", "long")
+    assert sgcl("score", "--ref", "ref1", "--hyp", "long") == sgcl("score", "--ref", "ref1", "--hyp", "new")
+    (tmp_path / "long").write_text((tmp_path / "new").read_text() + "\nMore\n")
     output = sgcl("compare", "--ref", "ref1", "base", "long", status=2)
-    assert output == "error: long has 21 lines, but ref1 has 20. The extra ones at the end are empty.\n"
+    assert output.endswith("unequal length: ref1 has 20 lines, base has 20 lines, long has 22 lines.\n")

@@ -116,14 +116,13 @@ def test_a_pattern_cannot_serve_both_sides(tmp_path):
         read(archive=pack(tmp_path / "a.tgz", {"a.en": b"x"}), source="*.e?", target="*.en")
 
 
-def test_many_members_of_a_tar_file_take_three_passes(tmp_path, monkeypatch):
-    members = {f"{part:02}.{side}": NOISE[:20_000] for side in ("zh", "en") for part in range(12)}
-    passes = []
-    start_pass = archives._TarReader
-    monkeypatch.setattr(archives, "_TarReader", lambda path: passes.append(path) or start_pass(path))
+def test_many_members_of_a_tar_file_take_one_pass_in_any_order(tmp_path, monkeypatch):
+    members = {f"{part:02}.{side}": f"{part}\n".encode() for side in ("zh", "en") for part in range(12, 0, -1)}
+    passes, start_pass = [], archives.Tar._from_start
+    monkeypatch.setattr(archives.Tar, "_from_start", lambda *given: passes.append(1) or start_pass(*given))
     pairs = read(archive=pack(tmp_path / "a.tgz", members), source="*.zh", target="*.en")
-    assert [pair.source for pair in pairs] == NOISE[:20_000].decode().split() * 12
-    assert len(passes) == 3
+    assert pairs == [Pair(line, str(line), str(line)) for line in range(1, 13)]
+    assert len(passes) == 1
 
 
 def test_links_in_a_tar_file_lead_to_its_members(tmp_path):
@@ -154,8 +153,8 @@ def test_an_archive_stands_for_its_only_data_member(tmp_path):
 
 
 def test_other_files_are_named_for_what_they_are(tmp_path):
-    with pytest.raises(UserError, match=r"spreadsheet\. Save it as CSV"):
-        read(file=pack(tmp_path / "a.xlsx", {"xl/workbook.xml": b""}, "zip"))
+    with pytest.raises(UserError, match=r"is a spreadsheet\. Give it a name"):
+        read(file=pack(tmp_path / "a.csv", {"xl/workbook.xml": b""}, "zip"))
     (tmp_path / "a.dat").write_text("text")
     with pytest.raises(UserError, match="neither a tar nor a zip"):
         read(archive=str(tmp_path / "a.dat"), file="a.tsv")

@@ -71,7 +71,7 @@ def test_tmx_units_keep_their_numbers_and_lose_their_markup(tmp_path):
     marked = '<bpt i="1">&lt;b></bpt>R&amp;D<ept i="1">&lt;/b></ept> is <hi>very</hi>\n<ph>%s<sub>x</sub></ph>hard'
     old_style = unit(en="c", zh="d").replace("xml:lang", "lang")
     text = tmx(unit(ZH_cn="难", fr="dur", EN=marked), unit(en="alone"), "<tu/>", old_style)
-    expected = [Pair(1, "R&D is very hard", "难"), Pair(2, "alone", ""), Pair(3, "", ""), Pair(4, "c", "d")]
+    expected = [Pair(1, "R&D is very %shard", "难"), Pair(2, "alone", ""), Pair(3, "", ""), Pair(4, "c", "d")]
     assert read(tmp_path / "a.tmx", text) == expected
     assert read(tmp_path / "a.tmx", text.replace("<tmx ", '<tmx xmlns="urn:tmx" ')) == expected
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from sgcl.config.corpus import Corpus
 from sgcl.corpus.pairs import Pair
-from sgcl.corpus.reading import files, read_corpus, read_lines
+from sgcl.corpus.reading import lines as lines_module
+from sgcl.corpus.reading import read_corpus, read_lines
 from sgcl.errors import UserError
 
 
@@ -25,10 +26,14 @@ def read_sides(folder, source, *targets, suffix=".txt", **settings):
 
 @pytest.mark.parametrize(
     "source",
-    ["a b\nc\n", "a b\r\nc\r\n", "\ufeffa b\nc", " a \t b \nc\r\r\n", "a\rb\nc\n", "a\u2028\x85\fb\nc\n"],
+    ["a b\nc\n", "a b\r\nc\r\r\n", "a b\rc\r", "\ufeffa\tb\nc", "a\rb\nc\n\n \n", "a\u2028b\nc\n"],
 )
-def test_only_a_line_feed_ends_a_line(tmp_path, source):
+def test_line_ends_and_empty_lines_at_the_end_change_nothing(tmp_path, source):
     assert read_sides(tmp_path, source, "x\ny\n") == [Pair(1, "a b", "x"), Pair(2, "c", "y")]
+
+
+def test_a_line_keeps_its_own_spaces(tmp_path):
+    assert read_sides(tmp_path, " a  b\r\n", "x\u00a0!\u3000y\n") == [Pair(1, " a  b", "x\u00a0!\u3000y")]
 
 
 def test_empty_sides_and_further_references_are_kept(tmp_path):
@@ -48,7 +53,7 @@ def test_block_boundaries_change_nothing(tmp_path_factory, lines, encoding, bloc
     path = tmp_path_factory.getbasetemp() / "boundaries.txt"
     path.write_bytes("".join(f"{line}\n" for line in lines).encode(encoding))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "BLOCK_BYTES", block_bytes)
+        patch.setattr(lines_module, "BLOCK_BYTES", block_bytes)
         read = list(read_lines(path, encoding.removesuffix("-sig")))
     assert read == [" ".join(line.split()) for line in lines]
 
@@ -57,15 +62,15 @@ def test_block_boundaries_change_nothing(tmp_path_factory, lines, encoding, bloc
     ("source", "target", "message"),
     [
         ("a\n" * 1200, "x\n", r"0\.txt has 1,200 lines, .*1\.txt has 1 line\.$"),
-        ("a\nb\n", "x\ny\n\n", r"has 2 lines, .* has 3 lines\. The extra ones at the end are empty"),
+        ("a\nb\n", "x\ny\n\nz\n", r"has 2 lines, .* has 4 lines"),
         (b"a\n" * 50_000 + b"caf\xe9\n", "x\n" * 50_001, r"0\.txt, line 50001: .*utf-8.*`encoding`"),
         (b"a\n\xe8\xaf", "x\ny", r"line 2: .*`encoding`"),
         ("a\n".encode("utf-16"), "x\n", r"line 1: .*`encoding`"),
         ("a\n".encode("utf-16-le"), "x\n", r"line 1: .*`encoding`"),
-        ("a\rb\r", "x\ry\r", "carriage return alone"),
+        (b"a\rb\r\xe9", "x\ry\rz", "line 3: .*`encoding`"),
         ("a\n" + "b" * 10_000_001, "x\ny", r"line 2: .*limit of 10,000,000"),
     ],
-    ids=["unequal", "blank end", "latin-1", "cut character", "utf-16", "utf-16-le", "CR", "endless"],
+    ids=["unequal", "blank before the end", "latin-1", "cut character", "utf-16", "utf-16-le", "CR", "endless"],
 )
 def test_bad_text_is_refused(tmp_path, source, target, message):
     with pytest.raises(UserError, match=message):
@@ -83,6 +88,14 @@ def test_a_pipe_loses_no_line(tmp_path):
     writer = threading.Thread(target=pipe.write_text, args=["a\nb\n"], daemon=True)
     writer.start()
     assert list(read_lines(pipe)) == ["a", "b"]
+
+
+def test_a_line_in_a_pipe_does_not_wait_for_the_next(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    writer = os.open(pipe, os.O_RDWR)
+    os.write(writer, b"a\n")
+    assert next(read_lines(pipe)) == "a"
+    os.close(writer)
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):

@@ -3,12 +3,14 @@
 import csv
 import io
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from sgcl.config.corpus import Corpus
+from sgcl.corpus.origins import place_of
 from sgcl.corpus.pairs import Pair, plain_spaced
 from sgcl.corpus.reading import read_corpus
 from sgcl.errors import UserError
@@ -46,6 +48,12 @@ def saved(rows, **dialect):
         ([("My corpus",), (), ("Of 2024", ""), (" EN_us ", "De"), ("", "")], {}),
         ([("English", "German")], {"columns": {"source": "english", "target": "german"}}),
         ([], NUMBERED),
+        ([], {}),
+        ([("English", "German")], {}),
+        ([("English", "German")], NUMBERED),
+        ([("eng", "deu")], NUMBERED),
+        ([("Englisch (US)", "Deutsch")], {}),
+        ([("My corpus", ""), ("Source", "Target")], {}),
         ([("Source", "Target")], NUMBERED),
         ([("My corpus", ""), ("English", "German")], NUMBERED | {"header": True}),
     ],
@@ -97,6 +105,38 @@ def test_a_separator_may_have_several_characters(tmp_path):
     assert read(tmp_path, '"a ||| b, c\n', separator="|||", **NUMBERED) == [Pair(1, '"a', "b, c")]
 
 
+@pytest.mark.parametrize("header", ["German\tEnglish", "Target\tSource", "de\ten"])
+def test_a_header_puts_swapped_columns_right(tmp_path, header):
+    assert read(tmp_path, f"{header}\nJa\tYes\n") == [Pair(2, "Yes", "Ja")]
+
+
+def test_a_first_row_that_translates_the_name_of_a_language_is_a_pair(tmp_path):
+    assert read(tmp_path, "English\tEnglisch\n", **NUMBERED) == [Pair(1, "English", "Englisch")]
+    assert len(read(tmp_path, "German\tdeutsche\nYes\tJa\n")) == 2
+
+
+def test_a_workbook(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    book.active["B2"] = "Read me"
+    for name, rows in {"A": [["Title"], [], [None, "German", "English"]], "B": [["en", "de"]]}.items():
+        sheet = book.create_sheet(name)
+        for row in [*rows, [None] * (name == "A") + [f'"{name}"\n{name}', 42]]:
+            sheet.append(row)
+    book.create_sheet("Hidden").append(["en", "de"])
+    book["Hidden"].append(["a", "b"])
+    book["Hidden"].sheet_state = "hidden"
+    book.save(path := tmp_path / "a.xlsx")
+    pairs = list(read_corpus(Corpus(file=str(path)), "en", "de", parts := []))
+    assert sides(pairs) == [("42", '"A" A'), ('"B" B', "42")]
+    assert [str(place_of(pair.line, parts)) for pair in pairs] == [
+        f"{path}, sheet '{s}', row {n}" for s, n in ("A4", "B2")
+    ]
+    assert "sheet 'Sheet' is not read" in caplog.text
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(UserError, match=r"a\.xlsx is damaged"):
+        list(read_corpus(Corpus(file=str(path)), "en", "de"))
+
+
 def test_a_repeated_header_is_no_pair(tmp_path):
     assert read(tmp_path, "en\tde\na\tb\nen\tde\nc\td\n") == [Pair(2, "a", "b"), Pair(4, "c", "d")]
 
@@ -116,7 +156,11 @@ def test_a_possible_title_is_kept_with_a_warning(tmp_path, caplog):
         ("en,de\nYes, now,Ja\n", {}, "line 2: the row has 3 cells"),
         ('en,de\na,b\n"c,d\ne,f\n', {}, "line 3: a quote opens a cell and does not close it"),
         ('en,de\n"c,d\n"e",f\n', {}, "line 2: a quote opens"),
-        ("English\tGerman\na\tb\n", {}, "no header with the columns 'en', 'de'.*'English', 'German'"),
+        ("English\tFrench\na\tb\n", {}, "no header with the columns 'en', 'de'.*'English', 'French'"),
+        ("fr\tit\na\tb\n", {}, "no header"),
+        ("a\tb\tc\n", {}, "no header"),
+        ("id\ttext\n1\ta\n", {}, "no header"),
+        ("German\tEnglish\na\tb\n", NUMBERED, "source from the column 'German'"),
         ("en\tde-AT\tde-CH\n", {}, "'de' could be any of 'de-AT', 'de-CH'"),
         ("de\ten\na\tb\n", NUMBERED, "source from the column 'de'"),
         ("a\tb\n", {"columns": {"source": 1, "target": 3}}, "no column 3"),

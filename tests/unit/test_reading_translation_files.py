@@ -1,7 +1,10 @@
 """XLIFF, PO, WMT's XML and Parquet, and the inline codes of TMX."""
 
+import gettext
 import gzip
 import io
+import shutil
+import subprocess
 import zipfile
 from collections import Counter
 
@@ -120,6 +123,36 @@ def test_po(read):
     assert read("a.po", PO, ("de", "en"))[1] == Pair(20, "%d Datei", "%d file")
 
 
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext's msgfmt")
+@pytest.mark.parametrize(("charset", "escapes"), [("ISO-8859-1", r"\374\xdf"), ("UTF-8", r"\303\274\xc3\x9f")])
+def test_po_and_mo_are_read_as_gettext_reads_them(read, tmp_path, charset, escapes):
+    content = rf"""msgid ""
+msgstr "Language: de\nContent-Type: text/plain; charset={charset}\n"
+
+msgid "Good " "day"
+msgstr "Schöne Gr{escapes}" "e"
+
+msgid "In C:\\101\\\"x\""
+msgstr "Unter C:\\101\\\"x\""
+# The end
+"""
+    pairs = read("a.po", content.encode(charset))
+    subprocess.run(["msgfmt", "a.po", "-o", "a.mo"], cwd=tmp_path, check=True)
+    theirs = gettext.GNUTranslations(io.BytesIO(compiled := (tmp_path / "a.mo").read_bytes()))
+    assert pairs[0] == Pair(4, "Good day", "Schöne Grüße")
+    assert [theirs.gettext(pair.source) for pair in pairs] == [pair.target for pair in pairs] and len(pairs) == 2
+    assert read("a.mo", compiled) == [pair._replace(line=number) for number, pair in enumerate(pairs, 1)]
+    assert list(read_corpus(Corpus(file=str(tmp_path)), "en", "de")) == pairs
+    with pytest.raises(UserError, match=r"a\.mo is cut short"):
+        read("a.mo", compiled[:-30])
+
+
+def test_a_long_po_file_with_odd_breaks_and_an_outdated_charset(read):
+    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n'
+    pairs = read("a.po", header + '#, fuzzy\nmsgid "a"\nmsgstr "b"\nmsgid "c"\nmsgstr ""\n"ü\u2028d"\n' * 4000)
+    assert pairs == [Pair(line, "c", "ü d") for line in range(6, 24_001, 6)]
+
+
 def test_wmt_xml_is_read_as_sacrebleu_reads_it(read, tmp_path):
     [pair] = read("a.xml", WMT, skipped=(skipped := Counter()))
     theirs = WMTXMLDataset._unwrap_wmt21_or_later(str(tmp_path / "a.xml"))
@@ -173,6 +206,40 @@ def test_an_inline_code_leaves_a_space_only_where_it_parts_words(read, segment, 
     assert read("a.tmx", f"<tmx><body><tu>{variants}</tu></body></tmx>") == [Pair(1, text, text)]
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ('By <x equiv-text="{{ who }}"/>.', 'Von <x equiv-text="{{ who }}"/>.', ("By {{ who }}.", "Von {{ who }}.")),
+        ('<x id="a"/> by <x id="b"/>.', '<x id="b"/>s <x id="a"/>.', ("{1} by {2}.", "{2}s {1}.")),
+        ('Press "<ph>&lt;img/></ph>".', "按<ph>&lt;img/></ph>键", ('Press "{1}".', "按{1}键")),
+        ('<x id="a"/> Go.<x id="b"/>', 'Los<x id="b"/>. <x id="a"/>', ("Go.", "Los.")),
+        ("Insurance", 'Ver<x id="shy"/>sicherung', ("Insurance", "Versicherung")),
+        ('Salt <x id="and"/> oil', 'Salz <x id="and"/> Öl', ("Salt & oil", "Salz & Öl")),
+        ('Use <x id="l" xid="lockTU_1"/>.', '<x id="m" xid="lockTU_1"/> nutzen.', ("Use Acme.", "Acme nutzen.")),
+        ('<ph>&lt;mq:rxt displaytext="x" val="%d" /></ph>MB', "<ph>%d</ph> MB", ("%dMB", "%d MB")),
+        ("Hot.", '<mrk t:tctype="del">Nicht </mrk><mrk t:tctype="ins">Heiß</mrk>.', ("Hot.", "Heiß.")),
+        ("Insurance", 'Ver<x id="a"/>sicherung', None),
+        ('Shared by <x id="a"/>.', "Geteilt.", None),
+    ],
+)
+def test_a_code_that_stands_for_text_leaves_no_hole(read, source, target, expected):
+    tags = '<tag id="shy"><ph>&amp;shy;</ph></tag><tag id="and"><ph>&amp;amp;</ph></tag>'
+    units = '<trans-unit id="lockTU_1" translate="no"><source>Acme</source></trans-unit>'
+    units += f"<trans-unit><source>{source}</source><target>{target}</target></trans-unit>"
+    content = f'<xliff xmlns:t="tool"><file><header><tag-defs>{tags}</tag-defs></header>{units}</file></xliff>'
+    assert read("a.xlf", content, skipped=(skipped := Counter())) == ([Pair(2, *expected)] if expected else [])
+    assert skipped["placeholder"] == (not expected)
+
+
+def test_a_variant_of_a_language_serves_unless_the_language_itself_is_there(read):
+    def tmx(*codes):
+        return "<tmx><tu>" + "".join(f'<tuv lang="{code}"><seg>{code}</seg></tuv>' for code in codes) + "</tu></tmx>"
+
+    assert read("a.tmx", tmx("en", "ca-valencia"), ("en", "ca")) == [Pair(1, "en", "ca-valencia")]
+    assert read("a.tmx", tmx("en", "ca-valencia", "ca-ES"), ("en", "ca")) == [Pair(1, "en", "ca-ES")]
+    assert read("a.xlf", XLIFF_1.replace("deu", "ca-ES-valencia"), ("en", "ca"))
+
+
 FAULTS = [
     ("a.xlf", XLIFF_1.replace("deu", "fr"), "line 4: the file translates from 'en-US' into 'fr'.*`columns"),
     ("a.xlf", XLIFF_1.replace("Close", "A & B"), "line 6: the XML is not well-formed"),
@@ -183,8 +250,8 @@ FAULTS = [
     ("a.tmx", '<!DOCTYPE tmx [<!ENTITY x "a"><!ENTITY y "&x;&x;">]><tmx/>', "the entity 'y' is past the limit"),
     ("a.tmx", f'<!DOCTYPE t [<!ENTITY x "{"a" * 100}">]><t><tu>{"&x;" * 100_001}', "limit of 10,000,000 characters"),
     ("a.po", PO.replace('"Sicher"', '"Sicher'), "line 14: expected a keyword"),
-    ("a.po", PO.replace('msgstr "Sicher"', ""), "line 13: this entry needs"),
-    ("a.po", PO.replace('msgid "Quit"', ""), "line 26: this is a second `msgstr`"),
+    ("a.po", PO.replace('msgstr "Sicher"', ""), "line 20: this is out of place"),
+    ("a.po", PO.replace('msgid "Quit"', ""), "line 26: this is out of place"),
     ("a.po", PO.replace("de_DE", "fr"), "translates into 'fr'"),
     ("a.po", PO.encode("cp1252"), "line 9: the text is not valid utf-8"),
     ("a.xml", WMT.replace('"de"', '"fr"'), "has no text in 'de', only in 'en', 'fr by A'"),

@@ -127,4 +127,4 @@ def test_score_prints_the_papers_figures_and_refuses_unequal_files(shared_data, 
     scores = sgcl("score", "--hyp", "hyp", "--ref", "ref", cwd=tmp_path).split()
     assert [f"{float(score):.2f}" for score in scores] == [row[0] for row in rows] == ["77.01", "8.61"]
     (tmp_path / "ref").write_text("one line\n")
-    assert "hyp has 2 lines, but ref has 1" in sgcl("score", "--hyp", "hyp", "--ref", "ref", cwd=tmp_path, status=2)
+    assert "hyp has 2 lines, ref has 1 line" in sgcl("score", "--hyp", "hyp", "--ref", "ref", cwd=tmp_path, status=2)

@@ -8,6 +8,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from sgcl.cli.scoring.language_option import fault_of_language
+from sgcl.corpus.reading.lines import in_step
 from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
 from sgcl.metrics.scorer import Scorer, bleu_from_statistics
@@ -44,15 +45,10 @@ def main(arguments: Namespace) -> int:
 def _read_aligned(files: list[Path], encoding: str) -> dict[Path, list[str]]:
     """Reads each file only once, since it may be a pipe. The first file is a reference."""
     lines = {file: read_test_set(file, encoding) for file in dict.fromkeys(files)}
-    first = lines[files[0]]
-    if not any(first):
+    if not any(lines[files[0]]):
         raise UserError(f"{files[0]} holds no text")
-    for file, own in lines.items():
-        if len(own) != len(first):
-            surplus = [*own[len(first) :], *first[len(own) :]]
-            hint = "" if any(surplus) else " The extra ones at the end are empty."
-            raise UserError(f"{file} has {len(own):,} lines, but {files[0]} has {len(first):,}.{hint}")
-    return lines
+    count = sum(1 for _ in in_step(list(lines), lines.values()))
+    return {file: own[:count] for file, own in lines.items()}
 
 
 def _table(rows: list[dict]) -> str:

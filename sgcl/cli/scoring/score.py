@@ -4,14 +4,13 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from sgcl.cli.scoring.language_option import fault_of_language
+from sgcl.corpus.reading.lines import in_step
 from sgcl.corpus.reading.scored_lines import read_sentences
-from sgcl.errors import UserError
 from sgcl.metrics.recovery import recovery_scorer
 from sgcl.metrics.statistics import TerStatistics, tokenizer_name
 from sgcl.runtime.parallel import available_cores, map_chunks
@@ -32,11 +31,7 @@ def main(arguments: Namespace) -> int:
         return piped[file] if file in piped else read_sentences(file, arguments.encoding)
 
     def pairs() -> Iterator[tuple[str, ...]]:
-        for pair in zip_longest(*map(lines, files)):
-            if None in pair:
-                hypotheses, references = (sum(1 for _ in lines(file)) for file in files)
-                raise UserError(f"{arguments.hyp} has {hypotheses:,} lines, but {arguments.ref} has {references:,}")
-            yield pair
+        return in_step(files, map(lines, files))
 
     # TER is slow, so its faults are looked for first.
     if arguments.metric == "ter":

@@ -13,7 +13,7 @@ from sgcl.corpus.prepared_text import undone
 from sgcl.corpus.reading.entries import finished_pairs
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.jsonl import read_jsonl
-from sgcl.corpus.reading.lines import decoded_lines, known_encoding
+from sgcl.corpus.reading.lines import decoded_lines
 from sgcl.corpus.reading.locating import locate_file, locate_parts
 from sgcl.corpus.reading.sides import read_sides, side_format
 from sgcl.corpus.reading.tables import read_table
@@ -24,7 +24,13 @@ from sgcl.corpus.reading.xml_units import root_tag
 from sgcl.errors import UserError
 
 _FORMAT_OF_ROOT = {"xliff": "xliff", ROOT_TAG: "wmt-xml"}
-_COUNTED_IN = {"tmx": "unit", "xliff": "segment", "wmt-xml": "segment", "sgml": "segment", "parquet": "row"}
+_SHEET_AS_TSV = {"separator": "\t", "quoted": False, "encoding": "utf-8"}
+_COUNTED_IN = {
+    **dict.fromkeys(["xliff", "wmt-xml", "sgml"], "segment"),
+    **dict.fromkeys(["parquet", "xlsx"], "row"),
+    "tmx": "unit",
+    "mo": "entry",
+}
 
 
 def read_corpus(
@@ -40,8 +46,7 @@ def read_corpus(
     parts.clear()
     with ExitStack() as open_archives:
         last_line = 0
-        for files in locate_parts(corpus, open_archives):
-            form = corpus.format or (_format_of if corpus.file else side_format)(files[0], corpus.encoding)
+        for files, form in _with_formats(locate_parts(corpus, open_archives), corpus, languages):
             parts.append(part := Part(str(files[0]), last_line, _COUNTED_IN.get(form, "line")))
             if corpus.file:
                 pairs = _read_both_sides(files[0], form, corpus, languages, part.skipped)
@@ -62,12 +67,23 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def lines_of(file: InputFile, encoding: str) -> Iterator[str]:
-    return map(single_spaced, decoded_lines(file, known_encoding(encoding)))
+    return map(single_spaced, decoded_lines(file, encoding))
+
+
+def _with_formats(
+    parts: list[list[InputFile]], corpus: Corpus, languages: tuple[str, str]
+) -> Iterator[tuple[list[InputFile], str]]:
+    for files in parts:
+        form = corpus.format or (_format_of if corpus.file else side_format)(files[0], corpus.encoding)
+        if form == "xlsx":
+            from sgcl.corpus.reading.spreadsheets import sheets_of
+
+            yield from (([sheet], form) for sheet in sheets_of(files[0], corpus.wanted_columns(languages)))
+        else:
+            yield files, form
 
 
 def _format_of(file: InputFile, encoding: str) -> str:
-    if file.suffix in (".mo", ".gmo"):
-        raise UserError(f"{file} is a compiled catalogue. Give its PO file, which `msgunfmt` can restore.")
     if not (form := FORMAT_OF_SUFFIX.get(file.suffix)):
         raise UserError(f"{file}: the name does not tell the format. Set `format` to one of {', '.join(FILE_FORMATS)}.")
     return _FORMAT_OF_ROOT.get(root_tag(file, encoding), "tmx") if form == "xml" else form
@@ -76,25 +92,26 @@ def _format_of(file: InputFile, encoding: str) -> str:
 def _read_both_sides(
     file: InputFile, form: str, corpus: Corpus, languages: tuple[str, str], skipped: Counter[str]
 ) -> Iterator[Pair]:
-    columns = corpus.columns
-    wanted = (columns.source, *columns.target) if columns else languages
+    wanted = corpus.wanted_columns(languages)
     names = tuple(map(str, wanted))
-    # Babel and pyarrow take a while to load, so each waits for a file that needs it.
+    # Libraries take a while to load, so each waits for a file that needs it.
     match form:
         case "tsv" | "csv":
-            return read_table(file, corpus, wanted, languages)
+            return read_table(file, corpus, languages)
+        case "xlsx":
+            return read_table(file, corpus.model_copy(update=_SHEET_AS_TSV), languages)
         case "jsonl":
             return read_jsonl(file, corpus.encoding, names)
         case "tmx":
-            return read_tmx(file, corpus.encoding, names)
+            return read_tmx(file, corpus.encoding, names, skipped)
         case "wmt-xml":
             return read_wmt_xml(file, corpus.encoding, names, skipped)
         case "xliff":
             return finished_pairs(read_xliff(file, corpus.encoding, names), skipped)
-        case "po":
-            from sgcl.corpus.reading.po import read_po
+        case "po" | "mo":
+            from sgcl.corpus.reading.gettext_files import read_mo, read_po
 
-            return finished_pairs(read_po(file, corpus.encoding, names), skipped)
+            return finished_pairs((read_po if form == "po" else read_mo)(file, corpus.encoding, names), skipped)
         case _:
             from sgcl.corpus.reading.parquet import read_parquet
 

@@ -4,8 +4,8 @@ import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, BinaryIO
@@ -19,11 +19,6 @@ BLOCK_BYTES = 1 << 16
 _DAMAGE = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 # These are matched by name, since xopen chooses its gzip and zstd libraries by platform and Python version.
 _CODEC_ERRORS = {"IsalError", "error", "ZstdError"}
-
-
-def decompressed(stream: IO[bytes]) -> BinaryIO:
-    # Without threads xopen starts no subprocess, which could not read an archive's member.
-    return xopen(stream, "rb", threads=0)
 
 
 @contextmanager
@@ -58,15 +53,21 @@ class InputFile:
     def suffix(self) -> str:
         return format_suffix(self.name)
 
-    def blocks(self) -> Generator[bytes, None, None]:
-        with reported_as(str(self)), self.open() as stored, decompressed(stored) as stream:
+    @contextmanager
+    def stream(self) -> Iterator[BinaryIO]:
+        # Without threads xopen starts no subprocess, which could not read an archive's member.
+        with reported_as(str(self)), self.open() as stored, xopen(stored, "rb", threads=0) as stream:
+            yield stream
+
+    def blocks(self) -> Iterator[bytes]:
+        with self.stream() as stream:
             while block := stream.read(BLOCK_BYTES):
                 yield block
 
     def start(self) -> bytes:
         """Its first block, in which to look for ASCII. In UTF-16, zero bytes would stand between the letters."""
-        with closing(self.blocks()) as blocks:
-            return next(blocks, b"").replace(b"\0", b"")
+        with self.stream() as stream:
+            return stream.read(BLOCK_BYTES).replace(b"\0", b"")
 
     def error(self, line: int, problem: str) -> UserError:
         return UserError(f"{self}, line {line}: {problem}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgcl.config.corpus import Corpus
-from sgcl.config.file_names import WILDCARD, is_excluded, is_notice, matching, names_on_disk
+from sgcl.config.file_names import WILDCARD, format_of, is_excluded, is_notice, matching, names_on_disk
 from sgcl.corpus.reading.archives import Archive, member_name, open_archive
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.names import listing
@@ -53,10 +53,9 @@ def locate_file(path: Path, open_archives: ExitStack) -> InputFile:
 
 def _opened(path: Path, open_archives: ExitStack) -> Archive | None:
     # A pipe can be read only once, so it is never probed.
-    if archive := open_archive(path) if path.is_file() else None:
-        open_archives.callback(archive.close)
-        if _SPREADSHEET_MEMBERS.intersection(archive.names):
-            raise UserError(f"{path} is a spreadsheet. Save it as CSV in UTF-8.")
+    archive = open_archive(path, open_archives) if path.is_file() and format_of(path.name) != "xlsx" else None
+    if archive and _SPREADSHEET_MEMBERS.intersection(archive.names):
+        raise UserError(f"{path} is a spreadsheet. Give it a name that ends in .xlsx or .ods.")
     return archive
 
 
@@ -113,8 +112,8 @@ def _files_by_key(corpus: Corpus, side: _Side, shared: set[str]) -> dict[tuple[s
             f"{side.base / side.pattern} holds no file whose name tells a corpus format, only {listing(found)}. "
             "Set `format`; or, where each side has its own files, give `source` and `target`, as in 'texts/*.en'."
         )
-    others = found.keys() - chosen
-    if others := [name for name in others if not (is_notice(name) or is_excluded(side.base, name, corpus.exclude))]:
+    others = found.keys() - chosen - {f"{name[:-2]}mo" for name in found if name.endswith(".po")}
+    if others := {name for name in others if not (is_notice(name) or is_excluded(side.base, name, corpus.exclude))}:
         log.warning(f"{side.base}: these files are not read as part of the corpus: {listing(sorted(others))}.")
     by_key: dict[tuple[str, ...], str] = {}
     for name in chosen:

@@ -46,4 +46,4 @@ def _has_both_sides(corpus: Corpus, may_have_partner: bool) -> bool:
         if form == "tsv" and may_have_partner:
             lines = list(islice(filter(str.strip, decoded_lines(file, corpus.encoding)), 100))
             return 2 * sum("\t" in line for line in lines) > len(lines)
-        return holds_both_sides(file) if form == "po" or (form == "xml" and may_have_partner) else bool(form)
+        return holds_both_sides(file) if form in ("po", "mo") or (form == "xml" and may_have_partner) else bool(form)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sgcl.corpus.pairs import Pair, single_spaced
+from sgcl.corpus.reading.lines import field_text
+from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS
 from sgcl.corpus.reading.names import AmbiguousName, find_names, missing_names
@@ -77,4 +78,4 @@ def _sentence(key: str, value: object) -> str:
         value.encode()
     except UnicodeEncodeError:
         raise _BadRecord(f"the value of '{key}' holds half of a \\u surrogate pair.") from None
-    return single_spaced(value)
+    return field_text(value)

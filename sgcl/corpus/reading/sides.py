@@ -2,30 +2,28 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 
 from sgcl.config.corpus import Corpus
-from sgcl.corpus.pairs import Pair, single_spaced
+from sgcl.config.file_names import FORMAT_OF_SUFFIX
+from sgcl.corpus.pairs import Pair, own_text, single_spaced
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.lines import decoded_lines
+from sgcl.corpus.reading.lines import decoded_lines, in_step
 from sgcl.corpus.reading.sgml import SGML_SUFFIXES, Segment, read_segments
 from sgcl.corpus.reading.wmt_xml import is_wmt_xml, read_wmt_side
 from sgcl.errors import UserError
 
-_BOTH_SIDES_SUFFIXES = {".parquet", ".tmx", ".xlf", ".xliff"}
-# People also use `.po` for Polish or Portuguese text, and `.xml` for SGML.
-_BOTH_SIDES_MARKS = {".po": re.compile(rb'msgid\s*"'), ".xml": re.compile(rb"<(?:tmx|xliff)\b")}
+# People also use `.po` for Polish or Portuguese text, `.mo` for Moldavian, and `.xml` for SGML.
+_BOTH_SIDES_MARKS = {"po": rb'msgid\s*"', "mo": rb"^\xde\x12\x04\x95|^\x95\x04\x12\xde", "xml": rb"<(?:tmx|xliff)\b"}
 
 
 def read_sides(files: Sequence[InputFile], corpus: Corpus, languages: tuple[str, str]) -> Iterator[Pair]:
     """The first file is the source, and the others are its references."""
     formats = [corpus.format or side_format(file, corpus.encoding) for file in files]
-    has_segments = [form != "text" for form in formats]
     latest_segments: dict[InputFile, Segment] = {}
 
     def texts(file: InputFile, form: str, language: str) -> Iterator[str]:
         if form == "text":
-            return decoded_lines(file, corpus.encoding)
+            return map(own_text, decoded_lines(file, corpus.encoding))
         is_xml = form == "wmt-xml"
         segments = read_wmt_side(file, corpus.encoding, language) if is_xml else read_segments(file, corpus.encoding)
         return remembered(file, segments)
@@ -33,25 +31,22 @@ def read_sides(files: Sequence[InputFile], corpus: Corpus, languages: tuple[str,
     def remembered(file: InputFile, segments: Iterator[Segment]) -> Iterator[str]:
         for segment in segments:
             latest_segments[file] = segment
-            yield segment.text
+            yield single_spaced(segment.text)
 
     sides = [
-        map(single_spaced, texts(file, form, languages[bool(position)]))
+        texts(file, form, languages[bool(position)])
         for position, (file, form) in enumerate(zip(files, formats, strict=True))
     ]
-    for number, row in enumerate(zip_longest(*sides), 1):
-        if None in row:
-            rests = [side if text is None else chain([text], side) for text, side in zip(row, sides, strict=True)]
-            raise _unequal_sides(files, has_segments, number - 1, rests)
+    for number, row in enumerate(in_step(files, sides, "line" if "text" in formats else "segment"), 1):
         if latest_segments:
             _check_same_segment(latest_segments)
         yield Pair(number, row[0], row[1], row[2:])
 
 
 def holds_both_sides(file: InputFile) -> bool:
-    if mark := _BOTH_SIDES_MARKS.get(file.suffix):
-        return bool(mark.search(file.start()))
-    return file.suffix in _BOTH_SIDES_SUFFIXES
+    if (form := FORMAT_OF_SUFFIX.get(file.suffix)) in _BOTH_SIDES_MARKS:
+        return bool(re.search(_BOTH_SIDES_MARKS[form], file.start()))
+    return form in ("parquet", "tmx", "xliff", "xlsx")
 
 
 def side_format(file: InputFile, encoding: str) -> str:
@@ -71,18 +66,3 @@ def _check_same_segment(segments: dict[InputFile, Segment]) -> None:
                 f"where {file}, line {segment.line}, has {segment}. "
                 "Each side needs the same segments in the same order."
             )
-
-
-def _unequal_sides(
-    files: Sequence[InputFile], has_segments: Sequence[bool], in_common: int, rests: Sequence[Iterator[str]]
-) -> UserError:
-    counts = []
-    surplus_has_text = False
-    for file, segmented, rest in zip(files, has_segments, rests, strict=True):
-        count = in_common
-        for text in rest:
-            count += 1
-            surplus_has_text |= bool(text)
-        counts.append(f"{file} has {count:,} {'segment' if segmented else 'line'}{'' if count == 1 else 's'}")
-    hint = "" if surplus_has_text else " The extra ones at the end are empty."
-    return UserError(f"The sides are of unequal length: {', '.join(counts)}.{hint}")

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.entries import FUZZY, UNTRANSLATED, Entry, is_reversed
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.inline_codes import segment_text
-from sgcl.corpus.reading.xml_units import Unit, read_units
+from sgcl.corpus.reading.inline_codes import segment_texts
+from sgcl.corpus.reading.xml_units import Unit, attribute, read_units
 from sgcl.errors import UserError
 
 _UNTRANSLATED_STATES = {"new", "needs-translation"}
@@ -31,15 +31,25 @@ _Segment = tuple[Element | None, Element | None, str | None]
 
 def read_xliff(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Iterator[Entry]:
     number, declared, reverse = 0, None, False
-    for unit in read_units(file, encoding, {"trans-unit", "unit"}):
+    # Trados stores what its codes stand for apart: in the header's tags, and in a unit for each locked text.
+    originals: dict[str | None, str] = {}
+    for unit in read_units(file, encoding, {"trans-unit", "unit", "tag"}):
+        key = unit.element.get("id", "")
+        if unit.element.tag == "tag":
+            originals[key] = unit.element.findtext("ph", "") if unit.ancestors[-1].tag == "tag-defs" else ""
+            continue
+        if key.startswith("lockTU_"):
+            originals[key] = "".join(text for side in unit.element.findall("source") for text in side.itertext())
+        for code in unit.element.iter("x") if originals else ():
+            code.text = originals.get(code.get("xid") or code.get("id"))
         if (languages := _languages(unit)) != declared:
             declared, reverse = languages, is_reversed(file, unit.line, wanted, languages, ("source", "target"))
         segments = _segments_1(unit.element) if unit.element.tag == "trans-unit" else _segments_2(unit.element)
         is_translatable = _is_translatable(unit)
         for *sides, status in segments:
             number += 1
-            source, target = ("" if side is None else segment_text(side) for side in sides)
-            if _attribute(unit.element, "confirmed"):
+            source, target = segment_texts(sides) or ("", "")
+            if attribute(unit.element, "confirmed"):
                 source, target = (single_spaced(_PHRASE_CODE.sub("", text)) for text in (source, target))
             pair = Pair(number, target, source) if reverse else Pair(number, source, target)
             yield Entry(pair, status if is_translatable else UNTRANSLATED)
@@ -52,14 +62,8 @@ def _languages(unit: Unit) -> tuple[str, str]:
         source = ancestor.get("srcLang") or ancestor.get("source-language", "")
         target = ancestor.get("trgLang") or ancestor.get("target-language", "")
         if source or target:
-            return source.strip(), target.strip() or _attribute(unit.element.find("target"), "lang")
+            return source.strip(), target.strip() or attribute(unit.element.find("target"), "lang")
     return "", ""
-
-
-def _attribute(element: Element | None, name: str) -> str:
-    """The value of the attribute with this name, in any namespace."""
-    items = () if element is None else element.items()
-    return next((value for key, value in items if key.rpartition("}")[2] == name), "")
 
 
 def _is_translatable(unit: Unit) -> bool:
@@ -88,7 +92,7 @@ def _status_1(unit: Element, target: Element) -> str | None:
     if state in _UNTRANSLATED_STATES:
         return UNTRANSLATED
     # The first attribute is memoQ's, and the second Phrase's.
-    if _attribute(unit, "status") in _MEMOQ_DRAFTS or _attribute(unit, "confirmed") == "0":
+    if attribute(unit, "status") in _MEMOQ_DRAFTS or attribute(unit, "confirmed") == "0":
         return FUZZY
     return FUZZY if state.startswith("needs-") or target.get("state-qualifier") in _SUGGESTIONS else None
 

@@ -39,6 +39,12 @@ def root_tag(file: InputFile, encoding: str) -> str:
     return next((collector.root for _ in collector.parse(encoding) if collector.root), "")
 
 
+def attribute(element: Element | None, name: str) -> str:
+    """The value of the attribute with this name, in any namespace."""
+    items = () if element is None else element.items()
+    return next((value for key, value in items if key.rpartition("}")[2] == name), "")
+
+
 class _Collector:
     """ElementTree's own parser gives no line numbers, and expands entities before their size can be checked."""
 

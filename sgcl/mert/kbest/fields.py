@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.corpus.pairs import single_spaced
-from sgcl.corpus.reading.lines import decoded_lines, known_encoding
+from sgcl.corpus.reading.lines import decoded_lines
 from sgcl.corpus.reading.locating import locate_file
 from sgcl.errors import UserError
 
@@ -25,7 +25,6 @@ def numbered_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
 
 def raw_numbered_lines(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """The lines that are not empty, with their white space as it is."""
-    known_encoding(encoding)
     with ExitStack() as open_archives:
         lines = enumerate(decoded_lines(locate_file(path, open_archives), encoding), 1)
         yield from ((number, line) for number, line in lines if line and not line.isspace())
