@@ -67,7 +67,7 @@ def test_a_spreadsheet_gives_the_same_pairs_however_it_is_saved(tmp_path, separa
 @given(rows=st.lists(st.tuples(*[st.text('ab ,;"\n\r\t', max_size=5).map("x{}".format)] * 2), max_size=5))
 def test_csv_gives_back_what_was_written(tmp_path_factory, rows):
     pairs = read(tmp_path_factory.getbasetemp(), saved([("en", "de"), *rows]), "a.csv", separator=",")
-    assert sides(pairs) == [tuple(" ".join(cell.split()) for cell in row) for row in rows]
+    assert [[cell.split() for cell in row] for row in sides(pairs)] == [[cell.split() for cell in row] for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -99,6 +99,10 @@ def test_a_row_is_numbered_by_the_line_where_it_starts(tmp_path, separator):
     rows = [("id", "de", "en", "alt"), (1, "a\nb", "c\td", "e"), (), (2, "", "f", "g")]
     pairs = read(tmp_path, saved(rows, delimiter=separator), columns={"source": "en", "target": ["de", 4]})
     assert pairs == [Pair(2, "c d", "a b", ("e",)), Pair(5, "f", "", ("g",))]
+
+
+def test_a_cell_keeps_its_inner_spaces(tmp_path):
+    assert sides(read(tmp_path, "en\tde\r\n a  b \tc\u00a0!\r\n")) == [("a  b", "c\u00a0!")]
 
 
 def test_a_separator_may_have_several_characters(tmp_path):

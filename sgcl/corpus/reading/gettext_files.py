@@ -11,11 +11,10 @@ from typing import Any
 
 import polib
 
-from sgcl.corpus.reading.lines import field_text
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.entries import FUZZY, PLACEHOLDER, Entry, is_reversed
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.lines import decoded_lines
+from sgcl.corpus.reading.lines import decoded_lines, field_text
 from sgcl.errors import UserError, one_line
 from sgcl.languages import primary_code
 

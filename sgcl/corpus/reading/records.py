@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sgcl.corpus.reading.lines import field_text
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS
+from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, field_text
 from sgcl.corpus.reading.names import AmbiguousName, find_names, missing_names
 from sgcl.errors import UserError
 

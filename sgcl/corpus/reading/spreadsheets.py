@@ -7,8 +7,8 @@ from functools import partial
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from sgcl.config.corpus import Column
-from sgcl.corpus.reading.lines import field_text
 from sgcl.corpus.reading.files import InputFile
+from sgcl.corpus.reading.lines import field_text
 from sgcl.corpus.reading.rows import SAMPLE_ROWS
 from sgcl.corpus.reading.tables import find_header
 from sgcl.errors import UserError, one_line

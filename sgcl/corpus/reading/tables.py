@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from sgcl.config.corpus import Column, Corpus
-from sgcl.corpus.reading.lines import field_text
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_lines
+from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_lines, field_text
 from sgcl.corpus.reading.names import AmbiguousName, find_names, fitting_names, is_a_language, listing
 from sgcl.corpus.reading.rows import SAMPLE_ROWS, Row, is_quoted, parse_quoted, read_rows, usual_width
 from sgcl.errors import UserError
