@@ -4,10 +4,11 @@ import logging
 import shutil
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sgcl.config.systems.recipes import Recipe
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.origins import Origins
@@ -15,7 +16,7 @@ from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
-from sgcl.curriculum.schedules.base import Check, Phase
+from sgcl.curriculum.schedules.base import Check, Curve, Phase
 from sgcl.curriculum.splitting import ranks_of
 from sgcl.errors import UserError
 from sgcl.nmt.devices import Device
@@ -43,6 +44,7 @@ from sgcl.runtime import locks
 from sgcl.runtime.atomic import read_json, write_json
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
 from sgcl.runtime.tables import read_table, write_table
+from sgcl.steps import with_grouped_arguments
 
 log = logging.getLogger(__name__)
 _TABLES = {
@@ -52,107 +54,81 @@ _TABLES = {
 }
 
 
+class Corpus(NamedTuple):
+    data: Path
+    valid: Path
+    origins: Path | None = None
+    """Tells which pair has which of `corpus_weights`."""
+    corpus_weights: list[float] = []  # noqa: RUF012
+
+    def repeats(self, lines: np.ndarray) -> np.ndarray | None:
+        weights = np.array(self.corpus_weights, np.float32)
+        return weights[Origins(self.origins).corpora_of(lines)] if self.corpus_weights else None
+
+
+class Notation(NamedTuple):
+    """What the model keeps to translate raw text with. A feature of MERT has no `codes`."""
+
+    language: str
+    text: Text
+    codes: list[Path] = []  # noqa: RUF012
+    source_language: str | None = None
+    max_subwords: int | None = None
+    subword_model: str = "subword-nmt"
+
+    def text_form(self) -> dict[str, Any] | None:
+        form = {"source": self.source_language, "target": self.language, "text": self.text.all_values()}
+        subwords = {"max_subwords": self.max_subwords, "subword_model": self.subword_model}
+        return {**form, **subwords, "text_revision": LATEST_REVISION} if self.codes else None
+
+
+class Settings(NamedTuple):
+    model: Model = Model()
+    training: Training = Training()
+    schedule: ScheduleSettings = ScheduleSettings()
+    own_budget: bool = False
+    choice: Path | None = None
+    """A sweep's choice, which takes the place of the others."""
+
+    def recipe(self) -> Recipe:
+        if self.choice:
+            return read_choice(self.choice).recipe
+        return Recipe(model=self.model, training=self.training, schedule=self.schedule, own_budget=self.own_budget)
+
+
+class Guidance(NamedTuple):
+    """What a curriculum learns from earlier jobs."""
+
+    subsets: Path | None = None
+    recovered: Path | None = None
+    vanilla_outcome: Path | None = None
+    verdicts: Path | None = None
+    trusted: Path | None = None
+
+
+class Hardware(NamedTuple):
+    gpus: int
+    threads: int
+    checkpoint_minutes: float
+    workers: int = 0
+    """By default one for each GPU."""
+
+
+@with_grouped_arguments
 def main(
-    data: Path,
-    valid: Path,
-    language: str,
-    text: Text,
-    seed: int,
+    corpus: Corpus,
+    notation: Notation,
+    settings: Settings,
+    guidance: Guidance,
+    hardware: Hardware,
     system: str,
+    seed: int,
     cache: Path,
-    checkpoint_minutes: float,
-    gpus: int,
-    threads: int,
-    model: Model = Model(),  # noqa: B008
-    training: Training = Training(),  # noqa: B008
-    choice: Path | None = None,
-    codes: list[Path] = [],  # noqa: B006
-    source_language: str | None = None,
-    max_subwords: int | None = None,
-    subword_model: str = "subword-nmt",
-    workers: int = 0,
-    schedule: ScheduleSettings = ScheduleSettings(),  # noqa: B008
-    subsets: Path | None = None,
-    recovered: Path | None = None,
-    vanilla_outcome: Path | None = None,
-    own_budget: bool = False,
-    verdicts: Path | None = None,
-    trusted: Path | None = None,
-    origins: Path | None = None,
-    corpus_weights: list[float] = [],  # noqa: B006
     start: Path | None = None,
 ) -> None:
-    """The model keeps `codes` and the next three, to translate with. `origins` tells which pair has which weight.
-
-    A sweep's `choice` takes the place of the settings that it holds. `workers` is by default one for each GPU.
-    """
-    if choice:
-        recipe = read_choice(choice).recipe
-        model, training, schedule, own_budget = recipe.model, recipe.training, recipe.schedule, recipe.own_budget
-        subsets = Path(layout.subsets(recipe.ranking, seed)) if recipe.ranking else None
-    lines, corpora = kept_lines(data), Origins(origins).corpora_of
-    repeats = np.array(corpus_weights, np.float32)[corpora(lines)] if corpus_weights else None
-    spared = np.isin(lines, np.load(trusted)) if trusted else None
-    audited = read_verdicts(verdicts, lines, spared) if verdicts else None
-    if audited is not None and not audited["keep"].any():
-        raise UserError(f"the audit keeps none of the training pairs. See {layout.AUDIT_PAGE}, and `audit.cut`.")
-    by_pair = {"repeats": repeats, "trusted": None if verdicts else spared}
-    by_pair |= {f"audit_{column}": audited[column] for column in schedule.verdicts_used if audited is not None}
-    # The verdicts alone decide such a training, whatever the order of the scores.
-    subsets = None if verdicts else subsets
-    ease, membership = read_ranking(subsets, lines) if subsets else (None, np.ones(len(lines), np.int16))
-    ranks = ranks_of(ease, seed) if ease is not None and schedule.opens_shares else None
-    del ease, lines
-    curve = validation_curve(vanilla_outcome) if vanilla_outcome and schedule.follows_vanillas_bleu else []
-    if curve and own_budget:
-        # The vanilla's pace is meant as a share of the budget.
-        curve = [(round(step * training.steps / curve[-1][0]), bleu) for step, bleu in curve]
-    decay = None
-    if vanilla_outcome and not own_budget:
-        vanilla = read_json(vanilla_outcome)
-        used, cut = vanilla["steps"], vanilla.get("out_of_patience_at")
-        decay = LinearDecay(int(training.warmup), training.steps, cut) if cut and training.decay == "linear" else None
-        schedule = schedule.scaled(used / training.steps)
-        training = training.model_copy(update={"steps": used, "patience": None})
-    translations = recovered if schedule.needs_guide_translations else None
-    identity = {
-        "seed": seed,
-        "corpus": digest(file_blocks(sorted(path for path in data.iterdir() if path.suffix in (".txt", ".bin")))),
-        "validation_set": digest(without_line_numbers(valid)),
-        "subsets": digest([(membership if ranks is None else ranks).tobytes()]) if subsets else None,
-        "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
-        "language": language,
-        "text": text.all_values(),
-        "model": model.all_values(),
-        "training": training.all_values(),
-        "curriculum": schedule.all_values(),
-        **({"start": read_json(start / MANIFEST)["identity"]} if start else {}),
-        **({"vanilla_validations": digest([repr(curve).encode()])} if curve else {}),
-        **({"vanillas_decay": asdict(decay)} if decay else {}),
-        **{key: digest([values.tobytes()]) for key, values in by_pair.items() if values is not None},
-    }
-
-    def train_in(folder: Path) -> dict[str, Any]:
-        built = schedule.build(membership, seed, ranks, curve, audited, spared)
-        validator = validator_for(valid, recovered, language, text)
-        count = workers or max(1, gpus)
-        device = Device(gpus, threads=max(1, threads // count))
-        begun = model
-        if start:
-            from sgcl.nmt.pretrained.start import started
-
-            begun = started(model, start / WEIGHTS / "best-1.pt", reverse=system == "reverse")
-        job = Job(data, folder, begun, training, seed, built, validator, device, checkpoint_minutes, decay, repeats)
-        return train(job, count)
-
     run, models = Run(system, seed), Models(Path(), cache)
-    form: dict[str, Any] = {
-        "source": source_language,
-        "target": language,
-        "text": text.all_values(),
-        "max_subwords": max_subwords,
-    }
-    form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
+    training = _Training(run, corpus, notation, settings.recipe(), guidance, start)
+    identity = training.identity()
     # Two systems may amount to the same training.
     with locks.exclusively(Path(), json_digest(identity)):
         name = models.name_of(identity)
@@ -162,20 +138,99 @@ def main(
             log.info("already trained in %s", earlier or folder)
         else:
             folder = models.start(name, identity, run)
-            write_json(folder / FINISHED, train_in(folder))
-        with models.installing(run, name, form if codes else None, identity) as place:
+            write_json(folder / FINISHED, training.train_in(folder, hardware))
+        with models.installing(run, name, notation.text_form(), identity) as place:
             if earlier:
                 shutil.copytree(earlier, place)
             else:
                 place.mkdir()
-                checkpoints.export(folder, read_json(folder / FINISHED)["best_steps"], data, place / WEIGHTS)
+                checkpoints.export(folder, read_json(folder / FINISHED)["best_steps"], corpus.data, place / WEIGHTS)
             if not earlier or (models.damaged(earlier) and (folder / FINISHED).exists()):
                 _write_tables(read_json(folder / FINISHED) | {"checkpoints": str(folder)}, place)
-            if codes:
-                add_text_files(place, codes, valid)
-            if codes and start and (start / TRANSFORMERS).is_dir():
+            if notation.codes:
+                add_text_files(place, notation.codes, corpus.valid)
+            if notation.codes and start and (start / TRANSFORMERS).is_dir():
                 shutil.copytree(start / TRANSFORMERS, place / TRANSFORMERS, dirs_exist_ok=True)
             _log_outcome(place)
+
+
+class _Training:
+    """All that decides the weights, read from the job's inputs."""
+
+    def __init__(
+        self, run: Run, corpus: Corpus, notation: Notation, recipe: Recipe, guidance: Guidance, start: Path | None
+    ) -> None:
+        self._run, self._corpus, self._notation, self._guidance, self._start = run, corpus, notation, guidance, start
+        self._model, self._settings, self._schedule = recipe.model, recipe.training, recipe.schedule
+        self._curve: Curve = []
+        self._decay: LinearDecay | None = None
+        self._read_pairs(Path(layout.subsets(recipe.ranking, run.seed)) if recipe.ranking else guidance.subsets)
+        if guidance.vanilla_outcome:
+            self._follow_vanilla(guidance.vanilla_outcome, recipe.own_budget)
+
+    def _read_pairs(self, subsets: Path | None) -> None:
+        lines, trusted, verdicts = kept_lines(self._corpus.data), self._guidance.trusted, self._guidance.verdicts
+        self._repeats = self._corpus.repeats(lines)
+        self._spared = np.isin(lines, np.load(trusted)) if trusted else None
+        self._audited = read_verdicts(verdicts, lines, self._spared) if verdicts else None
+        if self._audited is not None and not self._audited["keep"].any():
+            raise UserError(f"the audit keeps none of the training pairs. See {layout.AUDIT_PAGE}, and `audit.cut`.")
+        # Verdicts alone decide a training, whatever the order of the scores.
+        self._is_ranked = bool(subsets and not verdicts)
+        self._subsets, self._ranks = np.ones(len(lines), np.int16), None
+        if subsets and not verdicts:
+            ease, self._subsets = read_ranking(subsets, lines)
+            self._ranks = ranks_of(ease, self._run.seed) if self._schedule.opens_shares else None
+
+    def _follow_vanilla(self, outcome: Path, has_own_budget: bool) -> None:
+        settings = self._settings
+        self._curve = curve = validation_curve(outcome) if self._schedule.follows_vanillas_bleu else []
+        if has_own_budget:
+            # The vanilla's pace is meant as a share of the budget.
+            self._curve = [(round(step * settings.steps / curve[-1][0]), bleu) for step, bleu in curve]
+            return
+        vanilla = read_json(outcome)
+        if (cut := vanilla.get("out_of_patience_at")) and settings.decay == "linear":
+            self._decay = LinearDecay(int(settings.warmup), settings.steps, cut)
+        self._schedule = self._schedule.scaled(vanilla["steps"] / settings.steps)
+        self._settings = settings.model_copy(update={"steps": vanilla["steps"], "patience": None})
+
+    def identity(self) -> dict[str, Any]:
+        files = sorted(path for path in self._corpus.data.iterdir() if path.suffix in (".txt", ".bin"))
+        order = self._subsets if self._ranks is None else self._ranks
+        translations = self._guidance.recovered if self._schedule.needs_guide_translations else None
+        by_pair = {"repeats": self._repeats, "trusted": self._spared if self._audited is None else None}
+        if self._audited is not None:
+            by_pair |= {f"audit_{column}": self._audited[column] for column in self._schedule.verdicts_used}
+        return {
+            "seed": self._run.seed,
+            "corpus": digest(file_blocks(files)),
+            "validation_set": digest(without_line_numbers(self._corpus.valid)),
+            "subsets": digest([order.tobytes()]) if self._is_ranked else None,
+            "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
+            "language": self._notation.language,
+            "text": self._notation.text.all_values(),
+            "model": self._model.all_values(),
+            "training": self._settings.all_values(),
+            "curriculum": self._schedule.all_values(),
+            **({"start": read_json(self._start / MANIFEST)["identity"]} if self._start else {}),
+            **({"vanilla_validations": digest([repr(self._curve).encode()])} if self._curve else {}),
+            **({"vanillas_decay": asdict(self._decay)} if self._decay else {}),
+            **{key: digest([values.tobytes()]) for key, values in by_pair.items() if values is not None},
+        }
+
+    def train_in(self, folder: Path, hardware: Hardware) -> dict[str, Any]:
+        corpus, notation, model, seed = self._corpus, self._notation, self._model, self._run.seed
+        schedule = self._schedule.build(self._subsets, seed, self._ranks, self._curve, self._audited, self._spared)
+        validator = validator_for(corpus.valid, self._guidance.recovered, notation.language, notation.text)
+        workers = hardware.workers or max(1, hardware.gpus)
+        device = Device(hardware.gpus, threads=max(1, hardware.threads // workers))
+        if self._start:
+            from sgcl.nmt.pretrained.start import started
+
+            model = started(model, self._start / WEIGHTS / "best-1.pt", reverse=self._run.system == "reverse")
+        more = hardware.checkpoint_minutes, self._decay, self._repeats
+        return train(Job(corpus.data, folder, model, self._settings, seed, schedule, validator, device, *more), workers)
 
 
 def _write_tables(finished: dict[str, Any], model: Path) -> None:
