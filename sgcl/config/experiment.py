@@ -1,172 +1,31 @@
 """A whole experiment, and the checks that span its sections."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
-from sgcl.config.audit import Audit
-from sgcl.config.curriculum import Curriculum, Recovery
-from sgcl.config.data import DOWNLOAD, Data, Noise
-from sgcl.config.evaluation import Evaluation
-from sgcl.config.files.limits import MAX_TRAININGS
 from sgcl.config.fine_tuning import check_fine_tuning
-from sgcl.config.machine import Machine
-from sgcl.config.mert import DISTILLED, FEATURE_NAMES, Mert, label_of
-from sgcl.config.section import Label, Name, OneOrMore, Section, plainly_spelt, refusal
+from sgcl.config.mert import DISTILLED, FEATURE_NAMES, label_of
+from sgcl.config.section import plainly_spelt, refusal
+from sgcl.config.sections import GUIDE_PREFIX, SYSTEMS, Sections
 from sgcl.config.start import PRETRAINED
-from sgcl.config.systems.guides import EARLY_GUIDES, Guide
 from sgcl.config.systems.rankings import BY_LOSS, METRICS, WITHOUT_TABLE, Ranking
 from sgcl.config.systems.recipes import Recipes
-from sgcl.config.systems.sweeps import Sweep
-from sgcl.config.systems.system import AUDITED_SYSTEMS, NAMED_SYSTEMS, System
-from sgcl.config.text import Bpe, Cleaning, Text
-from sgcl.config.training import Model, Training
+from sgcl.config.systems.system import AUDITED_SYSTEMS
 from sgcl.errors import suggestion
 
-SYSTEMS = ("vanilla", *NAMED_SYSTEMS, "mert")
-GUIDES = ("vanilla", *EARLY_GUIDES)
-GUIDE_PREFIX = "guide-"
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
-
-class Experiment(Section):
-    name: Name
-    """The folder below `results`. By default the experiment file's name."""
-    results: str = "results"
-    """The folder that holds experiments' results, as `--results` sets it."""
-    mirror: str | None = None
-    """A folder tree in which downloads are looked up first, as `--mirror` sets it."""
-    systems: Annotated[list[Label], OneOrMore] = ["vanilla", "fixed", "dynamic", "mert"]
-    """What is trained and compared. `vanilla` and all `own_systems` are always among them."""
-    seeds: Annotated[list[Seed], OneOrMore, Field(min_length=1)] = [1]
-    """Every system is trained once for each seed, guided by that seed's vanilla."""
-    first_seed_only: Annotated[list[Label], OneOrMore] = []
-    """Systems that are trained for the first seed alone."""
-    own_systems: dict[Label, System] = {}
-    """More systems, by name."""
-    guides: dict[Label, Guide] = {}
-    """More guides, by name."""
-    also_rank: Annotated[list[Ranking], OneOrMore] = []
-    """More rankings to compare in `agreement.tsv`, as criteria or with the keys of an own system."""
-    sweep: Sweep = {}
-    """Keys of `model`, `training` or `curriculum`, each with the values to try. Validation picks each system's best."""
-    sweep_limit: Annotated[int, Field(ge=1, le=MAX_TRAININGS)] = 200
-    """A sweep that needs more trainings than this is refused."""
-    data: Data
-    noise: Noise | None = None
-    text: Text = Text()
-    cleaning: Cleaning = Cleaning()
-    audit: Audit = Audit()
-    bpe: Bpe = Bpe()
-    model: Model = Model()
-    training: Training = Training()
-    recovery: Recovery = Recovery()
-    curriculum: Curriculum = Curriculum()
-    evaluation: Evaluation = Evaluation()
-    mert: Mert = Mert()
-    machine: Machine = Machine()
-
-    @property
-    def trained_systems(self) -> list[str]:
-        return [system for system in self.systems if system != "mert" and not self.is_untouched(system)]
-
-    @property
-    def curricula(self) -> dict[str, System]:
-        known = NAMED_SYSTEMS | self.own_systems
-        return {name: known[name] for name in self.systems if name in known}
-
+class Experiment(Sections):
     @property
     def recipes(self) -> Recipes:
         return Recipes(self)
-
-    @property
-    def combined_systems(self) -> list[str]:
-        """The trained systems that MERT can combine, since they exist for each of its seeds."""
-        seed = self.seeds_of("mert")[-1]
-        return [one for one in self.systems_of(seed) if one in self.trained_systems and not self.is_distilled(one)]
-
-    @property
-    def feature_models(self) -> list[str]:
-        """The models that are trained only to be features of MERT."""
-        return self.mert.feature_models if "mert" in self.systems else []
-
-    @property
-    def trained_guides(self) -> dict[str, Guide]:
-        """The guides that this experiment trains, by their names under `models/`."""
-        return {GUIDE_PREFIX + name: guide for name, guide in self.guides.items() if guide.is_trained_here}
-
-    @property
-    def audit_signals(self) -> list[Ranking]:
-        return list(dict.fromkeys(map(self._without_defaults, self.audit.signals)))
-
-    @property
-    def local_files(self) -> list[tuple[str, Path]]:
-        """Each input file, with the key that names it."""
-        named = [(f"data.{key}", file) for key, corpus in self.data.corpora.items() for file in corpus.files_on_disk]
-        named = [(key, place) for key, place in named if not place.startswith(DOWNLOAD)]
-        named += [("mert.monolingual", file) for file in self.mert.monolingual]
-        named += [(f"mert.own_features.{name}", program) for name, program in self.mert.own_features.items()]
-        named += [(f"{key}.file", ranking.file) for key, ranking in self._own_rankings.items() if ranking.file]
-        for name, guide in self.guides.items():
-            named += [(f"guides.{name}.{key}", str(file)) for key, file in guide.files.items()]
-        named += [(f"evaluation.own_metrics.{name}", program) for name, program in self.evaluation.own_metrics.items()]
-        if start := self.model.start_from:
-            named += [("model.start_from", str(file)) for file in start.files]
-        return [(key, Path(place)) for key, place in named]
-
-    @property
-    def pretrained_places(self) -> dict[str, str]:
-        """The path or hub name of the start and of each guide from transformers, by its key."""
-        start = {"model.start_from": self.model.start_from.path} if self.model.start_from else {}
-        guides = {f"guides.{name}.transformers": guide.transformers for name, guide in self.guides.items()}
-        return start | {key: place for key, place in guides.items() if place}
-
-    @property
-    def built_in_guides(self) -> list[str]:
-        return [*GUIDES, *[PRETRAINED] * bool(self.model.start_from)]
-
-    def is_untouched(self, name: str) -> bool:
-        """Whether a system or guide is the start itself. Without a start, its name is free for the user's own."""
-        return name == PRETRAINED and bool(self.model.start_from)
-
-    def is_distilled(self, name: str) -> bool:
-        """Whether this is the built-in `distilled`. A stored experiment may have its own system of that name."""
-        return name == DISTILLED and name in self.systems and name not in self.own_systems
-
-    def seeds_of(self, system: str) -> list[int]:
-        needed = {system, "mert"} if self.is_distilled(system) else {system}
-        return self.seeds[:1] if needed.intersection(self.first_seed_only) else self.seeds
-
-    def systems_of(self, seed: int) -> list[str]:
-        return [system for system in self.systems if seed in self.seeds_of(system)]
-
-    def ranking_of(self, system: str) -> Ranking | None:
-        given = self.curricula.get(system)
-        return self._without_defaults(given) if given and given.criterion not in WITHOUT_TABLE else None
 
     def rankings_of(self, seed: int) -> list[Ranking]:
         """The distinct rankings that this seed needs."""
         used = [ranking for system in self.systems_of(seed) for ranking in self.recipes.rankings(system)]
         more = map(self._without_defaults, self.also_rank) if seed == self.seeds[0] else []
         return list(dict.fromkeys([*used, *more]))
-
-    def guide_of(self, ranking: Ranking) -> str:
-        return ranking.guide or (self.recovery.guide if ranking.criterion == "recovery" else "vanilla")
-
-    def _without_defaults(self, given: Ranking) -> Ranking:
-        """Leave out the keys that repeat the experiment's settings, so that equal rankings have equal names."""
-        guide = self.guide_of(given.model_copy(update={"guide": None}))
-        defaults = {"metric": self.recovery.metric, "subsets": self.curriculum.subsets, "guide": guide}
-        values = {key: getattr(given, key) for key in Ranking.model_fields}
-        return Ranking(**{key: value for key, value in values.items() if value != defaults.get(key)})
-
-    @property
-    def _own_rankings(self) -> dict[str, Ranking]:
-        systems = {f"own_systems.{name}": system for name, system in self.own_systems.items()}
-        lists = {"also_rank": self.also_rank, "audit.signals": self.audit.signals}
-        return {**systems, **{f"{key}.{n}": ranking for key, some in lists.items() for n, ranking in enumerate(some)}}
 
     @model_validator(mode="before")
     @classmethod

@@ -1,18 +1,15 @@
 """The checks of an experiment that follow from its having a start, or none."""
 
-from typing import TYPE_CHECKING
-
 from sgcl.config.section import refusal
+from sgcl.config.sections import Sections
 from sgcl.config.start import SHAPE
+from sgcl.config.systems.recipes import Recipes
 from sgcl.errors import UserError
-
-if TYPE_CHECKING:
-    from sgcl.config.experiment import Experiment
 
 _FREEZING = ("freeze_embeddings", "freeze_encoder_layers", "freeze_decoder_layers")
 
 
-def check_fine_tuning(experiment: "Experiment") -> None:
+def check_fine_tuning(experiment: Sections) -> None:
     """Every training has the same start, since that decides the subwords which they share."""
     model = experiment.model
     changed = {f"sweep.{key}": key for key in experiment.sweep}
@@ -33,9 +30,10 @@ def check_fine_tuning(experiment: "Experiment") -> None:
             raise refusal(place, "needs `model.start_from`, since random weights must be trained")
 
 
-def check_frozen_layers(experiment: "Experiment") -> None:
+def check_frozen_layers(experiment: Sections) -> None:
     """Call this once the experiment has taken over the shape of `model.start_from`."""
-    for recipe in [*experiment.recipes.all(), *map(experiment.recipes.of, experiment.trained_guides)]:
+    recipes = Recipes(experiment)
+    for recipe in [*recipes.all(), *map(recipes.of, experiment.trained_guides)]:
         model, training = recipe.model, recipe.training
         layers = {"encoder": model.layers, "decoder": model.decoder_layers or model.layers}
         left = {side: count - getattr(training, f"freeze_{side}_layers") for side, count in layers.items()}

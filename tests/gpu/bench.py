@@ -64,7 +64,7 @@ class Bench:
         try:
             with mock.patch.dict(os.environ, {BFLOAT16_VARIABLE: "1" * bfloat16}):
                 train.main(
-                    *(corpus / "binarized", corpus / "valid.pairs", "en", Text()),
+                    **{"data": corpus / "binarized", "valid": corpus / "valid.pairs", "language": "en", "text": Text()},
                     **{"seed": 1, "system": "vanilla", "cache": self.folder / "cache", "checkpoint_minutes": 10},
                     **self.device._asdict(),
                     model=model,

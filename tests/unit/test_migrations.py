@@ -11,7 +11,7 @@ from sgcl.migrations.stored import OLD_DEFAULTS, as_released, completed
 from sgcl.schema import Section
 
 # No file holds one of these by itself.
-NEVER_STORED = {"Sources", "Timed", "ScheduleOptions", "CappedPhases", "CompetenceOptions"}
+NEVER_STORED = {"Sections", "Sources", "Timed", "ScheduleOptions", "CappedPhases", "CompetenceOptions"}
 
 
 def below(section):
@@ -22,6 +22,7 @@ def test_every_setting_says_what_was_done_without_it():
     lacking = [
         f"{name}.{key}"
         for section in [*below(Section), TextForm, Card]
+        if section.__module__.startswith("sgcl.")
         if section.__name__ not in NEVER_STORED and not section.__name__.startswith("_")
         for name in [re.sub(r"(?<=.)(?=[A-Z])", "_", section.__name__).lower()]
         for key, field in section.model_fields.items()

@@ -4,6 +4,7 @@ from typing import Any
 
 from ruamel.yaml import events
 
+from sgcl.config.sections import MAX_TRAININGS
 from sgcl.errors import UserError
 
 MAX_YAML_VALUES = 20_000
@@ -14,7 +15,6 @@ MAX_COUNTS = {
     **dict.fromkeys(["seeds", "systems", "own_systems", "guides", "also_rank", "data.test"], 100),
     "data.train": 1000,
 }
-MAX_TRAININGS = 1000
 MAX_SYNTHETIC_PAIRS = 10_000_000
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import product
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
@@ -12,13 +12,11 @@ from pydantic_core import PydanticCustomError
 from sgcl.config.curriculum import Curriculum
 from sgcl.config.files.problems import describe
 from sgcl.config.section import Section, refusal
+from sgcl.config.sections import Sections
 from sgcl.config.systems.rankings import Ranking
 from sgcl.config.systems.sweeps import Point, point_name
 from sgcl.config.training import Model, Training
 from sgcl.curriculum.schedules import SCHEDULES, ScheduleSettings, key_of
-
-if TYPE_CHECKING:
-    from sgcl.config.experiment import Experiment
 
 SomeSection = TypeVar("SomeSection", bound=Section)
 
@@ -55,7 +53,7 @@ class Recipe(Section):
 
 
 class Recipes:
-    def __init__(self, experiment: "Experiment") -> None:
+    def __init__(self, experiment: Sections) -> None:
         self._experiment, self._systems = experiment, experiment.curricula
 
     def swept_keys(self, system: str) -> list[str]:
