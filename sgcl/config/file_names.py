@@ -5,7 +5,7 @@ import glob
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from sgcl.errors import UserError
@@ -56,17 +56,17 @@ def names_on_disk(location: str) -> tuple[Path, str, list[str]]:
     reached = ["."] if "**" in pattern else glob.glob(pattern, root_dir=base)  # noqa: PTH207
     names = [name for name in reached if not (base / name).is_dir()]
     for start in reached:
-        for folder, subfolders, files in walk(base / start):
+        for folder, subfolders, files in walk(base / start, _refuse_unreadable):
             is_output = folder != base and not _OUTPUT_MARKS.isdisjoint(files)
             subfolders[:] = [] if is_output else [name for name in subfolders if name[0] != "."]
             names += [str((folder / name).relative_to(base)) for name in files if name[0] != "." and not is_output]
     return base, pattern, sorted(names)
 
 
-def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+def walk(top: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[tuple[Path, list[str], list[str]]]:
     """As `os.walk`. It follows links, which may form a circle, and visits each folder once."""
     visited = set()
-    for folder, subfolders, files in os.walk(top, onerror=_refuse_unreadable, followlinks=True):
+    for folder, subfolders, files in os.walk(top, onerror=on_error, followlinks=True):
         if (place := Path(folder).resolve()) in visited:
             subfolders.clear()
             continue

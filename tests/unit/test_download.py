@@ -19,7 +19,7 @@ from sgcl.corpus.download import fetch
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.sacrebleu_sets import check_set, read_set
 from sgcl.errors import UserError
-from sgcl.runtime import progress
+from sgcl.runtime import checksums, progress
 from tests.loopback import serve
 from tests.unit.test_reading_archives import pack
 
@@ -48,8 +48,8 @@ def cache(tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(download, "RETRY_SECONDS_AT_START", 0)
-    monkeypatch.setattr(download, "RETRY_SECONDS_UNDER_WAY", 0)
+    monkeypatch.setattr(download, "RETRIES_AT_START", 0)
+    monkeypatch.setattr(download, "RETRIES_UNDER_WAY", 0)
 
 
 def finished_files(cache):
@@ -142,10 +142,11 @@ def test_the_mirror_comes_first_and_is_used_in_place(server, address, cache, tmp
 
 
 def test_a_large_file_is_checked_again_only_when_it_changes(address, cache, monkeypatch):
-    monkeypatch.setattr(download, "REMEMBERED_FROM_BYTES", 0)
+    monkeypatch.setattr(checksums, "_WORTH_REMEMBERING", 0)
+    fetch([address], cache, None)
     path = fetch([address], cache, None)
     with monkeypatch.context() as patch:
-        patch.delattr(download.RemoteFile, "matches")
+        patch.delattr(checksums, "sha256_of")
         assert fetch([address], cache, None) == path
     path.write_bytes(b"damaged")
     assert fetch([address], cache, None).read_bytes() == CONTENT
@@ -262,7 +263,7 @@ def refusing(server):
 
 
 @pytest.mark.parametrize("as_date", [False, True])
-def test_a_wait_that_the_server_asks_for_is_kept(refusing, address, cache, impatient, monkeypatch, as_date):
+def test_a_wait_that_the_server_asks_for_is_kept(refusing, address, cache, monkeypatch, as_date):
     monkeypatch.setattr(time, "sleep", (waits := []).append)
     refusing(1, 429, **{"Retry-After": formatdate(time.time() + 300, usegmt=True) if as_date else 300})
     assert fetch([address], cache, None).read_bytes() == CONTENT
@@ -277,7 +278,7 @@ def test_a_wait_of_hours_is_named_and_not_kept(refusing, address, cache):
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
 def test_a_proxy_that_wants_a_login_is_named(refusing, server, address, cache, monkeypatch, scheme):
-    refusing(1, 407)
+    refusing(9, 407)
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv(f"{scheme}_proxy", server.url(""))

@@ -23,6 +23,7 @@ _FINAL_SCORE = re.compile(r"-?[\d.]+")
 # With `-report-segmentation`, Moses follows each phrase with the source words that it covers.
 _SEGMENTATION_MARK = re.compile(r" \|\d+-\d+(?:,[^|]*)?\|(?= |$)")
 MAX_NUMBER_DIGITS = 18
+MAX_FEATURES = 1000
 _LINES_AT_ONCE = 500
 _FAIRSEQ_LINE = re.compile(r"([SHDP])-(\d+)(?: |$)(.*)")
 _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)"
@@ -60,17 +61,17 @@ def read_into(
     """`read_lists`, with a choice of what holds the texts, and the numbers of sentences that the references allow."""
     sentences, values = array("q"), array("d")
     labels: list[str] = []
+    # The column of each value, for each stretch of candidates that have the same features; and their number.
+    stretches: list[tuple[list[int], int]] = []
+    columns_of: dict[tuple[str, ...], list[int]] = {}
     first_seen: dict[int, str] = {}
 
     def texts_of(path: Path) -> Iterator[str]:
         block = None
         for block in _blocks(path, encoding):
-            if labels and block.labels != labels:
-                raise UserError(
-                    f"{path}, line {block.lines[0]}: the features change from {_described(labels)} "
-                    f"to {_described(block.labels)}. Sparse features are not supported."
-                )
-            labels[:] = block.labels
+            if (key := tuple(block.labels)) not in columns_of:
+                columns_of[key] = _columns_among(labels, block.labels, f"{path}, line {block.lines[0]}")
+            stretches.append((columns_of[key], len(block.texts)))
             for sentence in dict.fromkeys(block.sentences):
                 if sentence not in first_seen:
                     first_seen[sentence] = f"{path}, line {block.lines[block.sentences.index(sentence)]}"
@@ -84,7 +85,25 @@ def read_into(
     if not (texts := container(chain.from_iterable(map(texts_of, map(Path, paths))))):
         raise UserError("no file of lists was given")
     _check_complete(first_seen, sentence_counts[0] if sentence_counts else None)
-    return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
+    if len(columns_of) == 1:
+        return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
+    features, row, start = np.zeros((len(texts), len(labels))), 0, 0
+    for columns, count in stretches:
+        features[row : row + count, columns] = np.reshape(values[start : start + count * len(columns)], (count, -1))
+        row, start = row + count, start + count * len(columns)
+    return Lists(sentences, texts, features, labels)
+
+
+def _columns_among(labels: list[str], own: list[str], place: str) -> list[int]:
+    """Adds the new ones of a candidate's `own` labels to `labels`. Joshua and cdec leave out features that are 0."""
+    shared = set(own) & set(labels)
+    if labels and (not shared or "" in own + labels or any(own.count(one) != labels.count(one) for one in shared)):
+        raise UserError(f"{place}: the features change from {_described(labels)} to {_described(own)}")
+    labels += [label for label in own if label not in shared]
+    if len(labels) > MAX_FEATURES:
+        raise UserError(f"{place}: there are more features than the limit of {MAX_FEATURES:,}")
+    columns = {label: iter([n for n, other in enumerate(labels) if other == label]) for label in own}
+    return [next(columns[label]) for label in own]
 
 
 def write_lists(path: Path, lists: Lists, weights: np.ndarray) -> None:

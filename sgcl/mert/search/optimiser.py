@@ -13,8 +13,8 @@ from sgcl.mert.search.coordinate_ascent import Axes, Climber, Summit
 from sgcl.mert.search.jit import compile_search
 from sgcl.runtime.progress import tracked
 
-# Each kind of draw adds its number to the seed. Plain restarts add none, so that stored results can be reproduced.
-_FRESH, _NEARBY, _BAG, _FOLD = range(1, 5)
+# Each kind of draw adds its number to the seed.
+_RESTART, _FRESH, _NEARBY, _BAG, _FOLD = range(5)
 # So many climbs start near one point, before the best point is chosen anew.
 _WAVE = 4
 
@@ -42,14 +42,14 @@ class Optimiser:
         pool = self.pool if counts is None else self.pool._replace(counts=counts)
         climber = Climber(pool, self._axes, bounds, options.random_directions)
         if not climber.axes:
-            return Optimum(*(summit := climber.climb(start, self._rng(0))), [summit.quality])
+            return Optimum(*(summit := climber.climb(start, self._rng(0, _RESTART))), [summit.quality])
         if options.bags:
             return self._bagged(climber, start, bounds)
         if counts is not None:
             return Optimum(*(summit := self._briefly(climber, start, self._rng(0, _FOLD))), [summit.quality])
 
         def climb(number: int) -> Summit:
-            rng = self._rng(number)
+            rng = self._rng(number, _RESTART)
             return climber.climb(climber.random_weights(start, rng) if number else start, rng)
 
         summits = self._each(climb, range(1 + options.restarts), "starts")
