@@ -88,6 +88,8 @@ class Data(Section):
     """Test sets by name. One is held out from `train` if none is given."""
     downloads: dict[Name, Annotated[list[Address], OneOrMore, Field(min_length=1)]] = {}
     """Files by name, each with one or more `url` and `sha256`. A corpus names one as `download:NAME`."""
+    check_sides: bool = True
+    """Stop if the sides of a corpus are swapped, or 1% of its pairs are out of step. If false, only warn."""
     hold_out: HoldOut = HoldOut()
     synthetic: Synthetic | None = None
 
@@ -172,3 +174,4 @@ class Sources(Section):
     downloads: dict[str, list[Address]]
     cache: Path
     mirror: Path | None
+    check_sides: bool = False

@@ -158,12 +158,52 @@ def test_a_decoder_command_goes_on_after_a_failure_and_ends_as_the_function_does
     (tmp_path / "fail-3").touch()
     assert "status 3 in round 3" in sgcl(*words, cwd=tmp_path, status=2)
     (tmp_path / "fail-3").unlink()
-    report = json.loads(sgcl(*words, cwd=tmp_path))
+    report = json.loads(sgcl(*words, "--resume", cwd=tmp_path))
     looped = tune_with_decoder(decoder_of(space[0]), space[1], [1, 0, 0])
     assert (tmp_path / "calls").read_text() == "".join(str(one.number) for one in looped.rounds)
     assert report["bleu_after"] == looped.best.bleu
     assert [float(word) for word in (tmp_path / "my weights; $x").read_text().split()] == report["weights"]
     assert not list(tmp_path.glob("*.rounds"))
+
+
+def test_kept_rounds_are_used_again_only_when_asked(sgcl, tmp_path):
+    for name, text in {"ref": "a b c d", "init": "F=1", "model": "0 ||| a b c d ||| F=1 ||| 0"}.items():
+        (tmp_path / name).write_text(text)
+    words = [
+        "mert",
+        "--decoder",
+        "cat model # {weights}",
+        "--work",
+        "w",
+        "--ref",
+        "ref",
+        "--init",
+        "init",
+        "--out",
+        "o",
+    ]
+    assert "-> 100.00" in sgcl(*words, cwd=tmp_path)
+    (tmp_path / "model").write_text("0 ||| w x y z ||| F=1 ||| 0")
+    assert "-> 100.00" in sgcl(*words, "--resume", cwd=tmp_path)
+    assert "-> 0.00" in sgcl(*words, cwd=tmp_path)
+
+
+def test_a_feature_that_joshua_or_cdec_leaves_out_is_zero(sgcl, tmp_path):
+    files = {
+        "dev": "0 ||| a b c ||| LM=-1 Pass=1 ||| 0\n0 ||| a b c d ||| Glue=2 LM=-3 ||| 0",
+        "test": "0 ||| x ||| LM=-1 New=5 ||| 0\n0 ||| y ||| LM=-2 New=1 ||| 0",
+        "ref": "a b c d",
+        "init": "LM=1\nGlue=0\nRare=0.5",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    lists = read_lists(tmp_path / "dev")
+    assert (lists.labels, lists.features.tolist()) == (["LM", "Pass", "Glue"], [[-1, 1, 0], [-3, 0, 2]])
+    for way, more in [(["--nbest", "dev"], ["Pass"]), (["--decoder", "cat dev # {weights}"], [])]:
+        output = sgcl("mert", *way, "--ref", "ref", "--init", "init", "--out", "tuned", "--json", cwd=tmp_path)
+        report = json.loads(output[output.index("{") :])
+        assert report["features"] == ["LM", "Glue", "Rare", *more] and report["bleu_after"] == pytest.approx(100)
+    assert sgcl("rerank", "--nbest", "test", "--weights", "init", cwd=tmp_path).endswith("x\n")
 
 
 @pytest.mark.parametrize(

@@ -71,3 +71,4 @@ def add_mert_options(parser: ArgumentParser) -> None:
     )
     loop.add_argument("--rounds", metavar="N", type=int, default=25, help="decode at most this often (default: 25)")
     loop.add_argument("--work", metavar="DIR", type=Path, help="keep each round's files here")
+    loop.add_argument("--resume", action="store_true", help="use the rounds of an earlier run with the same model")

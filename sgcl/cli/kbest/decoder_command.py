@@ -28,6 +28,9 @@ class DecoderCommand:
         self._arguments, self._sentence_counts = arguments, sentence_counts
         work = arguments.work or arguments.out.with_name(f"{arguments.out.name}.rounds")
         self._folder = work.absolute() / hashlib.sha256(arguments.decoder.encode()).hexdigest()[:8]
+        # Nothing tells whether the model behind the command is still the same.
+        if self._folder.exists() and not arguments.resume:
+            shutil.rmtree(self._folder)
         self.seconds = 0.0
         self._init_lines = list(read_lines(arguments.init))
         self._first, added = self._decode(self._init_lines, 1)
@@ -44,7 +47,6 @@ class DecoderCommand:
         return self._decode(lines, number)[0]
 
     def clean_up(self) -> None:
-        """Remove the rounds' files, since a later run may have another model behind the same command."""
         if not self._arguments.work:
             shutil.rmtree(self._folder)
             if not any(self._folder.parent.iterdir()):
@@ -53,7 +55,7 @@ class DecoderCommand:
     def _decode(self, lines: list[str], number: int) -> tuple[Lists, int]:
         path = decoded_once(self._folder, number, lines, lambda weights, output: self._run(weights, output, number))
         try:
-            return lists_from([path], self._arguments, self._sentence_counts)
+            return lists_from([path], self._arguments, self._sentence_counts, self._arguments.init)
         except UserError:
             # Keep the faulty lists for the user to inspect, but make the next run decode this round again.
             path.with_name(f"weights-{number}.txt").unlink()
@@ -68,4 +70,4 @@ class DecoderCommand:
             status = subprocess.call(command, shell=True, stdout=sys.stderr if "{nbest}" in template else file)
         self.seconds += time.perf_counter() - started
         if status:
-            raise UserError(f"the decoder ended with status {status} in round {number}. Run this again to resume.")
+            raise UserError(f"the decoder ended with status {status} in round {number}. Add --resume to go on there.")

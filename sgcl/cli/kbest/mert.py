@@ -38,7 +38,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _tune_on_lists(arguments: Namespace, files: ReferenceFiles | None, options: Options) -> tuple[dict, dict]:
-    lists, added = lists_from(arguments.nbest, arguments, files.sentence_counts if files else None)
+    lists, added = lists_from(arguments.nbest, arguments, files.sentence_counts if files else None, arguments.init)
     references = files.first(lists.sentence_count) if files else None
     start = read_weights(arguments.init, lists.labels, added) if arguments.init else None
     sign, scores = -1 if arguments.lower_is_better else 1, None

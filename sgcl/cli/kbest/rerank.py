@@ -9,7 +9,7 @@ from sgcl.mert import read_weights, rerank
 
 def main(arguments: Namespace) -> int:
     check_list_options(arguments)
-    lists, _ = lists_from(arguments.nbest, arguments, sentence_counts=None)
-    chosen = rerank(lists, read_weights(arguments.weights, lists.labels))
+    lists, optional = lists_from(arguments.nbest, arguments, None, arguments.weights)
+    chosen = rerank(lists, read_weights(arguments.weights, lists.labels, optional if lists.omits_zeros else 0))
     sys.stdout.buffer.write("".join(f"{text}\n" for text in chosen).encode())
     return 0

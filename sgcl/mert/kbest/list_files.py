@@ -42,6 +42,8 @@ class _Block(NamedTuple):
     texts: list[str]
     labels: list[str]
     values: list[float] | np.ndarray
+    omits_zeros: bool = False
+    """Joshua and cdec are known by their `Name=value`, where Moses has `Name= value`."""
 
 
 def read_lists(
@@ -65,12 +67,15 @@ def read_into(
     stretches: list[tuple[list[int], int]] = []
     columns_of: dict[tuple[str, ...], list[int]] = {}
     first_seen: dict[int, str] = {}
+    omits_zeros = False
 
     def texts_of(path: Path) -> Iterator[str]:
+        nonlocal omits_zeros
         block = None
         for block in _blocks(path, encoding):
             if (key := tuple(block.labels)) not in columns_of:
                 columns_of[key] = _columns_among(labels, block.labels, f"{path}, line {block.lines[0]}")
+            omits_zeros |= block.omits_zeros
             stretches.append((columns_of[key], len(block.texts)))
             for sentence in dict.fromkeys(block.sentences):
                 if sentence not in first_seen:
@@ -85,13 +90,19 @@ def read_into(
     if not (texts := container(chain.from_iterable(map(texts_of, map(Path, paths))))):
         raise UserError("no file of lists was given")
     _check_complete(first_seen, sentence_counts[0] if sentence_counts else None)
-    if len(columns_of) == 1:
-        return Lists(sentences, texts, np.asarray(values).reshape(len(texts), -1), labels)
-    features, row, start = np.zeros((len(texts), len(labels))), 0, 0
+    features = np.asarray(values).reshape(len(texts), -1) if len(columns_of) == 1 else _filled(values, stretches)
+    lists = Lists(sentences, texts, features, labels)
+    lists.omits_zeros = omits_zeros or len(columns_of) > 1
+    return lists
+
+
+def _filled(values: array, stretches: list[tuple[list[int], int]]) -> np.ndarray:
+    width = 1 + max(max(columns) for columns, _ in stretches)
+    features, row, start = np.zeros((sum(count for _, count in stretches), width)), 0, 0
     for columns, count in stretches:
         features[row : row + count, columns] = np.reshape(values[start : start + count * len(columns)], (count, -1))
         row, start = row + count, start + count * len(columns)
-    return Lists(sentences, texts, features, labels)
+    return features
 
 
 def _columns_among(labels: list[str], own: list[str], place: str) -> list[int]:
@@ -147,7 +158,7 @@ def _moses_candidates(path: Path, first: tuple[int, str], rest: Lines) -> Iterat
     for lines in chunks(chain([first], rest), _LINES_AT_ONCE):
         head = _moses_line(path, *lines[0], *layout)
         if block := _all_alike(lines, head.labels, *layout):
-            yield block
+            yield block._replace(omits_zeros=head.omits_zeros)
         else:
             yield from (_moses_line(path, *line, *layout) for line in lines)
 
@@ -161,7 +172,8 @@ def _moses_line(path: Path, number: int, line: str, after_text: int, skipped: in
     labels, values = labelled_values(tail[skipped], place)
     if not values:
         raise UserError(f"{place}: the features have no values")
-    return _Block([number], [_sentence_number(sentence.strip(), place)], [_plain(text)], labels, values)
+    omits_zeros = "= " not in tail[skipped] and "=" in tail[skipped]
+    return _Block([number], [_sentence_number(sentence.strip(), place)], [_plain(text)], labels, values, omits_zeros)
 
 
 def _all_alike(lines: list[tuple[int, str]], labels: list[str], after_text: int, skipped: int) -> _Block | None:

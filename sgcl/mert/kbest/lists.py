@@ -19,6 +19,9 @@ class Lists:
     `labels` has a name for each column of `features`. Neighbours may share one, as in Moses, or all be empty.
     """
 
+    omits_zeros = False
+    """Whether the decoder leaves out features that are 0, so that its other lists may have more or fewer."""
+
     def __init__(
         self, sentences: ArrayLike, texts: Sequence[str], features: ArrayLike, labels: Sequence[str] = ()
     ) -> None:
@@ -67,6 +70,13 @@ class Lists:
             raise UserError(f"the lists have a feature '{label}' already")
         self.features = np.asfortranarray(np.hstack([self.features, columns]))
         self.labels += [label] * columns.shape[1]
+
+    def select_features(self, labels: Sequence[str]) -> None:
+        """Keep just these, in this order. One that the lists lack is 0."""
+        own = np.char.lower(self.labels)
+        columns = {label: iter(self.features.T[own == label.lower()]) for label in labels}
+        self.features = np.array([next(columns[label], np.zeros(len(self.texts))) for label in labels]).T
+        self.labels = list(labels)
 
     def rewrite(self, change: Callable[[str], str]) -> None:
         self.texts = (PackedTexts if isinstance(self.texts, PackedTexts) else list)(map(change, self.texts))

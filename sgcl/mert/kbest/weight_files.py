@@ -89,6 +89,12 @@ def _uncommented(line: str) -> str:
     return line.partition("#")[0].strip()
 
 
+def weighted_labels(path: Path) -> list[str]:
+    """The label of each weight that has one."""
+    lines = _lines_with_weights(numbered_lines(path))
+    return [label for number, line in lines for label in labelled_values(line, f"{path}, line {number}")[0] if label]
+
+
 def read_weights(path: str | Path, labels: Sequence[str], optional: int = 0) -> np.ndarray:
     """A weight for each of `labels`. The last `optional` ones are 0 if the file lacks them."""
     lines, rows = list(numbered_lines(Path(path))), []

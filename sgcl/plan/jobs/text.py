@@ -199,6 +199,7 @@ def _sources(plan: Plan, corpora: list[Corpus]) -> dict[str, Any]:
         downloads={name: addresses for name, addresses in data.downloads.items() if name in used},
         cache=plan.experiment.machine.cache_folder,
         mirror=Path(mirror) if mirror else None,
+        check_sides=data.check_sides,
     ).all_values()
 
 

@@ -4,16 +4,18 @@ import logging
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
-from sgcl.config.data import Sources
-from sgcl.corpus.cleaning.misalignment import find_slips
+from sgcl.config.data import DOWNLOAD, Sources
+from sgcl.corpus.cleaning.language_id import sides_are_swapped
+from sgcl.corpus.cleaning.misalignment import Slip, find_slips
 from sgcl.corpus.origins import Part, place_of
-from sgcl.corpus.pairs import format_pair, plain_spaced
+from sgcl.corpus.pairs import Pair, format_pair, plain_spaced
 from sgcl.corpus.prepared_text import preparation_warnings
 from sgcl.corpus.reading.entries import SKIP_REASONS
 from sgcl.corpus.sources import pairs_of
@@ -21,10 +23,12 @@ from sgcl.errors import UserError
 from sgcl.runtime.atomic import text_output
 from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import write_table
+from sgcl.wording import counted
 
 log = logging.getLogger(__name__)
-# The sample has this many pairs from the start, and then one in this many.
-_SAMPLE_EVERY = 1000
+# The sample has the first lines of each file, and then one pair in so many.
+_SAMPLE_FIRST_LINES, _SAMPLE_EVERY = 500, 1000
+_SLIPPED_SHARE_TO_STOP = 0.01
 
 
 def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False) -> None:
@@ -34,16 +38,16 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
     with text_output(output) as file:
         for corpus in sources.corpora:
             lines, source_lengths, target_lengths = array("I"), array("I"), array("I")
-            sample, parts = [], list[Part]()
+            sample, parts = [], [Part(corpus.origin, 0)]
             for pair in tracked(pairs_of(corpus, sources, parts), "pairs", None):
                 pair = pair.rewritten(plain_spaced)
-                if len(lines) < _SAMPLE_EVERY or not len(lines) % _SAMPLE_EVERY:
+                if pair.line <= parts[-1].lines_before + _SAMPLE_FIRST_LINES or not len(lines) % _SAMPLE_EVERY:
                     sample.append(pair)
                 lines.append(pair.line)
                 source_lengths.append(len(pair.source))
                 target_lengths.append(len(pair.target))
                 file.write(format_pair(pair._replace(line=pair.line + lines_before) if lines_before else pair) + "\n")
-            name, parts = corpus.origin, parts or [Part(corpus.origin, 0)]
+            name = corpus.origin
             skipped = sum((part.skipped for part in parts), Counter[str]())
             left_out = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
             if not any(source_lengths) or not any(target_lengths):
@@ -53,16 +57,45 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
             name_line = partial(_name_line, parts)
             for warning in preparation_warnings(sample, tokenized, name_line):
                 log.warning(warning)
-            if slips := find_slips(np.column_stack([source_lengths, target_lengths])):
-                log.warning(
-                    f"{name_line(lines[slips[0].first])}: the sides seem out of step. Judging by their lengths, "
-                    f"each translation there stands {abs(slips[0].offset)} line(s) "
-                    f"{'below' if slips[0].offset > 0 else 'above'} its source; about "
-                    f"{sum(slip.last + 1 - slip.first for slip in slips):,} pairs are affected."
-                )
+            slips = find_slips(np.column_stack([source_lengths, target_lengths]))
+            # The user cannot mend the lines of a published corpus.
+            is_published = corpus.sacrebleu or any(place.startswith(DOWNLOAD) for place in corpus.locations)
+            _check_steps(slips, lines, name_line, sources.check_sides and not is_published)
+            _check_languages(sample, parts, sources)
             rows += _origin_rows(name, parts, lines, lines_before)
             lines_before += lines[-1]
     write_table(origins, list(rows[0]), rows)
+
+
+def _check_steps(slips: list[Slip], lines: Sequence[int], name_line: Callable[[int], str], may_stop: bool) -> None:
+    if slipped := sum(slip.last + 1 - slip.first for slip in slips):
+        longest = max(slips, key=lambda slip: slip.last - slip.first)
+        direction = "below" if longest.offset > 0 else "above"
+        _refuse_or_warn(
+            f"{name_line(lines[longest.first])}: the sides seem out of step. Judging by their lengths, from about here "
+            f"each translation stands {counted(abs(longest.offset), 'line')} {direction} its source. "
+            f"Some {slipped:,} of {len(lines):,} pairs are affected. Put the lines in step, or take the pairs "
+            "that `sgcl audit` keeps of these files.",
+            may_stop and slipped >= _SLIPPED_SHARE_TO_STOP * len(lines),
+        )
+
+
+def _check_languages(sample: list[Pair], parts: list[Part], sources: Sources) -> None:
+    for file, pairs in groupby(sample, lambda pair: place_of(pair.line, parts).file):
+        left, right = zip(*((pair.source, pair.target) for pair in pairs), strict=True)
+        if sides_are_swapped(left, right, (sources.source, sources.target)):
+            _refuse_or_warn(
+                f"{file}: the sides are swapped. Its sources, such as {max(left[:10], key=len)[:100]!r}, should be in "
+                f"'{sources.source}', and its targets in '{sources.target}'. Exchange `source` and `target`, "
+                "for a table in `columns`.",
+                sources.check_sides,
+            )
+
+
+def _refuse_or_warn(problem: str, stops: bool) -> None:
+    if stops:
+        raise UserError(f"{problem} To go on as it is, set `data.check_sides: false`.")
+    log.warning(problem)
 
 
 def _name_line(parts: list[Part], line: int) -> str:
