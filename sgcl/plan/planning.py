@@ -19,7 +19,7 @@ from sgcl.config.fine_tuning import check_frozen_layers
 from sgcl.config.start import belongs_to
 from sgcl.errors import UserError
 from sgcl.plan.plan import Plan, latest_plan
-from sgcl.plan.pretrained_settings import adopted_settings, refuse_overriding
+from sgcl.plan.pretrained_settings import adopted_settings, fitting_defaults, refuse_overriding
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
 from sgcl.runtime import trust
@@ -39,25 +39,22 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
         # Giving these pairs back would change the training corpus.
         log.info(f"The test set '{HELD_OUT}' stays, so that nothing is retrained. `data.hold_out.test: 0` ends it.")
         experiment = load_experiment(files, overrides := [*overrides, ("data.hold_out.test", earlier)])
-    adopted = []
+    latest, adopted = latest_plan(folder) if provenance else None, []
+    if fitting := fitting_defaults(experiment, files, overrides):
+        experiment = load_experiment(files, [*overrides, *fitting])
     if experiment.pretrained_places:
-        before = latest_plan(folder).experiment.pretrained_places if provenance else {}
-        experiment = load_experiment(files, [*overrides, *(adopted := adopted_settings(experiment, before))])
+        experiment = load_experiment(files, [*overrides, *fitting, *(adopted := adopted_settings(experiment, latest))])
         check_frozen_layers(experiment)
     setters = setters_of(experiment, files, overrides, [key for key, _ in adopted])
-    if provenance:
-        experiment = _with_kept_values(
-            experiment, setters, latest_plan(folder), partial(load_experiment, files, [*overrides, *adopted])
-        )
-    has_rate = "learning_rate" in experiment.training.model_fields_set or "training.learning_rate" in experiment.sweep
-    if experiment.model.start_from and not has_rate:
-        log.warning("The default learning rate is meant for random weights, and may ruin these. Extend `fine-tune`.")
+    if latest:
+        load = partial(load_experiment, files, [*overrides, *fitting, *adopted])
+        experiment = _with_kept_values(experiment, setters, latest, load)
     _check_against_libraries(experiment)
     is_preset = file in bundle.presets().values()
     origins = [file.stem] if is_preset else [str(file), os.path.relpath(file, folder)]
     plan = Plan(experiment=experiment, checksums=_checksums(experiment, {}), origins=origins, setters=setters)
-    if provenance:
-        _refuse_takeover(plan, latest_plan(folder))
+    if latest:
+        _refuse_takeover(plan, latest)
     else:
         _refuse_foreign_folder(folder)
         _name_folders_with_this_corpus(plan)
@@ -71,7 +68,7 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
     trust.note_as_named(folder, asked := combine([], overrides))
     undone = trust.distrusted(folder, latest.experiment.model_dump(), asked)
     experiment = with_overrides(latest.experiment, [*undone, *overrides])
-    if adopted := adopted_settings(experiment, latest.experiment.pretrained_places, is_stored=True):
+    if adopted := adopted_settings(experiment, latest, is_stored=True):
         experiment = with_overrides(experiment, adopted)
     check_frozen_layers(experiment)
     if missing := [path for _, path in experiment.local_files if not (path.is_file() or str(path) in latest.checksums)]:

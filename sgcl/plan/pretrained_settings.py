@@ -5,14 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sgcl import bundle
 from sgcl.config.experiment import Experiment
+from sgcl.config.files.kept_values import USER
+from sgcl.config.files.layers import combine, read_layers
 from sgcl.config.start import PICKLES, SAFETENSORS, SHAPE, Start, is_on_hub, kind_of, matching
+from sgcl.config.systems.sweeps import dotted
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import count_rows
 from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.tags import tags_in
+from sgcl.corpus.tokenization.markers import JOINER
 from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.errors import UserError
+from sgcl.plan.plan import Plan
 from sgcl.pretrained import architectures, hub
 from sgcl.pretrained.checkpoint_files import checkpoint_files
 from sgcl.pretrained.language_tokens import language_tokens, require_languages
@@ -22,15 +28,40 @@ from sgcl.runtime.checksums import checksum
 from sgcl.runtime.model_environment import unpack_portable_files
 
 Settings = dict[str, Any]
+Tokens = list[str | None]
 _SIDES = ("source", "target")
 
 
-def adopted_settings(experiment: Experiment, before: dict[str, str], is_stored: bool = False) -> list[tuple[str, Any]]:
-    """By their dotted keys. A name on the hub keeps the commit that it has in `before`, the latest run's places.
+def fitting_defaults(
+    experiment: Experiment, files: list[Path], overrides: list[tuple[str, Any]]
+) -> list[tuple[str, Any]]:
+    """For the keys that nobody has set, and whose usual defaults suit only a model that starts from nothing."""
+    start, defaults = experiment.model.start_from, dict[str, Any]()
+    if start:
+        defaults |= dotted({"training": combine(read_layers(bundle.presets()["fine-tune"]), [])["training"]})
+    if start and start.codes:
+        defaults["text.reversible"] = _is_reversible(start.codes)
+    for name, guide in experiment.guides.items():
+        if guide.codes and (is_reversible := _is_reversible(guide.codes)) != experiment.text.reversible:
+            defaults[f"guides.{name}.text.reversible"] = is_reversible
+    typed = (
+        dict(dotted(combine([layer for file in files for layer in read_layers(file)], overrides))) if defaults else {}
+    )
+    return [(key, value) for key, value in defaults.items() if key not in typed]
+
+
+def _is_reversible(codes: str) -> bool:
+    """Other toolkits' models were trained on Moses' tokens, and have never seen a joiner."""
+    return JOINER.encode() in Path(codes).read_bytes()
+
+
+def adopted_settings(experiment: Experiment, latest: Plan | None, is_stored: bool = False) -> list[tuple[str, Any]]:
+    """By their dotted keys. A name on the hub keeps the commit that it has in the `latest` run.
 
     An experiment that `is_stored` has these settings already, so its models need not be at hand.
     """
     settings: Settings = {}
+    before, kept = (latest.experiment.pretrained_places, _looked_up_tokens(latest, experiment)) if latest else ({}, [])
     if experiment.mirror and any(map(is_on_hub, experiment.pretrained_places.values())):
         # Without internet, only a pack can tell what a name on the hub stands for.
         unpack_portable_files(Path(experiment.mirror), experiment.machine.cache_folder)
@@ -40,8 +71,19 @@ def adopted_settings(experiment: Experiment, before: dict[str, str], is_stored: 
         with _about(key, place):
             known = before[key] if before.get(key, "").partition("@")[0] == place else place
             place = hub.pinned(known, experiment.machine.cache_folder) if is_on_hub(place) else place
-            settings |= _of_start(experiment, place) if key == "model.start_from" else _of_guide(experiment, key, place)
+            is_start = key == "model.start_from"
+            settings |= _of_start(experiment, place, kept) if is_start else _of_guide(experiment, key, place, kept)
     return list(settings.items())
+
+
+def _looked_up_tokens(latest: Plan, experiment: Experiment) -> Tokens:
+    """The language tokens that the folder was made with. A release that would choose others must retrain nothing."""
+    earlier, set_by = latest.experiment, latest.setters.set_by if latest.setters else {}
+    if (earlier.data.source, earlier.data.target) != (experiment.data.source, experiment.data.target):
+        return []
+    models = {"model.start_from": earlier.model.start_from} | {f"guides.{k}": one for k, one in earlier.guides.items()}
+    looked_up = (one.languages for key, one in models.items() if one and set_by.get(f"{key}.languages") != USER)
+    return [token for tokens in looked_up for token in tokens or ()]
 
 
 @contextmanager
@@ -52,17 +94,17 @@ def _about(key: str, place: str) -> Iterator[None]:
         raise UserError(f"{key}: {'' if place in str(error) else f'{place}: '}{error}") from error
 
 
-def _of_guide(experiment: Experiment, key: str, place: str) -> Settings:
+def _of_guide(experiment: Experiment, key: str, place: str, kept: Tokens) -> Settings:
     guide, data = experiment.guides[name := key.split(".")[1]], experiment.data
     folder = _transformers_folder(place, experiment)
     architectures.configuration(folder)
     return {
         key: place,
-        f"guides.{name}.languages": language_tokens(folder, (data.source, data.target), guide.languages),
+        f"guides.{name}.languages": language_tokens(folder, (data.source, data.target), guide.languages, kept),
     }
 
 
-def _of_start(experiment: Experiment, place: str) -> Settings:
+def _of_start(experiment: Experiment, place: str, kept: Tokens) -> Settings:
     start, path = experiment.model.start_from, Path(place)
     assert start
     if path.resolve().is_relative_to(Path(experiment.results, experiment.name).resolve()) and not is_on_hub(place):
@@ -70,7 +112,9 @@ def _of_start(experiment: Experiment, place: str) -> Settings:
     if (start.codes or start.sentencepiece) and (is_on_hub(place) or path.is_dir()):
         raise UserError("this model brings its own subwords, so it takes neither `codes` nor `sentencepiece`")
     start, is_checkpoint = start.model_copy(update={"path": place}), not is_on_hub(place) and _is_fairseq(path)
-    settings, tokens, tags = _of_checkpoint(experiment, start) if is_checkpoint else _of_transformers(experiment, start)
+    settings, tokens, tags = (
+        _of_checkpoint(experiment, start) if is_checkpoint else _of_transformers(experiment, start, kept)
+    )
     _refuse_contradictions(experiment, settings)
     for key, corpus in experiment.data.corpora.items():
         if corpus.tag and corpus.tag not in tags:
@@ -109,7 +153,7 @@ def _transformers_folder(place: str, experiment: Experiment) -> Path:
     return folder
 
 
-def _of_transformers(experiment: Experiment, start: Start) -> tuple[Settings, list[str | None], list[str]]:
+def _of_transformers(experiment: Experiment, start: Start, kept: Tokens) -> tuple[Settings, Tokens, list[str]]:
     folder, data = _transformers_folder(start.path, experiment), experiment.data
     config = architectures.configuration(folder)
     architecture = architectures.architecture_of(config)
@@ -119,10 +163,10 @@ def _of_transformers(experiment: Experiment, start: Start) -> tuple[Settings, li
     settings |= {"bpe.model": "sentencepiece", "bpe.merges": config.get("vocab_size")}
     settings["bpe.vocabulary"] = "separate" if (folder / "target_vocab.json").exists() else "joint"
     tags = tags_in(read_json(folder / "vocab.json")) if (folder / "vocab.json").exists() else []
-    return settings, language_tokens(folder, (data.source, data.target), start.languages), tags
+    return settings, language_tokens(folder, (data.source, data.target), start.languages, kept), tags
 
 
-def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, list[str | None] | None, list[str]]:
+def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, Tokens | None, list[str]]:
     languages = experiment.data.source, experiment.data.target
     files = checkpoint_files(start, languages)
     form, architecture = files.form, files.architecture

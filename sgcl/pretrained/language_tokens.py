@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,10 @@ _SCRIPT = re.compile(r"[-_]([a-z]{4})(?![a-z])")
 _VARIETIES = {"pob": "pt-BR"}
 
 
-def language_tokens(folder: Path, languages: tuple[str, str], given: list[str | None] | None) -> list[str | None]:
-    """The tokens for the source and the target language. If they are `given`, they are only checked."""
+def language_tokens(
+    folder: Path, languages: tuple[str, str], given: list[str | None] | None, kept: Container = ()
+) -> list[str | None]:
+    """The tokens for the source and target language. `given` ones are only checked, and `kept` ones win if they fit."""
     tokenizer = read_json(path) if (path := folder / _LISTS[0]).exists() else {}
     is_marian = (folder / "source.spm").exists()
     known = _found(folder, ("vocab.json",), _OF_TARGET) if is_marian else _found(folder, _LISTS, _OF_BOTH_SIDES)
@@ -42,8 +45,8 @@ def language_tokens(folder: Path, languages: tuple[str, str], given: list[str | 
             raise UserError("a Marian model has no token for its source, so the first of its `languages` is `null`")
         return given
     if known and not is_marian:
-        return [_token_for(language, known) for language in languages]
-    target = _token_for(languages[1], known) if known else None
+        return [_token_for(language, known, kept) for language in languages]
+    target = _token_for(languages[1], known, kept) if known else None
     declared = [tokenizer.get("source_lang"), None if known else tokenizer.get("target_lang")]
     require_languages(
         declared, languages, f"To use it all the same, set its `languages: {json.dumps([None, target])}`."
@@ -70,11 +73,11 @@ def _language(code: str) -> str:
     return {"nb": "no"}.get(primary := primary_code(code), primary)
 
 
-def _token_for(language: str, known: list[str]) -> str:
+def _token_for(language: str, known: list[str], kept: Container) -> str:
     if not (fitting := _fitting(language, known)):
         hint = _hint(language, known)
         raise UserError(f"the model lacks the language '{language}'.{hint} Name a token in its setting `languages`.")
-    return fitting[0]
+    return next((token for token in fitting if token in kept), fitting[0])
 
 
 def _code(token: str) -> str:

@@ -10,6 +10,7 @@ import pytest
 
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
+from sgcl.corpus.subwords.pieces import joined_pieces
 from sgcl.pretrained.language_tokens import language_tokens
 from sgcl.runtime.model_environment import process_variables
 from tests.forked import planned_rules, selection, sgcl
@@ -331,12 +332,15 @@ def test_languages_are_found_however_they_are_written(folder):
     assert language_tokens(folder / "models/m2m", ("nb", "fil"), None) == ["__no__", "__tl__"]
 
 
-def test_marks_that_a_start_lacks_are_made_plain_in_the_targets_and_named(folder):
-    for name, line in {"b.en": "the – cat.", "b.de": "die – Katze Ж."}.items():
-        (folder / name).write_text("".join(f"{line[:-1]}{' a' * number}.\n" for number in range(20)))
+def test_marks_that_a_start_lacks_are_made_plain_and_other_pairs_dropped_and_counted(folder):
+    words = [f"{first} {second}" for first in list(WORDS)[:6] for second in list(WORDS)[:10]]
+    (folder / "b.en").write_text("".join(f"the – {one}.\n" for one in words))
+    (folder / "b.de").write_text("".join(f"{one} a–b{' Ж' * (number % 2)}.\n" for number, one in enumerate(words)))
     options = ["--set", "data.train={source: b.en, target: b.de}", *OPTIONS]
     output = sgcl("run", experiment(folder, "marks", "models/marian"), "data", *options, cwd=folder)
-    assert re.search("lose or change: .*Ж", output)
-    pair = next(read_pairs(folder / "results/marks/bpe/train.pairs"))
-    assert "<unk>" in pair.source and "-" in pair.target
+    pairs = list(read_pairs(folder / "results/marks/bpe/train.pairs"))
+    assert all("<unk>" in pair.source and joined_pieces(pair.target).endswith("a-b.") for pair in pairs)
+    assert f"change {len(pairs)} targets: – in {len(pairs)}" in output
+    counts = {row["step"]: int(row["pairs"]) for row in table(folder / "results/marks/cleaning.tsv")}
+    assert counts["unknown_subwords"] > 15 and counts["kept"] == len(pairs) > 15
     assert "experiment's file" in sgcl("run", "results/marks", "--set", "data.target=fr", cwd=folder, status=2)

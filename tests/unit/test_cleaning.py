@@ -62,7 +62,10 @@ def test_sentences_in_their_own_script_are_kept(language, sentence):
 
 def test_subword_rules():
     settings = Cleaning(max_subwords=10, max_subword_ratio=1.5)
-    broken = [broken_by_subwords(lengths, settings) for lengths in [(10, 7), (11, 11), (4, 6), (4, 7)]]
+    broken = [
+        broken_by_subwords(*(["a"] * length for length in lengths), settings)
+        for lengths in [(10, 7), (11, 11), (4, 6), (4, 7)]
+    ]
     assert broken == [None, "subword_length", None, "subword_ratio"]
 
 

@@ -6,12 +6,17 @@ import json
 import huggingface_hub
 import pytest
 from huggingface_hub import constants
+from sentencepiece import SentencePieceTrainer
 
+from sgcl.corpus.subwords.pieces import joined_pieces
+from sgcl.corpus.subwords.pretrained_targets import changed_characters, target_segmenter
 from sgcl.corpus.subwords.sentencepiece_model import learn_model, usable_pieces
 from sgcl.errors import UserError
+from sgcl.plan.planning import make_plan
 from sgcl.pretrained import hub
 from sgcl.pretrained.architectures import require_fitting_vocabulary
 from sgcl.pretrained.language_tokens import language_tokens
+from sgcl.results.provenance import store_provenance
 from tests.model.hub import hub_serving
 
 COMMIT, FILES = "a" * 40, {"config.json": b"{}", "model.safetensors": b"weights"}
@@ -98,3 +103,76 @@ def test_a_marian_vocabulary_may_lack_only_a_few_pieces(tmp_path):
     (tmp_path / "vocab.json").write_text(json.dumps(dict.fromkeys(pieces[::2], 0)))
     with pytest.raises(UserError, match="converted wrongly"):
         require_fitting_vocabulary(tmp_path)
+
+
+def test_a_mark_is_made_plain_just_where_it_is_unknown(tmp_path):
+    """As in OPUS-MT's big models, whose vocabulary has `▁–` and no `–`, and whose text is normalized by NFKC."""
+    with (model := tmp_path / "target.spm").open("wb") as file:
+        text = iter(["von 1914 – 1918 - 5-7 1/2 m2"] * 20)
+        SentencePieceTrainer.train(
+            sentence_iterator=text,
+            model_writer=file,
+            vocab_size=30,
+            hard_vocab_limit=False,
+            user_defined_symbols="▁–",
+            minloglevel=2,
+        )
+    segment = target_segmenter(model, set(usable_pieces(model)) - {"–"})
+    taught = {"1914–1918": "1914-1918", "5–7 – 5": "5-7 – 5", "½": "1/2", "m²": "m2"}
+    assert {sentence: joined_pieces(" ".join(segment(sentence))) for sentence in taught} == taught
+    assert changed_characters("5 m²", segment("5 m²")) == ["²"] and "<unk>" in segment("5 Ж")
+
+
+@pytest.fixture
+def planned(tmp_path):
+    """Plans an experiment beside a Marian model's small files, and notes it as the folder's latest run."""
+    sizes = {f"{side}_{key}": 2 for side in ("encoder", "decoder") for key in ("layers", "ffn_dim", "attention_heads")}
+    config = {"model_type": "marian", "is_encoder_decoder": True, "activation_function": "swish", "d_model": 8}
+    (model := tmp_path / "marian").mkdir()
+    (model / "source.spm").write_bytes(learn_model(["a b"], 1))
+    vocabulary = dict.fromkeys([*usable_pieces(model / "source.spm"), ">>por<<", ">>pob<<"], 0)
+    files = {"config.json": json.dumps(config | sizes | {"vocab_size": 9}), "vocab.json": json.dumps(vocabulary)}
+    for name, text in (files | {"model.safetensors": "", "a.tsv": "a\tb\n", "own.pt": ""}).items():
+        (model / name).write_text(text)
+
+    def plan(text, as_released=None):
+        if as_released:
+            provenance = json.loads((path := tmp_path / "e/provenance.json").read_text())
+            as_released(provenance["settings"])
+            path.write_text(json.dumps(provenance | {"setters": None}))
+        (file := tmp_path / "e.yaml").write_text(
+            f"data: {{source: en, target: pt-BR, train: {{file: marian/a.tsv}}}}\n{text}"
+        )
+        made = make_plan([file], [("results", str(tmp_path))])
+        store_provenance(made.folder, made.experiment, made.checksums, made.origins, made.setters)
+        return made
+
+    return plan
+
+
+def test_a_start_has_the_defaults_of_a_fine_tuning(planned):
+    training = planned("model: {start_from: ./marian}\ntraining: {steps: 77}").experiment.training
+    assert (training.learning_rate, training.decay, training.steps) == (5e-5, "linear", 77)
+
+
+def test_a_folder_keeps_the_rate_and_the_token_that_it_was_made_with(planned):
+    def as_released(settings):
+        settings["training"]["learning_rate"], settings["model"]["start_from"]["languages"] = 5e-4, [None, ">>por<<"]
+
+    text = "model: {start_from: ./marian}"
+    assert planned(text).experiment.model.start_from.languages == [None, ">>pob<<"]
+    for experiment in (planned(text, as_released).experiment, planned(text).experiment):
+        assert (experiment.training.learning_rate, experiment.model.start_from.languages[1]) == (5e-4, ">>por<<")
+
+
+@pytest.mark.parametrize(("merge", "is_reversible"), [("t h", False), ("￭ .</w>", True)])
+def test_a_guide_reads_the_text_that_its_codes_were_learnt_from(planned, tmp_path, merge, is_reversible):
+    (tmp_path / "codes").write_text(f"#version: 0.2\n{merge}\n")
+    plan = planned("text: {reversible: true}\nguides: {own: {fairseq: marian/own.pt, codes: codes}}")
+    assert (plan.experiment.guides["own"].text or plan.experiment.text).reversible == is_reversible
+
+
+def test_a_folder_cannot_bring_a_trusted_guide_into_the_users_experiment(planned):
+    planned("")
+    guide = {"fairseq": "marian/own.pt", "trusted": True}
+    assert not planned("", lambda settings: settings["guides"].update(theirs=guide)).experiment.guides

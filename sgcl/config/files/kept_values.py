@@ -83,7 +83,9 @@ def kept_values(
             was, is_now = was | origins(before, _dotted(keys[:-1])), is_now | origins(now, _dotted(keys[:-1]))
         follows_the_user = DERIVED in was | is_now and KEPT not in was and keys != ("systems",)
         is_asked_for = follows_the_user or (was | is_now) & {USER, ADOPTED, *[PRESET] * is_other_preset}
-        if not (is_asked_for or _NEVER_KEPT.intersection(keys) or _names_a_file(old)):
+        # A whole entry, such as a guide, may hold such a key too.
+        set_keys = {*keys, *(key for inner, value in _leaves(old) if value for key in inner)}
+        if not (is_asked_for or set_keys & _NEVER_KEPT or _names_a_file(old)):
             yield keys, old, new
 
 

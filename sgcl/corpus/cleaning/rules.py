@@ -14,6 +14,7 @@ from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.cleaning.overlap import Sentences, wording
 from sgcl.corpus.cleaning.warnings import EXAMPLES
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows
+from sgcl.corpus.subwords.pieces import UNKNOWN
 from sgcl.corpus.tokenization.tokenizer import count_reversible_words, tokenizer
 from sgcl.errors import UserError
 from sgcl.languages import is_chinese, lacks_word_breaks
@@ -27,6 +28,8 @@ WORD_RULES = (
 # These are listed among the counts only where they are on, so that stored counts keep their form.
 _LATER_RULES = ("placeholders", "markup")
 SUBWORD_RULES = ("subword_length", "subword_ratio")
+# Only the vocabulary of a pretrained model can lack a part of a target.
+UNKNOWN_RULE = "unknown_subwords"
 _ADDRESS = re.compile(r"https?://|\bwww\.\w|\w@\w[\w-]{0,62}\.[a-z]{2}", re.IGNORECASE)
 # A side with more characters than this for each allowed word is too long without being tokenized.
 _CHARACTERS_PER_WORD_AT_MOST = 40
@@ -167,10 +170,14 @@ def sample_of(corpus: Path, rows: int) -> list[Pair]:
     return [parse_pair(row) for index, row in enumerate(read_rows(corpus)) if index in wanted]
 
 
-def broken_by_subwords(lengths: tuple[int, int], settings: Cleaning) -> str | None:
-    if max(lengths) > settings.max_subwords:
+def broken_by_subwords(
+    source: list[str], target: list[str], settings: Cleaning, is_pretrained: bool = False
+) -> str | None:
+    if max(lengths := (len(source), len(target))) > settings.max_subwords:
         return "subword_length"
-    return "subword_ratio" if _exceeds_ratio(lengths, settings.max_subword_ratio) else None
+    if _exceeds_ratio(lengths, settings.max_subword_ratio):
+        return "subword_ratio"
+    return UNKNOWN_RULE if is_pretrained and UNKNOWN in target else None
 
 
 def require_pairs(read: int, drops: dict[str, int]) -> None:

@@ -18,6 +18,7 @@ _ADVICE = {
     "duplicates": "To train on a corpus more often, list it once and give it a `weight`.",
     "subword_length": "See `cleaning.max_subwords`.",
     "subword_ratio": "See `cleaning.max_subword_ratio`.",
+    "unknown_subwords": "The model of `model.start_from` cannot write a character of their targets.",
 }
 
 

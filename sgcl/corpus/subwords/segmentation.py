@@ -9,6 +9,7 @@ from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
 from sgcl.corpus.subwords import subword_nmt_model
 from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.pieces import UNKNOWN, WORD_START, joined_pieces
+from sgcl.corpus.subwords.pretrained_targets import target_segmenter
 from sgcl.corpus.subwords.unknown_subwords import split_unknown
 from sgcl.corpus.subwords.vocabulary import count_tokens
 from sgcl.corpus.tokenization.markers import JOINER, MARKER, joined
@@ -18,7 +19,6 @@ from sgcl.errors import UserError
 
 # SentencePiece learns from an even sample of a larger corpus.
 MOST_SAMPLED_PAIRS = 1_000_000
-_PLAIN_MARKS = dict.fromkeys("‘’‚‹›", "'") | dict.fromkeys("“”„«»", '"') | dict.fromkeys("–—", "-") | {"…": "..."}
 _SENTENCE_ENDS = {".", "!", "?", "。", "！", "？"}
 _MORE_SENTENCE_ENDS = {*_SENTENCE_ENDS, "।", "؟", "።", "།"}
 _REVERSIBLE_SENTENCE_ENDS = {mark + end for end in _MORE_SENTENCE_ENDS for mark in ("", JOINER, WORD_START)}
@@ -55,11 +55,12 @@ def segmenters(codes: list[Path], text: Text, dictionaries: list[Path]) -> list[
     """A segmenter for each side of the training pairs. `dictionaries` is empty unless a pretrained model has them."""
     known = [read_dictionary(dictionaries[side]) if dictionaries else None for side in (0, 1)]
     source, target = (segmenter(model, text, dictionary) for model, dictionary in zip(codes, known, strict=True))
-    if not (text.pieces and dictionaries):
+    if (dictionary := known[1]) is None:
         return [source, target]
-    # Many models never saw typographic marks. As unknown subwords, they would teach a model to leave them out.
-    plain = str.maketrans({mark: simple for mark, simple in _PLAIN_MARKS.items() if UNKNOWN in target(mark)})
-    return [source, lambda words: target(words.translate(plain))]
+    if text.pieces:
+        cut = target_segmenter(codes[1], dictionary)
+        return [source, lambda words: cut(joined(words, text.tokenize))]
+    return [source, lambda words: [one if one in dictionary else UNKNOWN for one in target(words)]]
 
 
 def join_subwords(subwords: str) -> list[str]:

@@ -131,6 +131,7 @@ def _preparing(plan: Plan) -> Iterator[Job]:
     yield Job(
         name="segment/train",
         step="text.segment_corpus",
+        revision=2 if given else 1,
         settings={"cleaning": {key: value for key, value in cleaning.items() if key in _AFTER_BPE}, **reversible},
         options=plain,
         inputs={"corpus": layout.tokenized("train"), "counts": _DROPS, "codes": codes, **given},

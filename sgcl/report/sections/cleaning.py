@@ -30,6 +30,7 @@ _RULES = {
     "duplicates": "Repeats an earlier pair",
     "subword_length": "Too many subwords",
     "subword_ratio": "The sides differ too much in subwords",
+    "unknown_subwords": "The pretrained model cannot write the target",
     "kept": "Trained on",
 }
 _COLUMNS = [

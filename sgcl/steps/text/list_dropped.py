@@ -56,8 +56,9 @@ def main(
         pair, rules = parse_pair(row), list[str]()
         for found in cleaner.verdicts(pair):
             if isinstance(found, Pair):
-                lengths = len(segment_source(found.source)), len(segment_target(found.target))
-                return pair, rules, fingerprint(found), list(filter(None, [broken_by_subwords(lengths, strict)]))
+                sides = segment_source(found.source), segment_target(found.target)
+                rule = broken_by_subwords(*sides, strict, bool(dictionaries))
+                return pair, rules, fingerprint(found), [rule] if rule else []
             rules.append(found)
             if found not in off:
                 break
