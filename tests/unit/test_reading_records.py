@@ -85,12 +85,15 @@ def test_tmx_with_two_variants_of_a_language_needs_a_choice(tmp_path):
 
 def test_tmx_encodings(tmp_path):
     def declared(encoding):
-        return tmx(unit(en="a", zh="一"), prolog=f'<?xml version="1.0" encoding="{encoding}"?>').encode(encoding)
+        return tmx(unit(en="a", zh="中"), prolog=f'<?xml version="1.0" encoding="{encoding}"?>').encode(encoding)
 
-    assert read(tmp_path / "a.tmx", declared("UTF-16")) == [Pair(1, "a", "一")]
-    assert read(tmp_path / "a.tmx", declared("GB18030"), encoding="gb18030") == [Pair(1, "a", "一")]
+    assert read(tmp_path / "a.tmx", declared("UTF-16")) == [Pair(1, "a", "中")]
+    assert read(tmp_path / "a.tmx", declared("GB18030"), encoding="gb18030") == [Pair(1, "a", "中")]
+    assert read(tmp_path / "a.tmx", declared("GB18030")) == [Pair(1, "a", "中")]
+    mislabelled = declared("GB18030").replace(b"GB18030", b"UTF-8")
+    assert read(tmp_path / "a.tmx", mislabelled, encoding="gb18030") == [Pair(1, "a", "中")]
     with pytest.raises(UserError, match="`encoding`"):
-        read(tmp_path / "a.tmx", declared("GB18030"))
+        read(tmp_path / "a.tmx", mislabelled)
 
 
 def test_tmx_never_reads_another_file(tmp_path):
@@ -98,7 +101,7 @@ def test_tmx_never_reads_another_file(tmp_path):
     other.write_text("not a DTD, and not for the corpus")
     prolog = f'<!DOCTYPE tmx SYSTEM "{other.as_uri()}" [<!ENTITY other SYSTEM "{other.as_uri()}">]>'
     assert read(tmp_path / "a.tmx", tmx(unit(en="a", zh="b"), prolog=prolog)) == [Pair(1, "a", "b")]
-    with pytest.raises(UserError, match=r"line 2: .*undefined entity"):
+    with pytest.raises(UserError, match=r"line 2: .*'other' not defined"):
         read(tmp_path / "a.tmx", tmx(unit(en="&other;", zh="b"), prolog=prolog))
 
 

@@ -19,7 +19,7 @@ from sgcl.errors import UserError, one_line
 from sgcl.languages import primary_code
 
 log = logging.getLogger(__name__)
-_LINES_AT_ONCE = 10_000
+_LINES_AT_ONCE, MAX_LINES_IN_ENTRY = 10_000, 10_000
 _STRING = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"')
 _STRING_LINE = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\]|)((?:\s*{_STRING.pattern})+)")
 # An escaped backslash is matched too, so that the digits after it are left alone.
@@ -116,6 +116,8 @@ def _po_messages(file: InputFile, encoding: str) -> Iterator[tuple[int, Any]]:
         if len(batch) > _LINES_AT_ONCE and latest.startswith("msgstr") and keyword in ("#,", "msgctxt", "msgid"):
             yield from _parsed(file, batch)
             batch = {}
+        elif len(batch) > _LINES_AT_ONCE + MAX_LINES_IN_ENTRY:
+            raise file.error(number, f"the entry is longer than the limit of {MAX_LINES_IN_ENTRY:,} lines.")
         latest, batch[number] = keyword or latest, f"{keyword} {text}"
     yield from _parsed(file, batch)
 

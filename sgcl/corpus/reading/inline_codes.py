@@ -4,12 +4,11 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count
-from xml.etree.ElementTree import Element
 
 import regex
 
 from sgcl.corpus.reading.lines import field_text
-from sgcl.corpus.reading.xml_units import attribute
+from sgcl.corpus.reading.xml_units import Element, attribute
 from sgcl.languages import UNSPACED_SCRIPTS
 
 _STANDALONE_CODES = {"ph", "x", "ut"}

@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
 
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.entries import PLACEHOLDER
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.inline_codes import segment_texts
 from sgcl.corpus.reading.names import AmbiguousName, find_names, missing_names
-from sgcl.corpus.reading.xml_units import read_units
+from sgcl.corpus.reading.xml_units import Element, attribute, read_units
 from sgcl.errors import UserError
-
-_XML_LANG = "http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_tmx(file: InputFile, encoding: str, wanted: tuple[str, ...], skipped: Counter[str]) -> Iterator[Pair]:
@@ -20,14 +17,13 @@ def read_tmx(file: InputFile, encoding: str, wanted: tuple[str, ...], skipped: C
     never_seen = set(wanted)
     for number, unit in enumerate(read_units(file, encoding, {"tu"}), 1):
         variants: dict[str, Element] = {}
-        for variant in unit.element.findall("tuv"):
-            # TMX before 1.3 has `lang`.
-            variants.setdefault(variant.get(_XML_LANG) or variant.get("lang", ""), variant)
+        for variant in unit.findall("tuv"):
+            variants.setdefault(attribute(variant, "lang"), variant)
         languages = tuple(variants)
         try:
             positions = find_names(wanted, languages)
         except AmbiguousName as problem:
-            raise file.error(unit.line, f"unit {number}: {problem}") from None
+            raise file.error(unit.sourceline, f"unit {number}: {problem}") from None
         if never_seen:
             languages_seen.update(languages)
             never_seen -= {name for name, at in zip(wanted, positions, strict=True) if at is not None}

@@ -10,7 +10,7 @@ from sgcl.corpus.reading.entries import UNTRANSLATED
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.names import listing, same_language
 from sgcl.corpus.reading.sgml import Segment
-from sgcl.corpus.reading.xml_units import Unit, read_units, root_tag
+from sgcl.corpus.reading.xml_units import Element, read_units, root_tag
 from sgcl.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def read_wmt_side(file: InputFile, encoding: str, language: str) -> Iterator[Seg
         log.warning(f"{file} is read as '{language}', but says that its text is in '{first.language}'.")
     for document, texts in _documents(file, encoding):
         for key, text in next((texts[version] for version in fitting if version in texts), {}).items():
-            yield Segment(document.line, document.element.get("id", ""), key, text)
+            yield Segment(document.sourceline, document.get("id", ""), key, text)
 
 
 def _versions(file: InputFile, encoding: str) -> list[_Version]:
@@ -85,18 +85,18 @@ def _named(file: InputFile, name: str, choices: list[_Version], every: list[_Ver
     )
 
 
-def _documents(file: InputFile, encoding: str) -> Iterator[tuple[Unit, dict[_Version, dict[str, str]]]]:
+def _documents(file: InputFile, encoding: str) -> Iterator[tuple[Element, dict[_Version, dict[str, str]]]]:
     """Each document with the texts of its versions, by segment id. Test suites are no part of the test set."""
     for document in read_units(file, encoding, {"doc"}):
-        if "testsuite" in document.element.attrib:
+        if "testsuite" in document.attrib:
             continue
         texts: dict[_Version, dict[str, str]] = {}
-        for side in (*document.element.iter("src"), *document.element.iter("ref")):
+        for side in (*document.iter("src"), *document.iter("ref")):
             version = _Version(side.tag == "ref", side.get("translator", ""), side.get("lang", ""))
             segments = texts.setdefault(version, {})
             for segment in side.iter("seg"):
                 key = segment.get("id", str(len(segments) + 1)).strip()
                 if key in segments:
-                    raise file.error(document.line, f"this document has two segments '{key}' in '{version}'.")
+                    raise file.error(document.sourceline, f"this document has two segments '{key}' in '{version}'.")
                 segments[key] = single_spaced("".join(segment.itertext()))
         yield document, texts

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
 
 from sgcl.corpus.pairs import Pair, single_spaced
 from sgcl.corpus.reading.entries import FUZZY, UNTRANSLATED, Entry, is_reversed
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.inline_codes import segment_texts
-from sgcl.corpus.reading.xml_units import Unit, attribute, read_units
+from sgcl.corpus.reading.xml_units import Element, attribute, read_units
 from sgcl.errors import UserError
 
 _UNTRANSLATED_STATES = {"new", "needs-translation"}
@@ -34,22 +33,22 @@ def read_xliff(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Itera
     # Trados stores what its codes stand for apart: in the header's tags, and in a unit for each locked text.
     originals: dict[str | None, str] = {}
     for unit in read_units(file, encoding, {"trans-unit", "unit", "tag"}):
-        key = unit.element.get("id", "")
-        if unit.element.tag == "tag":
-            originals[key] = unit.element.findtext("ph", "") if unit.ancestors[-1].tag == "tag-defs" else ""
+        key = unit.get("id", "")
+        if unit.tag == "tag":
+            originals[key] = unit.findtext("ph", "")
             continue
         if key.startswith("lockTU_"):
-            originals[key] = "".join(text for side in unit.element.findall("source") for text in side.itertext())
-        for code in unit.element.iter("x") if originals else ():
+            originals[key] = "".join(text for side in unit.findall("source") for text in side.itertext())
+        for code in unit.iter("x") if originals else ():
             code.text = originals.get(code.get("xid") or code.get("id"))
         if (languages := _languages(unit)) != declared:
-            declared, reverse = languages, is_reversed(file, unit.line, wanted, languages, ("source", "target"))
-        segments = _segments_1(unit.element) if unit.element.tag == "trans-unit" else _segments_2(unit.element)
+            declared, reverse = languages, is_reversed(file, unit.sourceline, wanted, languages, ("source", "target"))
+        segments = _segments_1(unit) if unit.tag == "trans-unit" else _segments_2(unit)
         is_translatable = _is_translatable(unit)
         for *sides, status in segments:
             number += 1
             source, target = segment_texts(sides) or ("", "")
-            if attribute(unit.element, "confirmed"):
+            if attribute(unit, "confirmed"):
                 source, target = (single_spaced(_PHRASE_CODE.sub("", text)) for text in (source, target))
             pair = Pair(number, target, source) if reverse else Pair(number, source, target)
             yield Entry(pair, status if is_translatable else UNTRANSLATED)
@@ -57,19 +56,19 @@ def read_xliff(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Itera
         raise UserError(f"{file} is not XLIFF, or is empty: it has no <trans-unit>, and no <unit> with a <segment>.")
 
 
-def _languages(unit: Unit) -> tuple[str, str]:
-    for ancestor in unit.ancestors:
+def _languages(unit: Element) -> tuple[str, str]:
+    for ancestor in reversed(list(unit.iterancestors())):
         source = ancestor.get("srcLang") or ancestor.get("source-language", "")
         target = ancestor.get("trgLang") or ancestor.get("target-language", "")
         if source or target:
-            return source.strip(), target.strip() or attribute(unit.element.find("target"), "lang")
+            return source.strip(), target.strip() or attribute(unit.find("target"), "lang")
     return "", ""
 
 
-def _is_translatable(unit: Unit) -> bool:
+def _is_translatable(unit: Element) -> bool:
     """The innermost `translate` attribute decides."""
-    answers = [answer for element in (*unit.ancestors, unit.element) if (answer := element.get("translate"))]
-    return answers[-1:] != ["no"] and unit.element.get("restype") != "x-gettext-domain-header"
+    answers = [answer for element in (unit, *unit.iterancestors()) if (answer := element.get("translate"))]
+    return answers[:1] != ["no"] and unit.get("restype") != "x-gettext-domain-header"
 
 
 def _segments_1(unit: Element) -> Iterator[_Segment]:

@@ -28,7 +28,7 @@ from sgcl.wording import counted
 log = logging.getLogger(__name__)
 # The sample has the first lines of each file, and then one pair in so many.
 _SAMPLE_FIRST_LINES, _SAMPLE_EVERY = 500, 1000
-_SLIPPED_SHARE_TO_STOP = 0.01
+_SHORTEST_SLIP, _SLIPPED_SHARE_TO_STOP = 20, 0.01
 
 
 def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False) -> None:
@@ -68,6 +68,8 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
 
 
 def _check_steps(slips: list[Slip], lines: Sequence[int], name_line: Callable[[int], str], may_stop: bool) -> None:
+    # A short stretch may fit a far offset by chance.
+    slips = [slip for slip in slips if slip.last - slip.first >= _SHORTEST_SLIP + 2 * abs(slip.offset)]
     if slipped := sum(slip.last + 1 - slip.first for slip in slips):
         longest = max(slips, key=lambda slip: slip.last - slip.first)
         direction = "below" if longest.offset > 0 else "above"
