@@ -13,7 +13,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.pairs import Pair, single_spaced, write_pairs
+from sgcl.corpus.pairs import Pair, composed, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords.segmentation import learn_models, plain_text_writer, segmenter
 from sgcl.corpus.tokenization.tokenizer import tokenizer
@@ -21,9 +21,9 @@ from sgcl.metrics.scorer import Scorer
 
 MERGES = 1000
 SETTINGS = {
+    "Moses": (Text(reversible=False), Bpe(merges=MERGES)),
     "Default": (Text(), Bpe(merges=MERGES)),
-    "Reversible": (Text(reversible=True), Bpe(merges=MERGES)),
-    "SentencePiece": (Text(reversible=True, pieces=True), Bpe(merges=MERGES, model="sentencepiece")),
+    "SentencePiece": (Text(pieces=True), Bpe(merges=MERGES, model="sentencepiece")),
 }
 
 
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     rows = []
     for path in sorted(parser.parse_args().folder.glob("*.txt")):
-        language, lines = path.stem, list(map(single_spaced, read_lines(path)))
+        language, lines = path.stem, [composed(single_spaced(line)) for line in read_lines(path)]
         references = [(line,) for line in lines]
         rows.append([f"`{language}`"])
         for settings in SETTINGS.values():

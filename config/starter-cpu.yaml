@@ -1,6 +1,5 @@
 # A starting point for some tens of thousands of pairs on two CPU cores. It has no corpus: extend it, and give `data`.
 # The recipe was tuned on the validation set of Multi30k English to German. See docs/reference/presets.md.
-text: {reversible: true}
 bpe: {merges: 4000}
 model: {layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0, pre_norm: true}
 training:

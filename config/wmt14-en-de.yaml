@@ -1,8 +1,8 @@
 # WMT14 English to German as in Zhou et al. 2021: 4.5M pairs, Transformer Base, four GPUs.
 name: wmt14-en-de
 systems: [vanilla, fixed, dynamic]   # add `mert` to tune their combination
-# The paper gives no cleaning rules for this pair. These are the ones of fairseq's recipe.
-text: {normalize_punctuation: true, split_hyphens: true}
+# The paper gives no cleaning rules for this pair. These, and Moses' tokens, are those of fairseq's recipe.
+text: {reversible: false, compose_accents: false, normalize_punctuation: true, split_hyphens: true}
 cleaning: {copies: false, duplicates: false, max_ratio: null, max_subwords: 250, max_subword_ratio: 1.5}
 bpe: {merges: 32000, vocabulary: joint}
 model: {layers: 6, width: 512, feed_forward: 2048, heads: 8, dropout: 0.2}

@@ -72,9 +72,10 @@ class Experiment(Sections):
         if self.text.pieces and self.bpe.model != "sentencepiece":
             raise refusal("text.pieces", "follows the subword model. Set `bpe.model: sentencepiece` in its place.")
         sets = ["valid", *self.data.test_sets]
-        for name in self.cleaning.drop_overlap:
-            if name not in sets:
-                raise refusal("cleaning.drop_overlap", f"there is no set '{name}'.{suggestion(name, sets)}")
+        for key in ("drop_overlap", "keep_overlap"):
+            for name in getattr(self.cleaning, key):
+                if name not in sets:
+                    raise refusal(f"cleaning.{key}", f"there is no set '{name}'.{suggestion(name, sets)}")
         if self.noise and self.data.synthetic:
             raise refusal("noise", "a synthetic corpus has `data.synthetic.misaligned` for this")
         if self.noise and (not self.data.valid or self.data.held_out_test_pairs):

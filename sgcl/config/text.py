@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
-from sgcl.config.section import Name, OneOrMore, Section, refusal
+from sgcl.config.section import Name, OneOrMore, Section, Share, refusal
 
 SubwordModel = Literal["subword-nmt", "sentencepiece"]
 Ratio = Annotated[float, Field(ge=1)]
@@ -23,8 +23,12 @@ class Text(Section):
     """Moses' punctuation normalisation, before tokenizing."""
     split_hyphens: bool = False
     """Split hyphenated words, as Moses' aggressive mode does."""
-    reversible: bool = False
+    reversible: bool = True
     """Record where there was no space, so that translations are joined without guessing."""
+    no_break_spaces: bool = True
+    """Keep no-break and other typographic spaces. Only a model with reversible text can write them."""
+    compose_accents: bool = True
+    """Give the model an accent that is stored apart from its letter as one character with it (Unicode NFC)."""
     remove_chinese_spaces: bool = False
     """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
     pieces: bool = False
@@ -54,8 +58,14 @@ class Cleaning(Section):
     """Drop a pair with a side that py3langid finds 100 times likelier to be in another language."""
     duplicates: bool = True
     """Keep only the first of identical pairs."""
+    leaks: bool = True
+    """Drop a pair that shares a sentence with a validation or test set. If `false`, such sentences are not scored."""
+    max_leaks: Share = 0.25
+    """Stop if those sets would take more than this share of the pairs out of training."""
     drop_overlap: Annotated[list[Name], OneOrMore] = []
-    """Drop a pair that shares a sentence with one of these sets: `valid`, or a test set's name."""
+    """Sets that came after the training began, whose sentences are dropped even though that retrains the models."""
+    keep_overlap: Annotated[list[Name], OneOrMore] = []
+    """Sets whose sentences stay in training. Only their other sentences are scored."""
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)] = 250
     """Drop a pair with a side of more subwords. Longer validation and test sentences are translated in parts."""
     max_subword_ratio: Ratio | None = None
@@ -65,7 +75,7 @@ class Cleaning(Section):
     def rules_off(self) -> list[str]:
         """By their names in `cleaning.tsv`."""
         switches = {
-            "overlap": self.drop_overlap,
+            "overlap": self.leaks or self.drop_overlap,
             **{rule: getattr(self, rule) for rule in ("empty", "placeholders", "markup", "copies", "addresses")},
             "ratio": self.max_ratio,
             "script": self.min_script_share,
@@ -76,7 +86,9 @@ class Cleaning(Section):
         return [rule for rule, is_on in switches.items() if not is_on]
 
     @model_validator(mode="after")
-    def _leaves_a_length(self) -> "Cleaning":
+    def _makes_sense(self) -> "Cleaning":
+        for name in set(self.keep_overlap) & set(self.drop_overlap):
+            raise refusal("keep_overlap", f"'{name}' is in `drop_overlap` too. List it in one of them.")
         if self.min_words > self.max_words:
             raise refusal("min_words", f"is above `max_words` ({self.max_words}), which drops every pair")
         return self
@@ -88,4 +100,4 @@ class Bpe(Section):
     vocabulary: Literal["joint", "separate"] = "joint"
     """`joint` also shares the embeddings of both languages. Use `separate` for different scripts."""
     model: SubwordModel = "subword-nmt"
-    """`sentencepiece` learns from raw text, spells unseen characters in bytes, and turns on `text.reversible`."""
+    """`sentencepiece` learns from raw text, and spells unseen characters in bytes."""

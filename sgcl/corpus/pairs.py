@@ -99,5 +99,9 @@ def read_pairs(path: Path) -> Iterator[Pair]:
     return map(parse_pair, read_rows(path))
 
 
+def pairs_in(paths: Iterable[Path]) -> list[Pair]:
+    return [pair for path in paths for pair in read_pairs(path)]
+
+
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
     write_lines(path, map(format_pair, pairs))

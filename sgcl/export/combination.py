@@ -7,11 +7,9 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.mert import Feature, Mert
-from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.errors import UserError
 from sgcl.export.model import COMBINATION, Card, copy_text_files, exported_text_files, write_card
 from sgcl.export.scores import scored
-from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.runtime.atomic import atomic_write, read_json, write_json
 from sgcl.translate.engine import Engine, Translate
@@ -43,11 +41,10 @@ def export_combination(run: FinishedRun, which: Run, engine: Engine, target: Pat
         weights=read_json(run.folder / which.outcome)["weights"],
     )
     # The folder translates as the workflow did, so nothing is decoded again.
-    sets = {name: (layout.corpus(name), which.translation(name)) for name in run.plan.sets}
     scores = {
-        name: scored([*read_rows(run.folder / lines)], [*read_pairs(run.folder / corpus)], model.text.form)
-        for name, (corpus, lines) in sets.items()
-        if all(map(run.freshness.is_fresh, (corpus, lines, which.outcome)))
+        name: scored(one.lines_of(run.folder / which.translation(name)), one.pairs, model.text.form)
+        for name in run.plan.sets
+        if (one := run.scored_set(name)) and all(map(run.freshness.is_fresh, (which.translation(name), which.outcome)))
     }
     with atomic_write(target) as folder:
         copy_text_files(model, folder)

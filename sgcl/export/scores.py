@@ -8,7 +8,6 @@ from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.corpus.subwords.tags import tag_of_line, tagged
 from sgcl.corpus.text_form import TextForm
 from sgcl.metrics.scorer import Scorer
-from sgcl.results import layout
 from sgcl.translate.engine import Engine
 from sgcl.translate.finished_model import FinishedModel
 from sgcl.translate.finished_run import FinishedRun
@@ -46,10 +45,10 @@ def scorable_sets(run: FinishedRun, model: FinishedModel, encode: Callable[[str]
     data, form, known_tags = run.experiment.data, model.text.form, model.text.tags()
     sets = {}
     for name in data.test_sets if (data.source, data.target) == (form.source, form.target) else []:
-        if run.freshness.is_fresh(layout.corpus(name)):
+        if scored_set := run.scored_set(name):
             tags, inputs = run.plan.tags(name)
             origins = run.folder / inputs["origins"] if inputs else None
             tag_of = tag_of_line([tag if tag in known_tags else None for tag in tags], origins)
-            pairs = read_pairs(run.folder / layout.corpus(name))
+            pairs = scored_set.pairs
             sets[name] = [pair._replace(source=tagged(encode(pair.source), tag_of(pair.line))) for pair in pairs]
     return sets

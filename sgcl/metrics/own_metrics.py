@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.errors import UserError
-from sgcl.metrics.significance import paired_bootstrap_of_means
 
 
 def own_scores(
@@ -52,10 +51,3 @@ def _score(line: bytes, place: str, number: int) -> float:
     except ValueError:
         pass
     raise UserError(f"{place}, line {number} of its output: {text[:60]!r} is not a finite number with a decimal point")
-
-
-def own_columns(metric: str, scores: Path, baseline: Path | None) -> dict[str, float | None]:
-    """The mean and its p-value, for a row of `summary.tsv`. Each file has a score for each sentence."""
-    own = np.loadtxt(scores, ndmin=1)
-    p_value = paired_bootstrap_of_means(np.loadtxt(baseline, ndmin=1), own) if baseline else None
-    return {metric: float(own.mean()), f"p_{metric}": p_value}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sgcl.config.text import Text
+from sgcl.corpus.pairs import composed, single_spaced
 from sgcl.corpus.tokenization.text_revisions import language_rules
 from sgcl.corpus.tokenization.tokenizer import detokenizer, tokenizer
 from sgcl.metrics.scorer import Scorer
@@ -18,7 +19,7 @@ _EXACT_SETTINGS = {"reversible": True, "normalize_punctuation": False, "remove_c
 class RoundTrip(NamedTuple):
     bleu: float
     exact: float
-    """The share of the sentences that come back as they were."""
+    """The share of the sentences that come back as they were, apart from doubled spaces and how accents are stored."""
     warning: str | None
 
 
@@ -31,8 +32,9 @@ def round_trip(
     scorer, alone = Scorer(language, text.lowercase), [(reference,) for reference in references]
     # References of under four words score 0 even against themselves.
     bleu, ceiling = scorer.bleu(returned, alone), scorer.bleu(references, alone)
-    expected = map(language_rules(language).lower, references) if text.lowercase else references
-    exact = sum(map(str.__eq__, returned, expected)) / len(references)
+    expected = [composed(single_spaced(reference)) for reference in references]
+    expected = list(map(language_rules(language).lower, expected)) if text.lowercase else expected
+    exact = sum(map(str.__eq__, map(composed, returned), expected)) / len(references)
     if ceiling - bleu > _TOLERATED_LOSS:
         loss = f"a perfect model would score only {bleu:.1f} BLEU on the validation set"
     elif exact < _LEAST_EXACT_SHARE and scorer.tokenizer == "char":
@@ -40,7 +42,7 @@ def round_trip(
     else:
         return RoundTrip(bleu, exact, None)
     if through:
-        lost = Counter("".join(references)) - Counter("".join(returned))
+        lost = Counter("".join(expected)) - Counter("".join(returned))
         shown = " ".join(character for character, _ in lost.most_common(10))
         return RoundTrip(bleu, exact, f"{loss}, since the subwords of `model.start_from` lose or change: {shown}")
     mends = [

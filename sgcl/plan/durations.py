@@ -25,6 +25,7 @@ _TEXT_JOBS = {
     "read_corpus": (0.5, 0.05),
     **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "score_recovery", "score_text"], (0.7, 0.2)),
     **dict.fromkeys(["binarize", "report_overlap"], (0.5, 0.1)),
+    "hold_out": (4.0, 0.1),
     "audit_corpus": (15.0, 0.7),
     "learn_lexicon": (1.0, 2.3),
     "write_report": (7.0, 0.01),

@@ -26,6 +26,8 @@ class Plan(BaseModel):
     """The experiment's file, by its absolute path and as seen from the results folder; or else a preset's name."""
     setters: Setters | None = None
     """Who set each value. A folder of format 1 or 2 does not tell."""
+    protected: dict[str, str] = {}
+    """A digest of each given set as it was when the first training began. A later change to a set retrains nothing."""
 
     @property
     def folder(self) -> Path:
@@ -57,6 +59,22 @@ class Plan(BaseModel):
             HELD_OUT: data.held_out_test_pairs,
         }
         return {name: size for name, size in sizes.items() if size}
+
+    @property
+    def sets_to_protect(self) -> list[str]:
+        """The sets that are not drawn from the training corpus, and whose sentences may leave it."""
+        return [name for name in self.sets if name not in [*self.held_out, *self.experiment.cleaning.keep_overlap]]
+
+    @property
+    def protected_files(self) -> list[str]:
+        """The pairs whose sentences stay out of training, beside those of the held-out sets."""
+        cleaning = self.experiment.cleaning
+        return [layout.PROTECTED] if cleaning.leaks else list(map(layout.corpus, sorted(cleaning.drop_overlap)))
+
+    @property
+    def left_out_of_monolingual(self) -> list[str]:
+        """Beside the validation set."""
+        return sorted({*map(layout.corpus, self.held_out), *self.protected_files})
 
     @property
     def origins_input(self) -> dict[str, str]:
@@ -155,6 +173,7 @@ def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
         checksums=provenance["input_sha256"],
         origins=provenance["experiment_file"],
         setters=provenance["setters"],
+        protected=provenance.get("protected_sets", {}),
     )
     # The folder may have been given any name.
     return plan.model_copy(update={"experiment": plan.experiment.model_copy(update={"name": folder.name})})

@@ -58,7 +58,7 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
     else:
         _refuse_foreign_folder(folder)
         _name_folders_with_this_corpus(plan)
-    return plan
+    return _with_protected_sets(plan, latest_plan(folder) if provenance else None)
 
 
 def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
@@ -75,7 +75,16 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
         raise UserError(f"there is no file {missing[0]}")
     if latest.setters:
         latest.setters.set_by.update(dict.fromkeys(typed_by(overrides, experiment.all_values()), USER))
-    return latest.model_copy(update={"experiment": experiment, "checksums": _checksums(experiment, latest.checksums)})
+    plan = latest.model_copy(update={"experiment": experiment, "checksums": _checksums(experiment, latest.checksums)})
+    return _with_protected_sets(plan, latest)
+
+
+def _with_protected_sets(plan: Plan, latest: Plan | None) -> Plan:
+    has_trained = any((plan.folder / part).exists() for part in (layout.CHECKPOINTS, layout.MODELS))
+    if latest and latest.experiment.cleaning.leaks and has_trained:
+        return plan.model_copy(update={"protected": latest.protected})
+    given = {name: json_digest(plan.content(name)) for name in plan.corpora if name != "train"}
+    return plan.model_copy(update={"protected": given})
 
 
 def _with_kept_values(

@@ -205,7 +205,8 @@ def _shape(architecture: dict[str, Any]) -> Settings:
 
 
 def _text(text: Text) -> Settings:
-    return {f"text.{key}": value for key, value in text}
+    # Any model takes composed accents, and reads a plain space for a kind that it lacks.
+    return {f"text.{key}": value for key, value in text if key not in ("compose_accents", "no_break_spaces")}
 
 
 def _refuse_contradictions(experiment: Experiment, settings: Settings) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 from sgcl.config.systems.sweeps import dotted
 from sgcl.errors import UserError
 from sgcl.metrics.seeds import compare_over_seeds
+from sgcl.metrics.set_notes import is_copy_notable
 from sgcl.plan.plan import Plan
 from sgcl.report.parts import OWN_SCORE, Column, Table
 from sgcl.report.results import Results
@@ -45,6 +46,8 @@ def table_of(plans: list[Plan]) -> Table:
     rows.sort(key=lambda row: test_sets.index(row["test_set"]))
     own_settings = [Column("own_settings", "Unlike its vanilla")] * any(row["own_settings"] for row in rows)
     columns = [Column("results", "Results"), *(Column(key, key) for key in differing), *_SCORES, *own_settings]
+    if any(is_copy_notable(row["copy_bleu_mean"], row["bleu_mean"]) for row in rows):
+        columns.append(Column("copy_bleu_mean", "BLEU of the source", ".2f"))
     metrics = dict.fromkeys(metric for own in results.values() for metric in own.own_metrics)
     columns += [Column(f"{metric}_mean", metric, OWN_SCORE) for metric in metrics]
     note = "BLEU and chrF are means over the seeds. The difference is from the same folder's vanilla."
@@ -62,7 +65,9 @@ def _scores(name: str, results: Results) -> list[dict[Any, Any]]:
     if unfinished := results.unfinished:
         log.warning(f"{name} lacks fresh test scores for {len(unfinished)} model(s), the first {unfinished[0]}")
     summary = results.summary
-    means = summary.groupby(["test_set", "system"])[["chrf", *results.own_metrics]].mean().add_suffix("_mean")
+    means = (
+        summary.groupby(["test_set", "system"])[["chrf", "copy_bleu", *results.own_metrics]].mean().add_suffix("_mean")
+    )
     return [
         row
         | means.to_dict("index")[row["test_set"], row["system"]]

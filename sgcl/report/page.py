@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sgcl.config.mert import DISTILLED
+from sgcl.metrics.set_notes import notes_on_sets
 from sgcl.report import drawing
 from sgcl.report.answer import answer
 from sgcl.report.parts import Chart, Table
@@ -78,7 +79,7 @@ def _notices(results: Results) -> list[str]:
 
 
 def _cautions(results: Results) -> list[str]:
-    cautions = []
+    cautions = list(notes_on_sets(results.summary.to_dict("records")))
     if results.experiment.data.synthetic:
         cautions.append("The corpus is synthetic: these scores say nothing about real languages.")
     for system, keys in results.own_settings.items():

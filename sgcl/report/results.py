@@ -7,16 +7,16 @@ from typing import Any
 import pandas as pd
 
 from sgcl.config.systems.recipes import Recipe
-from sgcl.corpus.pairs import Pair, read_pairs
-from sgcl.metrics.own_metrics import own_columns
+from sgcl.corpus.pairs import Pair
 from sgcl.metrics.scorer import Scorer
-from sgcl.metrics.summary import read_translations, scores_of
+from sgcl.metrics.summary import SCORE_COLUMNS, SET_COLUMNS, ScoredSet
 from sgcl.plan.jobs.evaluation import reported_tables
 from sgcl.plan.ordering import RECOVERY
 from sgcl.plan.plan import Plan
 from sgcl.plan.targets import freshness_of
 from sgcl.results import layout
 from sgcl.results.layout import Run
+from sgcl.results.leaks import leaked_lines
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.records import Record
 from sgcl.results.sweeps import own_settings, read_choice
@@ -119,16 +119,24 @@ class Results:
         return pd.read_csv(path, sep="\t", dtype={"line": "uint32", "score": "float32", "subset": "uint8"})
 
     @cached_property
+    def _sets(self) -> dict[str, ScoredSet]:
+        """No set is scored until it is known which of its sentences were trained on."""
+        return {
+            name: ScoredSet(self.folder / layout.corpus(name), leaked)
+            for name, runs in self.translated.items()
+            if runs and (leaked := leaked_lines(self.folder, name, self.has)) is not None
+        }
+
+    @property
     def test_pairs(self) -> dict[str, list[Pair]]:
-        """The pairs of each test set that has a translation."""
-        paths = {name: layout.corpus(name) for name, runs in self.translated.items() if runs}
-        return {name: list(read_pairs(self.folder / path)) for name, path in paths.items() if self.has(path)}
+        """The scored pairs of each test set that has a translation."""
+        return {name: scored.pairs for name, scored in self._sets.items() if scored.pairs}
 
     def references(self, test_set: str) -> list[tuple[str, ...]]:
         return [pair.references for pair in self.test_pairs[test_set]]
 
     def translation(self, run: Run, test_set: str) -> list[str]:
-        return read_translations(self.folder / run.translation(test_set), len(self.test_pairs[test_set]))
+        return self._sets[test_set].lines_of(self.folder / run.translation(test_set))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -142,11 +150,11 @@ class Results:
                 if vanilla in runs and (row := by_key.get((*run, name))):
                     rows.append(row)
                 elif name in self.test_pairs:
-                    baseline = self.translation(vanilla, name) if vanilla in runs and run != vanilla else None
-                    scores = scores_of(self.scorer, self.translation(run, name), baseline, self.references(name))
+                    baseline = self.folder / vanilla.translation(name) if vanilla in runs and run != vanilla else None
+                    scores = self._sets[name].scores(self.scorer, self.folder / run.translation(name), baseline)
                     rows.append({**run._asdict(), "test_set": name, **scores, **self._own_scores(run, name)})
         own = [column for metric in self.own_metrics for column in (metric, f"p_{metric}")]
-        columns = ["system", "seed", "test_set", "bleu", "chrf", "p_sign", "p_bootstrap", "signature", *own]
+        columns = ["system", "seed", "test_set", *SCORE_COLUMNS, *own, *SET_COLUMNS]
         return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(["p_sign", "p_bootstrap", *own], float))
 
     def _own_scores(self, run: Run, test_set: str) -> dict[str, float | None]:
@@ -154,7 +162,7 @@ class Results:
         for metric in self.own_metrics:
             own, vanilla = (one.sentence_scores(test_set, metric) for one in (run, Run("vanilla", run.seed)))
             baseline = self.folder / vanilla if own != vanilla and self.has(vanilla) else None
-            found |= own_columns(metric, self.folder / own, baseline) if self.has(own) else {}
+            found |= self._sets[test_set].own_scores(metric, self.folder / own, baseline) if self.has(own) else {}
         return found
 
     def fingerprint(self) -> str:

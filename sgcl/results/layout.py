@@ -18,6 +18,7 @@ REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"
 AUDIT_PAGE, AUDIT_SHARES, VERDICTS, DROPPED = "audit.html", "audit/shares.tsv", "audit/verdicts.npy", "dropped.tsv"
 # The untouched model of `model.start_from`.
 START, START_WEIGHTS = "pretrained", "pretrained/weights"
+PROTECTED, OVERLAP, OVERLAP_LINES = "corpus/protected/sets.pairs", "overlap.tsv", "overlap-lines.tsv"
 TRUSTED = "tokenized/trusted-lines.npy"
 
 

@@ -15,13 +15,19 @@ _PACKAGES = ("sgcl", "snakemake", "sacrebleu", "sacremoses", "jieba", "subword-n
 
 
 def store_provenance(
-    folder: Path, experiment: Experiment, checksums: dict[str, str], origins: list[str], setters: Setters | None
+    folder: Path,
+    experiment: Experiment,
+    checksums: dict[str, str],
+    origins: list[str],
+    setters: Setters | None,
+    protected: dict[str, str],
 ) -> None:
     provenance = {
         "format": RESULTS_FORMAT,
         "settings": experiment.model_dump(mode="json"),
         "setters": setters and setters._asdict(),
         "held_out_test_pairs": experiment.data.held_out_test_pairs,
+        "protected_sets": protected,
         "input_sha256": checksums,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
         "experiment_file": origins,

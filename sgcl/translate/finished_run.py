@@ -16,12 +16,14 @@ from sgcl.corpus.text_form import Side, TextForm
 from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.curriculum.schedules.filtering import Filter
 from sgcl.errors import UserError, suggestion
+from sgcl.metrics.summary import ScoredSet
 from sgcl.migrations.folders import records_of
 from sgcl.plan.jobs import jobs_of
 from sgcl.plan.plan import latest_plan
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
+from sgcl.results.leaks import leaked_lines
 from sgcl.results.models import Models, validation_curve
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.sweeps import read_choice
@@ -56,6 +58,12 @@ class FinishedRun:
         if not folder.is_dir():
             raise UserError(f"{run}, is not finished in {self.folder}. Run the target {run.folder}.")
         return open_model(folder, self.models, records_of(self.plan).folder / folder.relative_to(self.folder))
+
+    def scored_set(self, name: str) -> ScoredSet | None:
+        """None unless the folder shows that the set has sentences that were not trained on."""
+        if (leaked := leaked_lines(self.folder, name, self.freshness.is_fresh)) is None:
+            return None
+        return found if (found := ScoredSet(self.folder / layout.corpus(name), leaked)).pairs else None
 
     def text_files(self) -> TextFiles:
         """The latest run's text settings and subword models. They exist before any training."""

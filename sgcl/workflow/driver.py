@@ -71,4 +71,4 @@ def _refuse(results: Path, processes: dict[str, str], queued: dict[str, str], wh
 def begin(plan: Plan) -> None:
     """From here on, the folder's latest run is this one."""
     trust.note_as_named(plan.folder, plan.experiment.model_dump())
-    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters)
+    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters, plan.protected)

@@ -45,9 +45,8 @@ class Project:
 
     def write_text(self, name, version=0, sides="ab"):
         rng = random.Random(f"{name} {version}")
-        rows = [
-            [f"word{rng.randrange(12)}" for _ in range(rng.randint(5, 9))] for _ in range(24 if name == "train" else 6)
-        ]
+        words = [f"word{letter}" for letter in "abcdefghijkl"]
+        rows = [rng.choices(words, k=rng.randint(5, 9)) for _ in range(24 if name == "train" else 6)]
         for side in sides:
             (self.folder / f"{name}.{side}").write_text("".join(f"{' '.join(row)} {side}\n" for row in rows))
 

@@ -23,7 +23,7 @@ systems: [fixed, dynamic, competence, norm, uncertainty, loss-decline,
 own_systems: {short-first: {criterion: length}}
 seeds: [1, 2, 3]
 first_seed_only: [competence, norm, uncertainty, loss-decline, hardest-first, filtered, short-first]
-text: {tokenize: false}
+text: {tokenize: false, reversible: false}
 bpe: {merges: 50}
 machine: {gpus: 0}
 recovery: {shards: 1}
@@ -40,10 +40,13 @@ def stage(folder):
     """Returns the plan of `folder/staged.yaml`."""
     rng = random.Random(1)
 
+    def spelt(number):
+        return str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+
     def pairs(count):
         sentences = [[rng.randrange(200) for _ in range(rng.randint(5, 14))] for _ in range(count)]
         return [
-            (" ".join(chr(0x4E00 + word) for word in words), " ".join(f"word{word}" for word in words) + " it's so-so.")
+            (" ".join(chr(0x4E00 + word) for word in words), " ".join(map(spelt, words)) + " it's so-so.")
             for words in sentences
         ]
 
@@ -52,7 +55,7 @@ def stage(folder):
         for language, side in zip(("zh", "en"), zip(*rows, strict=True), strict=True):
             write_lines(folder / f"{name}.{language}", side)
     (folder / "staged.yaml").write_text(EXPERIMENT, encoding="utf-8")
-    sgcl("run", "staged.yaml", "binarized", "corpus/newstest2017.pairs", "corpus/新闻.pairs", "--cores", 1, cwd=folder)
+    sgcl("run", "staged.yaml", "overlap.tsv", "--cores", 1, cwd=folder)
     plan = make_plan([folder / "staged.yaml"], [("results", str(folder / "results"))])
     for system in plan.experiment.systems:
         for seed in plan.experiment.seeds_of(system):
@@ -66,7 +69,7 @@ def _stage_records(plan):
     """For the jobs whose outputs were staged, and for all before them."""
     freshness, made = Selection(plan).freshness, {}
     translations = [str(path.relative_to(plan.folder)) for path in plan.folder.glob("translations/*/*/*.txt")]
-    for job in freshness.leading_to([*translations, "agreement.tsv"]):
+    for job in freshness.leading_to([*translations, "agreement.tsv", "overlap.tsv"]):
         inputs = {path: made[freshness.maker(path).name].digest(path) for path in job.input_paths}
         made[job.name] = freshness.records.describe(job, inputs, Usage(seconds=1), [])
         freshness.records.store(made[job.name])

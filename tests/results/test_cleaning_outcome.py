@@ -24,7 +24,7 @@ def test_the_table_tells_a_rule_that_is_off_from_one_that_found_nothing(project)
     project.run("vanilla")
     found = states(project)
     assert (found["read"], found["copies"], found["kept"]) == ((24, ""), (0, "on"), (24, ""))
-    assert {found[rule] for rule in ("held_out", "overlap", "markup", "addresses", "language")} == {(0, "off")}
+    assert {found[rule] for rule in ("held_out", "markup", "addresses", "language")} == {(0, "off")}
     project.work()
     project.edit({"cleaning.addresses": True, "cleaning.copies": False})
     project.run("vanilla")
@@ -43,14 +43,14 @@ def test_a_table_without_the_states_stays_fresh_and_is_read(project):
     assert "Wrote 24 pairs" in project.sgcl("export", "e.yaml", "--format", "tsv")
     project.run("report")
     page = (project.results / "report.html").read_text()
-    assert "are off, so no pair was checked by them: overlap," in page and "Lines count from 1 in train.a." in page
+    assert "are off, so no pair was checked by them: placeholders," in page and "Lines count from 1 in train.a." in page
 
 
 def test_warnings_and_the_report_count_each_line_in_its_own_file(project):
     project.write_text("more")
     for side in "ab":
         lines = [*(project.folder / f"more.{side}").read_text().splitlines(), *["a copy"] * 6]
-        lines += [f"word{number} word{number + 1} word1 word2 word3 more{number} {side}" for number in range(60)]
+        lines += [f"{one * 3} {one}{other} more {other * 4} {side}" for one in "klmnop" for other in "qrstuvwxyz"]
         (project.folder / f"more.{side}").write_text("".join(f"{line}\n" for line in lines))
     corpora = [TRAIN, {"source": "more.a", "target": "more.b"}]
     project.edit({"data.train": corpora, "data.test": {}, "data.hold_out.test": 6})

@@ -27,7 +27,7 @@ def user(tmp_path, monkeypatch, caplog):
         (tmp_path / "e.yaml").write_text(f"extends: {extends}\n{DATA}{text}")
         caplog.clear()
         plan = make_plan([tmp_path / "e.yaml"], list(overrides.items()))
-        store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters)
+        store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters, {})
         return plan.experiment
 
     return run
@@ -86,7 +86,7 @@ def test_what_the_user_removes_returns_to_its_preset_or_default(user, caplog, tm
     assert changed.text.pieces and "mine" in changed.systems and not changed.sweep
     assert user() == plain and "keeps" not in caplog.text
     plan = plan_of_folder(tmp_path / "results/e", [("evaluation.beam", 1)])
-    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters)
+    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters, {})
     assert user() == plain
 
 

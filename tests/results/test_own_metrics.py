@@ -46,7 +46,7 @@ def project(finished, tmp_path):
 
 def test_means_stand_in_every_table(finished):
     rows, references = table(finished.results / "summary.tsv"), (finished.folder / "news.b").read_text().splitlines()
-    assert list(rows[0])[-2:] == ["share", "p_share"]
+    assert list(rows[0])[9:11] == ["share", "p_share"]
     for row in rows:
         lines = (finished.results / row["translation"]).read_text().splitlines()
         expected = np.mean([len(line) / len(reference) for line, reference in zip(lines, references, strict=True)])

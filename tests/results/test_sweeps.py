@@ -70,7 +70,7 @@ def test_another_test_set_changes_no_choice(project):
 
 def test_a_new_value_trains_only_that_value_unless_it_wins(project):
     before, rates, outcomes = chosen(project), [*RATES], set()
-    for rate in (0.003, 0.005):
+    for rate in (0.003, 0.005, 0.006):
         with_sweep(project, {RATE: (rates := [*rates, rate])}).run()
         now, trained = chosen(project), trainings(project)
         # A new vanilla is another guide, so all trials of `fixed` are new too.

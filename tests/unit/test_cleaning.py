@@ -4,7 +4,6 @@ import pytest
 
 from sgcl.config.data import Synthetic
 from sgcl.config.text import Cleaning, Text
-from sgcl.corpus.cleaning.held_out import draw
 from sgcl.corpus.cleaning.rules import Cleaner, broken_by_subwords
 from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair
@@ -12,9 +11,9 @@ from sgcl.corpus.pairs import Pair, format_pair, parse_pair
 GOOD = ("A dog runs across the meadow.", "Ein Hund läuft über die Wiese.")
 
 
-def clean(sides, settings, languages=("en", "de"), processes=1, held_out=(), protected=()):
+def clean(sides, settings, languages=("en", "de"), processes=1, held_out=(), protected=(), text=None):
     pairs = [Pair(line, *pair) for line, pair in enumerate(sides, 1)]
-    cleaner = Cleaner(languages, Text(), Cleaning(**settings), list(held_out), list(protected), pairs)
+    cleaner = Cleaner(languages, text or Text(), Cleaning(**settings), list(held_out), list(protected), pairs)
     rows = list(map(format_pair, pairs))
     kept = [parse_pair(row).line for row in cleaner.clean(rows, processes)]
     return kept, dict(+cleaner.drops)
@@ -24,7 +23,6 @@ def clean(sides, settings, languages=("en", "de"), processes=1, held_out=(), pro
     ("rule", "pair", "on", "off"),
     [
         ("empty", ("A cat.", ""), {}, {"empty": False}),
-        ("empty", ("A cat.", "\x01"), {}, {"empty": False}),
         ("copies", ("Hotel Berlin!", "hotel berlin"), {}, {"copies": False}),
         ("placeholders", ("We left.", "__NULL__"), {"placeholders": True}, {}),
         ("placeholders", ("File %s", "%1$s: {name}"), {"placeholders": True}, {}),
@@ -60,6 +58,10 @@ def test_sentences_in_their_own_script_are_kept(language, sentence):
     assert clean([(GOOD[0], sentence)], {"min_script_share": 0.5, "max_ratio": 2}, ("en", language)) == ([1], {})
 
 
+def test_a_side_of_which_moses_leaves_nothing_is_empty():
+    assert clean([GOOD, ("A cat.", "\x01")], {}, text=Text(reversible=False)) == ([1], {"empty": 1})
+
+
 def test_subword_rules():
     settings = Cleaning(max_subwords=10, max_subword_ratio=1.5)
     broken = [
@@ -81,16 +83,6 @@ def test_several_processes_keep_the_same_pairs_as_one():
     sides = [(f"word {chance.randrange(2000)}", "Wort " * chance.randrange(4)) for _ in range(3500)]
     expected = [line for line, pair in enumerate(sides, 1) if pair[1] and sides.index(pair) == line - 1]
     assert clean(sides, {}, processes=2)[0] == clean(sides, {})[0] == expected
-
-
-def test_held_out_sets_share_no_sentence_and_depend_on_the_seed_alone():
-    chance = random.Random(1)
-    pairs = [Pair(line, f"s{chance.randrange(400)}", f"t{chance.randrange(400)}") for line in range(1, 1001)]
-    valid = draw(pairs, 50, seed=1, taken=[])
-    both = valid + draw(pairs, 50, seed=1, taken=valid)
-    assert len({pair.source for pair in both}) == len({pair.target for pair in both}) == 100
-    assert {pair[1:] for pair in draw(reversed(pairs), 50, 1, [])} == {pair[1:] for pair in valid}
-    assert draw(pairs, 50, seed=2, taken=[]) != valid
 
 
 def test_the_synthetic_corpus_is_seeded_and_misaligns_only_the_lines_that_it_lists():

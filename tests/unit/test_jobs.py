@@ -48,10 +48,10 @@ ON_ONE_GPU |= {"decode_with_transformers", "apply_own_metric", "score_own_metric
 ON_ONE_GPU |= {"translate_training_set"}
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
 ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus", "audit_corpus", "list_dropped", "mark_trusted"}
-ON_TEXT_THREADS |= {"distillation_corpus"}
+ON_TEXT_THREADS |= {"distillation_corpus", "hold_out"}
 LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
 LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
-LOCAL |= {"choose_point", "tabulate_sweep"}
+LOCAL |= {"choose_point", "tabulate_sweep", "protect_sets"}
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +133,6 @@ def test_a_target_is_a_name_a_rule_or_a_file_of_any_seed(tmp_path):
 def test_the_test_sets_are_read_before_the_training_corpus(tmp_path):
     names = [job.name for job in selection("multi30k-cpu", "data", cwd=tmp_path).pending]
     assert names.index("read/test2016") < names.index("read/train")
-    assert "read/test2016" not in [job.name for job in selection("multi30k-cpu", "vanilla", cwd=tmp_path).pending]
 
 
 def test_doctor_says_whether_a_model_fits(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from sentencepiece import SentencePieceProcessor
 from sgcl import bundle
 from sgcl.config.files.loading import load_experiment
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.pairs import Pair, plain_spaced, read_pairs, write_pairs
+from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, Pair, composed, plain_spaced, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords import sentencepiece_model
 from sgcl.corpus.subwords.binarized import read_dictionary
@@ -27,11 +27,13 @@ from sgcl.metrics.round_trip import round_trip
 from sgcl.results import layout
 from sgcl.steps.text import binarize, learn_bpe, segment_set
 
-REVERSIBLE, PIECES = Text(reversible=True), Text(reversible=True, pieces=True)
+MOSES, REVERSIBLE, PIECES = Text(reversible=False), Text(), Text(pieces=True)
+AS_RELEASED = Text(no_break_spaces=False, compose_accents=False)
 MODELS = ["subword-nmt", "sentencepiece"]
 AWKWARD = [
     *("@@", "@", "@-@", "<unk>", "</s>", "</w>", "<0x41>", "￭", "␣", "␛", "␛41", "▁", "▅", "DOTMULTI", "\0", "\x7f"),
     *(" ", " ", "\t", "\u2028", "\ufeff", "\ufffd", "\u0301", "\u200d", "👨‍👩‍👧", "❤️", "🇫🇷", "...", ".", ",", "'", "-"),
+    *("\u00a0", "\u202f", "\u3000", "␛C2␛A0"),
     *("a", "Mr", "1", "é", "我们", "。", "の", "ไทย", "ང་", "한"),
 ]
 ANY_TEXT = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=12).map("".join)
@@ -58,6 +60,7 @@ def trained(folder, sentences, text, settings):
 @pytest.fixture(scope="module", params=MODELS)
 def awkward_model(request, tmp_path_factory):
     sentences = [f"{left}{right} {left}" for left in AWKWARD[::2] for right in AWKWARD[1::2]] * 2
+    sentences.append(f"a{TYPOGRAPHIC_SPACES}a")
     settings = Bpe(merges=300, model=request.param)
     model, dictionary = trained(tmp_path_factory.mktemp("bpe"), sentences, REVERSIBLE, settings)
     return model, read_dictionary(dictionary)
@@ -66,7 +69,7 @@ def awkward_model(request, tmp_path_factory):
 def comes_back(sentence, language, text, model, dictionary):
     text = text_for(model, text)
     subwords = cached_segmenter(model, text, dictionary)(cached_tokenizer(language, text)(sentence))
-    assert plain_text_writer(language, text)(" ".join(subwords)) == plain_spaced(sentence)
+    assert plain_text_writer(language, text)(" ".join(subwords)) == composed(single_spaced(sentence))
     assert not set(subwords) & set(CONTROL_SYMBOLS)
     assert model.suffix == ".txt" or set(subwords) <= dictionary
 
@@ -105,7 +108,7 @@ def test_every_line_of_ntrex_comes_back(ntrex_words, awkward_model):
     segment, plain = cached_segmenter(awkward_model[0], text), plain_text_writer("en", text)
     assert len(ntrex_words) == 21 * 300
     for line, words in ntrex_words:
-        assert plain(" ".join(segment(words))) == plain_spaced(line)
+        assert plain(" ".join(segment(words))) == composed(single_spaced(line))
 
 
 @pytest.mark.parametrize(
@@ -140,7 +143,7 @@ def test_bytes_that_a_model_garbles_leave_one_valid_line():
     assert plain_text_writer("en", PIECES)("▁a ▁ <0xC3> <0xA9> <0xE2> <0x0A> b <unk> <id:7> ▁c@@ ▁") == "a é b c@@"
 
 
-@pytest.mark.parametrize("text", [Text(), REVERSIBLE])
+@pytest.mark.parametrize("text", [MOSES, REVERSIBLE])
 def test_a_subword_that_training_never_saw_is_cut_further(tmp_path, text):
     model, dictionary = trained(tmp_path, ["abc abc abd abd", "ax bx"], text, Bpe(merges=3))
     write_pairs(tmp_path / "test", [Pair(1, "abx", "")])
@@ -199,10 +202,27 @@ def test_a_damaged_model_and_an_empty_corpus_are_refused(tmp_path):
         sentencepiece_model.learn_model([""], 10)
 
 
-def test_the_starters_and_sentencepiece_have_reversible_text():
+def test_only_presets_of_a_publication_lack_reversible_text_and_all_drop_leaks():
     corpus = [("data", {"source": "en", "target": "de", "synthetic": {}})]
-    for name in ("starter-cpu", "starter-gpu"):
-        assert load_experiment([bundle.presets()[name]], corpus).text.non_default_values() == {"reversible": True}
+    for name, file in bundle.presets().items():
+        if name != "fine-tune":
+            experiment = load_experiment([file], corpus * name.startswith(("starter", "low")))
+            assert experiment.text.reversible != (name == "multi30k" or name.startswith("wmt")), name
+            assert experiment.cleaning.leaks
+
+
+@pytest.mark.parametrize("text", [REVERSIBLE, Text(lowercase=True, tokenize=False)])
+def test_a_model_reads_a_plain_space_for_a_kind_that_it_never_saw(tmp_path, text):
+    model, path = trained(tmp_path, ["ab\u00a0ab ab"], text, Bpe())
+    segment, tokenize = segmenter(model, text, read_dictionary(path)), tokenizer("en", text)
+    assert segment(tokenize("ab\u202fab\u00a0ab")) == ["ab", "ab", "␛C2␛A0", "ab"]
+
+
+def test_a_released_model_gets_a_plain_space():
+    assert tokenizer("fr", AS_RELEASED)("«\u00a0Oui\u202f!") == "« Oui !"
+
+
+def test_sentencepiece_has_reversible_text():
     demo, sentencepiece = [bundle.presets()["demo"]], ("bpe.model", "sentencepiece")
     assert load_experiment(demo, [sentencepiece]).text == PIECES
     with pytest.raises(UserError, match="cannot be false with"):
@@ -214,7 +234,7 @@ def test_lower_casing_follows_the_language_except_in_an_old_model():
     assert tokenizer("tr", text)("İstanbul çok Işıklı") == "istanbul çok ışıklı"
     assert tokenizer("tr", text, revision=1)("İstanbul çok Işıklı") == "i\u0307stanbul çok işıklı"
     assert tokenizer("en", text)("I") == "i"
-    assert [revision("tr", text), revision("az-Latn", text), revision("tr", Text()), revision("en", text)] == [
+    assert [revision("tr", text), revision("az-Latn", text), revision("tr", MOSES), revision("en", text)] == [
         2,
         2,
         1,
@@ -225,24 +245,24 @@ def test_lower_casing_follows_the_language_except_in_an_old_model():
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize(("learnt", "expected"), [("café", "café"), ("cafe\u0301", "cafe\u0301")])
 def test_an_input_is_composed_unless_the_model_learnt_its_accents_apart(tmp_path, name, learnt, expected):
-    model, _ = trained(tmp_path, [f"{learnt} {learnt}"], REVERSIBLE, Bpe(model=name))
-    form = TextForm(source="fr", target="fr", text=text_for(model), max_subwords=9)
+    model, _ = trained(tmp_path, [f"{learnt} {learnt}"], AS_RELEASED, Bpe(model=name))
+    form = TextForm(source="fr", target="fr", text=text_for(model, AS_RELEASED), max_subwords=9)
     assert form.cutter("source", model, None)("cafe\u0301") == ["▁" * (name == "sentencepiece") + expected]
 
 
 def test_spaces_in_chinese_are_removed_on_request():
-    text = Text(remove_chinese_spaces=True)
+    text = Text(remove_chinese_spaces=True, reversible=False)
     assert tokenizer("zh", text)("我 们 喜 欢 New York 。") == "我们 喜欢 New York 。"
-    assert tokenizer("zh", Text())("我 们") == "我 们"
+    assert tokenizer("zh", MOSES)("我 们") == "我 们"
     assert detokenizer("zh", text)(["喜欢", "New", "York", "。"]) == "喜欢New York。"
 
 
 def test_a_lossy_round_trip_is_reported_with_its_cure():
     lossy = ["L’eau de l’étang est froide aujourd’hui."]
     assert round_trip(lossy, "fr", REVERSIBLE) == (pytest.approx(100), 1, None)
-    assert round_trip(lossy, "fr", Text()).warning.endswith("Set `text.reversible: true`.")
+    assert round_trip(lossy, "fr", MOSES).warning.endswith("Set `text.reversible: true`.")
     normalized = Text(reversible=True, normalize_punctuation=True)
     assert round_trip(lossy, "fr", normalized).warning.endswith("Set `text.normalize_punctuation: false`.")
-    assert round_trip(["Il fait beau, dit-il."], "fr", Text()).warning is None
-    assert round_trip(["Oui"], "fr", Text()).warning is None
-    assert "100% of the validation set with wrong spaces" in round_trip(["རྫོང་ཁ་འདི་ལེགས་ཤོམ་ཨིན།"], "dz", Text()).warning
+    assert round_trip(["Il fait beau, dit-il."], "fr", MOSES).warning is None
+    assert round_trip(["Oui"], "fr", MOSES).warning is None
+    assert "100% of the validation set with wrong spaces" in round_trip(["རྫོང་ཁ་འདི་ལེགས་ཤོམ་ཨིན།"], "dz", MOSES).warning

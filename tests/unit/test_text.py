@@ -4,6 +4,7 @@ import html
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from sgcl.corpus.tokenization.tokenizer import detokenizer, tokenizer
 from sgcl.nmt.decoding.searching import translate
 from sgcl.runtime.parallel import map_chunks
 
+Moses = partial(Text, reversible=False)
 AWKWARD = ["@@", "a@@", "@@@", "@@a", "@", "<unk>", "</s>", "<pad>", "a<s>", "|||", "&amp;", "NA", "</w>", "x" * 250]
 
 
@@ -46,7 +48,7 @@ def test_any_words_come_back_from_their_subwords(segment, words):
 
 def test_words_and_subwords_are_those_of_the_commands(shared_data, tmp_path):
     lines = list(read_lines(shared_data / "multi30k/val.de.gz"))
-    words = list(map(tokenizer("de", Text(split_hyphens=True)), lines))
+    words = list(map(tokenizer("de", Moses(split_hyphens=True)), lines))
     escaped = program("sacremoses", "-q", "-l", "de", "tokenize", "-a", text="\n".join(lines))
     assert words == html.unescape(escaped).splitlines()
     codes = tmp_path / "codes"
@@ -59,13 +61,13 @@ def test_words_and_subwords_are_those_of_the_commands(shared_data, tmp_path):
 @pytest.mark.parametrize(
     ("language", "settings", "sentence"),
     [
-        ("en", Text(), 'She said, "It isn\'t R & D (yet)."'),
-        ("de", Text(split_hyphens=True), "Ein T-Shirt, z.B. in Grün."),
-        ("zh", Text(), "我有3个iPhone 12，他说：“你好！”"),
-        ("zh-CN", Text(normalize_punctuation=True), "汤姆住在New York。"),
-        ("ja", Text(), "私は学生です。"),
-        ("hi", Text(), "मैं स्कूल जाता हूँ"),
-        ("en", Text(tokenize=False), "it 's &amp; stays , as is ."),
+        ("en", Moses(), 'She said, "It isn\'t R & D (yet)."'),
+        ("de", Moses(split_hyphens=True), "Ein T-Shirt, z.B. in Grün."),
+        ("zh", Moses(), "我有3个iPhone 12，他说：“你好！”"),
+        ("zh-CN", Moses(normalize_punctuation=True), "汤姆住在New York。"),
+        ("ja", Moses(), "私は学生です。"),
+        ("hi", Moses(), "मैं स्कूल जाता हूँ"),
+        ("en", Moses(tokenize=False), "it 's &amp; stays , as is ."),
     ],
 )
 def test_detokenizing_restores_the_sentence(language, settings, sentence):
@@ -73,15 +75,15 @@ def test_detokenizing_restores_the_sentence(language, settings, sentence):
 
 
 def test_chinese_is_segmented_and_entities_are_left_alone():
-    assert tokenizer("zh", Text())("我们喜欢北京。") == "我们 喜欢 北京 。"
-    assert tokenizer("en", Text(lowercase=True))("Mr. X <b> & |") == "mr. x < b > & |"
-    assert detokenizer("en", Text())(["a", "&amp;", "b"]) == "a &amp; b"
+    assert tokenizer("zh", Moses())("我们喜欢北京。") == "我们 喜欢 北京 。"
+    assert tokenizer("en", Moses(lowercase=True))("Mr. X <b> & |") == "mr. x < b > & |"
+    assert detokenizer("en", Moses())(["a", "&amp;", "b"]) == "a &amp; b"
 
 
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_one_enormous_word_loses_no_character(segment, language):
     word = "龘x" * 50_000
-    assert "".join(join_subwords(" ".join(segment(tokenizer(language, Text())(word))))) == word
+    assert "".join(join_subwords(" ".join(segment(tokenizer(language, Moses())(word))))) == word
 
 
 @given(st.lists(st.lists(st.sampled_from(["a", "b@@", ".", "c"]), max_size=30), max_size=10), st.integers(1, 12))
@@ -90,14 +92,14 @@ def test_each_source_gets_one_translation_in_order_however_long(sentences, longe
         assert all(0 < len(source) <= longest for source in sources)
         return [[source] for source in sources]
 
-    found = translate(copying_search, [in_parts(sentence, longest, Text()) for sentence in sentences], batch_tokens=20)
+    found = translate(copying_search, [in_parts(sentence, longest, Moses()) for sentence in sentences], batch_tokens=20)
     assert [candidate.split() for [candidate] in found] == sentences
 
 
 def test_a_long_sentence_is_cut_at_a_full_stop_or_else_between_words():
-    parts = in_parts(["a", ".", "b", "c", "d@@", "e@@", "f", "g"], 4, Text())
+    parts = in_parts(["a", ".", "b", "c", "d@@", "e@@", "f", "g"], 4, Moses())
     assert parts.split(PART_BREAK) == ["a .", "b c", "d@@ e@@ f g"]
-    parts = in_parts(["a", "￭.", "b", "好", "。", "好@@", "c"], 4, Text(reversible=True))
+    parts = in_parts(["a", "￭.", "b", "好", "。", "好@@", "c"], 4, Moses(reversible=True))
     assert parts.split(PART_BREAK) == ["a ￭.", "b 好 。", "好@@ c"]
 
 

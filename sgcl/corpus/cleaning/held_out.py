@@ -1,33 +1,66 @@
-"""Validation and test sets taken from the training corpus."""
+"""Validation and test sets taken from the training corpus.
+
+Pairs are drawn by a hash of their text, so one pass is enough, and the order of the corpus does not matter.
+"""
 
 import hashlib
 import heapq
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import filterfalse
 
-from sgcl.corpus.cleaning.overlap import Sentences, wording
-from sgcl.corpus.pairs import Pair
+from sgcl.corpus.cleaning.overlap import Copies, Sentences, Wordings, wording
+from sgcl.corpus.pairs import Pair, comparable
 
 _LONGEST_SENTENCE = 1000
-# Draw this many times more pairs than needed, since some repeat a sentence that is already taken.
-_SPARE = 20
+# Of the candidates, some are noise, some have near copies, and some repeat a sentence that is already taken.
+_CANDIDATES_PER_PAIR, _FEWEST_CANDIDATES = 5, 5000
+# Holding out a sentence that is this common would keep the model from learning much of what it is for.
+_MANY_COPIES = 10
 
 
-def draw(pairs: Iterable[Pair], size: int, seed: int, taken: Iterable[Pair]) -> list[Pair]:
-    """Up to `size` pairs that share no sentence with each other or with `taken`, in corpus order.
+def candidates(pairs: Iterable[Pair], size: int, seed: int, name: str) -> list[Pair]:
+    """Distinct pairs to choose the set `name` from, in a random order."""
+    lot = _lottery(seed, lambda pair: f"{name}\t{comparable(pair.source)}\t{comparable(pair.target)}")
+    most, first = max(_CANDIDATES_PER_PAIR * size, _FEWEST_CANDIDATES), dict[bytes, Pair]()
+    for pair in filter(_is_usable, pairs):
+        first.setdefault(lot(pair), pair)
+        if len(first) > 2 * most:
+            first = dict(sorted(first.items())[:most])
+    return [first[number] for number in sorted(first)[:most]]
 
-    Pairs are drawn by a hash of their text, so one pass is enough, and the order of the corpus does not matter.
+
+def choose(sound: list[Pair], copies: Copies, size: int, most_dropped: int, taken: Iterable[Pair]) -> list[Pair]:
+    """Up to `size` pairs without a near copy in the corpus, which share no sentence with each other or with `taken`.
+
+    Training loses them and their copies: at most about `most_dropped` pairs.
     """
-    salt = seed.to_bytes(16, "little")
+    seen, chosen = Sentences(taken), list[Pair]()
+    distinct = list(filterfalse(copies.are_near, sound))
+    # A corpus in which nearly all are near copies has no other test to offer. `overlap.tsv` then counts them.
+    usable = distinct if 10 * len(distinct) >= min(size, most_dropped) else sound
+    for pair in sorted(usable, key=lambda pair: copies.of(pair) > _MANY_COPIES):
+        if len(chosen) < size and copies.of(pair) <= most_dropped and not seen.shares_with(pair):
+            seen.add(pair)
+            chosen.append(pair)
+            most_dropped -= copies.of(pair)
+    return sorted(chosen)
 
-    def lot(pair: Pair) -> bytes:
-        return hashlib.blake2b(f"{pair.source}\t{pair.target}".encode(), digest_size=8, salt=salt).digest()
 
-    usable = (pair for pair in pairs if all(0 < len(side) <= _LONGEST_SENTENCE for side in (pair.source, pair.target)))
-    seen = Sentences(taken)
-    drawn: list[Pair] = []
-    for pair in heapq.nsmallest(_SPARE * size + len(seen.sources), usable, key=lot):
-        source, target = wording(pair.source), wording(pair.target)
-        if len(drawn) < size and source != target and not seen.has_either(source, target):
+def draw_unchecked(pairs: Iterable[Pair], size: int, seed: int, taken: list[Pair]) -> list[Pair]:
+    """For `cleaning.leaks: false`: any pairs that share no wording with each other or with `taken`."""
+    lot = _lottery(seed, lambda pair: f"{pair.source}\t{pair.target}")
+    seen, drawn = Wordings(taken), list[Pair]()
+    for pair in heapq.nsmallest(20 * size + len(taken), filter(_is_usable, pairs), key=lot):
+        if len(drawn) < size and wording(pair.source) != wording(pair.target) and not seen.shares_with(pair):
             seen.add(pair)
             drawn.append(pair)
     return sorted(drawn)
+
+
+def _lottery(seed: int, text_of: Callable[[Pair], str]) -> Callable[[Pair], bytes]:
+    salt = seed.to_bytes(16, "little")
+    return lambda pair: hashlib.blake2b(text_of(pair).encode(), digest_size=8, salt=salt).digest()
+
+
+def _is_usable(pair: Pair) -> bool:
+    return all(0 < len(side) <= _LONGEST_SENTENCE for side in pair.sentences)

@@ -11,9 +11,9 @@ from pathlib import Path
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning.language_checks import script_share
 from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
-from sgcl.corpus.cleaning.overlap import Sentences, wording
+from sgcl.corpus.cleaning.overlap import guarded, wording
 from sgcl.corpus.cleaning.warnings import EXAMPLES
-from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows
+from sgcl.corpus.pairs import Pair, comparable, format_pair, parse_pair, plain_spaced, read_rows
 from sgcl.corpus.subwords.pieces import UNKNOWN
 from sgcl.corpus.tokenization.tokenizer import count_reversible_words, tokenizer
 from sgcl.errors import UserError
@@ -25,8 +25,6 @@ WORD_RULES = (
     *("held_out", "shares_held_out", "overlap", "empty", "placeholders", "markup", "copies", "addresses"),
     *("length", "ratio", "script", "language", "duplicates"),
 )
-# These are listed among the counts only where they are on, so that stored counts keep their form.
-_LATER_RULES = ("placeholders", "markup")
 SUBWORD_RULES = ("subword_length", "subword_ratio")
 # Only the vocabulary of a pretrained model can lack a part of a target.
 UNKNOWN_RULE = "unknown_subwords"
@@ -73,15 +71,15 @@ class Cleaner:
         protected: list[Pair],
         sample: Sequence[Pair] = (),
     ) -> None:
-        """`protected` holds the sets that `drop_overlap` names. `sample` shows how the text is written."""
+        """`protected` holds the given validation and test sets. `sample` shows how the text is written."""
         self._settings = settings
         source, target = languages
         self._source = _Side(source, target, text, settings, [pair.source for pair in sample])
         self._target = _Side(target, source, text, settings, [pair.target for pair in sample])
         self._held_out_lines = {pair.line for pair in held_out}
-        self._held_out = Sentences(held_out)
-        self._protected = Sentences(protected)
-        self.drops = Counter({rule: 0 for rule in WORD_RULES if rule not in _LATER_RULES or getattr(settings, rule)})
+        self._held_out, self._all_sets = guarded(held_out, settings), guarded([*held_out, *protected], settings)
+        self._plain = comparable if text.compose_accents else plain_spaced
+        self.drops = Counter(dict.fromkeys(WORD_RULES, 0))
         self.examples: defaultdict[str, list[Pair]] = defaultdict(list)
 
     def clean(self, rows: Iterable[str], processes: int) -> Iterator[str]:
@@ -115,9 +113,9 @@ class Cleaner:
 
     def verdicts(self, pair: Pair) -> Iterator[str | Pair]:
         """Each rule that the pair breaks, apart from `duplicates`, and last the tokenized pair."""
-        yield from self._broken_by_raw(pair)
+        yield from self._broken_by_raw(plain := pair.rewritten(self._plain))
         words = Pair(pair.line, self._source.tokenize(pair.source), self._target.tokenize(pair.target))
-        yield from self._broken_by_words(words, pair)
+        yield from self._broken_by_words(words, plain)
         yield words
 
     def _broken_by_raw(self, pair: Pair) -> Iterator[str]:
@@ -125,10 +123,8 @@ class Cleaner:
         source, target = wording(pair.source), wording(pair.target)
         if pair.line in self._held_out_lines:
             yield "held_out"
-        if self._held_out.has_either(source, target):
-            yield "shares_held_out"
-        if self._protected.has_either(source, target):
-            yield "overlap"
+        if self._all_sets.shares_with(pair):
+            yield "shares_held_out" if self._held_out.shares_with(pair) else "overlap"
         if settings.empty and not (source and target):
             yield "empty"
         if settings.placeholders and has_placeholder_side(pair):

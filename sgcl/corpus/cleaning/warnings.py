@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from sgcl.config.text import Cleaning
 from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.pairs import Pair
+from sgcl.errors import UserError
 
 EXAMPLES = 3
 _LARGE_SHARE = 0.05
 _NOTABLE_SHARE_OF_FAULTS = 0.005
 _ADVICE = {
     "shares_held_out": "Give `data.valid` and `data.test` to keep them.",
-    "overlap": "See `cleaning.drop_overlap`.",
+    "overlap": "They share a sentence with a validation or test set.",
     "length": "See `cleaning.min_words` and `cleaning.max_words`.",
     "ratio": "See `cleaning.max_ratio`.",
     "script": "See `cleaning.min_script_share`. A language code can name the script, as `hi-Latn` does.",
@@ -30,6 +31,19 @@ def large_drop_warnings(
             advice = _ADVICE.get(rule, f"See `cleaning.{rule}`.")
             summary = f"the rule `{rule}` dropped {count:,} of {read:,} pairs ({count / read:.0%}). {advice}"
             yield _with_examples(summary, examples.get(rule, ()), name_line)
+
+
+def refuse_large_leak(
+    read: int, leaks: int, examples: Sequence[Pair], settings: Cleaning, name_line: Callable[[int], str]
+) -> None:
+    if settings.leaks and leaks > settings.max_leaks * read:
+        summary = (
+            f"{leaks:,} of the {read:,} training pairs ({leaks / read:.0%}) share a sentence with a validation or test "
+            "set, apart from case, punctuation, numbers, placeholders and tags, and cannot be trained on. Check that "
+            "no set is the training corpus itself. Raise `cleaning.max_leaks` to drop them all the same, or list the "
+            "set in `cleaning.keep_overlap` to keep them and score only its other sentences."
+        )
+        raise UserError(_with_examples(summary, examples, name_line))
 
 
 def kept_fault_warnings(sample: Sequence[Pair], settings: Cleaning, name_line: Callable[[int], str]) -> Iterator[str]:

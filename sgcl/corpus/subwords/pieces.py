@@ -6,6 +6,7 @@ Joining needs only these rules, so model steps need neither a subword model's fi
 import re
 from collections.abc import Sequence
 
+from sgcl.corpus.pairs import single_spaced
 from sgcl.corpus.tokenization.markers import MARKER, has_cjk
 
 WORD_START, UNKNOWN = "\u2581", "<unk>"
@@ -26,7 +27,7 @@ def joined_pieces(pieces: str) -> str:
         if not _NO_TEXT.fullmatch(piece)
     )
     # A model may write bytes that make no character, or that make a line break.
-    return " ".join(b"".join(written).decode(errors="ignore").split())
+    return single_spaced(b"".join(written).decode(errors="ignore"))
 
 
 def with_spaces_restored(pieces: str) -> str:

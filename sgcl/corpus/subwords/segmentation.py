@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from sgcl.config.text import PART_BREAK, Bpe, Text
-from sgcl.corpus.pairs import count_rows, parse_pair, read_rows
+from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, count_rows, parse_pair, read_rows
 from sgcl.corpus.subwords import subword_nmt_model
 from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.pieces import UNKNOWN, WORD_START, joined_pieces
@@ -42,7 +42,9 @@ def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None)
         from sgcl.corpus.subwords import sentencepiece_model
 
         cut = sentencepiece_model.segmenter(model, dictionary)
-        return lambda words: cut(joined(words, text.tokenize))
+        # A pretrained model that lacks a kind of space reads a plain one.
+        plain = str.maketrans({space: " " for space in TYPOGRAPHIC_SPACES if UNKNOWN in cut(space)})
+        return lambda words: cut(joined(words, text.tokenize).translate(plain))
     with model.open("rb") as file:
         # The tag of a protocol buffer's first field. Codes never begin with an empty line.
         if file.read(1) == b"\n":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import chain, islice
 from pathlib import Path
 
-from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS, MARKER
+from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS, MARKER, SPACE_WORDS
 from sgcl.errors import UserError
 from sgcl.runtime.progress import tracked
 
@@ -37,6 +37,8 @@ def segmenter(codes: Path) -> Callable[[str], list[str]]:
 
     @functools.lru_cache(maxsize=200_000)
     def segment_word(word: str) -> tuple[str, ...]:
+        if word in SPACE_WORDS:
+            return (word,)
         pieces = [piece for stretch in _stretches(word) for piece in _unmarked(bpe.segment_tokens([stretch]))]
         bpe.cache.clear()  # Its own cache has no bound.
         last = pieces.pop()

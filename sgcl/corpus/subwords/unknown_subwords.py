@@ -7,12 +7,12 @@ cut into the fewest that the dictionary has.
 from collections.abc import Container, Iterable
 
 from sgcl.config.text import LONGEST_INPUT
-from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS, JOINER, MARKER, SPACE
+from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS, JOINER, MARKER, SPACE, SPACE_WORDS
 
 
 def fallback_symbols(seen: Iterable[str]) -> set[str]:
     """What a dictionary needs, besides the subwords `seen` in training, to spell any word of their characters."""
-    letters = "".join(subword.removesuffix(MARKER) for subword in seen)
+    letters = "".join(subword.removesuffix(MARKER) for subword in seen if subword not in SPACE_WORDS)
     return {character + end for character in {*letters, JOINER, SPACE} for end in ("", MARKER)}
 
 
@@ -35,6 +35,9 @@ def as_model_reads(subwords: list[str], dictionary: Container[str]) -> list[str]
 
 
 def _split(subword: str, dictionary: Container[str]) -> list[str]:
+    if subword in SPACE_WORDS:
+        # A model that never saw this kind of space reads a plain one.
+        return []
     text, ends_word = subword.removesuffix(MARKER), not subword.endswith(MARKER)
 
     def spellings(start: int, end: int) -> Iterable[list[str]]:

@@ -8,10 +8,14 @@ Reversible text has three more. Its words have a space between them, except next
     ␣     there was a space here: `新 的 ␣ iPhone`
     ␛E2   a byte of UTF-8, for a character that is one of these marks
 
+A typographic space is a word of such bytes, in place of a plain space: `Remarque ␛C2␛A0 :`.
+
 Joining needs only these rules, so model steps need neither a subword model's file nor its library.
 """
 
 import re
+
+from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, single_spaced
 
 MARKER = "@@"
 CONTROL_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
@@ -27,6 +31,10 @@ _JOINT = re.compile(f" ?{JOINER} ?")
 
 def as_bytes(text: str) -> list[str]:
     return [f"{ESCAPE}{byte:02X}" for byte in text.encode()]
+
+
+WORD_OF_SPACE = {space: "".join(as_bytes(space)) for space in TYPOGRAPHIC_SPACES}
+SPACE_WORDS = frozenset(WORD_OF_SPACE.values())
 
 
 def escaped(text: str) -> str:
@@ -45,4 +53,4 @@ def joined(words: str, tokenized: bool) -> str:
     text = _JOINT.sub("", words).replace(SPACE, " ")
     # A model may write bytes that make no character, or that make a line break.
     text = _BYTES.sub(lambda match: bytes.fromhex(match[0].replace(ESCAPE, "")).decode(errors="ignore"), text)
-    return " ".join(text.split())
+    return single_spaced(text)

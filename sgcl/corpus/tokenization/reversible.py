@@ -32,7 +32,7 @@ class ReversibleTokenizer(Tokenizer):
         self._alphanumeric = frozenset(self.IsAlnum)
 
     def words(self, sentence: str) -> list[str]:
-        sentence = " ".join(sentence.split())
+        """`sentence` has only single, plain spaces."""
         if has_cjk(sentence):
             return self._tokenize_in_context("", sentence, "").split()
         return self._punctuated.sub(self._tokenize_match, sentence).split()

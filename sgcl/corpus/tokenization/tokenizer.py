@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
+from itertools import filterfalse
 
 import regex
 
 from sgcl.config.text import Text
-from sgcl.corpus.pairs import plain_spaced
+from sgcl.corpus.pairs import TYPOGRAPHIC_SPACE, composed, plain_spaced
 from sgcl.corpus.tokenization import chinese
 from sgcl.corpus.tokenization.long_runs import in_short_runs
-from sgcl.corpus.tokenization.markers import SPACE, escaped, joined
+from sgcl.corpus.tokenization.markers import SPACE, SPACE_WORDS, WORD_OF_SPACE, escaped, joined
 from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION, LanguageRules, language_rules
 from sgcl.languages import UNSPACED_SCRIPTS
 
@@ -17,6 +18,7 @@ _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 # No segmenter is at hand for these scripts.
 _UNSEGMENTED = regex.compile(rf"[[{UNSPACED_SCRIPTS}]--\p{{Han}}]", regex.V1)
 _CHARACTERS_PER_UNSEGMENTED_WORD = 3
+_RECORDED_SPACES = {SPACE, *SPACE_WORDS}
 
 
 def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[str], str]:
@@ -24,7 +26,7 @@ def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) ->
     rules = language_rules(language, revision)
     split, normalize = _word_splitter(rules, settings), _normalizer(rules, settings)
 
-    def tokenize(sentence: str) -> str:
+    def words_of(sentence: str) -> str:
         sentence = plain_spaced(sentence)
         if settings.remove_chinese_spaces and rules.chinese:
             sentence = chinese.without_spaces(sentence)
@@ -33,6 +35,13 @@ def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) ->
         words = " ".join(split(normalize(sentence)))
         # Moses needs the capitals to tell abbreviations from full stops.
         return rules.lower(words) if settings.lowercase else words
+
+    def tokenize(sentence: str) -> str:
+        sentence = composed(sentence) if settings.compose_accents else sentence
+        if not (settings.reversible and settings.no_break_spaces):
+            return words_of(sentence)
+        parts = TYPOGRAPHIC_SPACE.split(sentence.strip())
+        return " ".join(filter(None, (WORD_OF_SPACE.get(part) or words_of(part) for part in parts)))
 
     return tokenize
 
@@ -52,11 +61,11 @@ def detokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) 
 
 def count_reversible_words(words: str) -> int:
     """A recorded space is no word, and a phrase in Thai or Japanese is several."""
+    real = list(filterfalse(_RECORDED_SPACES.__contains__, words.split()))
     if words.isascii() or not _UNSPACED.search(words):
-        return len(words.split()) - words.count(SPACE)
+        return len(real)
     return sum(
-        math.ceil(len(word) / _CHARACTERS_PER_UNSEGMENTED_WORD) if _UNSEGMENTED.search(word) else word != SPACE
-        for word in words.split()
+        math.ceil(len(word) / _CHARACTERS_PER_UNSEGMENTED_WORD) if _UNSEGMENTED.search(word) else 1 for word in real
     )
 
 

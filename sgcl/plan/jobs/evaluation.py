@@ -82,6 +82,7 @@ def table_jobs(plan: Plan) -> Iterator[Job]:
             },
             inputs={
                 "sets": list(map(layout.corpus, sets)),
+                "overlap_lines": layout.OVERLAP_LINES,
                 "translations": [run.translation(name) for name in sets for run in runs],
             },
             outputs={"output": f"{table}.tsv"},

@@ -27,12 +27,12 @@ def feature_jobs(plan: Plan) -> Iterator[Job]:
         inputs={**inputs},
         outputs=dict(zip(["binarized", "output"], layout.feature_data("reverse"), strict=True)),
     )
-    protected = sorted({*plan.held_out, *experiment.cleaning.drop_overlap})
+    leaks = {"leaks": True} if experiment.cleaning.leaks else {}
     yield Job(
         name="language_model_corpus",
         step="mert.language_model_corpus",
-        settings={**settings, "mert.monolingual": plan.monolingual_content},
-        inputs={**inputs, "protected": list(map(layout.corpus, protected))},
+        settings={**settings, "mert.monolingual": plan.monolingual_content, **leaks},
+        inputs={**inputs, "protected": plan.left_out_of_monolingual},
         outputs=dict(zip(["binarized", "output"], layout.feature_data("language_model"), strict=True)),
         options={"mert": mert.all_values()},
         own_files=plan.own_files(*mert.monolingual),

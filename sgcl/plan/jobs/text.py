@@ -33,7 +33,7 @@ def cleaning_inputs(plan: Plan) -> dict[str, str | list[str]]:
     return {
         "corpus": TRAIN,
         "held_out": list(map(layout.corpus, plan.held_out)),
-        "protected": list(map(layout.corpus, sorted(plan.experiment.cleaning.drop_overlap))),
+        "protected": plan.protected_files,
     }
 
 
@@ -68,13 +68,14 @@ def _reading(plan: Plan) -> Iterator[Job]:
         )
     # It decides a warning, which the record keeps.
     tokenized = {} if plan.experiment.text.tokenize else {"tokenized": True}
+    spaces = {"no_break_spaces": True} if plan.experiment.text.no_break_spaces else {}
     for name, corpora in plan.corpora.items():
         used = _downloads_of(corpora)
         checksums = {f"data.downloads.{one}": sorted({a.sha256 for a in data.downloads.get(one, [])}) for one in used}
         yield Job(
             name=f"read/{name}",
             step="text.read_corpus",
-            settings={f"data.{name}": plan.content(name), **checksums, **tokenized},
+            settings={f"data.{name}": plan.content(name), **checksums, **tokenized, **spaces},
             outputs={
                 "output": _ALIGNED if noise and name == "train" else layout.corpus(name),
                 "origins": layout.origins(name),
@@ -91,12 +92,29 @@ def _reading(plan: Plan) -> Iterator[Job]:
             inputs={"corpus": _ALIGNED},
             outputs={"output": TRAIN, "misaligned": str(plan.misaligned_lines)},
         )
+    cleaning, protected = plan.experiment.cleaning, plan.sets_to_protect
+    if cleaning.leaks:
+        # A change to the corpus or to these sets retrains the models anyway, so later sets are then protected too.
+        renewing = ["train", *(name for name in protected if name in ["valid", *cleaning.drop_overlap])]
+        yield Job(
+            name="protect",
+            step="text.protect_sets",
+            settings={"sets": {name: one for name, one in plan.protected.items() if name not in cleaning.keep_overlap}},
+            inputs={"renewing": list(map(layout.corpus, renewing))},
+            outputs={"output": layout.PROTECTED},
+            options={"paths": list(map(layout.corpus, protected))},
+            after=list(map(layout.corpus, protected)),
+        )
+    checked = {"languages": [data.source, data.target]} if cleaning.leaks else {}
     for number, (name, size) in enumerate(plan.held_out.items()):
         yield Job(
             name=f"hold_out/{name}",
             step="text.hold_out",
-            settings={f"data.hold_out.{name}": (draw := {"size": size, "seed": data.hold_out.seed})},
-            inputs={"corpus": TRAIN, "taken": list(map(layout.corpus, list(plan.held_out)[:number]))},
+            settings={f"data.hold_out.{name}": (draw := {"size": size, "seed": data.hold_out.seed}), **checked},
+            inputs={
+                "corpus": TRAIN,
+                "taken": [*map(layout.corpus, list(plan.held_out)[:number]), *[layout.PROTECTED] * cleaning.leaks],
+            },
             outputs={"output": layout.corpus(name)},
             options=draw,
         )
@@ -105,7 +123,9 @@ def _reading(plan: Plan) -> Iterator[Job]:
 def _preparing(plan: Plan) -> Iterator[Job]:
     experiment, data = plan.experiment, plan.experiment.data
     text, cleaning, bpe = experiment.text.all_values(), experiment.cleaning.all_values(), experiment.bpe.all_values()
-    on_words = {key: value for key, value in cleaning.items() if key not in ("drop_overlap", *_AFTER_BPE)}
+    on_words = {
+        key: value for key, value in cleaning.items() if key not in ("drop_overlap", "keep_overlap", *_AFTER_BPE)
+    }
     codes = layout.both_codes(experiment.bpe.model)
     # Subwords depend on these alone, and then only if the text is reversible.
     notation = {key: value for key, value in text.items() if key in ("reversible", "tokenize", "pieces")}
@@ -174,8 +194,19 @@ def _preparing(plan: Plan) -> Iterator[Job]:
     yield Job(
         name="report_overlap",
         step="text.report_overlap",
-        inputs={"corpus": TRAIN, "binarized": BINARIZED, "sets": list(map(layout.corpus, plan.sets))},
-        outputs={"output": "overlap.tsv"},
+        settings={
+            "cleaning": {key: cleaning[key] for key in ("leaks", "keep_overlap")},
+            "mert.monolingual": plan.monolingual_content,
+        },
+        inputs={
+            "corpus": TRAIN,
+            "binarized": BINARIZED,
+            "sets": list(map(layout.corpus, plan.sets)),
+            "protected": list(dict.fromkeys([layout.corpus("valid"), *plan.left_out_of_monolingual])),
+        },
+        outputs={"output": layout.OVERLAP, "lines": layout.OVERLAP_LINES},
+        options={"monolingual": experiment.mert.monolingual, "encoding": experiment.mert.encoding},
+        own_files=plan.own_files(*experiment.mert.monolingual),
     )
 
 

@@ -94,7 +94,7 @@ def training_job(plan: Plan, run: Run, point: Point | None = None) -> Job:
             "gpus": machine.gpus,
             "checkpoint_minutes": machine.checkpoint_minutes,
         },
-        after=[layout.ROUND_TRIP],
+        after=[layout.ROUND_TRIP, layout.OVERLAP],
         in_model_environment=True,
     )
 

@@ -17,7 +17,7 @@ _RULES = {
     "read": "In the corpus as given",
     "held_out": "Drawn for validation or test",
     "shares_held_out": "Shares a sentence with a drawn pair",
-    "overlap": "Shares a sentence with a protected set",
+    "overlap": "Shares a sentence with a validation or test set",
     "empty": "A side is empty",
     "placeholders": "A side is a placeholder",
     "markup": "Holds markup",
@@ -50,6 +50,7 @@ _OVERLAP_COLUMNS = [
     Column("sentences", "Sentences", ",d"),
     Column("in_corpus", "Also in the corpus", ",d"),
     Column("in_training", "Also trained on", ",d"),
+    Column("near_copies", "Near copies trained on", ",d"),
 ]
 
 
@@ -85,7 +86,7 @@ def section(results: Results) -> Section | None:
         section.parts.append(Table("audit", "What the audit found", _AUDIT_COLUMNS, found, note))
     if results.has("overlap.tsv"):
         overlap = results.table("overlap.tsv").to_dict("records")
-        note = "Sentences that share a side with a training pair make a score too high."
+        note = "A sentence that was trained on is not scored. A near copy differs in one word, and is scored."
         section.parts.append(Table("overlap", "Overlap with the training corpus", _OVERLAP_COLUMNS, overlap, note))
     return section
 

@@ -6,17 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from sgcl.config.systems.recipes import Recipe
-from sgcl.corpus.pairs import read_pairs
-from sgcl.metrics.own_metrics import own_columns
 from sgcl.metrics.scorer import Scorer
-from sgcl.metrics.summary import read_translations, scores_of
+from sgcl.metrics.summary import SCORE_COLUMNS, SET_COLUMNS, ScoredSet
 from sgcl.results.layout import Run
+from sgcl.results.leaks import listed_leaks
 from sgcl.results.sweeps import own_settings, read_choice
 from sgcl.runtime.atomic import atomic_write
 
 
 def main(
     sets: list[Path],
+    overlap_lines: Path,
     seeds: list[int],
     systems: list[str],
     translations: list[Path],
@@ -33,20 +33,20 @@ def main(
     """
     differing = own_settings((recipes or {}) | {path.parent.name: read_choice(path).recipe for path in choices})
     scorer = Scorer(language, lowercase)
+    scored = {corpus.stem: ScoredSet(corpus, listed_leaks(overlap_lines, corpus.stem)) for corpus in sets}
     rows = []
-    for corpus, seed, system in product(sets, seeds, systems):
-        if (path := output.parent / Run(system, seed).translation(corpus.stem)) not in translations:
+    for name, seed, system in product(scored, seeds, systems):
+        run, vanilla = Run(system, seed), Run("vanilla", seed)
+        if (path := output.parent / run.translation(name)) not in translations or not scored[name].pairs:
             continue
-        references = [pair.references for pair in read_pairs(corpus)]
-        hypotheses = read_translations(path, len(references))
-        if system == "vanilla":
-            baseline = hypotheses
-        scores = scores_of(scorer, hypotheses, None if system == "vanilla" else baseline, references)
-        translation = path.relative_to(output.parent)
-        rows.append({"system": system, "seed": seed, "test_set": corpus.stem, **scores, "translation": translation})
-        rows[-1] |= {"own_settings": differing.get(system)} if differing else {}
+        path_of_vanilla = output.parent / vanilla.translation(name)
+        row = {**run._asdict(), "test_set": name, "translation": run.translation(name)}
+        row |= scored[name].scores(scorer, path, None if run == vanilla else path_of_vanilla)
         for metric in own_metrics:
-            own, vanilla = (Path(Run(one, seed).sentence_scores(corpus.stem, metric)) for one in (system, "vanilla"))
-            rows[-1] |= own_columns(metric, own, None if system == "vanilla" else vanilla)
+            own, baseline = (Path(one.sentence_scores(name, metric)) for one in (run, vanilla))
+            row |= scored[name].own_scores(metric, own, None if run == vanilla else baseline)
+        rows.append(row | {"own_settings": differing.get(system)})
+    columns = ["system", "seed", "test_set", *SCORE_COLUMNS, "translation", *["own_settings"] * bool(differing)]
+    columns += [*(column for metric in own_metrics for column in (metric, f"p_{metric}")), *SET_COLUMNS]
     with atomic_write(output) as aside:
-        pd.DataFrame(rows).to_csv(aside, sep="\t", index=False, float_format="%.5g")
+        pd.DataFrame(rows, columns=columns).to_csv(aside, sep="\t", index=False, float_format="%.5g")

@@ -5,9 +5,9 @@ from itertools import chain
 from pathlib import Path
 
 from sgcl.config.mert import Mert
-from sgcl.config.text import Text
-from sgcl.corpus.cleaning.overlap import Sentences, wording
-from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.config.text import Cleaning, Text
+from sgcl.corpus.cleaning.overlap import guarded
+from sgcl.corpus.pairs import Pair, pairs_in, read_pairs, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords.binarized import binarize_without_sources, read_symbols
 from sgcl.corpus.subwords.segmentation import segmenter
@@ -31,6 +31,7 @@ def main(
     threads: int,
     binarized: Path,
     output: Path,
+    leaks: bool = False,
 ) -> None:
     # Without reversible text the subwords stay as they were, since stored trainings are recognised by them.
     dictionary = frozenset(read_symbols(data, "target")) if text.reversible else None
@@ -39,15 +40,21 @@ def main(
         output,
         (Pair(one.line, "", " ".join(segment(tokenize(one.target))[:max_subwords])) for one in read_pairs(valid)),
     )
-    # A model that has read the validation set's references would get far too much weight.
-    references = Sentences(pair for path in [valid, *protected] for pair in read_pairs(path)).targets
+    sets, leaked = guarded(pairs_in([valid, *protected]), Cleaning(leaks=leaks)), list[int]()
 
-    def usable(lines: list[str]) -> list[str]:
-        segmented = (segment(tokenize(line)) for line in lines if wording(line) not in references)
-        return [" ".join(subwords) for subwords in segmented if 0 < len(subwords) <= max_subwords]
+    def usable(lines: list[str]) -> tuple[list[str], int]:
+        segmented = [segment(tokenize(line)) for line in lines if line not in sets]
+        return [" ".join(one) for one in segmented if 0 < len(one) <= max_subwords], len(lines) - len(segmented)
+
+    def counted(chunk: tuple[list[str], int]) -> list[str]:
+        leaked.append(chunk[1])
+        return chunk[0]
 
     lines = chain.from_iterable(read_lines(Path(file), mert.encoding) for file in mert.monolingual)
     with atomic_write(binarized) as folder:
         folder.mkdir()
-        added = binarize_without_sources(data, map_chunks(usable, tracked(lines, "lines", None), threads), folder)
+        chunks = map_chunks(usable, tracked(lines, "lines", None), threads)
+        added = binarize_without_sources(data, map(counted, chunks), folder)
+    if any(leaked):
+        log.warning(f"{sum(leaked):,} lines of `mert.monolingual` are in a validation or test set, and are left out")
     log.info(f"{added:,} monolingual sentences join the training targets")

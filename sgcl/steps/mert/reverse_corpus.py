@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sgcl.config.text import Text
-from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
+from sgcl.corpus.pairs import Pair, plain_spaced, read_pairs, write_pairs
 from sgcl.corpus.subwords.binarized import copy_swapped
 from sgcl.corpus.subwords.segmentation import in_parts, segmenter
 from sgcl.corpus.tokenization.tokenizer import tokenizer
@@ -16,7 +16,7 @@ def main(
     """`codes` and `language` are the target's."""
     tokenize, segment = tokenizer(language, text), segmenter(codes, text)
     swapped = (
-        Pair(one.line, in_parts(segment(tokenize(one.target)), max_subwords, text), one.source)
+        Pair(one.line, in_parts(segment(tokenize(one.target)), max_subwords, text), plain_spaced(one.source))
         for one in read_pairs(valid)
     )
     write_pairs(output, swapped)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sgcl.config.systems.guides import Guide
 from sgcl.config.text import LONGEST_INPUT, Text
-from sgcl.corpus.pairs import Pair, format_pair, parse_pair, rows_of_lines
+from sgcl.corpus.pairs import Pair, comparable, format_pair, parse_pair, rows_of_lines
 from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.corpus.subwords.segmentation import in_parts, segmenter
 from sgcl.corpus.tokenization.tokenizer import tokenizer
@@ -30,7 +30,7 @@ def main(corpus: Path, binarized: Path, guide: Guide, language: str, text: Text,
 def _cutter(guide: Guide, language: str, text: Text) -> Callable[[str], str]:
     # A model of transformers has its own tokenizer.
     if guide.transformers:
-        return str
+        return comparable
     segment = _by_pieces(guide.sentencepiece) if guide.sentencepiece else _by_codes(str(guide.codes), language, text)
     return lambda sentence: in_parts(segment(sentence), LONGEST_INPUT, text)
 
@@ -42,7 +42,7 @@ def _by_pieces(model: str) -> Callable[[str], list[str]]:
         processor = SentencePieceProcessor(model_file=model)
     except (OSError, RuntimeError) as error:
         raise UserError(f"{model} is not a SentencePiece model ({error})") from error
-    return lambda sentence: processor.encode(sentence, out_type=str)
+    return lambda sentence: processor.encode(comparable(sentence), out_type=str)
 
 
 def _by_codes(codes: str, language: str, text: Text) -> Callable[[str], list[str]]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning.rules import Cleaner, require_pairs, sample_of
-from sgcl.corpus.cleaning.warnings import kept_fault_warnings, large_drop_warnings
+from sgcl.corpus.cleaning.warnings import kept_fault_warnings, large_drop_warnings, refuse_large_leak
 from sgcl.corpus.origins import line_namer
-from sgcl.corpus.pairs import count_rows, read_pairs, read_rows
+from sgcl.corpus.pairs import count_rows, pairs_in, read_rows
 from sgcl.corpus.prepared_text import segmented_chinese_warning
 from sgcl.languages import is_chinese
 from sgcl.runtime.atomic import write_json, write_lines
@@ -31,14 +31,7 @@ def main(
     source, target = languages
     read, name_line = count_rows(corpus), line_namer(read_from)
     sample = sample_of(corpus, read)
-    cleaner = Cleaner(
-        (source, target),
-        text,
-        cleaning,
-        held_out=[pair for path in held_out for pair in read_pairs(path)],
-        protected=[pair for path in protected for pair in read_pairs(path)],
-        sample=sample,
-    )
+    cleaner = Cleaner((source, target), text, cleaning, pairs_in(held_out), pairs_in(protected), sample)
     for warning in kept_fault_warnings(sample, cleaning, name_line):
         log.warning(warning)
     for side, language in zip(("source", "target"), languages, strict=True):
@@ -47,6 +40,7 @@ def main(
         if expects_raw_chinese and (segmented := segmented_chinese_warning(sentences, name_line)):
             log.warning(segmented)
     write_lines(output, cleaner.clean(tracked(read_rows(corpus), "pairs", read), threads))
+    refuse_large_leak(read, cleaner.drops["overlap"], cleaner.examples["overlap"], cleaning, name_line)
     for warning in large_drop_warnings(read, cleaner.drops, cleaner.examples, name_line):
         log.warning(warning)
     require_pairs(read, cleaner.drops)

@@ -7,7 +7,7 @@ from pathlib import Path
 from sgcl.config.text import Cleaning, Text
 from sgcl.corpus.cleaning.rules import Cleaner, broken_by_subwords, fingerprint, sample_of
 from sgcl.corpus.origins import Origins
-from sgcl.corpus.pairs import Pair, count_rows, parse_pair, read_pairs, read_rows
+from sgcl.corpus.pairs import Pair, count_rows, pairs_in, parse_pair, read_rows
 from sgcl.corpus.subwords.segmentation import segmenters
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
@@ -47,8 +47,7 @@ def main(
             log.warning("Unicode lacks the script of one of the languages, so the rule `script` is not tried")
             del off["script"]
     strict = cleaning.model_copy(update=dict(off.values()))
-    drawn, guarded = ([pair for path in paths for pair in read_pairs(path)] for paths in (held_out, protected))
-    cleaner = Cleaner(languages, text, strict, drawn, guarded, sample)
+    cleaner = Cleaner(languages, text, strict, pairs_in(held_out), pairs_in(protected), sample)
     segment_source, segment_target = segmenters(codes, text, dictionaries)
 
     def judge(row: str) -> tuple[Pair, list[str], int | None, list[str]]:

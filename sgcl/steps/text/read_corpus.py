@@ -31,7 +31,7 @@ _SAMPLE_FIRST_LINES, _SAMPLE_EVERY = 500, 1000
 _SHORTEST_SLIP, _SLIPPED_SHARE_TO_STOP = 20, 0.01
 
 
-def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False) -> None:
+def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False, no_break_spaces: bool = False) -> None:
     """`tokenized` says that the experiment expects tokenized text. It only spares a warning."""
     rows = []
     lines_before = 0
@@ -40,7 +40,7 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False)
             lines, source_lengths, target_lengths = array("I"), array("I"), array("I")
             sample, parts = [], [Part(corpus.origin, 0)]
             for pair in tracked(pairs_of(corpus, sources, parts), "pairs", None):
-                pair = pair.rewritten(plain_spaced)
+                pair = pair if no_break_spaces else pair.rewritten(plain_spaced)
                 if pair.line <= parts[-1].lines_before + _SAMPLE_FIRST_LINES or not len(lines) % _SAMPLE_EVERY:
                     sample.append(pair)
                 lines.append(pair.line)

@@ -1,42 +1,79 @@
-"""Count the sentences of each validation and test set that the training corpus has too."""
+"""Find the sentences of each validation and test set that training has too, or nearly so.
+
+The run stops here if a set that came after the training began was trained on, until the user decides what to do.
+"""
 
 import logging
+from collections.abc import Iterator
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 
-from sgcl.corpus.cleaning.overlap import Sentences, wording
-from sgcl.corpus.pairs import count_rows, parse_pair, read_pairs, read_rows
+from sgcl.config.text import Cleaning
+from sgcl.corpus.cleaning.overlap import COPY, NEAR_COPY, Copies, guarded
+from sgcl.corpus.pairs import Pair, count_rows, pairs_in, read_pairs, read_rows
+from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords.binarized import kept_lines
-from sgcl.runtime.parallel import map_chunks
+from sgcl.errors import UserError
 from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import write_table
 
 log = logging.getLogger(__name__)
+_NOTABLE_SHARE_OF_NEAR_COPIES = 0.05
 
 
-def main(corpus: Path, binarized: Path, sets: list[Path], threads: int, output: Path) -> None:
-    pairs_by_set = {path.stem: list(read_pairs(path)) for path in sets}
-    wanted = Sentences(pair for pairs in pairs_by_set.values() for pair in pairs)
-    lines = kept_lines(binarized)
-
-    def shared(rows: list[str]) -> list:
-        pairs = map(parse_pair, rows)
-        return [pair for pair in pairs if wanted.has_either(wording(pair.source), wording(pair.target))]
-
-    as_read, kept = Sentences(), Sentences()
-    for pairs in map_chunks(shared, tracked(read_rows(corpus), "pairs", count_rows(corpus)), threads):
-        for pair in pairs:
-            as_read.add(pair)
-            if lines[min(np.searchsorted(lines, pair.line), len(lines) - 1)] == pair.line:
-                kept.add(pair)
-    rows = []
-    for name, pairs in pairs_by_set.items():
-        in_corpus, in_training = (sum(map(found.shares_with, pairs)) for found in (as_read, kept))
-        rows.append({"set": name, "sentences": len(pairs), "in_corpus": in_corpus, "in_training": in_training})
-        if in_training:
-            log.warning(
-                f"{in_training:,} of the {len(pairs):,} pairs of the set '{name}' share a sentence with training. "
-                "`cleaning.drop_overlap` drops such training pairs."
-            )
+def main(
+    corpus: Path,
+    binarized: Path,
+    sets: list[Path],
+    cleaning: Cleaning,
+    threads: int,
+    output: Path,
+    lines: Path,
+    monolingual: list[Path] = [],  # noqa: B006
+    encoding: str = "utf-8",
+    protected: list[Path] = [],  # noqa: B006
+) -> None:
+    """A language model trains on the `monolingual` files, but for the sentences of `protected`."""
+    trained, dropped = Copies(pairs_in(sets)), Copies(pairs_in(sets))
+    is_kept = np.isin(np.fromiter((row[: row.index("\t")] for row in read_rows(corpus)), int), kept_lines(binarized))
+    for copies, wanted in ((trained, is_kept), (dropped, ~is_kept)):
+        copies.count(compress(tracked(read_rows(corpus), "pairs", count_rows(corpus)), wanted), threads)
+    left_out = guarded(pairs_in(protected), cleaning)
+    texts = chain.from_iterable(read_lines(file, encoding) for file in monolingual)
+    trained.count(tracked(texts, "lines", None), threads, lambda text: Pair(0, "", text * (text not in left_out)))
+    rows, found = [], []
+    for path in sets:
+        pairs = list(read_pairs(path))
+        kinds = [COPY if trained.of(pair) else NEAR_COPY if trained.are_near(pair) else None for pair in pairs]
+        found += [(path.stem, pair.line, kind) for pair, kind in zip(pairs, kinds, strict=True) if kind]
+        in_corpus = sum(bool(trained.of(pair) or dropped.of(pair)) for pair in pairs)
+        counts = {"in_corpus": in_corpus, "in_training": kinds.count(COPY), "near_copies": kinds.count(NEAR_COPY)}
+        rows.append({"set": path.stem, "sentences": len(pairs), **counts})
+    for warning in _warnings(rows, cleaning, lines):
+        log.warning(warning)
     write_table(output, list(rows[0]), rows)
+    columns = ["set", "line", "in_training"]
+    write_table(lines, columns, (dict(zip(columns, row, strict=True)) for row in found))
+
+
+def _warnings(rows: list[dict], cleaning: Cleaning, lines: Path) -> Iterator[str]:
+    for row in rows:
+        name, of_set = row["set"], f"of the {row['sentences']:,} sentences of the set '{row['set']}'"
+        leak = f"{row['in_training']:,} {of_set} are in the models' training text"
+        if row["in_training"] and cleaning.leaks and name not in cleaning.keep_overlap:
+            raise UserError(
+                f"{leak}, which was prepared before the set came or changed. Its scores would be too high. "
+                f"Add '{name}' to `cleaning.drop_overlap` to train the models again without those sentences, or to "
+                "`cleaning.keep_overlap` to keep the models and score only the other sentences."
+            )
+        if row["in_training"]:
+            scored = f"only the other {rest:,} are" if (rest := row["sentences"] - row["in_training"]) else "it is not"
+            cure = "take it out of `cleaning.keep_overlap`" if cleaning.leaks else "set `cleaning.leaks: true`"
+            yield f"{leak}, so {scored} scored. To train the models again without them, {cure}."
+        if row["near_copies"] > _NOTABLE_SHARE_OF_NEAR_COPIES * row["sentences"]:
+            yield (
+                f"{row['near_copies']:,} {of_set} lie within one word of a training sentence, so its scores are "
+                f"higher than new text will get. {lines} lists them."
+            )

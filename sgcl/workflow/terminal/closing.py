@@ -5,6 +5,7 @@ import logging
 from tabulate import tabulate
 
 from sgcl.audit.summary import summary
+from sgcl.metrics.set_notes import notes_on_sets
 from sgcl.plan.plan import Plan
 from sgcl.plan.targets import Selection
 from sgcl.results import layout
@@ -64,13 +65,15 @@ def close(plan: Plan, targets: list[str]) -> int:
 
 
 def _scores(plan: Plan) -> list[str]:
-    rows = read_table(plan.folder / "summary.tsv")
+    if not (rows := read_table(plan.folder / "summary.tsv")):
+        return ["Every test sentence was trained on, so there are no scores."]
     headings = _HEADINGS | {name: name for name in plan.experiment.evaluation.own_metrics}
     cells = [[_cell(key, row[key]) for key in headings] for row in rows]
     alignment = ["left"] * 2 + ["right"] * (len(headings) - 2)
     table = tabulate(cells, list(headings.values()), disable_numparse=True, colalign=alignment)
     notes = ["The p-values compare with the vanilla of the same seed, and ignore seed noise."]
     notes *= len(plan.experiment.systems) > 1
+    notes += notes_on_sets(rows)
     differing = {row["system"]: own for row in rows if (own := row.get("own_settings"))}
     notes += [f"{system} was not trained like the vanilla: {own}." for system, own in differing.items()]
     if plan.experiment.data.synthetic:
