@@ -161,6 +161,7 @@ def test_a_possible_title_is_kept_with_a_warning(tmp_path, caplog):
         ('en,de\na,b\n"c,d\ne,f\n', {}, "line 3: a quote opens a cell and does not close it"),
         ('en,de\n"c,d\n"e",f\n', {}, "line 2: a quote opens"),
         ("English\tFrench\na\tb\n", {}, "no header with the columns 'en', 'de'.*'English', 'French'"),
+        ("text\ttranslation\tsource\na\tb\tweb\n", {}, "no header"),
         ("fr\tit\na\tb\n", {}, "no header"),
         ("a\tb\tc\n", {}, "no header"),
         ("id\ttext\n1\ta\n", {}, "no header"),

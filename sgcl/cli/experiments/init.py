@@ -14,7 +14,8 @@ data:
   source: en            # language codes
   target: de
   # Two aligned text files, which may be compressed. A list joins several corpora. Other forms:
-  #   {file: corpus.tsv, columns: {source: 1, target: 2}}     also .csv, .jsonl, .parquet, .tmx, .xlf and .po
+  #   {file: corpus.tsv}                      also .csv, .xlsx, .jsonl, .parquet, .tmx, .xlf, .po and .mo
+  #   {file: locales/de, exclude: drafts}     a folder, or a wildcard in quotes
   #   {archive: corpus.tgz, source: data/train.en, target: data/train.de}
   #   {name: ours, source: ours.en, target: ours.de, weight: 3, trusted: true, tag: legal}
   train: {source: train.en, target: train.de}

@@ -4,7 +4,7 @@ import difflib
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from sgcl.corpus.reading.names import listing
 from sgcl.errors import UserError
 
 log = logging.getLogger(__name__)
+# The audit reads a corpus several times.
+_warn_once = cache(log.warning)
 _SPREADSHEET_MEMBERS = {"xl/workbook.xml", "META-INF/manifest.xml"}
 
 
@@ -71,16 +73,12 @@ def _on_disk(location: str, open_archives: ExitStack) -> _Side:
     path = Path(location)
     if path.is_dir() or (WILDCARD.search(location) and not path.exists()):
         base, pattern, names = names_on_disk(location)
-        return _Side(base, pattern, names, partial(_file_in, base))
+        return _Side(base, pattern, names, lambda name: InputFile.at(base / name))
     if archive := _opened(path, open_archives):
         # It stands for its only data member, or else for a folder.
         data = _data_members(archive)
         return _in_archive(archive, data[0] if len(data) == 1 else ".")
     return _Side(path.parent, path.name, [path.name], lambda _: InputFile.at(path))
-
-
-def _file_in(folder: Path, name: str) -> InputFile:
-    return InputFile.at(folder / name)
 
 
 def _paired(corpus: Corpus, sides: list[_Side]) -> list[list[InputFile]]:
@@ -114,7 +112,7 @@ def _files_by_key(corpus: Corpus, side: _Side, shared: set[str]) -> dict[tuple[s
         )
     others = found.keys() - chosen - {f"{name[:-2]}mo" for name in found if name.endswith(".po")}
     if others := {name for name in others if not (is_notice(name) or is_excluded(side.base, name, corpus.exclude))}:
-        log.warning(f"{side.base}: these files are not read as part of the corpus: {listing(sorted(others))}.")
+        _warn_once(f"{side.base}: these files are not read as part of the corpus: {listing(sorted(others))}.")
     by_key: dict[tuple[str, ...], str] = {}
     for name in chosen:
         if (other := by_key.setdefault(found[name], name)) != name:

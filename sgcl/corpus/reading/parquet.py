@@ -1,5 +1,6 @@
 """Parquet, read by pyarrow a few rows at a time. Only the columns with the sentences are decoded."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryFile
@@ -24,6 +25,8 @@ _VARIABLE_LANGUAGES = {"language", NESTED_KEY}
 
 
 def read_parquet(file: InputFile, columns: tuple[Column, ...]) -> Iterator[Pair]:
+    if file.start().startswith(b"version https://git-lfs"):
+        raise UserError(f"{file} is not Parquet, but a Git LFS pointer. Run `git lfs pull`.")
     with _seekable(file) as stream:
         try:
             table = ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
@@ -46,13 +49,8 @@ def _seekable(file: InputFile) -> Iterator[IO[bytes]]:
             if stored.read(len(_SIGNATURE)) == _SIGNATURE:
                 yield stored
                 return
-    with TemporaryFile(prefix="sgcl-") as unpacked:
-        for block in file.blocks():
-            if not unpacked.tell() and not block.startswith(_SIGNATURE):
-                is_pointer = block.startswith(b"version https://git-lfs")
-                advice = "It is a Git LFS pointer: run `git lfs pull`." if is_pointer else "Check its `format`."
-                raise UserError(f"{file} is not Parquet. {advice}")
-            unpacked.write(block)
+    with file.stream() as stream, TemporaryFile(prefix="sgcl-") as unpacked:
+        shutil.copyfileobj(stream, unpacked)
         yield unpacked
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from sgcl.config.corpus import Column, Corpus
 from sgcl.corpus.pairs import Pair
@@ -123,11 +123,11 @@ def _unnamed_columns(
     if not corpus.columns:
         for row in top[:10]:
             sides = [_SIDE_NAMES.get(cell.strip().lower()) for cell in row[1]]
-            if sides.count(0) == sides.count(1) == 1:
+            # Elsewhere among other columns, `source` may tell where a sentence was found.
+            if sides.count(0) == sides.count(1) == 1 and (len(positions) == 2 or (0, 1) in pairwise(sides)):
                 return row, [sides.index(0), sides.index(1)]
-        has_words = all(
-            any(any(map(str.isalpha, row[1][position])) for row in rows[1:] or rows) for position in positions
-        )
+        body = [cells for _, cells in rows[1:] or rows]
+        has_words = all(any(map(str.isalpha, "".join(row[position] for row in body))) for position in positions)
         names_languages = all(is_a_language(cells[position], languages) for position in positions)
         if len(positions) == 2 and has_words and not names_languages:
             return _header_above(file, top, positions, languages, corpus.header), positions
