@@ -91,7 +91,7 @@ class Experiment(Sections):
 
     def _complete_systems(self) -> None:
         for name in self.own_systems:
-            # A stored experiment may have its own system under an audited system's name, and keeps it.
+            # An own system may take an audited system's place, since experiments had these names first.
             if name not in AUDITED_SYSTEMS and (name in (*SYSTEMS, *FEATURE_NAMES) or name.startswith(GUIDE_PREFIX)):
                 raise refusal(f"own_systems.{name}", "this name is taken; give the system another")
             if self.is_untouched(name):

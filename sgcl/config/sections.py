@@ -124,7 +124,7 @@ class Sections(Section):
         return name == PRETRAINED and bool(self.model.start_from)
 
     def is_distilled(self, name: str) -> bool:
-        """Whether this is the built-in `distilled`. A stored experiment may have its own system of that name."""
+        """Whether this is the built-in `distilled`. The user may have given that name to an own system."""
         return name == DISTILLED and name in self.systems and name not in self.own_systems
 
     def seeds_of(self, system: str) -> list[int]:

@@ -57,7 +57,7 @@ def count_symbols(pairs: Path, text: Text, settings: Bpe, processes: int, codes:
             from sgcl.corpus.subwords.sentencepiece_model import usable_pieces
 
             counts.update(dict.fromkeys(usable_pieces(codes[side]), 0))
-        # Other text gains no symbols, because stored trainings are recognised by their dictionaries.
+        # Other text gains no symbols, so that its dictionaries are those that fairseq's own tools make.
         elif text.reversible:
             counts.update(dict.fromkeys(fallback_symbols(counts), 0))
     return sides

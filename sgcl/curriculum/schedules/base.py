@@ -118,7 +118,7 @@ class Schedule:
     def restore(self, state: dict[str, Any]) -> None:
         self.phases = [Phase(**phase) for phase in state["phases"]]
         self.checks = [Check(**check) for check in state["checks"]]
-        self.order.restore(state.get("order", {}))
+        self.order.restore(state["order"])
 
     def _open_next(self, first_step: int) -> None:
         self.phases.append(Phase(len(self.phases) + 1, first_step, None, len(self.order.ranks), None))

@@ -15,6 +15,7 @@ from sgcl.config.training import Model, Training
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules.base import Schedule
 from sgcl.errors import UserError
+from sgcl.migrations.stored import completed
 from sgcl.nmt.decoding.searching import is_out_of_memory
 from sgcl.nmt.devices import Device
 from sgcl.nmt.training import checkpoints
@@ -226,13 +227,12 @@ class _Run:
         path = broadcast_from_rank_0(checkpoints.newest_intact(self._job.folder) if self._is_writer else None)
         if path is None:
             return Position()
-        state = self._trainer.load_checkpoint(str(path))["sgcl"]
+        state = completed("resume_state", self._trainer.load_checkpoint(str(path))["sgcl"])
         self._schedule.restore(state["schedule"])
-        # A training that began in float16 goes on in it. Older checkpoints do not name it.
-        if self._job.device.gpus and state.get("precision", "float16") == "float16":
+        # A training that began in float16 goes on in it.
+        if self._job.device.gpus and state["precision"] == "float16":
             self._precision = "float16"
-        # Older checkpoints lack `device_seconds`.
-        self._history = History(**{"device_seconds": state["history"]["seconds"]} | state["history"])
+        self._history = History(**state["history"])
         log.info("going on from step %d", self._step)
         return Position(**state["position"])
 
