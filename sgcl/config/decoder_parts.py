@@ -16,8 +16,6 @@ class DecoderParts(BaseModel):
     settings: Mert
     language: str
     text: Text
-    text_revision: int | None = None
-    """The revision of the tokenizing rules that the models were trained with. None means the latest."""
 
     @property
     def labels(self) -> list[str]:

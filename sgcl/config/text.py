@@ -31,6 +31,8 @@ class Text(Section):
     """Give the model an accent that is stored apart from its letter as one character with it (Unicode NFC)."""
     remove_chinese_spaces: bool = False
     """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
+    revision: Literal[1, 2] = 2
+    """The rules that tokenizing takes from a language's code. Under 1, which 0.1.0 had, `fra` lacks those of `fr`."""
     pieces: bool = False
     """Do not set this. It follows `bpe.model` and `model.start_from`."""
 

@@ -10,7 +10,6 @@ from sgcl.config.data import Language
 from sgcl.config.text import LONGEST_INPUT, SubwordModel, Text
 from sgcl.corpus.pairs import composed
 from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.corpus.tokenization.tokenizer import tokenizer
 
 Side = Literal["source", "target"]
@@ -22,12 +21,10 @@ class TextForm(BaseModel):
     text: Text
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)]
     subword_model: SubwordModel = "subword-nmt"
-    text_revision: Annotated[int, Field(ge=1, le=LATEST_REVISION)] = 1
-    """The revision of the tokenizing rules that the model was trained with."""
 
     def cutter(self, side: Side, codes: Path, dictionary: Container[str] | None) -> Callable[[str], list[str]]:
         """From a raw sentence to its subwords. Those that `dictionary` lacks are cut further."""
-        tokenize = tokenizer(getattr(self, side), self.text, self.text_revision)
+        tokenize = tokenizer(getattr(self, side), self.text)
         segment = segmenter(codes, self.text, dictionary)
         # Accents are composed for every model but one whose subwords show that it learnt them apart.
         learnt = codes.read_bytes().decode(errors="replace").replace(" ", "")
@@ -40,4 +37,4 @@ class TextForm(BaseModel):
         return lambda sentence: in_parts(cut(sentence), self.max_subwords, self.text)
 
     def decoder(self, side: Side = "target") -> Callable[[str], str]:
-        return plain_text_writer(getattr(self, side), self.text, self.text_revision)
+        return plain_text_writer(getattr(self, side), self.text)

@@ -69,7 +69,6 @@ def combined_translator(folder: Path, card: Card, tag: str | None, engine: Engin
         settings=Mert(candidates=card.beam),
         language=card.target,
         text=card.text,
-        text_revision=card.text_revision,
     )
     return tuned_translator(parts, decoder.weights, exported_text_files(folder, card), tag, engine)
 

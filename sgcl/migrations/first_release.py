@@ -131,7 +131,7 @@ def _has_settings(metadata: dict[str, Any], job: Job) -> bool:
     """Snakemake kept the values of a job's settings, without their names. Sections were JSON."""
     is_mert = stage_of(job.name) == "tune_weights" or job.name.startswith("translate/mert/")
     unstored = ["seed", *["language", "text"] * is_mert]
-    values = [value for key, value in as_released("job", job.settings).items() if key not in unstored]
+    values = [value for key, value in _as_stored(job.settings).items() if key not in unstored]
     # The rule for other guides than the vanilla had a setting for the user's own files.
     values += [{}] * (stage_of(job.name) == "decode")
     for value in map(ast.literal_eval, metadata["params"]):
@@ -158,7 +158,7 @@ def _vouched_for(plan: Plan, jobs: list[Job]) -> list[str]:
 
 
 def _model_has_settings(plan: Plan, run: Run, job: Job) -> bool:
-    experiment, settings = plan.experiment, as_released("job", job.settings)
+    experiment, settings = plan.experiment, _as_stored(job.settings)
     expected = _text_basis(plan) | {key: settings[key] for key in ("model", "training")}
     if run.system in experiment.curricula:
         expected["curriculum"] = {"subsets": experiment.curriculum.subsets, **settings["schedule"]}
@@ -182,8 +182,15 @@ def _text_basis(plan: Plan) -> dict[str, Any]:
             "hold_out": {**plan.held_out, "seed": data.hold_out.seed} if plan.held_out else {},
             "synthetic": as_released("synthetic", settings["data"]["synthetic"]) or {},
         },
-        **{key: as_released(key, settings[key]) for key in ("text", "cleaning", "bpe", "noise")},
+        **_as_stored({key: settings[key] for key in ("text", "cleaning", "bpe", "noise")}),
     }
+
+
+def _as_stored(settings: dict[str, Any]) -> dict[str, Any]:
+    """That release had the first revision of the text's rules, and did not name it."""
+    released = as_released("job", settings)
+    released.get("text", {}).pop("revision", None)
+    return released
 
 
 def _usage(folder: Path, job: Job) -> Usage:

@@ -46,6 +46,9 @@ def completed(section: str, stored: Any) -> Any:
         return [completed(section, item) for item in stored]
     if not isinstance(stored, dict):
         return stored
+    if section == "text_form":
+        # Up to 0.2.0 the revision stood beside the text settings, and the first was not named.
+        stored = stored | {"text": {"revision": stored.get("text_revision", 1)} | stored.get("text", {})}
     return _with_inner(section, OLD_DEFAULTS.get(section, {}) | stored, completed)
 
 
@@ -76,7 +79,9 @@ def migrated_provenance(folder: Path, stored: dict[str, Any]) -> dict[str, Any]:
     _refuse_later(folder, stored["format"], RESULTS_FORMAT)
     # Format 1 does not name the experiment's file, which mostly lies beside `results/`.
     later = {"experiment_file": [f"../../{folder.resolve().name}.yaml"], "setters": None}
-    return later | stored | {"settings": completed("experiment", stored["settings"])}
+    settings = completed("experiment", stored["settings"])
+    settings["text"] |= {"revision": 1} if stored["format"] == 1 else {}
+    return later | stored | {"settings": settings}
 
 
 def migrated_card(folder: Path, stored: dict[str, Any]) -> dict[str, Any]:
@@ -85,11 +90,15 @@ def migrated_card(folder: Path, stored: dict[str, Any]) -> dict[str, Any]:
     return completed("card", completed("text_form", stored))
 
 
+def migrated_identity(stored: dict[str, Any]) -> dict[str, Any]:
+    identity = completed("identity", stored)
+    return identity | {"text": {key: value for key, value in identity["text"].items() if key != "revision"}}
+
+
 def _refuse_later(folder: Path, found: int, latest: int) -> None:
     if found > latest:
         raise UserError(f"{folder} has format {found}, and this sgcl reads up to {latest}. Upgrade sgcl.")
 
 
 migrated_manifest = partial(completed, "manifest")
-migrated_identity = partial(completed, "identity")
 migrated_choice = partial(completed, "choice")

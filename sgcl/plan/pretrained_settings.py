@@ -183,10 +183,12 @@ def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, Toke
         expected = files.sha256.get(str(file.relative_to(start.path)))
         if expected and checksum(file, experiment.machine.cache_folder) != expected:
             raise UserError(f"{file} is damaged, or was changed after the model was made")
-    if form and any(revision(language, form.text) > form.text_revision for language in languages):
-        raise UserError("its text was tokenized by rules that sgcl has since corrected, so it cannot be continued")
     has_pieces = form.text.pieces if form else bool(start.sentencepiece)
-    text = _text(form.text) if form else {"text.pieces": has_pieces} | ({"text.reversible": True} if has_pieces else {})
+    text: Settings = (
+        _text(form.text) if form else {"text.pieces": has_pieces} | ({"text.reversible": True} if has_pieces else {})
+    )
+    if form and any(revision(language, form.text) > 1 for language in languages):
+        text["text.revision"] = form.text.revision
     is_joint = files.dictionaries[0].read_bytes() == files.dictionaries[1].read_bytes()
     settings = _shape(architecture) | text | {"bpe.vocabulary": "joint" if is_joint else "separate"}
     settings |= {"bpe.model": "sentencepiece" if has_pieces else "subword-nmt"}
@@ -206,7 +208,9 @@ def _shape(architecture: dict[str, Any]) -> Settings:
 
 def _text(text: Text) -> Settings:
     # Any model takes composed accents, and reads a plain space for a kind that it lacks.
-    return {f"text.{key}": value for key, value in text if key not in ("compose_accents", "no_break_spaces")}
+    free = ("compose_accents", "no_break_spaces")
+    # The revision counts only for some languages.
+    return {f"text.{key}": value for key, value in text if key not in (*free, "revision")}
 
 
 def _refuse_contradictions(experiment: Experiment, settings: Settings) -> None:

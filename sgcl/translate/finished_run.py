@@ -13,7 +13,6 @@ from sgcl.config.start import PRETRAINED
 from sgcl.config.systems.recipes import Recipe
 from sgcl.corpus.subwords.binarized import count_symbols
 from sgcl.corpus.text_form import Side, TextForm
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.curriculum.schedules.filtering import Filter
 from sgcl.errors import UserError, suggestion
 from sgcl.metrics.summary import ScoredSet
@@ -79,7 +78,6 @@ class FinishedRun:
             text=experiment.text,
             max_subwords=experiment.cleaning.max_subwords,
             subword_model=experiment.bpe.model,
-            text_revision=LATEST_REVISION,
         )
 
         def counted(side: Side) -> frozenset[str]:
@@ -174,7 +172,6 @@ class FinishedRun:
         parts = self._tuned_parts(run)
         model = self.model(run._replace(system=next(iter(parts.checkpoints))))
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
-        parts.text_revision = model.text.form.text_revision
         parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
         return parts, model
 

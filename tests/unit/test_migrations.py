@@ -6,6 +6,7 @@ import pytest
 
 from sgcl.config.experiment import Experiment
 from sgcl.corpus.text_form import TextForm
+from sgcl.corpus.tokenization.tokenizer import tokenizer
 from sgcl.export.model import Card
 from sgcl.migrations.stored import OLD_DEFAULTS, as_released, completed
 from sgcl.schema import Section
@@ -67,3 +68,12 @@ def test_completing_reaches_every_depth_and_can_be_undone():
 def test_the_old_values_are_valid_today(section):
     full = completed("experiment", {"name": "x", "data": {"source": "en", "target": "de", "synthetic": {}}})
     assert getattr(Experiment.model_validate(full), section).all_values() == full[section]
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"), [({}, "işık"), ({"text_revision": 1}, "işık"), ({"text_revision": 2}, "ışık")]
+)
+def test_a_model_keeps_the_tokenizing_rules_of_its_release(stored, expected):
+    form = {"source": "tr", "target": "en", "text": {"lowercase": True}, "max_subwords": 250} | stored
+    text = TextForm.model_validate(completed("text_form", completed("text_form", form))).text
+    assert tokenizer("tr", text)("Işık") == expected and not text.reversible

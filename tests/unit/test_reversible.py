@@ -232,7 +232,9 @@ def test_sentencepiece_has_reversible_text():
 def test_lower_casing_follows_the_language_except_in_an_old_model():
     text = Text(tokenize=False, lowercase=True)
     assert tokenizer("tr", text)("İstanbul çok Işıklı") == "istanbul çok ışıklı"
-    assert tokenizer("tr", text, revision=1)("İstanbul çok Işıklı") == "i\u0307stanbul çok işıklı"
+    assert (
+        tokenizer("tr", text.model_copy(update={"revision": 1}))("İstanbul çok Işıklı") == "i\u0307stanbul çok işıklı"
+    )
     assert tokenizer("en", text)("I") == "i"
     assert [revision("tr", text), revision("az-Latn", text), revision("tr", MOSES), revision("en", text)] == [
         2,

@@ -15,9 +15,11 @@ import sgcl.mert
 from sgcl import bundle
 from sgcl.cli.main import _parsers
 from sgcl.migrations import folders
+from sgcl.migrations.stored import migrated_manifest
 from sgcl.plan.plan import latest_plan
 from sgcl.plan.targets import freshness_of
 from sgcl.results.layout import MODELS, runs_in
+from sgcl.runtime.atomic import read_json
 from tests import forked, released
 from tests.released import FIRST, SECOND, contents
 from tests.running import SGCL, WARM, command, settings, table
@@ -180,7 +182,11 @@ def test_a_folder_without_its_intermediate_files_takes_another_seed(unpack, rele
     run(folder, "finished", "vanilla", "--set", "seeds=[1, 2]")
     assert path.read_bytes() == weights and not contents(results / "replaced") and not (results / "decoded").exists()
     assert (results / "models/vanilla/seed-1/bpe/codes.source.txt").exists()
-    assert (results / "models/vanilla/seed-2/weights/best-1.pt").exists()
+    texts = [
+        migrated_manifest(read_json(path))["text_form"]["text"]
+        for path in results.glob("models/vanilla/*/manifest.json")
+    ]
+    assert [(text["reversible"], text["revision"]) for text in texts] == [(False, 1 if release == FIRST else 2)] * 2
 
 
 def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_model(unpack, warm_python):

@@ -13,7 +13,6 @@ from sgcl.corpus.subwords.pretrained_targets import target_segmenter
 from sgcl.corpus.subwords.unknown_subwords import split_unknown
 from sgcl.corpus.subwords.vocabulary import count_tokens
 from sgcl.corpus.tokenization.markers import JOINER, MARKER, joined
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.corpus.tokenization.tokenizer import detokenizer
 from sgcl.errors import UserError
 
@@ -70,11 +69,11 @@ def join_subwords(subwords: str) -> list[str]:
     return f"{subwords} ".replace(f"{MARKER} ", "").split()
 
 
-def plain_text_writer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[str], str]:
+def plain_text_writer(language: str, settings: Text) -> Callable[[str], str]:
     """A function from a model's subwords to text as people write it."""
     if settings.pieces:
         return joined_pieces
-    detokenize = detokenizer(language, settings, revision)
+    detokenize = detokenizer(language, settings)
     return lambda subwords: detokenize(join_subwords(subwords))
 
 

@@ -11,7 +11,7 @@ from sgcl.corpus.pairs import TYPOGRAPHIC_SPACE, composed, plain_spaced
 from sgcl.corpus.tokenization import chinese
 from sgcl.corpus.tokenization.long_runs import in_short_runs
 from sgcl.corpus.tokenization.markers import SPACE, SPACE_WORDS, WORD_OF_SPACE, escaped, joined
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION, LanguageRules, language_rules
+from sgcl.corpus.tokenization.text_revisions import LanguageRules, language_rules
 from sgcl.languages import UNSPACED_SCRIPTS
 
 _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
@@ -21,9 +21,9 @@ _CHARACTERS_PER_UNSEGMENTED_WORD = 3
 _RECORDED_SPACES = {SPACE, *SPACE_WORDS}
 
 
-def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[str], str]:
+def tokenizer(language: str, settings: Text) -> Callable[[str], str]:
     """A function from a raw sentence to its words, with single spaces between them."""
-    rules = language_rules(language, revision)
+    rules = language_rules(language, settings.revision)
     split, normalize = _word_splitter(rules, settings), _normalizer(rules, settings)
 
     def words_of(sentence: str) -> str:
@@ -46,10 +46,10 @@ def tokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) ->
     return tokenize
 
 
-def detokenizer(language: str, settings: Text, revision: int = LATEST_REVISION) -> Callable[[list[str]], str]:
+def detokenizer(language: str, settings: Text) -> Callable[[list[str]], str]:
     if settings.reversible:
         return lambda words: joined(" ".join(words), settings.tokenize)
-    rules = language_rules(language, revision)
+    rules = language_rules(language, settings.revision)
     if not settings.tokenize or rules.unspaced:
         return " ".join
     if rules.chinese:

@@ -2,7 +2,6 @@
 
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.corpus.subwords.segmentation import plain_text_writer
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.nmt.decoding.features import FeatureSet
 from sgcl.nmt.decoding.searching import Subwords, translate
 from sgcl.nmt.devices import Device
@@ -14,7 +13,7 @@ class Candidates:
 
     def __init__(self, parts: DecoderParts, device: Device) -> None:
         self._parts, self._device = parts, device
-        self._plain = plain_text_writer(parts.language, parts.text, parts.text_revision or LATEST_REVISION)
+        self._plain = plain_text_writer(parts.language, parts.text)
         self._features = FeatureSet(parts.checkpoints, parts.lexicon, device)
 
     def find(self, sources: list[str], weights: dict[str, float]) -> list[tuple[int, str]]:

@@ -141,8 +141,8 @@ def _identity(parts: DecoderParts, sets: list[Path]) -> str:
         *sorted(parts.lexicon.glob("*.npy") if parts.lexicon else ()),
     ]
     # In this form no new setting renames the folder.
-    settings = [parts.settings.candidates, parts.language, as_released("text", parts.text.all_values())]
-    if (rules := revision(parts.language, parts.text)) > 1:
+    settings = [parts.settings.candidates, parts.language, as_released("text", parts.text.all_values("revision"))]
+    if (rules := min(parts.text.revision, revision(parts.language, parts.text))) > 1:
         settings.append(rules)
     return json_digest([digest(file_blocks(files)), settings])
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from sgcl.config.start import Start, is_on_hub, kind_of
 from sgcl.config.text import SubwordModel, Text
 from sgcl.corpus.pairs import read_rows
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.nmt.devices import Device
 from sgcl.nmt.pretrained.importing import import_checkpoint
 from sgcl.pretrained import hub
@@ -55,8 +54,8 @@ def main(
             "target": languages[1],
             "text": text.all_values(),
             "max_subwords": max_subwords,
+            "subword_model": subword_model,
         }
-        form |= {"subword_model": subword_model, "text_revision": LATEST_REVISION}
         Models(Path(), cache).write_manifest(folder, identity, form)
     for name, target in zip(names, (source_codes, target_codes), strict=True):
         copy_file(output / name, target)

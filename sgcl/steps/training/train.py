@@ -13,7 +13,6 @@ from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.subwords.binarized import kept_lines
-from sgcl.corpus.tokenization.text_revisions import LATEST_REVISION
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Curve, Phase
@@ -79,7 +78,7 @@ class Notation(NamedTuple):
     def text_form(self) -> dict[str, Any] | None:
         form = {"source": self.source_language, "target": self.language, "text": self.text.all_values()}
         subwords = {"max_subwords": self.max_subwords, "subword_model": self.subword_model}
-        return {**form, **subwords, "text_revision": LATEST_REVISION} if self.codes else None
+        return {**form, **subwords} if self.codes else None
 
 
 class Settings(NamedTuple):
@@ -209,7 +208,8 @@ class _Training:
             "subsets": digest([order.tobytes()]) if self._is_ranked else None,
             "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
             "language": self._notation.language,
-            "text": self._notation.text.all_values(),
+            # The revision acts through the corpus.
+            "text": self._notation.text.all_values("revision"),
             "model": self._model.all_values(),
             "training": self._settings.all_values(),
             "curriculum": self._schedule.all_values(),
