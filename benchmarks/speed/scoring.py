@@ -27,7 +27,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     write_pairs(folder / "decoded", (Pair(line, "", words) for line, words in enumerate(translations, 1)))
     np.save(folder / "lines.npy", np.arange(1, len(pairs) + 1))
     write_lines(folder / "references", references)
-    write_lines(folder / "translations", map(plain_text_writer("de", Text()), translations))
+    write_lines(folder / "translations", map(plain_text_writer("de", Text(reversible=False)), translations))
     options = "--log log --shards decoded --corpus corpus --binarized . --language de --text {} --recovery {}"
     options += f" --threads {bench.cores} --scores scores --translations recovered"
     step = [sys.executable, "-m", "sgcl.steps", "ranking.score_recovery", *options.split()]
@@ -42,7 +42,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
 
 def _damaged(references: list[str]) -> list[str]:
     """In place of a model's output: each reference's words, some of them replaced by those of the one before."""
-    chance, tokenize = random.Random(1), tokenizer("de", Text())
+    chance, tokenize = random.Random(1), tokenizer("de", Text(reversible=False))
     sentences = [tokenize(reference).split() for reference in references]
     return [
         " ".join(chance.choice(sentences[number - 1]) if chance.random() < _WRONG_WORDS else word for word in words)

@@ -10,7 +10,7 @@ from sgcl.config.text import Bpe
 
 PAIRS = 500_000
 # The recipe drops no pairs, so neither may sgcl.
-KEEP_ALL = {"copies": False, "duplicates": False, "max_ratio": None}
+KEEP_ALL = {"copies": False, "duplicates": False, "max_ratio": None, "leaks": False}
 _REVERSIBLE = "reversible"
 _SAME_FILES = {
     "dict.source.txt": "dict.en.txt",

@@ -22,7 +22,8 @@ mert: {features: [vanilla, reverse, language_model, lexical, word_count]}
 also_rank: [recovery, rarity, norm, cross-entropy, loss, source-gain]
 """
 OPTIONS = settings(TINY | WARM | {"training.learning_rate": 0.03, "training.warmup": 5, "training.steps": 40})
-PAIRS = [(f"The {a}'s {n}:30.", f"L’{b} à {n}:30.") for a, b in (("water", "eau"), ("oil", "huile")) for n in range(45)]
+NOUNS, PLACES = {"water": "eau", "oil": "huile"}, [one + other for one in "bcdfg" for other in "aeiouyrls"]
+PAIRS = [(f"The {a}'s {place} 7:30.", f"L’{b} à {place} 7:30.") for a, b in NOUNS.items() for place in PLACES]
 AWKWARD = "L’eau (à 10:30) : https://example.org, fẹ́ràn 👩‍👩‍👧 中文 ▁ @@ <unk>\n\nabx\n"
 
 
@@ -78,7 +79,8 @@ def test_subwords_need_only_the_target_bpe_and_leave_no_known_character_unknown(
     (tmp_path / "b").write_text("".join(f"{number}\n" for number in range(len(lines))))
     corpus = "{source: a, target: b}"
     data = f"{{source: en, target: de, train: {corpus}, valid: {corpus}, test: {{same: {corpus}}}}}"
-    (tmp_path / "e.yaml").write_text(f"extends: demo\nbpe: {{merges: 2}}\ndata: {data}\n")
+    more = "text: {reversible: false}\ncleaning: {leaks: false}\nbpe: {merges: 2}"
+    (tmp_path / "e.yaml").write_text(f"extends: demo\n{more}\ndata: {data}\n")
     sgcl("run", "e.yaml", "tokenize", cwd=tmp_path)
     assert "Run the target `bpe`" in sgcl("subwords", "e.yaml", cwd=tmp_path, status=2)
     sgcl("run", "e.yaml", "bpe", cwd=tmp_path)

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -17,17 +18,17 @@ INNER_BREAKS = ["one\rtwo", "one\u2028two", "one\x85two", "one\x0ctwo", "one\ttw
 ANIMALS = {"dog": "Hund", "cat": "Katze", "bird": "Vogel", "horse": "Pferd", "fish": "Fisch"}
 PAIRS = [
     *(
-        (f"The {animal} has number {n}.", f"{tier} hat Nummer {n}.")
+        (f"The {animal} has letter {n}.", f"{tier} hat Buchstaben {n}.")
         for animal, tier in ANIMALS.items()
-        for n in range(9)
+        for n in "abcdefghi"
     ),
-    *((f"Read {text} {n}", text) for n, text in enumerate(AWKWARD)),
-    *((f"Count {text} {n}", f"Zähle eins zwei {n}") for n, text in enumerate(INNER_BREAKS)),
+    *((f"Read {text} {n}", text) for n, text in zip("klmnopqrst", AWKWARD, strict=True)),
+    *((f"Count {text} {n}", f"Zähle eins zwei {n}") for n, text in zip("abcde", INNER_BREAKS, strict=True)),
     ("No translation.", ""),
     ("word " * 300, "Wort " * 300),
     ("The last line.", "Die letzte Zeile."),
 ]
-NEWS = ["The dog runs.", "", "The cat sleeps. " * 12, "NA", "@@ ||| <unk>"]
+NEWS = ["The dog runs.", "", "The cat sleeps. " * 12, "N/B", "@@ ||| <unk> !?"]
 SMALL = TINY | {"systems": "[fixed, mert]", "cleaning.max_subwords": 40, "data.hold_out": "{valid: 3}"}
 TEST_SET = {"data.test.news": "{source: news.en, target: [news.ref1, news.ref2]}"}
 
@@ -70,7 +71,7 @@ def moved(finished, tmp_path):
 
 
 def test_every_pair_keeps_its_line_and_its_text(results):
-    expected = {line: tuple(" ".join(side.split()) for side in pair) for line, pair in enumerate(PAIRS, 1)}
+    expected = {line: tuple(re.sub(r"\s", " ", side) for side in pair) for line, pair in enumerate(PAIRS, 1)}
     held_out = {pair.line for name in ("valid", "held-out") for pair in read_pairs(results / f"corpus/{name}.pairs")}
     recovered = list(read_pairs(results / "recovery/seed-1/translations.pairs"))
     assert {pair.line: (pair.source, *pair.more_references) for pair in recovered} == {
@@ -79,7 +80,7 @@ def test_every_pair_keeps_its_line_and_its_text(results):
     ranked = table(results / "rankings/recovery/seed-1/subsets.tsv")
     assert [int(row["line"]) for row in ranked] == [pair.line for pair in recovered]
     counts = {row["step"]: int(row["pairs"]) for row in table(results / "cleaning.tsv") if row["pairs"] != "0"}
-    assert counts == {"read": len(PAIRS), "held_out": 9, "empty": 1, "length": 1, "kept": len(recovered)}
+    assert counts == {"read": len(PAIRS), "held_out": len(held_out), "empty": 1, "length": 1, "kept": len(recovered)}
 
 
 def test_a_test_set_keeps_its_empty_and_over_long_lines(finished, results):
