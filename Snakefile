@@ -2,71 +2,54 @@
 #
 #     snakemake --cores 2 [TARGET] [--configfile config/PRESET.yaml] [--config mirror=DIR]
 #
-# Without a config file, this runs the demo.
-#
-#     sgcl/plan/jobs/         each job's step, settings, inputs and outputs, in a module for each stage
-#     sgcl/plan/targets.py    the names that users ask for
-#     sgcl/plan/resources.py  what each rule asks of the machine or the cluster
-#     sgcl/results/           the records, which decide what must run
-#
-# Snakemake schedules the jobs. A rule's only output is a mark that its job is done, because Snakemake would delete
-# real outputs before their replacements exist, and would judge them by their file times.
-
-import sys
+# Without a config file, this runs the demo. All paths in the rules are relative to the experiment's results folder.
+# docs/architecture.md explains a rule's `settings` and `step`, and shows how to add a rule.
 
 from sgcl.workflow.hooks import Hooks
 
-sgcl = Hooks(workflow)
+hooks = Hooks.of(workflow, config)
+
+if hooks.is_main:
+
+    workdir: hooks.results
 
 
-workdir: sgcl.results
+include: "rules/common.smk"
 
 
 rule all:
-    """The targets that were asked for, by default the whole experiment."""
+    """The whole experiment, with its report. `targets.smk` has names for its parts."""
     input:
-        sgcl.marks_of_targets,
-    localrule: True
+        plan.reported_tables,
+        "report.html",
+        "report",
 
 
-for name, needs in sgcl.rules.items():
-
-    rule:
-        name:
-            name
-        input:
-            sgcl.marks_before,
-        output:
-            sgcl.run_folder.mark(name, "{job}"),
-        log:
-            "logs/{job}.log",
-        benchmark:
-            "benchmarks/{job}.tsv"
-        priority: needs.priority
-        localrule: needs.is_local
-        threads: needs.threads
-        resources:
-            mem_mb=sgcl.amount(needs.memory),
-            runtime=sgcl.amount(needs.minutes),
-            gpu=needs.gpus,
-            nodes=needs.nodes,
-        params:
-            job=sgcl.run_folder.job_file("{job}"),
-            python=sys.executable,
-        shell:
-            "{params.python:q} -P -m sgcl.steps.job {params.job:q} {threads} && touch {output:q}"
+include: "rules/targets.smk"
+include: "rules/fetch.smk"
+include: "rules/corpus.smk"
+include: "rules/tokenize.smk"
+include: "rules/subwords.smk"
+include: "rules/audit.smk"
+include: "rules/train.smk"
+include: "rules/sweep.smk"
+include: "rules/guides.smk"
+include: "rules/rank.smk"
+include: "rules/mert.smk"
+include: "rules/distill.smk"
+include: "rules/evaluate.smk"
 
 
-sgcl.fit_rules_to_site()
+hooks.after_rules()
 
 
 onstart:
-    sgcl.on_start()
+    hooks.on_start()
 
 
 onsuccess:
-    sgcl.on_success()
+    hooks.on_success()
 
 
 onerror:
-    sgcl.on_error()
+    hooks.on_error()

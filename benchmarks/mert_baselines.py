@@ -17,14 +17,13 @@ from tabulate import tabulate
 
 from sgcl.cli.experiments.options import plan_from
 from sgcl.cli.main import add_experiment
-from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.mert import COUNTS, DISTILLED
 from sgcl.corpus.pairs import read_pairs, read_rows
 from sgcl.mert import Options, read_lists, rerank
 from sgcl.mert.judging import Judge
 from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.neural_decoder import NeuralDecoder
-from sgcl.plan.jobs.mert import tuning_jobs
+from sgcl.plan.combination import decoder_parts
 from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.steps.mert.tune_weights import ensemble_weights
@@ -46,7 +45,7 @@ def main() -> None:
     plan = plan_from(parser.parse_args())
     experiment, run = plan.experiment, Run("mert", plan.experiment.seeds[0])
     os.chdir(plan.folder)
-    parts = DecoderParts(**next(tuning_jobs(plan, run.seed)).options["parts"])
+    parts = decoder_parts(plan, run.seed)
     options = Options(language=parts.language, lowercase=parts.text.lowercase)
     files = {"valid": Path(run.file("pool.nbest")), **{path.stem: path for path in Path(run.folder).glob("lists/*")}}
     lists = {name: read_lists(path) for name, path in files.items()}

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
-SNAKEFILE = ROOT / "Snakefile"
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+SNAKEFILE, RULES = ROOT / "Snakefile", ROOT / "rules"
 PROFILES = ROOT / "config" / "profiles"
 TARGETS = (
     *("fetch", "download", "tokenize", "bpe", "data", "audit", "dropped", "vanilla", "decode", "recovery"),

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from sgcl.config.machine import Machine
 from sgcl.runtime.model_environment import process_variables
 from tests.running import ROOT, SNAKEMAKE, WARM_PYTHON, command, warm_server
 
+# Each of thousands of steps would otherwise compile sgcl anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

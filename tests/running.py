@@ -64,7 +64,8 @@ def warm_server(*scripts):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("WARM_PYTHON_SOCKET", address := f"{folder}/socket")
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
-            words = [interpreter_for(Machine()), WARM_PYTHON.with_name("server.py"), Machine().cache_folder, *scripts]
+            words = [interpreter_for(Machine()), WARM_PYTHON.with_name("server.py"), Machine().cache_folder]
+            words += [WARM_PYTHON.with_name("model_libraries.py"), *scripts]
             server = subprocess.Popen(words, stdin=listener, env=variables)
         yield
         server.kill()

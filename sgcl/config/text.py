@@ -13,6 +13,9 @@ LONGEST_INPUT = 500
 # Separates the parts of an over-long sentence. All other text is single-spaced.
 PART_BREAK = "  "
 
+# The cleaning rules that are applied once the text is cut into subwords.
+RULES_ON_SUBWORDS = {"max_subwords", "max_subword_ratio"}
+
 
 class Text(Section):
     tokenize: bool = True

@@ -8,6 +8,7 @@ from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.corpus.subwords.tags import tag_of_line, tagged
 from sgcl.corpus.text_form import TextForm
 from sgcl.metrics.scorer import Scorer
+from sgcl.results import layout
 from sgcl.translate.engine import Engine
 from sgcl.translate.finished_model import FinishedModel
 from sgcl.translate.finished_run import FinishedRun
@@ -46,8 +47,8 @@ def scorable_sets(run: FinishedRun, model: FinishedModel, encode: Callable[[str]
     sets = {}
     for name in data.test_sets if (data.source, data.target) == (form.source, form.target) else []:
         if scored_set := run.scored_set(name):
-            tags, inputs = run.plan.tags(name)
-            origins = run.folder / inputs["origins"] if inputs else None
+            tags = run.plan.tags(name)
+            origins = run.folder / layout.origins("train") if len(tags) > 1 else None
             tag_of = tag_of_line([tag if tag in known_tags else None for tag in tags], origins)
             pairs = scored_set.pairs
             sets[name] = [pair._replace(source=tagged(encode(pair.source), tag_of(pair.line))) for pair in pairs]

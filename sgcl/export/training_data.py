@@ -25,14 +25,14 @@ class TrainingData:
     """Each array has a value for each pair that cleaning kept."""
 
     def __init__(self, run: FinishedRun) -> None:
-        origins = run.plan.origins_input.get("origins")
+        origins = layout.origins("train") if len(run.experiment.data.train) > 1 else None
         run.require_fresh(f"{BINARIZED}/lines.npy", layout.corpus("train"), *filter(None, [origins]))
         self._run, self._lines = run, kept_lines(run.folder / BINARIZED)
         self._corpora = Origins(run.folder / origins if origins else None).corpora_of(self._lines)
 
     @property
     def trusted(self) -> np.ndarray | None:
-        if not self._run.plan.trusted_input:
+        if not self._run.plan.trusted_lines:
             return None
         self._run.require_fresh(layout.TRUSTED)
         return np.isin(self._lines, np.load(self._run.folder / layout.TRUSTED))

@@ -120,7 +120,7 @@ def _lacking(plan: Plan, job: Job) -> list[str]:
 
 
 def _metadata(folder: Path, job: Job) -> dict[str, Any] | None:
-    output = run.outcome if (run := _trained(job)) else next(iter(job.outputs.values()), "")
+    output = run.outcome if (run := _trained(job)) else next(iter(job.output_paths), "")
     with suppress(OSError, ValueError):
         found = json.loads((folder / METADATA / base64.urlsafe_b64encode(output.encode()).decode()).read_text())
         return found if found.get("endtime") else None
@@ -149,7 +149,7 @@ def _vouched_for(plan: Plan, jobs: list[Job]) -> list[str]:
     paths = []
     for job in jobs:
         if (run := _trained(job)) and "choice" not in job.inputs and _model_has_settings(plan, run, job):
-            paths.append(run.folder)
+            paths.append(run.outcome)
             # No other model can have translated the training set.
             if run.system == layout.VANILLA and len([*(plan.folder / run.checkpoints).glob("*")]) == 1:
                 shards = plan.ordering.decoded(run.system, run.seed)

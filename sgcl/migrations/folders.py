@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 from sgcl.migrations import first_release
 from sgcl.migrations.records import migrate_records
 from sgcl.migrations.stored import RESULTS_FORMAT
-from sgcl.plan.jobs import jobs_of
+from sgcl.plan.graph import jobs_of
 from sgcl.plan.plan import Plan, latest_plan
 from sgcl.results import layout
+from sgcl.results.freshness import Freshness
 from sgcl.results.provenance import stored_provenance
-from sgcl.results.records import Records
+from sgcl.results.records import Job, Records
 from sgcl.runtime.atomic import read_json, write_json
 
 # They are removed when the process ends.
@@ -67,16 +68,25 @@ def _migrate(present: Plan, place: Path) -> None:
     cache = present.experiment.machine.cache_folder
     latest, records = latest_plan(present.folder, cache), Records(place, cache)
     seeds = [run.seed for run in layout.runs_in(place / layout.MODELS)]
-    jobs = jobs_of(latest, seeds)
+    jobs = _jobs(latest, seeds, records)
     if stored_provenance(place)["format"] == 1:
         shutil.rmtree(place / layout.RECORDS, ignore_errors=True)
         first_release.complete_models(latest, place)
         first_release.write_records(latest, jobs, records)
         # The latest run may have been a trial with other settings than the present ones.
         if latest.settings_by_content != present.settings_by_content:
-            first_release.write_records(present, jobs_of(present, seeds), records)
+            first_release.write_records(present, _jobs(present, seeds, records), records)
     migrate_records(jobs, records)
     write_json(place / layout.PROVENANCE, _provenance(present.folder))
+
+
+def _jobs(plan: Plan, seeds: list[int], records: Records) -> list[Job]:
+    """In the order of the pipeline, and also for the seeds of earlier runs."""
+    jobs = jobs_of(plan)
+    if others := sorted(set(seeds) - set(plan.experiment.seeds)):
+        experiment = plan.experiment.model_copy(update={"seeds": [*plan.experiment.seeds, *others]})
+        jobs = [*jobs_of(plan.model_copy(update={"experiment": experiment})), *jobs]
+    return Freshness(jobs, records).leading_to(path for job in jobs for path in job.output_paths)
 
 
 def _provenance(folder: Path) -> dict[str, object]:

@@ -4,17 +4,18 @@ A record keeps the values that it was made with, so a stale result stays stale. 
 also takes its job's present revision. Made again it might differ, and cost the training.
 """
 
+from pathlib import Path
 from typing import Any
 
 from sgcl.migrations.stored import RESULTS_FORMAT, completed
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness
 from sgcl.results.records import Job, Record, Records
-from sgcl.runtime.atomic import read_json, write_json
+from sgcl.runtime.atomic import read_json, write_json, write_lines
 
 # The settings, inputs and outputs that a job has gained or lost since 0.2.0, by the first part of its name.
 # Its old records take these from today's job. Name only those that the old result may be taken to satisfy.
-CHANGED: dict[str, list[str]] = {}
+CHANGED: dict[str, list[str]] = {"learn_bpe": ["text"], "segment": ["text", "rules_off"], "binarize": ["text"]}
 PARTS = ("settings", "inputs", "outputs")
 # In place of a checksum that no file has.
 UNKNOWN = ""
@@ -33,9 +34,10 @@ def stage_of(name: str) -> str:
 def migrate_records(jobs: list[Job], records: Records) -> None:
     """`jobs` are those of the folder's latest run."""
     folder, order = records.folder, {job.name: number for number, job in enumerate(jobs)}
+    _rename_splits(folder / layout.RECORDS)
     paths = {name: folder / layout.RECORDS / f"{name}.json" for name in records.names() if records.of(name)}
     stored: dict[str, list[Stored]] = {name: read_json(path)["records"] for name, path in paths.items()}
-    begun = [run.folder for part in (layout.MODELS, layout.CHECKPOINTS) for run in layout.runs_in(folder / part)]
+    begun = [run.outcome for part in (layout.MODELS, layout.CHECKPOINTS) for run in layout.runs_in(folder / part)]
     trainings = [path for path in begun if path.startswith(f"{layout.MODELS}/")]
     kept = {job.name for job in Freshness(jobs, records).leading_to(trainings, with_awaited=False)}
     names = sorted(stored, key=lambda name: order.get(name, len(jobs)))
@@ -52,15 +54,24 @@ def migrate_records(jobs: list[Job], records: Records) -> None:
             record["inputs"] = {path: keys.get(digest, digest) for path, digest in inputs.items()}
             migrated = Record.model_validate(record)
             keys[old_key] = migrated.key
-            digests |= {path: migrated.digest(path) for path in [*migrated.job.outputs.values(), *migrated.outputs]}
+            digests |= {path: migrated.digest(path) for path in [*migrated.job.output_paths, *migrated.outputs]}
     # Later jobs come first, so that a second attempt still finds the old keys that they name.
     for name in reversed(names):
         write_json(paths[name], {"format": RESULTS_FORMAT, "records": stored[name]})
 
 
+def _rename_splits(records: Path) -> None:
+    """In 0.2.0, the job that split by recovery did not have its ranking in its name."""
+    for path in records.glob("split/seed-*.json"):
+        name = f"split/{layout.RECOVERY}/{path.stem}"
+        write_lines(records / f"{name}.json", [path.read_text("utf-8").replace(f'"split/{path.stem}"', f'"{name}"')])
+        path.unlink()
+
+
 def _migrate_job(record: Stored, today: Job | None, is_kept: bool) -> None:
     job = record["job"]
-    job.pop("basis", None)
+    for key in ("basis", "shown"):
+        job.pop(key, None)
     # Release 0.2.0 raised the revision of just those jobs that one of its corrections concerned.
     job["revision"] = job.get("revision", 1) - bool(job.pop("corrections", None))
     settings = job.get("settings", {})

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.training import Model, Training
-from sgcl.plan.jobs.training import STEP, really_trains
 from sgcl.plan.plan import Plan
+from sgcl.plan.training import STEP, really_trains
 from sgcl.plan.weights import layer_weights
 from sgcl.results import layout
 from sgcl.results.records import Job
@@ -73,8 +73,8 @@ class Durations:
             return self._speeds.start + self._training(job)
         if _runs_model(job):
             return self._speeds.start + self._decoded_tokens(job) * self._speeds.decoded_token
-        start, of_megabyte = _TEXT_JOBS.get(job.rule, _OTHER_JOB)
-        name = job.name.removeprefix("read/") if job.rule == "read_corpus" else "train"
+        start, of_megabyte = _TEXT_JOBS.get(job.step_name, _OTHER_JOB)
+        name = job.name.removeprefix("read/") if job.step_name == "read_corpus" else "train"
         return start + of_megabyte * self._bytes.get(name, 0) / 1e6
 
     def corrected_by(self, seen: list[tuple[Job, float]]) -> Callable[[Job], float]:
@@ -101,7 +101,7 @@ class Durations:
         experiment, mert = self._experiment, self._experiment.mert
         of_shard, set_name = self._tokens("train") / job.options.get("shards", 1), job.name.rpartition("/")[2]
         models = len(mert.forward_systems(experiment.combined_systems)) + len(experiment.feature_models)
-        match job.rule:
+        match job.step_name:
             case "decode_shard":
                 return of_shard * (1 if experiment.recovery.engine == "fairseq" else _IN_CTRANSLATE2)
             case "decode_with_transformers" | "score_loss":
@@ -122,11 +122,11 @@ class Durations:
 
 
 def _runs_model(job: Job) -> bool:
-    return job.in_model_environment or job.rule in _MERT_DECODING
+    return job.in_model_environment or job.step_name in _MERT_DECODING
 
 
 def _kind(job: Job) -> str:
-    return STEP if job.step == STEP else job.rule
+    return STEP if job.step == STEP else job.step_name
 
 
 def _operations(experiment: Experiment, model: Model, training: Training) -> float:

@@ -7,7 +7,6 @@ from math import inf
 from operator import itemgetter
 from typing import NamedTuple
 
-from sgcl.plan.resources import needs_by_rule
 from sgcl.plan.targets import Selection
 
 # Cores and GPUs.
@@ -27,9 +26,8 @@ def makespan(
     selection: Selection, seconds: Mapping[str, float], capacity: Capacity, started: Sequence[str] = ()
 ) -> float:
     """`seconds` has the time that each unfinished job still needs, by its name."""
-    needs = needs_by_rule(selection.plan.experiment)
-    jobs = sorted((job for job in selection.jobs if job.name in seconds), key=lambda job: -needs[job.rule].priority)
-    wanted = [(min(needs[job.rule].threads, capacity.cores), min(needs[job.rule].gpus, capacity.gpus)) for job in jobs]
+    jobs = sorted((job for job in selection.jobs if job.name in seconds), key=lambda job: -job.priority)
+    wanted = [(min(job.threads, capacity.cores), min(job.gpus, capacity.gpus)) for job in jobs]
     # Jobs go by their place in that order. Those that are ready wait in a heap for each size of request.
     place_of, ready = {job.name: place for place, job in enumerate(jobs)}, defaultdict[Request, list[int]](list)
     followers, awaited, under_way = defaultdict[int, list[int]](list), Counter[int](), set(started)

@@ -1,7 +1,5 @@
 """Which guides, scores and rankings an experiment has, and which files each rests on."""
 
-from typing import Any
-
 from sgcl.config.experiment import GUIDE_PREFIX, Experiment
 from sgcl.config.systems.guides import EARLY_GUIDES, Guide
 from sgcl.config.systems.rankings import BY_LOSS, Ranking
@@ -13,8 +11,8 @@ RECOVERY, LENGTH, AUDIT = Ranking(), Ranking(criterion="length"), Ranking(criter
 
 
 class Ordering:
-    def __init__(self, experiment: Experiment, checksums: dict[str, str]) -> None:
-        self._experiment, self._checksums = experiment, checksums
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
         self.rankings = list(dict.fromkeys([RECOVERY, LENGTH, AUDIT, *experiment.rankings_of(experiment.seeds[0])]))
 
     def own_guide(self, guide: str) -> Guide:
@@ -48,16 +46,6 @@ class Ordering:
     def text(self, guide: str) -> Text:
         own, text = self.own_guide(guide), self._experiment.text
         return own.text or (text.model_copy(update={"pieces": False}) if own.codes else text)
-
-    def guide_content(self, guide: str) -> dict[str, Any]:
-        """What decides a guide of the user's. Its files count by their content."""
-        own = self.own_guide(guide).model_copy(update={"trusted": False})
-        # A dictionary may have appeared beside it since the checksums were taken.
-        known = {key: str(file) for key, file in own.files.items() if str(file) in self._checksums}
-        return own.all_values() | {key: self._checksums[file][:16] for key, file in known.items()}
-
-    def file_content(self, ranking: Ranking) -> str:
-        return f"{self._checksums[str(ranking.file)][:16]} in {ranking.encoding}"
 
     def scores_folder(self, ranking: Ranking, seed: int) -> str:
         guide = self._experiment.guide_of(ranking)

@@ -1,9 +1,11 @@
 """An experiment with the checksums of its files: all that its jobs follow from."""
 
+from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from sgcl.config.corpus import USE_KEYS, Corpus
 from sgcl.config.data import HELD_OUT
@@ -13,8 +15,8 @@ from sgcl.config.start import belongs_to, is_on_hub
 from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.ordering import Ordering
 from sgcl.results import layout
-from sgcl.results.layout import Run
-from sgcl.results.provenance import stored_provenance
+from sgcl.results.provenance import store_provenance, stored_provenance
+from sgcl.runtime import trust
 from sgcl.runtime.checksums import json_digest
 
 
@@ -29,13 +31,21 @@ class Plan(BaseModel):
     protected: dict[str, str] = {}
     """A digest of each given set as it was when the first training began. A later change to a set retrains nothing."""
 
+    @field_validator("experiment", mode="wrap")
+    @classmethod
+    def _any_name(cls, given: Any, validate: Callable[[Any], Experiment]) -> Experiment:
+        """A results folder may have been given a name that an experiment's file could not give it."""
+        if not isinstance(given, dict):
+            return validate(given)
+        return validate(given | {"name": "stored"}).model_copy(update={"name": given["name"]})
+
     @property
     def folder(self) -> Path:
         return Path(self.experiment.results) / self.experiment.name
 
     @property
     def ordering(self) -> Ordering:
-        return Ordering(self.experiment, self.checksums)
+        return Ordering(self.experiment)
 
     @property
     def sets(self) -> list[str]:
@@ -76,25 +86,42 @@ class Plan(BaseModel):
         """Beside the validation set."""
         return sorted({*map(layout.corpus, self.held_out), *self.protected_files})
 
-    @property
-    def origins_input(self) -> dict[str, str]:
-        """For a job that must know which training corpus a line is of."""
-        return {"origins": layout.origins("train")} if len(self.experiment.data.train) > 1 else {}
+    def store(self) -> None:
+        """From here on, the folder's latest run is this one."""
+        trust.note_as_named(self.folder, self.experiment.model_dump())
+        store_provenance(self.folder, self.experiment, self.checksums, self.origins, self.setters, self.protected)
+
+    def draw(self, name: str) -> dict[str, int]:
+        return {"size": self.held_out[name], "seed": self.experiment.data.hold_out.seed}
+
+    def taken_before(self, name: str) -> list[str]:
+        """The files of the pairs that this set must not be drawn from."""
+        earlier = map(layout.corpus, takewhile(name.__ne__, self.held_out))
+        return [*earlier, *[layout.PROTECTED] * self.experiment.cleaning.leaks]
 
     @property
-    def trusted_input(self) -> dict[str, str]:
-        return {"trusted": layout.TRUSTED} if any(corpus.trusted for corpus in self.experiment.data.train) else {}
+    def rules_off(self) -> list[str]:
+        """The rows of `cleaning.tsv` that can drop nothing."""
+        return ["held_out", "shares_held_out"] * (not self.held_out) + self.experiment.cleaning.rules_off
 
     @property
-    def start_dictionaries(self) -> dict[str, list[str]]:
-        """For a job that would otherwise count its own, or need none."""
-        return {"dictionaries": layout.start_dictionaries()} if self.experiment.model.start_from else {}
+    def trusted_lines(self) -> list[str]:
+        """The file that lists them, if any corpus is trusted."""
+        return [layout.TRUSTED] if any(corpus.trusted for corpus in self.experiment.data.train) else []
 
-    def tags(self, name: str) -> tuple[list[str | None], dict[str, str]]:
-        """Those of a set's corpora, if any has one, and the input that tells the corpora apart."""
-        name = "train" if name in self.held_out else name
-        tags = [corpus.tag for corpus in self.corpora.get(name, [])]
-        return (tags, self.origins_input if name == "train" else {}) if any(tags) else ([], {})
+    def tags(self, name: str) -> list[str | None]:
+        """Those of a set's corpora, if any has one."""
+        tags = [corpus.tag for corpus in self.corpora.get("train" if name in self.held_out else name, [])]
+        return tags if any(tags) else []
+
+    @property
+    def result_tables(self) -> list[str]:
+        names = ["summary", "validation", "comparison", "cost", "agreement", *["noise"] * bool(self.misaligned_lines)]
+        return [f"{name}.tsv" for name in names] + [layout.SWEEP] * bool(self.experiment.sweep)
+
+    @property
+    def reported_tables(self) -> list[str]:
+        return [*self.result_tables, "cleaning.tsv", "overlap.tsv"]
 
     @property
     def misaligned_lines(self) -> str | None:
@@ -159,21 +186,24 @@ class Plan(BaseModel):
         """A commit on the hub stands for its files."""
         return place if is_on_hub(place) else json_digest(sorted(self.files_of_model(place, *more).values()))
 
-    def weights(self, run: Run) -> str:
-        return layout.START_WEIGHTS if self.experiment.is_untouched(run.system) else run.weights
+    def own_metric(self, metric: str) -> dict[str, Any]:
+        """The options of a step that runs it."""
+        program = self.experiment.evaluation.own_metrics[metric]
+        return {"metric": metric, "program": program, "own_files": self.own_files(program)}
+
+    def own_metric_content(self, metric: str) -> dict[str, str]:
+        return {f"evaluation.own_metrics.{metric}": self.checksums[self.experiment.evaluation.own_metrics[metric]][:16]}
 
 
 def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
     """That of the folder's latest run, for the place where the folder lies now."""
     provenance, folder = stored_provenance(folder), folder.resolve()
-    settings = provenance["settings"] | {"results": str(folder.parent)}
+    settings = provenance["settings"] | {"results": str(folder.parent), "name": folder.name}
     settings["machine"] |= {"cache": str(cache)} if cache else {}
-    plan = Plan(
+    return Plan(
         experiment=settings,
         checksums=provenance["input_sha256"],
         origins=provenance["experiment_file"],
         setters=provenance["setters"],
         protected=provenance.get("protected_sets", {}),
     )
-    # The folder may have been given any name.
-    return plan.model_copy(update={"experiment": plan.experiment.model_copy(update={"name": folder.name})})

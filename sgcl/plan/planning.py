@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 
 def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
-    experiment, file = load_experiment(files, overrides), Path(files[-1]).absolute()
+    """Without files, the overrides are the whole experiment, as in the config of a Snakemake module."""
+    experiment, file = load_experiment(files, overrides), Path(files[-1] if files else "Snakefile").absolute()
     folder = Path(experiment.results) / experiment.name
     if "results" not in dict(overrides):
         _refuse_second_start(folder, beside_file=file.parent / "results" / experiment.name)

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from sgcl.migrations.stored import migrated_identity
-from sgcl.plan.jobs.training import STEP, run_of
 from sgcl.plan.plan import Plan
-from sgcl.results import layout
+from sgcl.plan.training import STEP, run_of
+from sgcl.results import layout, store
 from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
 from sgcl.results.models import IDENTITY, WEIGHTS, Models, has_best_weights
 from sgcl.results.records import Job
-from sgcl.runtime.atomic import read_json
+from sgcl.runtime.atomic import files_in, read_json
 
 
 class Replacement(NamedTuple):
@@ -31,16 +31,21 @@ def replacement_of(plan: Plan, freshness: Freshness, job: Job) -> Replacement | 
         return None
     run, models = run_of(job), Models(plan.folder, plan.experiment.machine.cache_folder)
     place, changes = plan.folder / run.folder, freshness.changes(job)
+    has_model = bool(files_in(place))
+    if (record := freshness.record(job)) and store.can_restore(freshness.records, record):
+        return Replacement(
+            run, f"is not trained again: its deleted files are taken from {layout.STORE}/", may_train=False
+        )
     # The model in place is then the one that these settings give.
-    is_own = place.exists() and [freshness.record(job)] == freshness.records.of(job.name)[:1]
+    is_own = has_model and [freshness.record(job)] == freshness.records.of(job.name)[:1]
     if is_own and (manifest := models.manifest(place)):
         models.require_restorable(run, manifest.identity)
         fate = "is not trained again: its folder is completed from its checkpoints and the text steps"
         return Replacement(run, fate, may_train=False)
     if source := _earlier_model(plan, freshness, job, models):
         fate = f"was trained before with these settings, and is taken from {source}"
-        return Replacement(run, fate, is_kept=place.exists() and source != run.folder, may_train=False)
-    if not place.exists():
+        return Replacement(run, fate, is_kept=has_model and source != run.folder, may_train=False)
+    if not has_model:
         return None
     if "choice" in job.inputs:
         return Replacement(

@@ -10,7 +10,6 @@ from sgcl.config.systems.recipes import Recipe
 from sgcl.corpus.pairs import Pair
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import SCORE_COLUMNS, SET_COLUMNS, ScoredSet
-from sgcl.plan.jobs.evaluation import reported_tables
 from sgcl.plan.ordering import RECOVERY
 from sgcl.plan.plan import Plan
 from sgcl.plan.targets import freshness_of
@@ -64,7 +63,7 @@ class Results:
     @cached_property
     def records(self) -> list[Record]:
         """The records of the jobs that are done, in the order of the pipeline."""
-        jobs = self._freshness.leading_to(reported_tables(self._plan))
+        jobs = self._freshness.leading_to(self._plan.reported_tables)
         return [record for job in jobs if (record := self._freshness.record(job)) and self._freshness.is_done(job)]
 
     @property
@@ -167,7 +166,7 @@ class Results:
 
     def fingerprint(self) -> str:
         """Changes whenever the report would."""
-        fresh = [one.digest(path) for one in self.records for path in one.job.outputs.values() if self.has(path)]
+        fresh = [one.digest(path) for one in self.records for path in one.job.output_paths if self.has(path)]
         # The audit is shown even if no system rests on it.
         fresh += [(self.folder / layout.AUDIT_SHARES).read_text()] if self.has(layout.AUDIT_SHARES) else []
         return json_digest([self.experiment.name, self._plan.settings_by_content, fresh])

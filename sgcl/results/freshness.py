@@ -1,4 +1,4 @@
-"""Which results are fresh, and which jobs must run. Every command asks here, and file times decide nothing.
+"""Which results are fresh, and why others are not. Every command asks here, and file times decide nothing.
 
 The records tell what a job gives under the present settings, if it ever ran under them. That follows from record to
 record, without the files. So a result stays fresh when the files that it was made from are deleted or overwritten.
@@ -6,6 +6,7 @@ record, without the files. So a result stays fresh when the files that it was ma
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath
+from typing import Any
 
 from sgcl.config.differences import differences
 from sgcl.results.records import Job, Record, Records
@@ -14,7 +15,7 @@ from sgcl.results.records import Job, Record, Records
 class Freshness:
     def __init__(self, jobs: Iterable[Job], records: Records) -> None:
         self.records = records
-        self._makers = {path: job for job in jobs for path in job.outputs.values()}
+        self._makers = {path: job for job in jobs for path in job.output_paths}
         self._fitting: dict[str, list[Record]] = {}
         self._fresh: dict[str, bool] = {}
 
@@ -40,8 +41,7 @@ class Freshness:
 
     def _fitting_records(self, job: Job) -> list[Record]:
         if job.name not in self._fitting:
-            records = (one for one in self.records.of(job.name) if one.job.outputs == job.outputs)
-            self._fitting[job.name] = [one for one in records if self.fits(one, job)]
+            self._fitting[job.name] = [one for one in self.records.of(job.name) if self.fits(one, job)]
         return self._fitting[job.name]
 
     def is_fresh(self, path: str) -> bool:
@@ -53,9 +53,7 @@ class Freshness:
         return self._fresh[path]
 
     def is_done(self, job: Job) -> bool:
-        """Outputs that were deleted count as done, and are made again when something needs them."""
-        there = [path for path in job.outputs.values() if (self.records.folder / path).exists()]
-        return bool(self.record(job) and all(map(self.is_fresh, there)))
+        return bool(self.record(job) and all(map(self.is_fresh, job.outputs_to_judge(self.records.folder))))
 
     def leading_to(self, paths: Iterable[str], with_awaited: bool = True) -> list[Job]:
         """The jobs that these results rest on or wait for, each after all of its own."""
@@ -74,27 +72,36 @@ class Freshness:
     def pending(self, paths: list[str]) -> list[Job]:
         """The jobs that make these results fresh, and leave nothing stale on the way to them."""
         jobs = self.leading_to(paths)
-        names = {job.name for job in self.leading_to(paths, with_awaited=False) if not self.is_done(job)}
-
-        def require(needed: list[str]) -> None:
-            names.update(job.name for job in self.makers(path for path in needed if not self.is_fresh(path)))
-
-        require(paths)
+        names = {job.name for job in jobs if job.is_recorded and not self.is_done(job)}
+        names |= {job.name for job in self.makers(path for path in paths if not self.is_fresh(path))}
         for job in reversed(jobs):
-            if job.name in names:
-                require([*job.after, *job.input_paths])
+            needed = [*job.after, *job.input_paths] if job.name in names else []
+            names |= {one.name for one in self.makers(p for p in needed if not (self.records.folder / p).exists())}
         return [job for job in jobs if job.name in names]
 
     def changes(self, job: Job) -> list[str]:
         """The settings in which the job's latest run differs, its own and those of the jobs before it."""
-        latest = self.records.of(job.name)[:1]
-        return differences(latest[0].job.basis, job.basis, absent="default") if latest else []
+        if not (latest := self.records.of(job.name)[:1]):
+            return []
+        planned = _merged(self.leading_to(job.output_paths, with_awaited=False))
+        return differences(_merged(self._as_run(latest[0], {}).values()), planned)
+
+    def _as_run(self, record: Record, found: dict[str, Job]) -> dict[str, Job]:
+        """The jobs that led to this record, with the settings that they had then."""
+        for path, digest in record.inputs.items():
+            if (maker := self.maker(path)) and maker.name not in found:
+                made = (one for one in self.records.of(maker.name) if digest in (one.digest(path), one.key))
+                # Where several settings gave the same file, the present ones tell of no change.
+                if earlier := max(made, key=lambda one: one.has_settings_of(maker), default=None):
+                    self._as_run(earlier, found)
+        found[record.job.name] = record.job
+        return found
 
     def reason(self, job: Job) -> str:
         """Why a job is to run."""
         if not job.is_recorded:
             return "it runs whenever it is asked for"
-        if not any((self.records.folder / path).exists() for path in job.outputs.values()):
+        if not any((self.records.folder / path).exists() for path in job.output_paths):
             return "its output was deleted" if self.records.of(job.name) else "it has not run yet"
         if record := self.record(job):
             if self.records.has_set_aside(record):
@@ -111,3 +118,13 @@ class Freshness:
         if changes := self.changes(job):
             return f"changed: {'; '.join(changes)}"
         return "its inputs changed"
+
+
+def _merged(jobs: Iterable[Job]) -> dict[str, Any]:
+    """The settings of all these jobs. Several may each take some keys of one section, and later jobs count more."""
+    merged: dict[str, Any] = {}
+    for job in jobs:
+        for key, value in (job.settings | {f"revision of {job.step_name}": job.revision}).items():
+            before = merged.get(key)
+            merged[key] = before | value if isinstance(before, dict) and isinstance(value, dict) else value
+    return merged

@@ -10,7 +10,9 @@ from sgcl.audit.files import AuditFiles
 
 PROVENANCE, NOTICES = "provenance.json", "notices.txt"
 MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "replaced", "records", "exports"
-ENVIRONMENT = "fetched/environment.txt"
+STORE, JOBS = "store", ".jobs"
+# These are receipts for what lies in the cache.
+FETCHED, ENVIRONMENT, TRANSFORMERS_RECEIPT = "fetched", "fetched/environment.txt", "fetched/transformers.txt"
 BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.tsv"
 # The paper's guide and ranking have shorter paths than others.
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
@@ -54,6 +56,11 @@ class Run(NamedTuple):
         return self.file("weights")
 
     @property
+    def files(self) -> list[str]:
+        """The outputs of a training that show it as finished."""
+        return [self.weights, self.outcome, self.file("manifest.json")]
+
+    @property
     def checkpoints(self) -> str:
         """Holds a folder for each training or tuning that was ever started."""
         return f"{CHECKPOINTS}/{self.name}"
@@ -82,6 +89,16 @@ def runs_in(folder: Path) -> list[Run]:
 
 def seed_scope(seed: int) -> str:
     return f"seed-{seed}"
+
+
+def seed_of(scope: str) -> int:
+    """Any seed will do for what no seed changes."""
+    return 0 if scope == ALL_SEEDS else int(scope.removeprefix("seed-"))
+
+
+def is_intermediate(path: str) -> bool:
+    """Whether this is a large form of the text that users may delete, since it comes out the same again."""
+    return path == BINARIZED or (path.startswith(("tokenized/", "bpe/")) and path.endswith(".pairs"))
 
 
 def choice(system: str) -> str:

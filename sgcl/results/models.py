@@ -17,7 +17,7 @@ from sgcl.errors import UserError
 from sgcl.migrations.stored import RESULTS_FORMAT, as_released, migrated_identity, migrated_manifest
 from sgcl.results import layout
 from sgcl.results.layout import Run
-from sgcl.runtime.atomic import atomic_write, files_in, read_json, write_json
+from sgcl.runtime.atomic import atomic_write, files_in, read_json, remove, write_json
 from sgcl.runtime.checksums import checksum, json_digest
 from sgcl.runtime.tables import read_table
 
@@ -136,7 +136,10 @@ class Models:
         """Yields a place for a model's folder. The earlier model stays until this one is whole, and is then kept."""
 
         def keep(earlier: Path) -> None:
-            if earlier.exists():
+            # Snakemake makes the folder before the job.
+            if not files_in(earlier):
+                remove(earlier)
+            else:
                 name = found.identity if (found := self.manifest(earlier)) else "unknown"
                 places = (self._results / run.replaced / f"{name}{f'-{n}' * (n > 1)}" for n in count(1))
                 (self._results / run.replaced).mkdir(parents=True, exist_ok=True)

@@ -18,47 +18,68 @@ from sgcl.runtime.atomic import atomic_write, files_in, write_json
 from sgcl.runtime.checksums import checksum, json_digest
 
 log = logging.getLogger(__name__)
-SNAPSHOTS = ".snakemake/snapshots"
+SNAPSHOTS = f"{layout.JOBS}/snapshots"
 
 
 class Job(BaseModel):
-    """One call of a step. That takes what its `main` names of these dictionaries, `threads`, `machine` and `cache`."""
+    """One job of a rule: a call of a step's `main`, with its settings, inputs and options as arguments."""
 
     name: str
-    """Such as `train/vanilla/seed-1`. It names the log and the record."""
+    """Such as `train/vanilla/seed-1`, after its log. It names the record too."""
     step: str
     """A module below `sgcl.steps`."""
     rule: str = ""
-    """The Snakemake rule, by which it gets its resources. By default the step's name."""
     revision: int = 1
     """Raise it when the step comes to give other outputs for the same settings and inputs."""
     settings: dict[str, Any] = {}
     """All that decides the outputs, beside the inputs. The user's own files stand here by their checksums."""
     inputs: dict[str, str | list[str]] = {}
-    outputs: dict[str, str] = {}
+    outputs: dict[str, str | list[str]] = {}
     options: dict[str, Any] = {}
-    """What decides nothing, such as the number of GPUs or the place of a user's file."""
-    shown: dict[str, Any] = {}
-    """Settings that an output only displays. A change makes nothing stale, but a scheduled job then runs in full."""
+    """What decides nothing, such as the place of a user's file."""
+    implied: list[str] = []
+    """Settings and inputs that reach the step in another way than as arguments, as all with a dotted name do."""
     own_files: dict[str, str] = {}
     """The checksum of each file of the user's that the step reads."""
     after: list[str] = []
-    """Outputs of other jobs that it waits for, although their contents decide nothing."""
+    """Its `ancient` inputs: it waits for them, although their contents decide nothing."""
     in_model_environment: bool = False
-    is_recorded: bool = True
-    """Jobs that fill the cache have no record, and run whenever they are asked for."""
     keeps_earlier_outputs: bool = False
     """For work that is too dear to repeat: outputs move to `replaced/`, and come back with their settings."""
     has_twins: bool = False
     """Another job of its stage may have done the same work. Those that keep earlier outputs always look for one."""
-    basis: dict[str, Any] = {}
-    """Its own settings and those of all jobs before it. They only serve to say why a result is stale."""
+    engines_to_try: list[str] = []
+    """Those of CTranslate2 that later jobs need on this job's GPUs."""
+    threads: int = 1
+    gpus: int = 0
+    nodes: int = 1
+    priority: int = 0
     machine: Machine = Machine()
     forced: bool = False
 
     @property
+    def is_recorded(self) -> bool:
+        """Jobs that fill the cache have no record, and neither has one without outputs."""
+        return any(not path.startswith(f"{layout.FETCHED}/") for path in self.output_paths)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        given = self.settings | self.inputs | self.options
+        return {name: value for name, value in given.items() if "." not in name and name not in self.implied}
+
+    @property
+    def settings_file(self) -> str:
+        """Each job has a folder of its own, since Snakemake lists a folder once and misses later files in it."""
+        key = json_digest([self.name, self.revision, self.settings])
+        return f"{layout.JOBS}/settings/{self.name.replace('/', '.')}/{key}.json"
+
+    @property
     def log(self) -> str:
         return f"logs/{self.name}.log"
+
+    @property
+    def benchmark(self) -> str:
+        return f"benchmarks/{self.name}.tsv"
 
     @property
     def snapshot(self) -> str:
@@ -70,8 +91,25 @@ class Job(BaseModel):
         return self.name.replace("/", " ")
 
     @property
+    def step_name(self) -> str:
+        return self.step.rpartition(".")[2]
+
+    @property
     def input_paths(self) -> list[str]:
-        return [path for paths in self.inputs.values() for path in ([paths] if isinstance(paths, str) else paths)]
+        return _paths(self.inputs)
+
+    @property
+    def output_paths(self) -> list[str]:
+        return _paths(self.outputs)
+
+    def outputs_to_judge(self, results: Path) -> list[str]:
+        """Deleted outputs count as done, and are made again when needed. But a model counts only as a whole."""
+        there = [path for path in self.output_paths if (results / path).exists()]
+        return self.output_paths if there and there[0].startswith(f"{layout.MODELS}/") else there
+
+
+def _paths(files: dict[str, str | list[str]]) -> list[str]:
+    return [path for paths in files.values() for path in ([paths] if isinstance(paths, str) else paths)]
 
 
 class Usage(BaseModel):
@@ -98,18 +136,18 @@ class Record(BaseModel):
 
     def digest(self, path: str) -> str:
         """Of one output. The key stands in for one that was deleted before its folder had records."""
-        return _digest(path, files) if (files := self.files(path)) else self.key
+        return Records.digest(path, files) if (files := self.files(path)) else self.key
 
     def has_settings_of(self, job: Job) -> bool:
         own = self.job
-        return (own.revision, own.settings, own.input_paths) == (job.revision, job.settings, job.input_paths)
+        return (own.revision, own.settings, set(own.input_paths)) == (job.revision, job.settings, set(job.input_paths))
 
 
 class Records:
     """Those of one results folder."""
 
     def __init__(self, folder: Path, cache: Path) -> None:
-        self.folder, self._cache = folder, cache
+        self.folder, self.cache = folder, cache
 
     def of(self, name: str) -> list[Record]:
         """A job's records, the latest first."""
@@ -134,14 +172,19 @@ class Records:
     def files(self, path: str) -> dict[str, str]:
         """The SHA-256 of the file, or of each file in the folder, that lies at `path` now."""
         found = files_in(self.folder / path)
-        return {str(file.relative_to(self.folder)): checksum(file, self._cache) for file in found}
+        return {str(file.relative_to(self.folder)): checksum(file, self.cache) for file in found}
+
+    @staticmethod
+    def digest(path: str, files: dict[str, str]) -> str:
+        """The same for the same contents, wherever the file or folder lies."""
+        return json_digest({name.removeprefix(path): value for name, value in files.items()})
 
     def inputs_of(self, job: Job) -> dict[str, str]:
-        return {path: _digest(path, self.files(path)) for path in job.input_paths}
+        return {path: self.digest(path, self.files(path)) for path in job.input_paths}
 
     def describe(self, job: Job, inputs: dict[str, str], usage: Usage, warnings: list[str]) -> Record:
         """The record of the outputs that are there now."""
-        outputs = {name: value for path in job.outputs.values() for name, value in self.files(path).items()}
+        outputs = {name: value for path in job.output_paths for name, value in self.files(path).items()}
         job = job.model_copy(update={"machine": Machine(), "forced": False})
         return Record(job=job, inputs=inputs, outputs=outputs, usage=usage, warnings=warnings)
 
@@ -151,21 +194,19 @@ class Records:
         record = next((one for one in self.of(job.name) if one.has_settings_of(job) and one.inputs == inputs), None)
         if not record:
             return (job.keeps_earlier_outputs or job.has_twins) and self._copy_from_twin(job, inputs)
-        if record.job.shown != job.shown:
-            return False
         if self.has_set_aside(record):
             self.set_aside(job)
             for name, value in record.outputs.items():
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 self._aside(name, value).replace(self.folder / name)
-        if not all((files := self.files(path)) and files == record.files(path) for path in job.outputs.values()):
+        if not all((files := self.files(path)) and files == record.files(path) for path in job.output_paths):
             return False
         log.info("was done before, with the same settings and inputs")
         self.store(self.describe(job, inputs, record.usage, record.warnings))
         return True
 
     def set_aside(self, job: Job) -> None:
-        for path in job.outputs.values() if job.keeps_earlier_outputs else ():
+        for path in job.output_paths if job.keeps_earlier_outputs else ():
             for name, value in self.files(path).items():
                 self._aside(name, value).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / name).replace(self._aside(name, value))
@@ -175,10 +216,15 @@ class Records:
 
     def _copy_from_twin(self, job: Job, inputs: dict[str, str]) -> bool:
         """A guide may have done the same work under another name, or a model for another seed."""
-        [output], stage = job.outputs.values(), job.name.partition("/")[0]
+        [output], stage = job.output_paths, job.name.partition("/")[0]
 
         def work(of: Job, digests: dict[str, str]) -> list[Any]:
-            return [Path(of.name).name, of.revision, list(of.settings.values()), list(digests.values())]
+            return [
+                Path(of.name).name,
+                of.revision,
+                sorted(map(json_digest, of.settings.values())),
+                sorted(digests.values()),
+            ]
 
         for twin in (one for name in self.names() if name.startswith(f"{stage}/") for one in self.of(name)):
             for name, value in twin.outputs.items() if work(twin.job, twin.inputs) == work(job, inputs) else ():
@@ -196,11 +242,6 @@ class Records:
 
     def _path(self, name: str) -> Path:
         return self.folder / layout.RECORDS / f"{name}.json"
-
-
-def _digest(path: str, files: dict[str, str]) -> str:
-    """The same for the same contents, wherever the file or folder lies."""
-    return json_digest({name.removeprefix(path): value for name, value in files.items()})
 
 
 class _File(BaseModel):

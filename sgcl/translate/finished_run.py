@@ -17,7 +17,7 @@ from sgcl.curriculum.schedules.filtering import Filter
 from sgcl.errors import UserError, suggestion
 from sgcl.metrics.summary import ScoredSet
 from sgcl.migrations.folders import records_of
-from sgcl.plan.jobs import jobs_of
+from sgcl.plan.graph import jobs_of
 from sgcl.plan.plan import latest_plan
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness

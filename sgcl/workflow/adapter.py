@@ -6,7 +6,6 @@ each method. No object of theirs leaves this module.
 
 import gc
 import shlex
-import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Mapping
@@ -15,9 +14,11 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from sgcl.errors import UserError
+from sgcl.runtime.atomic import remove
 
 # The resource that holds an option of `sbatch` for GPUs, where the plugin cannot word it.
 GPU_OPTION = "gpu_option"
+_PART = "sgcl_part"
 _DEFAULT_JOBS_A_SECOND = 100
 _DEFAULT_POLL_SECONDS = 40
 _REROUTING_RESOURCES = {"qos", "cluster", "clusters", "slurm_cluster", "slurm_extra"}
@@ -27,7 +28,7 @@ class Submission(NamedTuple):
     """One attempt of a job, ready for `sbatch`."""
 
     job: str
-    """Empty for a group of jobs."""
+    """Empty for a group of jobs, and for a job of a user's own rule."""
     comment: str
     """It tells this job from the run's others in the queue."""
     options: str
@@ -35,22 +36,39 @@ class Submission(NamedTuple):
     """For standard input, where the options do not hold the command."""
     log: Path
     """SLURM's own, with `%j` for the job's number."""
-    marks: list[Path]
     succeed: Callable[[], None]
     fail: Callable[[str], None]
 
 
-def forget_jobs(results: Path) -> None:
-    """Removes Snakemake's locks and its notes on earlier jobs. Safe only while it is not running there."""
-    for name in ("locks", "incomplete", "metadata"):
-        shutil.rmtree(results / ".snakemake" / name, ignore_errors=True)
+def depending_on_part(folder: str, path: str) -> str:
+    """Snakemake knows only the whole of an output folder. This mark on the input tells sgcl which part is read."""
+    from snakemake.io import flag
+
+    return flag(folder, _PART, path)
+
+
+def job_name(log: str) -> str:
+    """A job is named after its log."""
+    return f"/{log}".rpartition("/logs/")[2].removesuffix(".log")
+
+
+def forget_interruption(results: Path) -> None:
+    """Removes the locks and marks that a killed Snakemake leaves. Safe only while it is not running there.
+
+    It would otherwise refuse to go on without options, although sgcl's outputs are never half there.
+    """
+    for name in ("locks", "incomplete"):
+        for path in (results / ".snakemake" / name).glob("*"):
+            remove(path)
 
 
 class Snakemake:
-    """The `workflow` of a Snakefile. Jobs go by their wildcard `job`."""
+    """The `workflow` of a Snakefile."""
 
     def __init__(self, workflow: Any) -> None:
-        self._workflow = workflow
+        self._workflow, self._prefix, self._needs = workflow, "", dict[str, dict[str, int]]()
+        self._earlier_rules = {rule.name for rule in workflow.rules}
+        self.module: str = "" if workflow.modifier.is_main_snakefile() else workflow.modifier.namespace
         self.config: dict[str, Any] = dict(workflow.config_settings.config)
         self.config_files: list[Path] = list(workflow.config_settings.configfiles)
         self.is_driver: bool = workflow.is_main_process
@@ -61,9 +79,29 @@ class Snakemake:
     # While the Snakefile is read.
 
     def pass_to_jobs(self, config_argument: str) -> None:
-        """A queued job gets this in place of the user's config files and options."""
+        """A queued job reads the Snakefile again. It gets this, and not config files that may be edited meanwhile."""
         settings = self._workflow.config_settings
-        settings.configfiles, settings.config_args = [], [config_argument]
+        if not self.module:
+            settings.configfiles, settings.config_args = [], []
+        settings.config_args = [*settings.config_args, config_argument]
+
+    def put_paths_below(self, folder: str) -> None:
+        """A module shares the working folder of its host, and only the host could give it a `prefix`."""
+        self._workflow.modifier.path_modifier.prefix = self._prefix = f"{folder}/"
+
+    def note_needs(self) -> None:
+        """Notes what each of sgcl's rules asks for, before a site's way of asking takes its place."""
+        names = {"threads": "_cores", "gpus": "gpu", "nodes": "nodes"}
+        for rule in self._workflow.rules:
+            if rule.name not in self._earlier_rules:
+                amounts = {key: rule.resources.get(name) for key, name in names.items()}
+                fixed = {key: amount.value for key, amount in amounts.items() if not amount.is_evaluable()}
+                self._needs[rule.name] = {key: value for key, value in fixed.items() if value}
+
+    @property
+    def target_rules(self) -> dict[str, list[str]]:
+        """The inputs of each rule that runs nothing."""
+        return {rule.name: list(map(self._in_results, rule.input)) for rule in self._own_rules if rule.norun}
 
     def limit_gpus(self, count: int | None) -> None:
         """Unless the user has set a limit."""
@@ -80,37 +118,16 @@ class Snakemake:
 
     def update_resources(self, by_needs: Callable[[int, int], Mapping[str, Any]]) -> None:
         """Adds to each rule's resources, by its GPUs and nodes. What a profile's `set-resources` says still holds."""
-        for rule in self._workflow.rules:
-            gpus, nodes = (0 if one.is_evaluable() else one.value for one in map(rule.resources.get, ("gpu", "nodes")))
-            rule.resources.update(by_needs(gpus or 0, nodes or 1))
+        for rule in self._own_rules:
+            needs = self._needs[rule.name]
+            rule.resources.update(by_needs(needs.get("gpus", 0), needs.get("nodes", 1)))
             rule.resources.update(self._workflow.resource_settings._parsed_overwrite_resources.get(rule.name, {}))
 
     def grow_resource(self, name: str, growth: float, limit: int | None, rule_name: str | None = None) -> None:
         """Each attempt of a job asks for `growth` times its first amount more, up to the limit."""
-        for rule in self._workflow.rules:
+        for rule in self._own_rules:
             if rule_name in (None, rule.name) and name in rule.resources.keys():  # noqa: SIM118
                 rule.resources[name] = _growing(rule.resources[name], growth, limit)
-
-    def before_graph(self, choose: Callable[[list[str], list[str] | None], Callable[[str], list[str]]]) -> None:
-        """Snakemake shows its targets only after the Snakefile. It then builds the rule `all` in their place.
-
-        `choose` gets the targets, and the names that are forced or None if all are. It returns a function from a name
-        on the command line, such as that after `--until`, to Snakemake's files.
-        """
-        prepare = self._workflow._prepare_dag
-
-        def choose_and_prepare(*arguments: Any, **options: Any) -> None:
-            settings = self._workflow.dag_settings
-            targets = sorted(map(str, settings.targets))
-            forced = [*map(str, settings.forcerun), *(targets or ["all"]) * settings.forcetargets]
-            translate = choose(targets, None if settings.forceall else forced)
-            given = {"forcerun": forced, "until": settings.until, "omit_from": settings.omit_from}
-            for option, names in given.items():
-                setattr(settings, option, frozenset(file for name in names for file in translate(str(name))))
-            settings.targets = frozenset(["all"])
-            prepare(*arguments, **options)
-
-        self._workflow._prepare_dag = choose_and_prepare
 
     def keep_in_job_steps(self, variables: Mapping[str, str]) -> None:
         """Within a SLURM job, the plugin removes nearly all SLURM_ variables before it calls `srun`."""
@@ -121,7 +138,63 @@ class Snakemake:
 
         jobstep.subprocess = SimpleNamespace(Popen=start, PIPE=subprocess.PIPE)
 
+    # While Snakemake builds its graph.
+
+    @property
+    def targets(self) -> set[str]:
+        return set(map(str, self._workflow.dag_settings.targets))
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self._workflow.output_settings.dryrun
+
+    @staticmethod
+    def ancient(path: str) -> str:
+        from snakemake.io import ancient
+
+        return ancient(path)
+
+    def declared_job(self, function: Callable, wildcards: Any) -> dict[str, Any]:
+        """What the rule with this input function declares for a job. An input function is told only the wildcards."""
+        given, options = dict(wildcards.items()), self._workflow.dag_settings
+        rule = next(rule for rule in self._workflow.rules if rule.input.get("settings") is function)
+        inputs, outputs = rule.expand_input(given)[0], rule.expand_output(given)[0]
+        forced = {*map(str, options.forcerun), *(self.targets if options.forcetargets else ())}
+        return {
+            "name": job_name(rule.expand_log(given)[0]),
+            "rule": rule.name,
+            "step": rule.params.step,
+            "inputs": self._by_name(inputs),
+            "after": [self._in_results(file) for file in inputs if file.is_ancient],
+            "outputs": self._by_name(outputs),
+            "priority": rule.priority,
+            "forced": bool(options.forceall or forced & {rule.name, *outputs}),
+            **self._needs.get(rule.name, {}),
+        }
+
+    def _by_name(self, files: Any) -> dict[str, str | list[str]]:
+        named: dict[str, str | list[str]] = {}
+        for name, some in files.items():
+            is_single = isinstance(some, str)
+            if paths := [self._in_results(file) for file in ([some] if is_single else some) if not file.is_ancient]:
+                named[name] = paths[0] if is_single else paths
+        return named
+
+    def _in_results(self, file: Any) -> str:
+        """A user's own input may lie outside the results folder."""
+        path = file.flags.get(_PART) or str(file)
+        is_outside = path == file and not path.startswith(self._prefix)
+        return str(Path(path).absolute()) if is_outside else path.removeprefix(self._prefix)
+
+    @property
+    def _own_rules(self) -> list[Any]:
+        return [rule for rule in self._workflow.rules if rule.name in self._needs]
+
     # In `onstart` and later.
+
+    @property
+    def has_started(self) -> bool:
+        return self._workflow.scheduler is not None and not self.is_dry_run
 
     @property
     def executor(self) -> str:
@@ -129,16 +202,16 @@ class Snakemake:
 
     @property
     def pending_jobs(self) -> list[str]:
-        return [job.wildcards.job for job in self._workflow.dag.needrun_jobs() if job.output]
+        return list(filter(None, map(self._name, self._workflow.dag.needrun_jobs())))
 
     @property
     def submitted_jobs(self) -> dict[str, dict[str, Any]]:
         """The pending jobs that will go to the cluster, each with its resources."""
-        return {job.wildcards.job: dict(job.resources.items()) for job in self._remote_jobs}
+        return {name: dict(job.resources.items()) for job in self._remote_jobs if (name := self._name(job))}
 
     @property
     def failed_jobs(self) -> list[str]:
-        return sorted(job.wildcards.job for job in self._workflow.scheduler.failed)
+        return sorted(filter(None, map(self._name, self._workflow.scheduler.failed)))
 
     @property
     def most_threads(self) -> int | None:
@@ -201,8 +274,8 @@ class Snakemake:
 
         def handle_and_decide(job: Any) -> None:
             handle_job_error(job)
-            if not job.is_group():
-                attempt = decide(job.wildcards.job)
+            if name := self._name(job):
+                attempt = decide(name)
                 # The scheduler next adds one to the job's attempt, and compares that with its rule's retries.
                 job.attempt, job.rule.restart_times = (attempt or 1) - 1, attempt or -1
 
@@ -225,7 +298,7 @@ class Snakemake:
     def _submission(self, job: Any) -> Submission:
         from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
-        executor, name = self._slurm, "" if job.is_group() else job.wildcards.job
+        executor, name = self._slurm, self._name(job)
         stage, flat_name = (f"rule_{job.name}", name.replace("/", "_")) if name else ("group", str(job.jobid))
         comment, log = f"{stage}_wildcards_{flat_name}", executor.slurm_logdir / stage / flat_name / "%j.log"
         command, as_script = executor.format_job_exec(job), self._workflow.executor_settings.pass_command_as_script
@@ -236,7 +309,6 @@ class Snakemake:
             options=self._sbatch_options(job, comment, log) + ending,
             script=f"#!/bin/sh\n{command}\n" if as_script else None,
             log=log,
-            marks=[Path(file) for file in job.output],
             succeed=lambda: executor.report_job_success(SubmittedJobInfo(job)),
             fail=lambda reason: executor.report_job_error(SubmittedJobInfo(job), msg=f"{reason} "),
         )
@@ -262,6 +334,10 @@ class Snakemake:
         except WorkflowError as error:
             raise UserError(f"the profile does not fit the rule {job.name}: {error}") from error
         return f"{call.removeprefix('sbatch ')} {job.resources.get(GPU_OPTION) or ''}".strip()
+
+    def _name(self, job: Any) -> str:
+        is_own = not job.is_group() and job.rule.name in self._needs and job.log
+        return job_name(job.log[0]) if is_own else ""
 
     @property
     def _remote_jobs(self) -> list[Any]:

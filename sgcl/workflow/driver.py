@@ -1,14 +1,15 @@
 """What a driver does before its first job. There is one at a time, and it adopts an earlier one's jobs or waits."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from sgcl.errors import UserError
 from sgcl.migrations.folders import is_current, migrate
 from sgcl.plan.plan import Plan, latest_plan
-from sgcl.results.provenance import store_provenance
-from sgcl.runtime import locks, trust
-from sgcl.workflow.run_folder import RunFolder, remove_earlier_runs
+from sgcl.plan.run_folder import RunFolder, remove_earlier_runs
+from sgcl.runtime import locks
+from sgcl.workflow.adapter import forget_interruption
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue, QueuedJob, queued_jobs
 
@@ -20,6 +21,16 @@ def take_over(results: Path) -> int:
     descriptor = locks.claim(results, DRIVER)
     _refuse(results, _processes(results), queued_jobs(results))
     return descriptor
+
+
+def prepare_if_idle(plan: Plan, own: RunFolder | None = None) -> bool:
+    """Makes the folder ready for Snakemake to judge it, unless another driver is at work there."""
+    if DRIVER in locks.running(plan.folder):
+        return False
+    if not is_current(plan.folder):
+        os.close(take_over_run(plan, False, own))
+    forget_interruption(plan.folder)
+    return True
 
 
 def take_over_run(plan: Plan, under_slurm: bool, own: RunFolder | None = None) -> int:
@@ -66,9 +77,3 @@ def _refuse(results: Path, processes: dict[str, str], queued: dict[str, str], wh
             + f"{why}Wait for them, or end them with `kill` or `scancel`, and then run this again. "
             "A training keeps its checkpoints either way."
         )
-
-
-def begin(plan: Plan) -> None:
-    """From here on, the folder's latest run is this one."""
-    trust.note_as_named(plan.folder, plan.experiment.model_dump())
-    store_provenance(plan.folder, plan.experiment, plan.checksums, plan.origins, plan.setters, plan.protected)

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 
 from rich.console import Console
 
+from sgcl.plan.run_folder import RunFolder
 from sgcl.results.records import SNAPSHOTS, Job
 from sgcl.runtime.logs import failure_reason, mark_interrupted, messages_in
 from sgcl.runtime.signals import on_stop_signal
 from sgcl.wording import counted
 from sgcl.workflow.events import Event, GrowingFile
-from sgcl.workflow.run_folder import RunFolder
 from sgcl.workflow.run_state import Followed, RunState
 from sgcl.workflow.slurm.queue import queued_jobs
 from sgcl.workflow.stopping import stop

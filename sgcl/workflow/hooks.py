@@ -1,20 +1,24 @@
 """What the Snakefile calls: from Snakemake's command line to jobs, and what happens before and after them."""
 
+import atexit
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from sgcl import bundle
+from sgcl.config.files.layers import find_experiment
 from sgcl.config.systems.sweeps import dotted
 from sgcl.errors import UserError
-from sgcl.plan.jobs.training import STEP as TRAINING
+from sgcl.plan.graph import Graph
+from sgcl.plan.plan import Plan
 from sgcl.plan.planning import make_plan
-from sgcl.plan.resources import Amount, amount_for, needs_by_rule
+from sgcl.plan.run_folder import RunFolder, config_key
 from sgcl.plan.targets import Selection, within
-from sgcl.results import layout
+from sgcl.results import layout, store
 from sgcl.results.records import Job
 from sgcl.runtime.gpus import require_visible_gpus, visible_gpus
 from sgcl.runtime.logs import LevelFormatter, failure_reason
@@ -22,68 +26,86 @@ from sgcl.runtime.model_environment import provide_environment
 from sgcl.workflow import driver
 from sgcl.workflow.adapter import Snakemake
 from sgcl.workflow.events import Event, MessageSender, send
+from sgcl.workflow.job_files import JobFiles
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
-from sgcl.workflow.run_folder import CONFIG_KEY, RunFolder
 from sgcl.workflow.slurm.commands import pointers
 from sgcl.workflow.slurm.driver import prepare_submission
 from sgcl.workflow.slurm.site import fit_rules
 from sgcl.workflow.terminal.closing import close
 from sgcl.workflow.terminal.preview import announce
+from sgcl.workflow.terminal.wording import shown_path
 
 log = logging.getLogger("sgcl")
 
 
 class Hooks:
-    def __init__(self, workflow: Any) -> None:
-        self._snakemake = snakemake = Snakemake(workflow)
-        self._is_plain = CONFIG_KEY not in snakemake.config
-        self._here, self._marks = Path.cwd(), dict[str | None, list[str]]()
+    _loaded: ClassVar[dict[str, "Hooks"]] = {}
+
+    @classmethod
+    def of(cls, workflow: Any, config: dict[str, Any]) -> "Hooks":
+        """Snakemake reads a module's Snakefile again for each `use rule`."""
+        snakemake = Snakemake(workflow)
+        if snakemake.module not in cls._loaded:
+            with _stopping_on_user_error():
+                cls._loaded[snakemake.module] = cls(snakemake, config)
+        return cls._loaded[snakemake.module]
+
+    def __init__(self, snakemake: Snakemake, config: dict[str, Any]) -> None:
+        self._snakemake, self._here, self.is_main = snakemake, Path.cwd(), not snakemake.module
         log.handlers, log.propagate = [terminal := logging.StreamHandler()], False
         terminal.setFormatter(LevelFormatter())
         log.setLevel(logging.INFO)
-        with _stopping_on_user_error():
-            if snakemake.has_directory_option:
-                raise UserError(
-                    "--directory is not supported. Use `--config results=DIR`, or `sgcl run --results DIR`."
-                )
-            if self._is_plain:
-                # Snakemake has read these files too, but as YAML 1.1, and without `extends`.
-                files = snakemake.config_files or [bundle.presets()["demo"]]
-                self.run_folder = RunFolder.create(make_plan(files, list(dotted(snakemake.config))))
-            else:
-                self.run_folder = RunFolder.named_by(snakemake.config[CONFIG_KEY])
+        if snakemake.has_directory_option and self.is_main:
+            raise UserError("--directory is not supported. Use `--config results=DIR`, or `sgcl run --results DIR`.")
+        frozen = snakemake.config.get(config_key(snakemake.module))
+        self._is_plain = not frozen
+        self.run_folder = RunFolder.named_by(frozen) if frozen else RunFolder.create(self._make_plan(config))
+        self.plan, self.results = self.run_folder.plan(), self.run_folder.results
         self._is_followed = snakemake.is_driver and self.run_folder.events.exists()
         if self._is_followed:
             log.handlers = [sender := MessageSender(self.run_folder.events)]
             sender.setFormatter(LevelFormatter())
-        self._plan = self.run_folder.plan()
-        self.results, self.rules = self.run_folder.results, needs_by_rule(self._plan.experiment)
+        if self._is_plain and not (self.is_main or snakemake.is_dry_run):
+            # A module's `onstart` runs only if its host calls it.
+            driver.take_over_run(self.plan, snakemake.limits_queued_jobs, self.run_folder)
+        self._has_folder = not (self._is_plain and self.is_main) or driver.prepare_if_idle(self.plan, self.run_folder)
+        self.job_files = JobFiles(snakemake, self.run_folder, self.plan.experiment.machine)
+        if not self.is_main:
+            snakemake.put_paths_below(str(shown_path(self.results)))
         if snakemake.limits_queued_jobs:
             # A login node's GPUs must not limit those of a cluster's jobs.
             snakemake.limit_gpus(None)
         if snakemake.is_driver:
-            if self._plan.experiment.machine.gpus and (gpus := visible_gpus()):
+            if self.plan.experiment.machine.gpus and (gpus := visible_gpus()):
                 snakemake.limit_gpus(len(gpus))
-            snakemake.pass_to_jobs(self.run_folder.config_argument)
-            snakemake.before_graph(self._choose_jobs)
+            snakemake.pass_to_jobs(self.run_folder.config_argument(snakemake.module))
         elif "SLURM_JOB_ID" in os.environ:
             snakemake.keep_in_job_steps(pointers())
+        atexit.register(self._on_exit)
 
-    def marks_of_targets(self, _: Any) -> list[str]:
-        return self._marks.get(None, [])
+    def _make_plan(self, config: dict[str, Any]) -> Plan:
+        demo = bundle.presets()["demo"]
+        if self.is_main:
+            # Snakemake has read these files too, but as YAML 1.1, and without `extends`.
+            return make_plan(self._snakemake.config_files or [demo], list(dotted(self._snakemake.config)))
+        base = find_experiment(str(config.get("extends") or demo), self._here)
+        files = [base] if "extends" in config or "data" not in config else []
+        name = {} if files else {"name": self._snakemake.module}
+        try:
+            return make_plan(files, [(key, value) for key, value in (name | config).items() if key != "extends"])
+        except UserError as error:
+            raise UserError(str(error).replace("command line: ", "the module's config: ")) from error
 
-    def marks_before(self, wildcards: Any) -> list[str]:
-        """A queued job gets none: the driver has waited for them."""
-        return self._marks.get(wildcards.job, [])
+    def targets_named_from_outside(self) -> dict[str, str]:
+        """The words of the command line that are paths into the results folder, each with the path within it."""
+        words = (word for word in sys.argv[1:] if self.is_main and self._is_plain and "/" in word)
+        paths = {word: within(self.results, word, self._here) for word in words}
+        return {word: path for word, path in paths.items() if path not in (str(Path(word)), ".")}
 
-    def amount(self, amount: Amount) -> Callable[..., int]:
-        def for_job(wildcards: Any, threads: int) -> int:
-            inputs = self.run_folder.job(wildcards.job).input_paths
-            return amount_for(amount, [self.results / path for path in inputs], threads)
-
-        return for_job
-
-    def fit_rules_to_site(self) -> None:
+    def after_rules(self) -> None:
+        self._snakemake.note_needs()
+        if self._snakemake.is_driver:
+            self.run_folder.put_targets(self._snakemake.target_rules)
         with _stopping_on_user_error():
             fit_rules(self._snakemake)
 
@@ -96,82 +118,68 @@ class Hooks:
         with _stopping_on_user_error(cleanup=snakemake.unlock):
             if snakemake.executor == "slurm":
                 os.environ.update(pointers())
-            elif any(self.rules[job.rule].nodes > 1 for job in pending):
+            elif any(job.nodes > 1 for job in pending):
                 raise UserError("machine.nodes: several nodes need SLURM. Use `--profile`, or `--set machine.nodes=1`.")
+            if self._is_plain and self.is_main:
+                driver.take_over_run(self.plan, snakemake.executor == "slurm", self.run_folder)
+                self._has_folder = True
             if self._is_plain:
-                driver.take_over_run(self._plan, snakemake.executor == "slurm", self.run_folder)
-                announce(self._selection)
-            if snakemake.executor == "local" and (gpus := max((self.rules[j.rule].gpus for j in pending), default=0)):
+                announce(self._selection([path for job in pending for path in job.output_paths]))
+            if snakemake.executor == "local" and (gpus := max((job.gpus for job in pending), default=0)):
                 self._require_usable_gpus(gpus, pending)
             if snakemake.executor == "slurm" and snakemake.submitted_jobs:
-                prepare_submission(self._plan, snakemake, pending, self._after_attempt)
+                prepare_submission(self.plan, snakemake, pending, self._after_attempt)
             if snakemake.executor != "local" and model_jobs:
                 # The environment is built here. A job that is given its path never tries to, without a network.
                 pinned = model_jobs[0].machine.model_copy(update={"interpreter": str(self._provide_environment())})
                 for job in model_jobs:
-                    self.run_folder.update(job.model_copy(update={"machine": pinned}))
-            driver.begin(self._plan)
+                    self.run_folder.put(job.model_copy(update={"machine": pinned}))
+            for job in pending:
+                store.keep(self.results, job, is_pending=True)
+            self.run_folder.begin()
 
     def on_success(self) -> None:
         # `sgcl run` does this itself, also when nothing had to be done.
-        if self._is_plain:
-            close(self._plan, self._targets)
+        if self._is_plain and self.is_main:
+            targets = [within(self.results, target, self._here) for target in sorted(self._snakemake.targets)]
+            with chdir(self._here):
+                close(self._selection(targets))
 
     def on_error(self) -> None:
         if self._is_followed:
-            # A job whose mark never showed has failed without a word to the logger.
+            # A job whose output never showed has failed without a word to the logger.
             self._tell(*(Event("failed", name) for name in self._snakemake.failed_jobs))
             return
         for job in map(self.run_folder.job, self._snakemake.failed_jobs):
-            log.info(f"error in {job.label}: {failure_reason(Path(job.log))}\nLog: {self.results / job.log}")
+            log.info(f"error in {job.label}: {failure_reason(self.results / job.log)}\nLog: {self.results / job.log}")
 
     def _tell(self, *events: Event) -> None:
         if self._is_followed:
             send(self.run_folder.events, *events)
 
-    def _choose_jobs(self, targets: list[str], forced: list[str] | None) -> Callable[[str], list[str]]:
-        self._targets = [within(self.results, target, self._here) for target in targets]
-        with _stopping_on_user_error():
-            self._selection = selection = Selection(self._plan, self._targets)
-            names = forced and [within(self.results, name, self._here) for name in forced]
-            pending = {job.name for job in [*selection.pending, *selection.needed_to_force(names)]}
-        engines = self._ctranslate2_engines() if self._plan.experiment.machine.gpus else []
-        for job in selection.jobs:
-            if engines and job.step == TRAINING:
-                job.options["engines_to_try"] = engines
-            self.run_folder.put(job, is_done=job.name not in pending)
-            # A job that is done stays so, although a job before it makes a deleted file again.
-            upstream = [one for one in selection.upstream(job) if job.name in pending or one.name not in pending]
-            self._marks[job.name] = list(map(self._mark, upstream))
-        self._marks[None] = list(map(self._mark, selection.jobs))
+    def _on_exit(self) -> None:
+        """Unlike `onerror`, this also runs after Ctrl-C, in a module and within a cluster's job."""
+        with suppress(OSError):
+            if self._snakemake.has_started and self._has_folder:
+                self.job_files.restore_outputs()
+            elif self._is_plain:
+                self.run_folder.remove()
 
-        @_stopping_on_user_error()
-        def marks_of(name: str) -> list[str]:
-            makers = selection.freshness.makers(selection.paths_of(within(self.results, name, self._here)))
-            return [self._mark(job) for job in makers if job.name in self._marks]
-
-        return marks_of
-
-    def _mark(self, job: Job) -> str:
-        return self.run_folder.mark(job.rule, job.name)
-
-    def _ctranslate2_engines(self) -> list[str]:
-        """Those that the experiment decodes with, in this run or in a later one."""
-        jobs = [*self._selection.jobs, *Selection(self._plan).jobs]
-        return sorted({job.settings["engine"] for job in jobs if job.rule == "decode_shard"} - {"fairseq"})
+    def _selection(self, targets: list[str]) -> Selection:
+        return Selection(self.plan, targets, Graph(jobs=self.run_folder.jobs(), targets=self.run_folder.targets()))
 
     def _require_usable_gpus(self, count: int, pending: list[Job]) -> None:
         """An old driver would otherwise show only after hours of text steps."""
         require_visible_gpus(count)
         self._provide_environment()
-        abilities = examine_interpreter(self._plan.experiment.machine)
+        abilities = examine_interpreter(self.plan.experiment.machine)
         if (finding := gpu_finding(count, abilities)).level == "problem":
             raise UserError(finding.text)
-        if abilities.ctranslate2_fault and any("engines_to_try" in job.options for job in pending):
+        if abilities.ctranslate2_fault and any(job.engines_to_try for job in pending):
             raise UserError(abilities.ctranslate2_fault)
 
     def _provide_environment(self) -> Path:
-        experiment = self._plan.experiment
+        experiment = self.plan.experiment
         return provide_environment(
             experiment.machine, self.results, Path(experiment.mirror) if experiment.mirror else None
         )

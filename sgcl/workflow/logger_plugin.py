@@ -11,6 +11,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
+from sgcl.workflow.adapter import job_name
 from sgcl.workflow.events import Event, send
 
 
@@ -33,8 +34,8 @@ class LogHandler(LogHandlerBase):
     def emit(self, record: LogRecord) -> None:
         fields = vars(record)
         kind, number = fields.get("event"), fields.get("jobid", fields.get("job_id"))
-        if kind == LogEvent.JOB_INFO and "job" in fields["wildcards"]:
-            self._jobs[fields["jobid"]] = fields["wildcards"]["job"], fields["local"]
+        if kind == LogEvent.JOB_INFO and fields["log"]:
+            self._jobs[fields["jobid"]] = job_name(fields["log"][0]), fields["local"]
         if number not in self._jobs:
             return
         name, is_local = self._jobs[number]

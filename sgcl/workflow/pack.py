@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sgcl.corpus.download import RemoteFile, fetch, fetch_any
-from sgcl.plan.jobs.text import downloads
 from sgcl.plan.plan import Plan
+from sgcl.plan.sources import downloads
 from sgcl.runtime.atomic import atomic_write, copy_file, files_in, remove, write_lines
 from sgcl.runtime.environment_building import conda_records, installed_packages, run_pip
 from sgcl.runtime.model_environment import PACK_MARK, copy_portable_files, place_in_pack, prefix_for

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sgcl.plan.durations import Durations, set_bytes, typical_speeds
-from sgcl.plan.jobs.training import STEP
 from sgcl.plan.makespan import Capacity, makespan
 from sgcl.plan.targets import Selection
+from sgcl.plan.training import STEP
 from sgcl.results.records import Job
 from sgcl.runtime.progress import Snapshot, read_snapshot
 
@@ -82,6 +82,6 @@ class RunState:
 def _seconds_left(followed: Followed) -> float | None:
     """Only where the progress covers the whole job. Others count through several parts in turn."""
     job, snapshot = followed.job, followed.snapshot
-    if not snapshot or not (snapshot.unit == "steps" or job.rule in ("decode_shard", "decode_with_transformers")):
+    if not snapshot or not (snapshot.unit == "steps" or job.step_name in ("decode_shard", "decode_with_transformers")):
         return None
     return snapshot.seconds_left

@@ -31,7 +31,7 @@ def _state(selection: Selection, job: Job, is_pending: bool, process: str | None
     log = Path(folder, job.log)
     if process:
         return "running", "; ".join(filter(None, [latest_progress(log), process]))
-    exists = [(folder / path).exists() for path in job.outputs.values()]
+    exists = [(folder / path).exists() for path in job.output_paths]
     if job.is_recorded and not is_pending:
         return "done", "" if all(exists) else "its output was deleted, and is rebuilt when it is needed"
     if was_interrupted(log):

@@ -22,8 +22,8 @@ from sgcl.corpus.cleaning.language_id import language_identifier, likelihoods
 from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair
 from sgcl.curriculum.evidence import mixture_shares
-from tests.forked import sgcl
 from tests.running import command, table
+from tests.warm import sgcl
 
 SCRIPT = "<script>document.title = 'ran'</script> 翻译"
 # By line: the pair that replaces it, and the reason that it must get.

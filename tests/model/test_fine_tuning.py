@@ -13,9 +13,9 @@ from sgcl.corpus.pairs import read_pairs
 from sgcl.corpus.subwords.pieces import joined_pieces
 from sgcl.pretrained.language_tokens import language_tokens
 from sgcl.runtime.model_environment import process_variables
-from tests.forked import planned_rules, selection, sgcl
 from tests.model.hub import hub_serving
 from tests.running import SGCL, TINY, WARM, WARM_PYTHON, command, settings, table, warm_server
+from tests.warm import planned_rules, selection, sgcl
 
 SCRIPTS, CACHE = Path(__file__).with_name("scripts"), Machine().cache_folder
 WORDS = {

@@ -7,16 +7,15 @@ import sys
 import numpy as np
 import pytest
 
-from sgcl.config.decoder_parts import DecoderParts
 from sgcl.corpus.pairs import read_pairs, write_pairs
 from sgcl.corpus.subwords.binarized import read_side, read_symbols
 from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.mert import read_lists, rerank
 from sgcl.mert.neural_decoder import NeuralDecoder
-from sgcl.plan.jobs.mert import tuning_jobs
+from sgcl.plan.combination import decoder_parts
 from tests import running
-from tests.forked import planned_rules, selection, sgcl
 from tests.running import ROOT, TINY, WARM, settings, table
+from tests.warm import planned_rules, selection, sgcl
 
 EXPERIMENT = """
 extends: demo
@@ -139,7 +138,7 @@ def test_a_round_scores_only_the_candidates_that_are_new(results):
 
 def test_distilled_trains_on_each_true_target_and_on_what_mert_makes_of_its_source(results, monkeypatch, tmp_path):
     plan = selection("all.yaml", *OPTIONS, cwd=results.parents[1]).plan
-    parts = DecoderParts(**next(tuning_jobs(plan, 1)).options["parts"])
+    parts = decoder_parts(plan, 1)
     monkeypatch.chdir(results)
     pairs, data = list(read_pairs(results / "bpe/train.pairs")), results / "distillation/seed-1/binarized"
     sources, targets = sentences(data, "source"), sentences(data, "target")

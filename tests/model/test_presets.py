@@ -4,10 +4,10 @@ import json
 import shutil
 
 from sgcl.corpus.pairs import read_pairs
-from tests.forked import sgcl
 from tests.loopback import serve
 from tests.running import TINY, WARM, settings, table
 from tests.unit.test_reading_archives import pack
+from tests.warm import sgcl
 
 PART = 20
 

@@ -9,8 +9,8 @@ from sentencepiece import SentencePieceProcessor
 
 from sgcl.corpus.pairs import read_pairs
 from sgcl.corpus.tokenization.markers import ESCAPE, JOINER, MARKER
-from tests.forked import sgcl
 from tests.running import SGCL, TINY, WARM, settings, table
+from tests.warm import sgcl
 
 EXPERIMENT = """
 extends: starter-cpu

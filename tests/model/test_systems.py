@@ -8,8 +8,8 @@ import sacrebleu
 from sentencepiece import SentencePieceTrainer
 
 from sgcl.corpus.pairs import read_pairs
-from tests.forked import planned_rules, sgcl
 from tests.running import TINY, WARM, settings, table
+from tests.warm import planned_rules, sgcl
 
 EXPERIMENT = """
 extends: demo

@@ -16,9 +16,9 @@ from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
 from sgcl.export.model import read_card
 from sgcl.translate.finished_run import FinishedRun
-from tests import forked
-from tests.forked import replace_result
+from tests import warm
 from tests.running import SGCL, UNPICKLING, WARM, settings, sgcl, table
+from tests.warm import replace_result
 
 SINGLE_SYSTEMS = ["vanilla", "fixed", "dynamic"]
 
@@ -151,7 +151,7 @@ def test_a_damaged_or_later_export_is_refused(exported, tmp_path):
 def test_tuned_weights_are_refused_for_other_models(demo):
     shutil.rmtree(demo / "models/fixed")
     shutil.copytree(demo / "models/dynamic", demo / "models/fixed")
-    assert "was tuned for other models" in forked.sgcl("translate", demo, "--system", "mert", status=2)
+    assert "was tuned for other models" in warm.sgcl("translate", demo, "--system", "mert", status=2)
 
 
 def test_the_choice_goes_by_validation_among_what_is_finished(demo):
@@ -176,14 +176,14 @@ def test_the_choice_goes_by_validation_among_what_is_finished(demo):
 
 def test_the_curriculum_is_exported_without_replacing_the_user_s_files(demo, tmp_path):
     ranking = table(demo / "rankings/recovery/seed-1/subsets.tsv")
-    forked.sgcl("export", "demo", "--format", "tsv", "--out", "scored.tsv", cwd=tmp_path)
+    warm.sgcl("export", "demo", "--format", "tsv", "--out", "scored.tsv", cwd=tmp_path)
     assert [{key: row[key] for key in ranking[0]} for row in table(tmp_path / "scored.tsv")] == ranking
-    forked.sgcl("export", demo, "--format", "filtered", "--drop", "25%", "--out", tmp_path / "kept")
+    warm.sgcl("export", demo, "--format", "filtered", "--drop", "25%", "--out", tmp_path / "kept")
     kept = [row["target"] for row in table(tmp_path / "scored.tsv") if row["subset"] != "4"]
     assert (tmp_path / "kept/train.syntgt").read_text().splitlines() == kept
-    assert "exists already" in forked.sgcl("export", demo, "--format", "subsets", "--out", tmp_path / "kept", status=2)
-    assert "not compressed" in forked.sgcl("export", demo, "--format", "tsv", "--out", tmp_path / "a.tsv.gz", status=2)
-    output = forked.sgcl("export", demo, "--format", "tsv", "--out", "-", "--set", "seeds=2", cwd=tmp_path, status=2)
+    assert "exists already" in warm.sgcl("export", demo, "--format", "subsets", "--out", tmp_path / "kept", status=2)
+    assert "not compressed" in warm.sgcl("export", demo, "--format", "tsv", "--out", tmp_path / "a.tsv.gz", status=2)
+    output = warm.sgcl("export", demo, "--format", "tsv", "--out", "-", "--set", "seeds=2", cwd=tmp_path, status=2)
     assert "--set seeds has no effect" in output and "name of a new file" in output
 
 
@@ -192,7 +192,7 @@ def test_a_system_names_its_ranking(demo):
     run = FinishedRun(demo, Machine().cache_folder)
     with pytest.raises(UserError, match="no ranking for 'hardest-first' and seed 1"):
         run.ranking("hardest-first", 1)
-    forked.sgcl("run", demo, "split")
+    warm.sgcl("run", demo, "split")
     run = FinishedRun(demo, Machine().cache_folder)
     names = [run.ranking(system, 1).parts[-3] for system in (None, "dynamic", "hardest-first", "recovery-reversed")]
     assert names == ["recovery", "recovery", "recovery-reversed", "recovery-reversed"]

@@ -6,8 +6,9 @@ import shutil
 import sys
 from functools import partial
 
-from tests import forked
+from tests import warm
 from tests.results.stand_ins import install
+from tests.running import ROOT
 
 SETTINGS = {
     "data": {
@@ -62,13 +63,24 @@ class Project:
         (self.folder / "e.yaml").write_text(json.dumps(settings))
 
     def sgcl(self, *words, status=0, **how):
-        return forked.sgcl(*words, cwd=self.folder, status=status, before=partial(install, self._ledger, **how))
+        return self._call(warm.sgcl, words, status, how)
+
+    def snakemake(self, *words, status=0, **how):
+        """Plain Snakemake, with sgcl's Snakefile unless this folder has its own."""
+        own = (self.folder / "Snakefile").exists()
+        words = [*words, "--cores", 1, *([] if own else ["--snakefile", ROOT / "Snakefile", "--configfile", "e.yaml"])]
+        return self._call(warm.snakemake, words, status, how)
+
+    def _call(self, command, words, status, how):
+        if "kill_at" in how:
+            (self.folder / "renames").write_text("0")
+        return command(*words, cwd=self.folder, status=status, before=partial(install, self._ledger, **how))
 
     def run(self, *words, **options):
-        return self.sgcl("run", "e.yaml", *words or ["evaluate"], **options)
+        return self.sgcl("run", "e.yaml", *words or ["evaluate"], "--cores", 1, **options)
 
     def selection(self, *targets):
-        return forked.selection("e.yaml", *targets or ["evaluate"], cwd=self.folder)
+        return warm.selection("e.yaml", *targets or ["evaluate"], cwd=self.folder)
 
     def pending(self, *targets):
         return [job.label for job in self.selection(*targets).pending if job.is_recorded]

@@ -13,7 +13,7 @@ from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.tables import write_table
 from sgcl.steps.evaluation import compare_rankings
 from sgcl.steps.ranking import split
-from tests.forked import sgcl
+from tests.warm import sgcl
 
 MARKUP = r"""</td></table><script>document.title = "ran"</script><img src=x> &amp; {{ 7 * 7 }} \input{x} 5% $_#"""
 FORMULA = "=SUM(1, 2) word1 word2"

@@ -12,8 +12,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from sgcl.curriculum.schedules.fixed import FixedSchedule
+from sgcl.plan.run_folder import RunFolder
 from sgcl.runtime.atomic import write_lines
-from sgcl.steps import job as job_step
 
 STEPS = (10, 20)
 
@@ -21,7 +21,7 @@ STEPS = (10, 20)
 def install(ledger, processor="", kill_at=None):
     """The file `ledger` gets a line for each piece of dear work.
 
-    `kill_at` is the number of a rename, counted over all jobs, or the name of the file that it would give.
+    `kill_at` is the number of a rename, counted over all processes, or the name of the file that it would give.
     """
 
     def note(line):
@@ -72,7 +72,8 @@ def install(ledger, processor="", kill_at=None):
         "fast.search": {"candidates_of": candidates_of},
     }
     sys.modules.update({f"sgcl.nmt.{name}": SimpleNamespace(**parts) for name, parts in modules.items()})
-    job_step._launch_unless_done = lambda job, _: job_step.run(job, 1)
+    read = RunFolder.job
+    RunFolder.job = lambda *which: read(*which).model_copy(update={"in_model_environment": False})
     if kill_at is not None:
         _kill_at_rename(ledger.with_name("renames"), kill_at)
 
@@ -86,8 +87,6 @@ def _garbled(subwords, weights):
 
 
 def _kill_at_rename(counter, moment):
-    counter.write_text("0")
-
     def counted(rename):
         def die_or_rename(*paths):
             counter.write_text(json.dumps(count := int(counter.read_text()) + 1))

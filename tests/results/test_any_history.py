@@ -22,7 +22,7 @@ EDITS = {
 }
 TARGETS = ["summary.tsv", "summary.tsv", "data", "vanilla", "split"]
 DELETIONS = [".snakemake", "checkpoints", "checkpoints/*/*/*/*.pt", "binarized", "tokenized", "bpe", "decoded"]
-DELETIONS += ["recovery", "rankings", "translations", "corpus", "summary.tsv", "records/train", "records"]
+DELETIONS += ["recovery", "rankings", "translations", "corpus", "summary.tsv", "records/train", "records", "store"]
 DAMAGES = ["corpus/train.pairs", "bpe/codes.source.txt", "decoded/*/*.pairs", "rankings/*/*/*.tsv", "summary.tsv"]
 
 
@@ -115,7 +115,7 @@ def test_no_history_loses_a_model_repeats_its_training_or_shows_a_stale_result(f
         @invariant()
         def what_is_fresh_equals_a_run_from_nothing(self):
             selection, ours = self.project.selection("summary.tsv", "data"), self.project.results
-            paths = [path for job in selection.jobs for path in job.outputs.values()]
+            paths = [path for job in selection.jobs for path in job.output_paths]
             for path in filter(selection.freshness.is_fresh, paths):
                 # A run names its corpus by its absolute path there.
                 if not path.endswith("origins.tsv"):

@@ -36,7 +36,6 @@ def test_a_table_without_the_states_stays_fresh_and_is_read(project):
     path, stored = project.results / "cleaning.tsv", project.results / "records/segment/train.json"
     path.write_text("".join(f"{row.rpartition(chr(9))[0]}\n" for row in path.read_text().splitlines()))
     [record] = (content := json.loads(stored.read_text()))["records"]
-    del record["job"]["shown"]
     record["outputs"]["cleaning.tsv"] = hashlib.sha256(path.read_bytes()).hexdigest()
     stored.write_text(json.dumps(content))
     assert project.pending("bpe", "split") == []

@@ -12,9 +12,9 @@ from sgcl.plan.stages import by_stage
 from sgcl.runtime.gpus import reserve_gpus
 from sgcl.workflow.doctor.corpora import examine_corpora
 from sgcl.workflow.doctor.hours import time_finding
-from tests.forked import selection, sgcl
 from tests.loopback import serve
 from tests.running import WARM, settings
+from tests.warm import selection, sgcl
 
 
 @pytest.mark.parametrize("preset", ["demo-all", "multi30k-tuned-curricula", "multi30k-curricula", "wmt17-zh-en"])

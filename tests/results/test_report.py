@@ -18,9 +18,9 @@ from sgcl.report.results import Results
 from sgcl.report.sections.settings import experiment_file
 from sgcl.report.table_files import escape_latex
 from sgcl.runtime import locks
-from tests.forked import sgcl
 from tests.results.staged_results import FORMULA, MARKUP, stage
 from tests.running import settings, table
+from tests.warm import sgcl
 
 
 @pytest.fixture(scope="module")

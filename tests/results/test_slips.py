@@ -48,6 +48,14 @@ def test_file_times_and_snakemakes_folder_decide_nothing(project):
     assert "Nothing to be done" in project.run()
 
 
+@pytest.mark.parametrize("time", [0, 2**33])
+def test_a_change_is_seen_whatever_the_file_times(project, time):
+    for path in project.results.rglob("*"):
+        os.utime(path, (time, time))
+    project.edit({"evaluation.beam": 2})
+    assert "done  translate vanilla" in project.run() and not project.pending()
+
+
 def test_a_model_without_its_checkpoints_outlives_a_compressed_corpus(project):
     project.delete("checkpoints/*/*/*/*.pt")
     before = contents(project.results / "models")
@@ -113,7 +121,7 @@ def test_a_ranking_that_the_latest_run_lacks_is_judged_by_its_own_record(project
 def test_going_back_restores_the_models_and_the_decoding(project):
     before = contents(project.results)
     project.edit(FASTER)
-    assert "will be trained again because of: training.learning_rate (default -> 0.01)" in project.run()
+    assert "will be trained again because of: training.learning_rate (0.0005 -> 0.01)" in project.run()
     assert len(project.work()) == 5
     project.delete("checkpoints")
     project.edit({"training": {"steps": 20}})
@@ -201,10 +209,10 @@ def test_another_processor_retrains_nothing(project):
     assert not project.work()
 
 
-def test_a_deleted_result_that_comes_out_different_is_not_passed_off_as_done(project):
+def test_a_deleted_result_is_taken_from_the_store_and_not_made_on_another_processor(project):
     project.delete("decoded", "recovery")
-    assert "still to run" in project.run("evaluate", "recovery", processor="another", status=1)
-    assert "train fixed seed-1" in project.pending()
+    project.run("evaluate", "recovery", processor="another")
+    assert not project.work() and not project.pending("evaluate", "recovery")
 
 
 def test_a_damaged_model_is_restored_or_else_refused_and_never_trained_again(project):
@@ -216,6 +224,8 @@ def test_a_damaged_model_is_restored_or_else_refused_and_never_trained_again(pro
         project.run()
         assert contents(project.results / "models") == before
     project.delete("checkpoints", VANILLA.file("weights/best-2.pt"))
+    assert "its deleted files are taken from store/" in project.run()
+    project.delete("store", VANILLA.file("weights/best-2.pt"))
     for words in (["--dry-run"], []):
         assert "there is no other copy of that model" in project.run(*words, status=2)
     assert not project.work()
@@ -318,7 +328,7 @@ def test_deleted_work_is_not_repeated_for_a_change_that_comes_to_nothing(project
 def test_the_only_copy_of_a_model_is_not_trained_again_whatever_became_of_its_record(project, name, deleted):
     compress_corpus(project)
     project.run("data")
-    project.delete("checkpoints", VANILLA.file(name), deleted)
+    project.delete("checkpoints", "store", VANILLA.file(name), deleted)
     assert "there is no other copy" in project.run("vanilla", status=None) and not project.work()
 
 
@@ -338,11 +348,3 @@ def test_a_renamed_guide_is_neither_trained_nor_asked_to_translate_again(project
         project.edit({"guides": {name: {"model": {"width": 8}}}, "also_rank": [{"guide": name}]})
         project.run("split")
     assert not project.work() and (project.results / "rankings/recovery-by-little").exists()
-
-
-def test_forcing_a_job_makes_only_the_deleted_files_that_it_and_later_jobs_read(project):
-    project.delete("models", "checkpoints", "scores", "tokenized")
-    needed = project.selection("summary.tsv", "rankings/length/seed-1/subsets.tsv").needed_to_force
-    assert needed(["summary.tsv"]) == []
-    assert [job.name for job in needed(["rankings/length/seed-1/subsets.tsv"])] == ["scores/length/all-seeds"]
-    assert "train/fixed/seed-1" in [job.name for job in needed(None)]

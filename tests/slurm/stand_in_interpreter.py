@@ -15,8 +15,10 @@ with Path(notes).open("a") as file:
 if "--gpus" in words:
     words += ["--gpus", "0", "--threads", "1"]
 elif words[1] == "sgcl.steps.job":
-    job = json.loads(Path(words[2]).read_text())
-    job["options"] |= {"gpus": 0}
-    words[2:4] = f"{words[2]}.cpu", "1"
-    Path(words[2]).write_text(json.dumps(job))
+    name = Path("jobs", f"{json.loads(Path(words[4]).read_text())['name']}.json")
+    job = json.loads((words[2] / name).read_text()) | {"gpus": 0, "engines_to_try": []}
+    # A later attempt must ask for its GPUs again, so the changed job gets a run's folder of its own.
+    words[2:4] = f"{words[2]}-cpu", "1"
+    (words[2] / name).parent.mkdir(parents=True, exist_ok=True)
+    (words[2] / name).write_text(json.dumps(job))
 os.execv(python, [python, *words])

@@ -10,14 +10,16 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from sgcl.plan.resources import needs_by_rule
 from sgcl.runtime import locks
 from sgcl.workflow.slurm.resubmission import checkpoint_steps
-from tests.forked import selection
 from tests.running import SGCL, TINY, command, settings, sgcl, table, wait_for
 from tests.running_driver import Driver
+from tests.warm import selection
 
 SITE = {"slurm_account": "translation", "slurm_partition": "cpu", "gpu_partition": "gpu", "gpu_model": "stand-in"}
+LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
+LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
+LOCAL |= {"choose_point", "tabulate_sweep", "install_transformers", "download_model", "report", "protect_sets"}
 SMALL = TINY | {"data.synthetic": "{train: 100, valid: 4, test: 4}"}
 
 
@@ -76,7 +78,7 @@ def test_a_failure_that_repeats_without_progress_stops(tmp_path, cluster, profil
     assert re.search("Rerun it with: .* --profile /", sgcl("status", "demo", *options, cwd=tmp_path))
 
 
-def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, cluster, profile):
+def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_prepared(tmp_path, cluster, profile):
     for name, text in {"a": "one\ntwo\n", "b": "eins\nzwei\n", "short": "eins\n"}.items():
         (tmp_path / name).write_text(text)
     data = "{source: en, target: de, train: {source: a, target: b}, test: {news: {source: a, target: short}}}"
@@ -84,7 +86,7 @@ def test_a_faulty_test_set_stops_the_run_before_the_corpus_is_touched(tmp_path, 
     # The order lies in the graph, so it holds with options for Snakemake too.
     output = sgcl("run", "mine.yaml", "--profile", profile({}), "--", "--printshellcmds", cwd=tmp_path, status=1)
     assert "error in read news" in output
-    assert [job["wildcards"] for job in cluster.jobs_of(tmp_path)] == ["read_news"]
+    assert {job["wildcards"] for job in cluster.jobs_of(tmp_path)} == {"read_news", "read_train"}
 
 
 def test_a_wrong_site_is_named_by_doctor_and_refused_before_any_job(tmp_path, cluster, profile, stand_in):
@@ -185,8 +187,8 @@ def test_the_demo_ends_with_the_same_tables_whatever_the_site_does(tmp_path, clu
     jobs = cluster.jobs_of(tmp_path)
     # tests/unit/test_jobs.py says what each rule should ask for. Here it is what SLURM got.
     chosen = selection("demo", *settings(machine), cwd=tmp_path)
-    needs = needs_by_rule(chosen.plan.experiment)
-    assert {job["rule"] for job in jobs} == {job.rule for job in chosen.jobs if not needs[job.rule].is_local}
+    needs = {job.rule: job for job in chosen.jobs}
+    assert {job["rule"] for job in jobs} == needs.keys() - LOCAL
     notes = [json.loads(line) for line in (tmp_path / "notes.jsonl").read_text().splitlines()]
     starts = Counter(note["SLURM_JOB_ID"] for note in notes)
     devices = {note["SLURM_JOB_ID"]: note["CUDA_VISIBLE_DEVICES"] for note in notes}

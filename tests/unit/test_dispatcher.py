@@ -19,8 +19,8 @@ POLICY = (
 
 class Driver:
     def __init__(self, folder, done=()):
-        self.folder, self.now, self.outcomes, self.endings = folder, 0, {}, {}
-        run = Run(folder, lambda job: job in done, self.endings.__setitem__)
+        self.folder, self.now, self.outcomes, self.endings, self.done, self.restored = folder, 0, {}, {}, {*done}, []
+        run = Run(folder, self.restored.append, self.done.__contains__, self.endings.__setitem__)
         self.dispatcher = Dispatcher(run, Queue("name"), Queue("name").jobs(), poll_seconds=40)
 
     def add(self, job):
@@ -28,7 +28,6 @@ class Driver:
         self.dispatcher.add(
             Submission(
                 *(job, comment, f"--comment {comment} --wrap=true", None, self.folder / "logs/%j.log"),
-                marks=[self.folder / f"{job}.done"],
                 succeed=lambda: self.outcomes.update({job: "success"}),
                 fail=lambda reason: self.outcomes.update({job: reason}),
             )
@@ -60,6 +59,10 @@ def test_each_final_state_ends_a_job(site, driver, state):
     assert driver.wait(200) == {"a": "success" if state == "COMPLETED" else f"SLURM job 1 ended as {state}."}
 
 
+def test_a_job_that_the_records_show_as_done_is_not_submitted(site, tmp_path):
+    assert Driver(tmp_path, done={"a"}).add("a").wait(100) == {"a": "success"} and not site.queue
+
+
 def test_a_requeued_or_suspended_job_is_waited_for(site, driver):
     driver.add("a").wait(10)
     for state in ("RUNNING", "SUSPENDED", "COMPLETING", "REQUEUED", "PENDING"):
@@ -81,7 +84,7 @@ def test_an_outage_of_hours_is_named_asked_about_ever_more_rarely_and_outlasted(
 
 
 @pytest.mark.parametrize(
-    ("accounting", "has_mark", "outcome"),
+    ("accounting", "is_recorded", "outcome"),
     [
         ("1|CANCELLED by 1000", False, "SLURM job 1 ended as CANCELLED."),
         ("1|COMPLETED", False, "success"),
@@ -90,12 +93,12 @@ def test_an_outage_of_hours_is_named_asked_about_ever_more_rarely_and_outlasted(
         (None, True, "success"),
     ],
 )
-def test_a_job_that_the_queue_keeps_omitting_has_ended(site, driver, tmp_path, accounting, has_mark, outcome):
+def test_a_job_that_the_queue_keeps_omitting_has_ended(site, driver, accounting, is_recorded, outcome):
     site.write("sacct.txt", accounting) if accounting else site.fail("sacct", "Slurm accounting storage is disabled")
     assert not driver.add("a").wait(1000) and not site.calls("sacct")
     site.forget(1)
-    if has_mark:
-        (tmp_path / "a.done").touch()
+    if is_recorded:
+        driver.done.add("a")
     assert driver.wait(400) == {"a": outcome}
 
 
@@ -174,6 +177,6 @@ def test_a_later_driver_adopts_the_jobs_and_trusts_only_the_records(site, driver
     for number, state in {1: "COMPLETED", 2: "COMPLETED", 3: "TIMEOUT"}.items():
         site.set_state(number, state)
     assert later.wait(200) == {"a": "success", "c": "SLURM job 3 ended as TIMEOUT."}
-    assert (tmp_path / "a.done").exists() and "wildcards_b" in site.calls("sbatch")[5]
+    assert later.restored == list("abcd") and "wildcards_b" in site.calls("sbatch")[5]
     later.dispatcher.cancel_all()
     assert (site.queue[5], site.queue[6]) == ("CANCELLED", "CANCELLED")

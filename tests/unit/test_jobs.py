@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections import Counter
 from types import SimpleNamespace
 
@@ -9,11 +10,11 @@ import pytest
 
 from sgcl import bundle
 from sgcl.errors import UserError
-from sgcl.plan.jobs import jobs_of
-from sgcl.plan.resources import amount_for, needs_by_rule
+from sgcl.plan.graph import jobs_of
+from sgcl.plan.resources import text_memory
 from sgcl.workflow.doctor import memory
-from tests.forked import planned_rules, selection
-from tests.running import ROOT, settings
+from tests.running import ROOT
+from tests.warm import planned_rules, selection, snakemake
 
 EVERY_KIND = """
 extends: multi30k-noisy
@@ -42,20 +43,18 @@ MARIAN |= {
     "vocab_size": 9,
     "activation_function": "relu",
 }
+EXPERIMENTS = ("kinds.yaml", "drawn.yaml", "tuned.yaml", "demo.yaml")
 TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model", "train_distilled"}
 ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "translate_tuned"}
-ON_ONE_GPU |= {"decode_with_transformers", "apply_own_metric", "score_own_metric"}
-ON_ONE_GPU |= {"translate_training_set"}
+ON_ONE_GPU |= {"decode_with_own_guide", "decode_with_transformers", "apply_own_metric", "score_own_metric"}
+ON_ONE_GPU |= {"translate_untouched", "translate_training_set"}
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}
 ON_TEXT_THREADS |= {"segment_for_guide", "language_model_corpus", "audit_corpus", "list_dropped", "mark_trusted"}
-ON_TEXT_THREADS |= {"distillation_corpus", "hold_out"}
-LOCAL = {"build_environment", "download_file", "generate_synthetic", "tokenize_set", "segment_set"}
-LOCAL |= {"measure_round_trip", "copy_early_weights", "summarize", "compare_seeds", "count_costs", "write_report"}
-LOCAL |= {"choose_point", "tabulate_sweep", "protect_sets"}
+ON_TEXT_THREADS |= {"distillation_corpus", "recover_for_own_metric", "hold_out"}
 
 
 @pytest.fixture(scope="module")
-def jobs(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("jobs")
     (folder / "a").touch(0o755)
     (folder / "marian").mkdir()
@@ -63,40 +62,66 @@ def jobs(tmp_path_factory):
         (folder / "marian" / name).write_text(json.dumps(MARIAN))
     (folder / "tuned.yaml").write_text(FINE_TUNING)
     (folder / "kinds.yaml").write_text(EVERY_KIND)
-    (folder / "drawn.yaml").write_text("extends: demo\ndata: {source: en, target: de, train: {file: a}}")
-    return [
-        job
-        for name in ("kinds.yaml", "drawn.yaml", "tuned.yaml", "demo")
-        for job in jobs_of(selection(name, cwd=folder).plan)
-    ]
+    (folder / "drawn.yaml").write_text("extends: demo\ndata: {source: en, target: de, train: {file: a, trusted: true}}")
+    (folder / "demo.yaml").write_text("extends: demo\nsystems: [cleaned, filtered]")
+    return folder
 
 
-def test_each_rule_asks_for_its_gpus_threads_memory_and_time(jobs, tmp_path):
-    machine = settings({"machine.gpus": 4, "machine.threads": 3, "machine.text_threads": 7})
-    rules = needs_by_rule(selection("demo", *machine, cwd=tmp_path).plan.experiment)
-    assert {job.rule for job in jobs} == rules.keys()
-    for name, needs in rules.items():
-        expected = (
-            (4, 12) if name in TRAININGS else (1, 3) if name in ON_ONE_GPU else (0, 7 if name in ON_TEXT_THREADS else 1)
-        )
-        assert (needs.gpus, needs.threads, needs.is_local) == (*expected, name in LOCAL), name
-        assert (
-            amount_for(needs.memory, [], needs.threads) >= 1000 and amount_for(needs.minutes, [], needs.threads) >= 20
-        )
+@pytest.fixture(scope="module")
+def jobs(folder):
+    return [job for name in EXPERIMENTS for job in jobs_of(selection(name, cwd=folder).plan)]
+
+
+def test_each_rule_asks_for_its_gpus_threads_memory_and_time(folder):
+    machine = ["--config", "machine={gpus: 4, threads: 3, text_threads: 7}", "--resources", "gpu=8"]
+    words = ["-s", ROOT / "Snakefile", "-n", "--cores", 99, *machine]
+    output = "".join(snakemake(*bundle.TARGETS, *words, "--configfile", name, cwd=folder) for name in EXPERIMENTS)
+    printed = re.finditer(r"^\w*rule (\w+):\n(?:    .*\n)+", output, re.MULTILINE)
+    asked = {match[1]: match for match in printed if "    log: " in match[0]}
+    # The hub is not asked here.
+    assert asked.keys() == written_rules() - {*bundle.TARGETS, "download_model"} | {"report"}
+    for name, match in asked.items():
+        numbers = {"gpu": 0, "threads": 1} | {key: int(n) for key, n in re.findall(r"(\w+)(?:=|: )(\d+)\b", match[0])}
+        threads = 7 if name in ON_TEXT_THREADS else 1
+        expected = (4, 12) if name in TRAININGS else (1, 3) if name in ON_ONE_GPU else (0, threads)
+        assert (numbers["gpu"], numbers["threads"]) == expected, name
+        assert numbers["mem_mb"] >= 1000 and numbers["runtime"] >= 20
+
+
+def written_rules():
+    text = "".join(file.read_text() for file in [ROOT / "Snakefile", *(ROOT / "rules").glob("*.smk")])
+    names = re.findall(r"^ *rule (\w+):$", text, re.MULTILINE)
+    assert names == re.findall(r'^ *rule (\w+):\n +"""', text, re.MULTILINE), "each rule has a docstring"
+    return set(names)
+
+
+def test_a_text_job_asks_for_memory_by_the_size_of_its_inputs(tmp_path):
     with (corpus := tmp_path / "corpus").open("wb") as file:
         file.truncate(3000 * 2**20)
-    assert amount_for(rules["binarize"].memory, [corpus], 7) == amount_for(rules["binarize"].memory, [], 7) + 3000
+    assert text_memory(None, [corpus], 7) == text_memory(None, [tmp_path / "not yet there"], 7) + 3000
 
 
 def test_each_job_gives_its_step_what_that_needs_and_no_option_that_it_lacks(jobs):
     """From the source, since model steps cannot be imported here."""
     for job in jobs:
         module = ast.parse((ROOT / "sgcl/steps" / f"{job.step.replace('.', '/')}.py").read_text())
-        [arguments] = [node.args for node in module.body if getattr(node, "name", "") == "main"]
-        names = [argument.arg for argument in arguments.args]
-        given = {"threads", "machine", "cache", *job.settings, *job.inputs, *job.outputs, *job.options}
-        assert set(names[: len(names) - len(arguments.defaults)]) <= given and set(job.options) <= set(names), job.name
-        assert ("gpus" in job.options) == (job.rule in TRAININGS | ON_ONE_GPU)
+        parameters = dict(parameters_of(module, "main"))
+        given = {"threads", "gpus", "machine", "cache", *job.arguments, *job.outputs}
+        assert {name for name, is_needed in parameters.items() if is_needed} <= given, job.name
+        assert job.arguments.keys() <= parameters.keys(), job.name
+
+
+def parameters_of(module, name):
+    """Each with whether a job must give it. A named tuple stands for its fields."""
+    defined = {getattr(node, "name", None): node for node in module.body}
+    if isinstance(node := defined[name], ast.ClassDef):
+        yield from ((one.target.id, one.value is None) for one in node.body if isinstance(one, ast.AnnAssign))
+        return
+    for number, one in enumerate(node.args.args):
+        if isinstance(defined.get(kind := ast.unparse(one.annotation)), ast.ClassDef):
+            yield from parameters_of(module, kind)
+        else:
+            yield one.arg, number < len(node.args.args) - len(node.args.defaults) and not kind.startswith("list[")
 
 
 @pytest.mark.parametrize("preset", [name for name in bundle.presets() if name.startswith(("multi30k", "wmt"))])
@@ -128,11 +153,6 @@ def test_a_target_is_a_name_a_rule_or_a_file_of_any_seed(tmp_path):
     assert last("decoded/seed-1/shard-3-of-5.pairs") == "decode/seed-1/shard-3-of-5"
     with pytest.raises(UserError, match=r"no target 'sumary\.tsv'\. Did you mean 'summary\.tsv'"):
         last("sumary.tsv")
-
-
-def test_the_test_sets_are_read_before_the_training_corpus(tmp_path):
-    names = [job.name for job in selection("multi30k-cpu", "data", cwd=tmp_path).pending]
-    assert names.index("read/test2016") < names.index("read/train")
 
 
 def test_doctor_says_whether_a_model_fits(tmp_path, monkeypatch):

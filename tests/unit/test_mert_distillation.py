@@ -5,8 +5,8 @@ import pytest
 from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.errors import UserError
 from sgcl.steps.mert import distillation_corpus
-from tests.forked import selection
 from tests.running import settings
+from tests.warm import selection
 
 
 def jobs(folder, **changes):

@@ -16,7 +16,7 @@ from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.errors import UserError
 from sgcl.mert import neural_decoder
 from sgcl.mert.neural_decoder import NeuralDecoder, own_feature
-from tests.forked import sgcl
+from tests.warm import sgcl
 
 
 def program(path, code):

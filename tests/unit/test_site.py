@@ -6,8 +6,8 @@ from sgcl.cli.experiments.profiles import find_profile
 from sgcl.errors import UserError
 from sgcl.workflow.slurm import checks
 from sgcl.workflow.slurm.site import Route, Site, read_site
-from tests.forked import selection
 from tests.stand_in_site import StandInSite
+from tests.warm import selection
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
-"""Imports the model libraries once, and forks for each call of `client.py`. Its input is a listening socket.
+"""Runs the scripts that it is given once, and forks for each call of `client.py`. Its input is a listening socket.
 
-Those imports take longer than a tiny training, and the tests start more than a hundred model steps.
+The scripts import libraries. That takes longer than a tiny step, and the tests start thousands of steps.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -10,12 +11,10 @@ import runpy
 import signal
 import socket
 import sys
+import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-
-import fairseq  # noqa: F401
-import sacremoses  # noqa: F401
-import torch._dynamo  # noqa: F401
 
 
 def next_call():
@@ -47,9 +46,12 @@ def next_call():
 
 
 def run_as_python(first, *rest):
-    sys.path[0] = str(Path.cwd() if first in ("-m", "-c") else Path(first).parent)
+    if first == "-P":
+        first, *rest = rest
+    else:
+        sys.path[0] = str(Path.cwd() if first in ("-m", "-c") else Path(first).parent)
     # The caller may have another copy of sgcl than the one that this process was started for.
-    sys.path.insert(1, os.environ["PYTHONPATH"])
+    sys.path[1:1] = filter(None, [os.environ.get("PYTHONPATH")])
     if first == "-m":
         sys.argv = list(rest)
         runpy.run_module(rest[0], run_name="__main__", alter_sys=True)
@@ -61,8 +63,26 @@ def run_as_python(first, *rest):
         runpy.run_path(first, run_name="__main__")
 
 
+def exit_quickly_after(work):
+    """Taking all those modules apart would last longer than most steps."""
+    try:
+        work()
+        status = 0
+    except SystemExit as ending:
+        if not isinstance(status := ending.code or 0, int):
+            raise
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
-    for script in sys.argv[2:]:
-        runpy.run_path(script)
+    defined = [runpy.run_path(script) for script in sys.argv[2:]]
     gc.freeze()
-    run_as_python(*next_call())
+    words = next_call()
+    for names in defined:
+        names.get("before_call", lambda _: None)(words)
+    exit_quickly_after(partial(run_as_python, *words))

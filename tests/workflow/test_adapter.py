@@ -12,7 +12,7 @@ from tests.stand_in_site import StandInSite
 
 SNAKEFILE = """
 import atexit, json
-from sgcl.workflow.adapter import Snakemake
+from sgcl.workflow.adapter import Snakemake, depending_on_part
 
 snakemake_ = Snakemake(workflow)
 seen = {"config": snakemake_.config, "is_driver": snakemake_.is_driver, "directory": snakemake_.has_directory_option}
@@ -22,23 +22,29 @@ atexit.register(lambda: open("seen.json", "w").write(json.dumps(seen, default=st
 snakemake_.pass_to_jobs("key=for-jobs")
 snakemake_.limit_gpus(None if snakemake_.limits_queued_jobs else 1)
 
-def choose(targets, forced):
-    seen["targets"] = targets, forced
-    return lambda name: [f"{name}.done"]
-
-snakemake_.before_graph(choose)
+def declare(wildcards):
+    if "declared" not in seen:
+        seen["declared"] = {}
+        seen["declared"] = snakemake_.declared_job(declare, wildcards)
+        seen["targets"], seen["dry"] = sorted(snakemake_.targets), snakemake_.is_dry_run
+    return []
 
 rule all:
     input: "a.done", "b.done"
     localrule: True
 
 rule work:
-    output: "{job}.done"
+    input: part=depending_on_part("site", "site/bin"), waits=ancient("Snakefile"), none=[], settings=declare
+    output: mark="{job}.done"
+    log: "logs/{job}.log"
+    params: step="the step"
     resources: gpu=1, mem_mb=100, runtime=10
     shell:
         "mkdir gpu; echo {wildcards.job} {resources.mem_mb} {resources.site} >> notes;"
         " sleep 0.2; rmdir gpu; touch {output}"
 
+snakemake_.note_needs()
+seen["rules"] = snakemake_.target_rules
 snakemake_.update_resources(lambda gpus, nodes: {"site": f"for-{gpus}", "slurm_partition": "p", "place": None})
 snakemake_.grow_resource("mem_mb", 0.5, 170)
 
@@ -47,7 +53,7 @@ def next_attempt(job):
     return count + 1 if (count := seen["failures"].count(job)) < 3 and job == "a" else None
 
 def submit(submission):
-    seen["requests"].append([submission.job, submission.comment, submission.options, list(map(str, submission.marks))])
+    seen["requests"].append([submission.job, submission.comment, submission.options])
     submission.fail(f"{submission.job} is over.")
 
 onstart:
@@ -86,18 +92,21 @@ def run(tmp_path, monkeypatch):
 
 
 def test_targets_gpus_resources_and_locks_on_one_machine(run, tmp_path):
-    seen, _ = run("any name", "--cores", 2, "--config", "key=1", "--default-resources", "place=all")
+    seen, _ = run("all", "--cores", 2, "--config", "key=1", "--default-resources", "place=all")
     assert (seen["config"], seen["is_driver"], seen["directory"], seen["queued"]) == ({"key": 1}, True, False, False)
-    assert (seen["targets"], seen["executor"], seen["pending"]) == ([["any name"], []], "local", ["a", "b"])
+    assert (seen["targets"], seen["executor"], seen["pending"]) == (["all"], "local", ["a", "b"])
+    assert seen["rules"] == {"all": ["a.done", "b.done"]} and not seen["dry"]
+    assert seen["declared"] == {
+        **{"name": "a", "rule": "work", "step": "the step", "priority": 0, "forced": False, "threads": 1, "gpus": 1},
+        **{"inputs": {"part": "site/bin"}, "after": ["Snakefile"], "outputs": {"mark": "a.done"}},
+    }
     assert seen["defaults"]["place"] == "all" and seen["limiter"] is None
     assert seen["locks"][0] > 0 == seen["locks"][1]
     # Two jobs at once would both make the folder `gpu`.
     assert sorted((tmp_path / "notes").read_text().splitlines()) == ["a 100 for-1", "b 100 for-1"]
 
-    assert any((tmp_path / ".snakemake/metadata").iterdir())
-    adapter.forget_jobs(tmp_path)
-    seen, _ = run("--cores", 1, "--forcerun", "b", "--set-resources", "work:mem_mb=50")
-    assert (seen["targets"], seen["pending"]) == ([[], ["b"]], ["b"])
+    seen, _ = run("b.done", "--cores", 1, "--forcerun", "b.done", "--set-resources", "work:mem_mb=50")
+    assert seen["declared"]["forced"] and seen["pending"] == ["b"]
     assert (tmp_path / "notes").read_text().splitlines()[2:] == ["b 50 for-1"]
 
 
@@ -109,8 +118,8 @@ def test_attempts_endings_and_requests_under_the_slurm_plugin(run, tmp_path):
     assert sorted(seen["failures"]) == ["a", "a", "a", "b"] and seen["failed"] == ["a", "b"]
     assert (seen["poll"], seen["qos"], seen["keeps"]) == (1, None, False)
     requests = [request for request in seen["requests"] if request[0] == "a"]
-    assert all((comment, marks) == ("rule_work_wildcards_a", ["a.done"]) for _, comment, _, marks in requests)
-    options = [shlex.split(options) for _, _, options, _ in requests]
+    assert all(comment == "rule_work_wildcards_a" for _, comment, _ in requests)
+    options = [shlex.split(options) for _, _, options in requests]
     assert [words[words.index("--mem") + 1] for words in options] == ["100", "150", "170"]
     assert all("key=for-jobs" in words[-1] and words[-1].startswith("--wrap=") for words in options)
     for words in [*options, shlex.split(seen["trials"]["work"])]:

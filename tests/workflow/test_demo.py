@@ -12,13 +12,13 @@ import sacrebleu
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import read_lists, write_weights
 from tests import running
-from tests.forked import planned_rules, replace_result, selection, sgcl
 from tests.running import ROOT, SNAKEMAKE, UNPICKLING, WARM, command, settings, table
+from tests.warm import planned_rules, replace_result, selection, sgcl
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
 TESTING = {"translate_set", *TUNING}
-RANKING = {"split", "compare_rankings", "find_noise"}
+RANKING = {"split_corpus", "compare_rankings", "find_noise"}
 CURRICULA = {"train_curriculum", *TESTING}
 SCORING = {"score_recovery", *RANKING, *CURRICULA}
 TRAINING = {"train_vanilla", "convert_guide", "decode_shard", *SCORING}
@@ -56,7 +56,7 @@ def modification_times(folder):
         name: path.stat().st_mtime_ns
         for path in files
         if not (name := str(path.relative_to(folder))).startswith(
-            (".", "logs", "benchmarks", "notices", "provenance", "records", "fetched")
+            (".", "logs", "benchmarks", "notices", "provenance", "records", "fetched", "store")
         )
     }
 
@@ -137,7 +137,7 @@ def test_mert_records_its_rounds_and_its_test_lists_rerank_to_its_translations(d
 
 def test_mert_goes_on_from_its_last_whole_round(demo, moved):
     *kept, last = sorted(moved.glob("checkpoints/mert/seed-1/*/round-*.nbest"))
-    for path in (last, moved / "mert/seed-1/weights.json"):
+    for path in (last, moved / "mert/seed-1/weights.json", moved / "store/mert/seed-1/weights.json"):
         path.unlink()
     assert rerun(moved, "mert/seed-1/weights.json").count("was decoded before") == len(kept)
     for name in ("weights.json", "rounds.tsv"):
@@ -252,16 +252,16 @@ def test_the_target_report_starts_nothing_else_and_all_completes_it(demo, moved)
     assert [job.name for job in selection("demo", "--results", moved.parent).pending] == ["report"]
 
 
-def test_deleted_results_are_rebuilt_and_nothing_else(moved):
+def test_deleted_results_are_rebuilt_without_any_training(moved):
     names = ["summary.tsv", "rankings/recovery/seed-1/subsets.tsv", "decoded/seed-1/shard-1-of-2.pairs"]
-    before, contents = modification_times(moved), [(moved / name).read_bytes() for name in names]
+    before, contents = modification_times(moved / "checkpoints"), [(moved / name).read_bytes() for name in names]
+    shutil.rmtree(moved / "store")
     for name in names:
         (moved / name).unlink()
     # Named as the shell would complete it.
     flags = ["--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={moved.parent.name}"]
     command(SNAKEMAKE, *(f"{moved.parent.name}/demo/{name}" for name in names), *flags, cwd=moved.parents[1])
-    after = modification_times(moved)
-    assert {path for path in after if after[path] != before[path]} == set(names)
+    assert modification_times(moved / "checkpoints") == before
     assert [(moved / name).read_bytes() for name in names] == contents
 
 

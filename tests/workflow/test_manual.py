@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from sgcl.cli.main import _parsers
 from sgcl.config.machine import Machine
 from sgcl.runtime.model_environment import process_variables
-from tests import forked
+from tests import warm
 from tests.running import ROOT, SGCL, TINY, WARM, WARM_PYTHON, command, settings, table, warm_server
 from tests.stand_in_site import StandInSite
 
@@ -59,7 +59,7 @@ def enter(line, folder, by_shell):
     if by_shell or not line.startswith("sgcl ") or re.search("[<>]", line):
         variables = os.environ | {"PATH": f"{SGCL.parent}:{os.environ['PATH']}"}
         return command("bash", "-o", "pipefail", "-c", line, cwd=folder, env=variables)
-    return forked.sgcl(*shlex.split(line)[1:], cwd=folder)
+    return warm.sgcl(*shlex.split(line)[1:], cwd=folder)
 
 
 def systems(results):
@@ -174,6 +174,6 @@ def test_the_guides_loose_settings_are_valid(folder, after_own_corpus):
     loose = [block for guide in GUIDES.iterdir() for kind, block in blocks(guide) if kind == "yaml" and block[0] != "#"]
     for block in loose:
         (folder / "loose.yaml").write_text(f"extends: mine.yaml\n{block}")
-        planned = {job.name for job in forked.selection("loose.yaml", cwd=folder).jobs}
+        planned = {job.name for job in warm.selection("loose.yaml", cwd=folder).jobs}
         assert all(f"train/{name}/seed-1" in planned for name in YAML(typ="safe").load(block)["own_systems"])
     assert loose

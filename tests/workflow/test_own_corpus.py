@@ -10,8 +10,8 @@ import pytest
 
 from sgcl.corpus.pairs import read_pairs
 from tests import running
-from tests.forked import planned_rules, sgcl
 from tests.running import TINY, WARM, settings, table
+from tests.warm import planned_rules, sgcl
 
 AWKWARD = ["@@", "a@@ b", "x ||| y", "R&amp;D", "<unk> </s>", 'said "no', "NA", "null", "=1+1", "$(id) {name}"]
 INNER_BREAKS = ["one\rtwo", "one\u2028two", "one\x85two", "one\x0ctwo", "one\ttwo"]

@@ -20,7 +20,7 @@ from sgcl.plan.plan import latest_plan
 from sgcl.plan.targets import freshness_of
 from sgcl.results.layout import MODELS, runs_in
 from sgcl.runtime.atomic import read_json
-from tests import forked, released
+from tests import released, warm
 from tests.released import FIRST, SECOND, contents
 from tests.running import SGCL, WARM, command, settings, table
 
@@ -35,11 +35,11 @@ def unpack(tmp_path):
 
 
 def run(folder, name, *words, **options):
-    return forked.sgcl("run", f"{name}.yaml", *words, *settings(WARM), cwd=folder, **options)
+    return warm.sgcl("run", f"{name}.yaml", *words, *settings(WARM), cwd=folder, **options)
 
 
 def planned(folder, name, *words):
-    return forked.planned_rules(f"{name}.yaml", *words, cwd=folder) - TABLES
+    return warm.planned_rules(f"{name}.yaml", *words, cwd=folder) - TABLES
 
 
 def translated(folder, *words):
@@ -66,7 +66,7 @@ def test_a_finished_experiment_stays_finished(unpack, release, name, warm_python
     assert dear_files(results).items() >= before.items()
     assert [row["bleu"] for row in table(results / "summary.tsv")] == [row["bleu"] for row in scores]
     assert json.loads((results / "provenance.json").read_text())["format"] == 3
-    assert forked.planned_rules(f"{name}.yaml", cwd=folder) == set()
+    assert warm.planned_rules(f"{name}.yaml", cwd=folder) == set()
 
 
 @pytest.mark.parametrize(("release", "card"), [(FIRST, 1), (SECOND, 2), (SECOND, 3)])
@@ -82,11 +82,11 @@ def test_an_exported_model_translates_as_it_did(unpack, release, card, warm_pyth
 def test_a_folder_is_looked_at_and_translated_with_and_nothing_is_written(unpack, release, name, system, warm_python):
     results = (folder := unpack(release)) / "results" / name
     before = contents(results)
-    assert set(re.findall(r"^  (\w+) +(?:train|decode|tune)", forked.sgcl("status", results), re.MULTILINE)) == {"done"}
-    assert "vanilla" in forked.sgcl("table", results)
+    assert set(re.findall(r"^  (\w+) +(?:train|decode|tune)", warm.sgcl("status", results), re.MULTILINE)) == {"done"}
+    assert "vanilla" in warm.sgcl("table", results)
     assert "training" not in run(folder, name, "--dry-run")
     assert translated(folder, results, "--system", system) == as_translated(folder, name, system)
-    forked.sgcl("export", results, "--system", "vanilla", "--out", "again", *settings(WARM), cwd=folder)
+    warm.sgcl("export", results, "--system", "vanilla", "--out", "again", *settings(WARM), cwd=folder)
     assert json.loads((folder / "again/model.json").read_text())["format"] == 4
     assert contents(results) == before
 
@@ -167,7 +167,7 @@ def test_results_from_before_the_first_releases_last_trial_are_kept(unpack):
 def test_a_model_whose_codes_were_replaced_is_refused_and_not_lost(unpack):
     codes = (folder := unpack(FIRST)) / "results/finished/bpe/codes.source.txt"
     codes.write_text("".join(codes.read_text().splitlines(keepends=True)[:5]))
-    output = forked.sgcl("translate", "finished.yaml", "--system", "vanilla", cwd=folder, status=2)
+    output = warm.sgcl("translate", "finished.yaml", "--system", "vanilla", cwd=folder, status=2)
     assert "results/finished/models/vanilla/seed-1 has no BPE codes of its own" in output
 
 
@@ -194,9 +194,9 @@ def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_mo
     whole = (weights := results / "models/vanilla/seed-1/weights/best-1.pt").read_bytes()
     ranking = results / "rankings/recovery/seed-1/subsets.tsv"
     ranking.write_text("".join(ranking.read_text().splitlines(keepends=True)[:9]))
-    assert "has 8 of" in forked.sgcl("export", "finished.yaml", "--format", "tsv", cwd=folder, status=2)
+    assert "has 8 of" in warm.sgcl("export", "finished.yaml", "--format", "tsv", cwd=folder, status=2)
     os.truncate(weights, 1000)
-    forked.sgcl("prune", "finished.yaml", cwd=folder)
+    warm.sgcl("prune", "finished.yaml", cwd=folder)
     assert not list(results.glob("checkpoints/dynamic/*/*/step-*.pt"))
     run(folder, "finished", "vanilla")
     assert weights.read_bytes() == whole
@@ -205,7 +205,7 @@ def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_mo
 def test_another_file_of_the_same_name_does_not_take_the_folder_over(unpack):
     ((folder := unpack(FIRST)) / "other").mkdir()
     (folder / "other/finished.yaml").write_text("extends: demo\n")
-    assert "has another training corpus" in forked.sgcl("run", "other/finished.yaml", "-n", cwd=folder, status=2)
+    assert "has another training corpus" in warm.sgcl("run", "other/finished.yaml", "-n", cwd=folder, status=2)
 
 
 def test_the_documented_commands_options_targets_presets_and_python_names_remain():

@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from sgcl import bundle
-from tests import forked
+from tests import warm
 from tests.running import WARM_PYTHON, settings
 from tests.running_driver import Driver
 from tests.stand_in_site import StandInSite
@@ -34,7 +34,7 @@ def driver_in(folder, *words):
 
 def test_a_run_goes_on_through_a_refusal_an_outage_a_vanished_job_and_a_killed_driver(site, tmp_path):
     results, target = tmp_path / "results/demo", "tokenized/train.pairs"
-    forked.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
+    warm.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
     site.fail("sbatch", "sbatch: error: QOSMaxSubmitJobPerUserLimit")
     with driver_in(tmp_path, target) as driver:
         driver.await_words("for now: QOSMaxSubmitJobPerUserLimit")
@@ -46,8 +46,8 @@ def test_a_run_goes_on_through_a_refusal_an_outage_a_vanished_job_and_a_killed_d
         driver.await_words("(SLURM job 1 left the queue without a result)")
         driver.await_words("(SLURM job 2) is pending: Priority")
     other = ["--profile", "site", *SMALL, "--set", "cleaning.max_words=5"]
-    assert "so it cannot adopt them" in forked.sgcl("run", "demo", target, *other, cwd=tmp_path, status=2)
-    assert "SLURM job 2 (" in forked.sgcl("run", "demo", target, *SMALL, cwd=tmp_path, status=2)
+    assert "so it cannot adopt them" in warm.sgcl("run", "demo", target, *other, cwd=tmp_path, status=2)
+    assert "SLURM job 2 (" in warm.sgcl("run", "demo", target, *SMALL, cwd=tmp_path, status=2)
     with driver_in(tmp_path, target) as driver:
         driver.await_words("is adopted as SLURM job 2")
         site.run(2, results)
@@ -57,7 +57,7 @@ def test_a_run_goes_on_through_a_refusal_an_outage_a_vanished_job_and_a_killed_d
 
 
 def test_each_rule_is_tried_first_and_a_lasting_refusal_is_shown_in_the_sites_words(site, tmp_path):
-    forked.sgcl("run", "demo", "data", *SMALL, cwd=tmp_path)
+    warm.sgcl("run", "demo", "data", *SMALL, cwd=tmp_path)
     site.fail("sbatch", "sbatch: error: This project has used up its hours")
     options = settings({"machine.gpus": 2, "machine.interpreter": WARM_PYTHON})
     with driver_in(tmp_path, "vanilla", *options) as driver:
@@ -67,13 +67,13 @@ def test_each_rule_is_tried_first_and_a_lasting_refusal_is_shown_in_the_sites_wo
     assert trial[0] == "--test-only" and len(requests) == 3 and requests[0] == requests[2]
     for words in (trial, requests[0]):
         assert {"for-gpus", "--qos=high", "ib&(a|b)", "--gpus=a100-80gb:2"} <= set(words)
-    [training] = tmp_path.glob("results/demo/.snakemake/runs/*/jobs/train/vanilla/seed-1.json")
-    assert json.loads(training.read_text())["options"]["engines_to_try"] == ["ctranslate2"]
-    assert "used up its hours" in forked.sgcl("status", "demo", *SMALL, *options, cwd=tmp_path)
+    [training] = tmp_path.glob("results/demo/.jobs/runs/*/jobs/train/vanilla/seed-1.json")
+    assert json.loads(training.read_text())["engines_to_try"] == ["ctranslate2"]
+    assert "used up its hours" in warm.sgcl("status", "demo", *SMALL, *options, cwd=tmp_path)
 
 
 def test_ctrl_c_cancels_the_jobs(site, tmp_path):
-    forked.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
+    warm.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
     with driver_in(tmp_path, "tokenized/train.pairs") as driver:
         driver.await_words("(SLURM job 1) is pending")
         os.killpg(driver.process.pid, signal.SIGINT)
@@ -82,7 +82,7 @@ def test_ctrl_c_cancels_the_jobs(site, tmp_path):
 
 
 def test_sigterm_leaves_the_jobs_for_the_next_driver(site, tmp_path):
-    forked.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
+    warm.sgcl("run", "demo", "corpus/train.pairs", *SMALL, cwd=tmp_path)
     with driver_in(tmp_path, "tokenized/train.pairs") as driver:
         driver.await_words("(SLURM job 1) is pending")
         driver.process.terminate()

@@ -14,7 +14,7 @@ import pyte
 import pytest
 
 from sgcl.runtime import locks
-from tests import forked
+from tests import warm
 from tests.running import SGCL, TINY, WARM, settings, sgcl, table, wait_for
 from tests.running_driver import Driver
 
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.usefixtures("warm_python")
 
 @pytest.fixture
 def folder(tmp_path):
-    forked.sgcl("run", "demo", "data", *settings(SMALL), cwd=tmp_path)
+    warm.sgcl("run", "demo", "data", *settings(SMALL), cwd=tmp_path)
     return tmp_path
 
 
@@ -87,14 +87,14 @@ def test_a_closed_terminal_stops_the_run(folder):
     finally:
         terminal.process.kill()
     assert not locks.running(results)
-    assert re.search(f"interrupted {TRAINING} +stopped at step", forked.sgcl("status", "demo", *ENDLESS, cwd=folder))
+    assert re.search(f"interrupted {TRAINING} +stopped at step", warm.sgcl("status", "demo", *ENDLESS, cwd=folder))
 
 
 def test_after_each_signal_the_training_goes_on_from_its_very_step_and_ends_as_an_unbroken_one(folder):
     # Only a stop can then write a checkpoint before the last step.
     options = settings(SMALL | {"training.steps": 800, "training.validate_every": 800, "training.tokens_per_step": 40})
     results, step = folder / "results/demo", None
-    log, snapshot = results / "logs/train/vanilla/seed-1.log", results / f".snakemake/snapshots/{TRAINING}.json"
+    log, snapshot = results / "logs/train/vanilla/seed-1.log", results / f".jobs/snapshots/{TRAINING}.json"
     for number in (signal.SIGTERM, signal.SIGINT):
         with Driver(folder, "demo", "vanilla", *options) as driver:
             driver.await_words(f"start {TRAINING}")
@@ -104,10 +104,10 @@ def test_after_each_signal_the_training_goes_on_from_its_very_step_and_ends_as_a
         assert step is None or f"going on from step {step}\n" in log.read_text()
         step = int(re.search(r"stopped at step (\d+)", driver.output)[1])
         assert not re.search("error|Traceback|Snakemake", driver.output) and not locks.running(results)
-        status = forked.sgcl("status", "demo", *options, cwd=folder)
+        status = warm.sgcl("status", "demo", *options, cwd=folder)
         assert f"interrupted {TRAINING}" in status and "failed" not in status and "To go on: sgcl run demo" in status
-    assert f"going on from step {step}\n" in forked.sgcl("run", "demo", "vanilla", *options, cwd=folder)
-    forked.sgcl("run", "demo", "vanilla", "--results", "unbroken", *options, cwd=folder)
+    assert f"going on from step {step}\n" in warm.sgcl("run", "demo", "vanilla", *options, cwd=folder)
+    warm.sgcl("run", "demo", "vanilla", "--results", "unbroken", *options, cwd=folder)
     resumed, unbroken = (
         table(folder / name / "demo/models/vanilla/seed-1/log.tsv") for name in ("results", "unbroken")
     )

@@ -41,7 +41,7 @@ def overrides_from(arguments: Namespace) -> list[tuple[str, Any]]:
 
 def run_command(arguments: Namespace, profile: str, job: Job | None) -> str:
     """The `sgcl run` for this job alone, or else for all that the user asked for."""
-    targets = [*job.outputs.values()][:1] if job and job.outputs else getattr(arguments, "targets", [])
+    targets = job.output_paths[:1] if job and job.outputs else getattr(arguments, "targets", [])
     words = ["sgcl", "run", arguments.experiment, *targets, *["--profile", profile] * (profile != "local")]
     for option in ("results", "mirror", "cores"):
         if value := getattr(arguments, option, None):

@@ -11,13 +11,15 @@ from sgcl import bundle
 from sgcl.cli.experiments.options import plan_from, run_command
 from sgcl.cli.experiments.profiles import Profile, find_profile, remember_profile
 from sgcl.errors import UserError
+from sgcl.plan.graph import snakemake_command
+from sgcl.plan.run_folder import RunFolder
 from sgcl.plan.targets import Selection, within
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
+from sgcl.runtime.atomic import write_json
 from sgcl.workflow import adapter, driver
 from sgcl.workflow.follower import SNAKEMAKE_LOG, Follower
 from sgcl.workflow.machine_checks import capacity, usable_cores
-from sgcl.workflow.run_folder import RunFolder
 from sgcl.workflow.run_state import RunState
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.checks import cluster_nodes
@@ -39,30 +41,38 @@ def main(arguments: Namespace) -> int:
     targets = [within(plan.folder, target, Path.cwd()) for target in arguments.targets]
     selection = Selection(plan, targets)
     if arguments.dry_run or _LOOKING_OPTIONS.intersection(options):
-        return _look(selection, targets, profile, arguments)
-    if targets == ["report"] and not options:
-        return _write_report(selection)
+        return _look(selection, profile, arguments)
+    # The report comes last, and needs no Snakemake.
+    others = [target for target in selection.targets if target != "report" or options]
+    status = _run(selection, others, profile, arguments) if others else 0
+    return status or (_write_report(selection) if others != selection.targets else 0)
+
+
+def _run(selection: Selection, targets: list[str], profile: Profile, arguments: Namespace) -> int:
+    plan = selection.plan
     if profile.executor == "slurm":
         # Before Snakemake starts, since its plugin meets a missing cluster with a traceback.
         _require_cluster(plan.folder)
     lock = driver.take_over_run(plan, under_slurm=profile.executor == "slurm")
     if selection.freshness.records.folder != plan.folder:
         # It was made from a view of the folder, which has been migrated since.
-        selection = Selection(plan, targets)
+        selection = Selection(plan, selection.targets)
     announce(selection, arguments.verbose)
     remember_profile(plan.folder, profile)
-    adapter.forget_jobs(plan.folder)
-    while not options and (first := selection.to_settle_first()):
-        if status := _run_snakemake(selection, first, profile, arguments, lock):
-            return status
-        selection = Selection(plan, targets)
-    if not (selection.pending or options):
-        driver.begin(plan)
-        print("Nothing to be done.")
-    elif status := _run_snakemake(selection, targets, profile, arguments, lock):
+    adapter.forget_interruption(plan.folder)
+    state = RunState(selection, capacity(arguments.cores, on_cluster=profile.executor != "local"))
+    if status := _follow_snakemake(state, _snakemake_targets(selection, targets), profile, arguments, lock):
         return status
+    if not (state.jobs or arguments.snakemake_options):
+        plan.store()
+        print("Nothing to be done.")
     # The user's options, such as --until, may leave jobs undone on purpose.
-    return close(plan, targets) and int(not options)
+    return close(Selection(plan, targets)) and int(not arguments.snakemake_options)
+
+
+def _snakemake_targets(selection: Selection, targets: list[str]) -> list[str]:
+    files = (path for target in targets if target not in bundle.TARGETS for path in selection.paths_of(target))
+    return [*(target for target in targets if target in bundle.TARGETS), *files]
 
 
 def _refuse_second_experiment(targets: list[str]) -> None:
@@ -82,10 +92,11 @@ def _require_cluster(results: Path) -> None:
         cluster_nodes()
 
 
-def _look(selection: Selection, targets: list[str], profile: Profile, arguments: Namespace) -> int:
+def _look(selection: Selection, profile: Profile, arguments: Namespace) -> int:
     status = 0
     if arguments.snakemake_options:
-        folder = RunFolder.create(selection.plan)
+        driver.prepare_if_idle(selection.plan)
+        folder, targets = RunFolder.create(selection.plan), _snakemake_targets(selection, selection.targets)
         status = _snakemake(folder, [*targets, *["--dry-run"] * arguments.dry_run], profile, arguments)().wait()
         folder.remove()
     else:
@@ -95,15 +106,14 @@ def _look(selection: Selection, targets: list[str], profile: Profile, arguments:
 
 
 def _write_report(selection: Selection) -> int:
-    """Without Snakemake and the driver's lock, so that it works beside a run of weeks."""
-    results, [job] = selection.plan.folder, selection.pending
+    """Without the driver's lock, so that it works beside a run of weeks."""
+    results, job = selection.plan.folder, selection.pending[-1]
     if not stored_provenance(results):
         raise UserError(f"{results} holds no results yet. Run the experiment, or name its folder with --results.")
     (folder := RunFolder.create(selection.plan)).put(job)
+    write_json(settings := folder.path / "settings.json", {"name": job.name, "settings": job.settings})
     (results / job.log).unlink(missing_ok=True)
-    status = subprocess.call(
-        [sys.executable, "-P", "-m", "sgcl.steps.job", folder.job_file(job.name), "1"], cwd=results
-    )
+    status = subprocess.call([*folder.command(threads=1), settings])
     folder.remove()
     if status:
         print(f"error: no report was written. Log: {shown_path(results / job.log)}", file=sys.stderr)
@@ -112,9 +122,8 @@ def _write_report(selection: Selection) -> int:
     return 0
 
 
-def _run_snakemake(selection: Selection, targets: list[str], profile: Profile, arguments: Namespace, lock: int) -> int:
-    folder, log = RunFolder.create(selection.plan), selection.plan.folder / SNAKEMAKE_LOG
-    state = RunState(selection, capacity(arguments.cores, on_cluster=profile.executor != "local"))
+def _follow_snakemake(state: RunState, targets: list[str], profile: Profile, arguments: Namespace, lock: int) -> int:
+    folder, log = RunFolder.create(state.plan), state.plan.folder / SNAKEMAKE_LOG
     words = [*targets, "--logger", "sgcl", "--logger-sgcl-events", str(folder.events), "--quiet", "host"]
     log.parent.mkdir(exist_ok=True)
     with log.open("w") as file:
@@ -122,9 +131,8 @@ def _run_snakemake(selection: Selection, targets: list[str], profile: Profile, a
         streams = {"stdout": None if arguments.snakemake_options else file, "stderr": file}
         # Snakemake shares the lock, so that it counts as running even if this process is killed.
         start = partial(_snakemake(folder, words, profile, arguments), pass_fds=[lock], **streams)
-        status = Follower(folder, state, partial(run_command, arguments, arguments.profile), arguments.verbose).follow(
-            start
-        )
+        follower = Follower(folder, state, partial(run_command, arguments, arguments.profile), arguments.verbose)
+        status = follower.follow(start)
     # After a failure, jobs may still be queued that need the folder.
     if not status:
         folder.remove()
@@ -137,9 +145,10 @@ def _snakemake(
     options, is_local = arguments.snakemake_options, profile.executor == "local"
     # With a cluster, Snakemake's --cores limits the threads of remote jobs instead.
     cores = ["--cores" if is_local else "--local-cores", str(usable_cores(arguments.cores))]
-    command = [sys.executable, "-P", "-m", adapter.__name__, "--config", folder.config_argument]
-    command += ["--snakefile", str(bundle.SNAKEFILE), "--profile", str(profile.folder), *words]
-    command += [*cores * bool(arguments.cores or is_local), *options]
+    # The settings files tell of every change, so Snakemake's own notes could only start needless jobs.
+    words = [*words, "--rerun-triggers", "mtime", "--profile", str(profile.folder)]
+    command = snakemake_command(folder, [*words, *cores * bool(arguments.cores or is_local), *options])
     may_submit = not is_local or any(word.startswith(_EXECUTOR_OPTIONS) for word in options)
     variables = {**os.environ, **({} if may_submit else variables_without_slurm())}
-    return partial(subprocess.Popen, command, cwd=folder.results, env=variables)
+    # A cluster's jobs start Python in this folder, and would import any module that lay there.
+    return partial(subprocess.Popen, command, cwd=folder.path, env=variables)

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from sgcl.cli.experiments.options import plan_from, run_command
 from sgcl.cli.experiments.profiles import latest_profile
-from sgcl.plan.jobs.training import STEP
 from sgcl.plan.targets import Selection
+from sgcl.plan.training import STEP
 from sgcl.results.records import Job
 from sgcl.runtime import locks
 from sgcl.workflow.driver import DRIVER
@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> int:
     groups: dict[tuple[str, ...], list[Job]] = defaultdict(list)
     for job, state, detail in job_states(Selection(plan)):
         stands_alone = state in ("running", "interrupted", "failed") or job.step == STEP
-        groups[job.name if stands_alone else job.rule, state, detail].append(job)
+        groups[job.name if stands_alone else job.step, state, detail].append(job)
     states, profile = {state for _, state, _ in groups}, latest_profile(plan.folder)
     width = max(8, *map(len, states))
     print(shown_path(plan.folder))

@@ -98,7 +98,7 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
     else:
         share = run.share_dropped(arguments.system) if arguments.drop is None else arguments.drop
         target = _target(arguments.out, run, f"{stem}-without-{100 * share:g}-percent")
-        trusted = TrainingData(run).trusted if run.plan.trusted_input else None
+        trusted = TrainingData(run).trusted if run.plan.trusted_lines else None
         with own_outputs(target):
             count = ranked.write_filtered(share, seed, target, trusted)
     return f"Wrote {count:,} pairs of the ranking '{name}', seed {seed}, to {target}"

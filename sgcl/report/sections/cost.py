@@ -58,12 +58,13 @@ def _stages(results: Results) -> Table:
     # A swept system's first seed is a copy of a trial, whose time is counted already.
     experiment = results.experiment
     copies = {Run(name, experiment.seeds[0]) for name in experiment.systems if experiment.recipes.swept_keys(name)}
-    trainings = {run.folder: results.outcome(run)["seconds"] for run in results.trained if run not in copies}
+    trained = (run for run in results.trained if run not in copies)
+    trainings = {f"train/{run.name}": results.outcome(run)["seconds"] for run in trained}
     jobs = [
         {
             "stage": _stage(record.job.name),
             **dict(record.usage),
-            "seconds": max(record.usage.seconds, trainings.get(record.job.outputs.get("output", ""), 0)),
+            "seconds": max(record.usage.seconds, trainings.get(record.job.name, 0)),
         }
         for record in results.records
     ]

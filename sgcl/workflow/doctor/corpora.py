@@ -37,7 +37,7 @@ def examine_corpora(selection: Selection) -> Corpora:
         sizes = {name: 2.0 * _SYNTHETIC_BYTES * count for name, count in counts.items()}
         return Corpora([finding], sizes, [(_SYNTHETIC_BYTES, _SYNTHETIC_BYTES)] * 1000)
     findings, sizes, lengths = list[Finding](), dict[str, float](), Lengths()
-    for job in (job for job in selection.jobs if job.rule == "read_corpus"):
+    for job in (job for job in selection.jobs if job.step_name == "read_corpus"):
         name, sources = job.name.removeprefix("read/"), Sources(**job.options["sources"])
         try:
             # A check must not begin a download of many gigabytes unasked.

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sgcl.config.systems.guides import EARLY_PERCENTAGES
 from sgcl.config.systems.recipes import Recipe
-from sgcl.plan.jobs.training import STEP, really_trains, run_of
 from sgcl.plan.targets import Selection
+from sgcl.plan.training import STEP, really_trains, run_of
 from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.results.records import Job
@@ -48,7 +48,7 @@ def _written_bytes(selection: Selection, job: Job, set_bytes: dict[str, float]) 
     if job.step == STEP:
         recipe = experiment.recipes.of(run_of(job).tried_system)
         return 4 * sum(weight_counts(experiment, recipe)) * _copies_of_weights(recipe, really_trains(experiment, job))
-    match job.rule:
+    match job.step_name:
         case "convert_guide" | "copy_early_weights" | "import_start":
             return 4 * sum(weight_counts(experiment, experiment.recipes.of(VANILLA)))
         case "tune_weights":
@@ -58,8 +58,8 @@ def _written_bytes(selection: Selection, job: Job, set_bytes: dict[str, float]) 
             return 2 * mert.candidates * set_bytes.get(name, 0)
         case "write_report":
             return _REPORT_BYTES
-    text = set_bytes.get(name if job.rule == "read_corpus" else "train", 0) / job.options.get("shards", 1)
-    return _CORPUS_COPIES.get(job.rule, 0) * text
+    text = set_bytes.get(name if job.step_name == "read_corpus" else "train", 0) / job.options.get("shards", 1)
+    return _CORPUS_COPIES.get(job.step_name, 0) * text
 
 
 def _copies_of_weights(recipe: Recipe, has_checkpoints: bool) -> float:

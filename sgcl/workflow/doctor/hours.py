@@ -16,9 +16,9 @@ from sgcl.corpus.pairs import Pair, format_pair
 from sgcl.corpus.subwords.binarized import binarize, write_dictionaries
 from sgcl.errors import UserError
 from sgcl.plan.durations import BYTES_OF_SUBWORD, Durations, Speeds
-from sgcl.plan.jobs.training import STEP
 from sgcl.plan.makespan import Capacity, makespan
 from sgcl.plan.targets import Selection
+from sgcl.plan.training import STEP
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.gpus import reserve_gpus, visible_gpus

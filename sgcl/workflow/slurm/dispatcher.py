@@ -31,6 +31,8 @@ class Run(NamedTuple):
     """What the dispatcher asks of the run, and tells it."""
 
     results: Path
+    restore: Callable[[str], None]
+    """Puts back the outputs that Snakemake has deleted, since the job may wait for days."""
     is_done: Callable[[str], bool]
     """Whether the records show a job as done, as after an earlier driver's attempt."""
     note_failure: Callable[[str, Ending], None]
@@ -64,6 +66,11 @@ class Dispatcher:
 
     def add(self, submission: Submission) -> None:
         attempt = _Attempt(submission, BackOff(self._poll_seconds), self._adoptable.pop(submission.comment, None))
+        self._run.restore(submission.job)
+        if not attempt.queued and self._run.is_done(submission.job):
+            # Its inputs came out as before, which is no reason to wait for a node.
+            submission.succeed()
+            return
         if attempt.queued:
             attempt.is_adopted = True
             log.info("%s is adopted as SLURM job %s.", attempt.label, attempt.queued.number)
@@ -180,14 +187,10 @@ class Dispatcher:
         for other in self._attempts:
             other.refusals.due = 0 if not other.lasting_refusals else other.refusals.due
         self._idle_polls = 0
-        if attempt.is_adopted and self._run.is_done(submission.job):
-            # The job has left its mark in the earlier run's folder.
-            for mark in submission.marks:
-                mark.parent.mkdir(parents=True, exist_ok=True)
-                mark.touch()
-        if attempt.is_adopted and state == "COMPLETED" and not all(map(Path.exists, submission.marks)):
+        is_done = (attempt.is_adopted or state != "COMPLETED") and self._run.is_done(submission.job)
+        if attempt.is_adopted and state == "COMPLETED" and not is_done:
             attempt.queued, attempt.is_adopted = None, False
-        elif state == "COMPLETED" or all(map(Path.exists, submission.marks)):
+        elif state == "COMPLETED" or is_done:
             if not self._run.keeps_slurm_logs:
                 slurm_log.unlink(missing_ok=True)
             self._attempts.remove(attempt)

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
 from sgcl.errors import UserError
-from sgcl.plan.jobs.training import STEP
 from sgcl.plan.plan import Plan
-from sgcl.plan.targets import freshness_of
+from sgcl.plan.training import STEP
+from sgcl.results import store
 from sgcl.results.records import Job
+from sgcl.runtime.storage_faults import patiently
 from sgcl.workflow.adapter import Snakemake, Submission
 from sgcl.workflow.slurm import checks
 from sgcl.workflow.slurm.backoff import outlasting_outages
@@ -39,18 +40,21 @@ def prepare_submission(
     earlier = outlasting_outages(remembered.jobs) if remembered else []
     queue = remembered or Queue(snakemake.slurm_job_name)
     queue.remember(plan.folder)
-    snakemake.slurm_job_name, resubmission = queue.name, Resubmission(list(jobs.values()))
+    snakemake.slurm_job_name, resubmission = queue.name, Resubmission(plan.folder, list(jobs.values()))
+
+    def restore(name: str) -> None:
+        if name in jobs:
+            patiently(lambda: store.restore(plan.folder, jobs[name]))
 
     def is_done(name: str) -> bool:
-        freshness = freshness_of(plan)
-        return all(map(freshness.is_fresh, jobs[name].outputs.values()))
+        return name in jobs and patiently(lambda: store.reuse(plan.folder, jobs[name]))
 
     def next_attempt(name: str) -> int | None:
         attempt = resubmission.next_attempt(jobs[name])
         after_attempt(jobs[name], bool(attempt))
         return attempt
 
-    run = Run(plan.folder, is_done, resubmission.endings.__setitem__, snakemake.keeps_slurm_logs)
+    run = Run(plan.folder, restore, is_done, resubmission.endings.__setitem__, snakemake.keeps_slurm_logs)
     _dispatch_in_background(Dispatcher(run, queue, earlier, snakemake.poll_seconds), snakemake)
     snakemake.after_failure(next_attempt)
 

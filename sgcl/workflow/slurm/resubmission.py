@@ -7,7 +7,7 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-from sgcl.plan.jobs.training import STEP, run_of
+from sgcl.plan.training import STEP, run_of
 from sgcl.results.records import Job
 from sgcl.runtime.logs import failure_reason, has_lasting_error
 from sgcl.runtime.storage_faults import patiently
@@ -91,10 +91,10 @@ class Attempts:
 class Resubmission:
     """Takes the place of Snakemake's count of attempts, job by job."""
 
-    def __init__(self, jobs: list[Job]) -> None:
-        self._attempts = {job.name: Attempts(Path(job.log), _checkpoints_of(job)) for job in jobs}
+    def __init__(self, results: Path, jobs: list[Job]) -> None:
+        self._attempts = {job.name: Attempts(results / job.log, _checkpoints_of(results, job)) for job in jobs}
         self.endings: dict[str, Ending] = {}
-        """By the job's name. One that SLURM calls completed can fail too, if its mark never shows."""
+        """By the job's name. One that SLURM calls completed can fail too, if its outputs never show."""
 
     def next_attempt(self, job: Job) -> int | None:
         """Memory grows with this number, and so only while a job gets nowhere, not with each time limit."""
@@ -108,7 +108,7 @@ class Resubmission:
         return attempts.fruitless + 1 if again else None
 
 
-def _checkpoints_of(job: Job) -> Path | None:
+def _checkpoints_of(results: Path, job: Job) -> Path | None:
     if job.step == STEP:
-        return Path(run_of(job).checkpoints)
-    return Path(job.options["checkpoint_root"]) if "checkpoint_root" in job.options else None
+        return results / run_of(job).checkpoints
+    return results / job.options["checkpoint_root"] if "checkpoint_root" in job.options else None

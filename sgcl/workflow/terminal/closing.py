@@ -36,9 +36,9 @@ _OVER_SEEDS = {
 }
 
 
-def close(plan: Plan, targets: list[str]) -> int:
+def close(selection: Selection) -> int:
     """After all jobs have succeeded. Returns the exit status."""
-    selection = Selection(plan, targets)
+    plan, targets = selection.plan, selection.targets
     freshness, jobs = selection.freshness, selection.jobs
     notices = [f"{job.label}: {text}" for job in jobs if (record := freshness.record(job)) for text in record.warnings]
     write_lines(plan.folder / layout.NOTICES, notices)
@@ -47,7 +47,7 @@ def close(plan: Plan, targets: list[str]) -> int:
     paragraphs = ["Notices:\n" + "\n".join(hanging("  ", line) for line in lines)] if lines else []
     if "audit" in targets and all(map(freshness.is_fresh, selection.paths_of("audit"))):
         paragraphs += [summary(plan.folder / layout.AUDIT_SHARES), f"Examples: {folder / layout.AUDIT_PAGE}"]
-    has_summary = any("summary.tsv" in job.outputs.values() for job in jobs) and freshness.is_fresh("summary.tsv")
+    has_summary = any("summary.tsv" in job.output_paths for job in jobs) and freshness.is_fresh("summary.tsv")
     if has_summary:
         paragraphs += _scores(plan)
         if plan.experiment.sweep and freshness.is_fresh(layout.SWEEP):

@@ -2,10 +2,10 @@
 
 import sys
 
-from sgcl.plan.jobs.training import really_trains, run_of
 from sgcl.plan.replacements import Replacement, replacement_of
 from sgcl.plan.stages import by_stage
 from sgcl.plan.targets import WAITS, Selection
+from sgcl.plan.training import really_trains, run_of
 from sgcl.results import layout
 from sgcl.wording import counted
 from sgcl.workflow.terminal.wording import hanging, named_runs, shown_path

@@ -205,7 +205,7 @@ def refusal_of_a_gpu_that_only_counts():
 
 def refusal_before_a_training():
     """As on a GPU that torch can use, and CTranslate2 cannot."""
-    job = Job(name="train", step="training.train", options={"gpus": 1, "engines_to_try": ["ctranslate2"]})
+    job = Job(name="train", step="training.train", outputs={"weights": "w"}, gpus=1, engines_to_try=["ctranslate2"])
     with mock.patch.object(Device, "prepare_torch"):
         try:
             job_step.run(job.model_copy(update={"machine": Machine(cache="cache"), "forced": True}), 1)

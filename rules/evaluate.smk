@@ -1,0 +1,260 @@
+# From the models to their translations of each set, the tables that compare them, and the report.
+
+from sgcl.plan.costs import cost_sheet
+from sgcl.runtime.checksums import json_digest
+
+RUNS = [Run(system, seed) for seed in experiment.seeds for system in experiment.systems_of(seed)]
+OWN_METRICS = list(experiment.evaluation.own_metrics)
+SETS_OF_TABLE = {"summary": data.test_sets, "validation": ["valid"]}
+RANKINGS = plan.ordering.tables_to_compare()
+COSTS = cost_sheet(plan, RUNS)
+# The tables then tell how each system's recipe differs from the vanilla's.
+RECIPES_DIFFER = experiment.sweep or any(system.own_keys for system in experiment.curricula.values())
+TRANSLATING_MEMORY = needs.model_memory(experiment, 2 * max(one.training.keep_best for one in experiment.recipes.all()))
+
+
+rule translate_set:
+    """Translate a validation or test set with one model."""
+    input:
+        corpus="bpe/{set}.pairs",
+        weights="models/{system}/seed-{seed}/weights",
+        environment=ENVIRONMENT,
+        settings=settings(
+            language=data.target,
+            text=experiment.text,
+            evaluation=experiment.evaluation.all_values("own_metrics"),
+        ),
+    output:
+        output="translations/{system}/seed-{seed}/{set}.txt",
+    log:
+        "logs/translate/{system}/seed-{seed}/{set}.log",
+    wildcard_constraints:
+        system=one_of(training.with_trials(plan, experiment.trained_systems)),
+    priority: needs.EARLY
+    threads: machine.threads
+    resources:
+        mem_mb=TRANSLATING_MEMORY,
+        runtime=240,
+        gpu=ONE_GPU,
+    params:
+        step=step("evaluation.translate_set", in_model_environment=True),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+if experiment.model.start_from:
+
+    rule translate_untouched:
+        """Translate a set with the pretrained model as it came. No seed changes it, so later seeds copy the first."""
+        input:
+            corpus="bpe/{set}.pairs",
+            weights=inside("pretrained/weights"),
+            environment=ENVIRONMENT,
+            first=lambda wildcards: ancient(
+                [Run("pretrained", experiment.seeds[0]).translation(wildcards.set)]
+                if seed_in(wildcards) != experiment.seeds[0]
+                else []
+            ),
+            settings=settings(
+                language=data.target,
+                text=experiment.text,
+                evaluation=experiment.evaluation.all_values("own_metrics", "checkpoints"),
+            ),
+        output:
+            output="translations/pretrained/seed-{seed}/{set}.txt",
+        log:
+            "logs/translate/pretrained/seed-{seed}/{set}.log",
+        priority: needs.EARLY
+        threads: machine.threads
+        resources:
+            mem_mb=TRANSLATING_MEMORY,
+            runtime=240,
+            gpu=ONE_GPU,
+        params:
+            step=step("evaluation.translate_set", in_model_environment=True, has_twins=True),
+        shell:
+            "{params.step} {input.settings:q}"
+
+
+rule apply_own_metric:
+    """Score each translated sentence with a program of the user's."""
+    input:
+        corpus="corpus/{set}.pairs",
+        translation="translations/{system}/seed-{seed}/{set}.txt",
+        settings=settings(lambda wildcards: plan.own_metric_content(wildcards.metric)),
+    output:
+        output="metrics/{metric}/{system}/seed-{seed}/{set}.txt",
+    log:
+        "logs/measure/{metric}/{system}/seed-{seed}/{set}.log",
+    wildcard_constraints:
+        metric=one_of(OWN_METRICS),
+    threads: machine.threads
+    resources:
+        mem_mb=needs.FOREIGN_MB,
+        runtime=240,
+        gpu=ONE_GPU,
+    params:
+        step=step("evaluation.apply_own_metric", lambda wildcards: plan.own_metric(wildcards.metric)),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+rule summarize:
+    """Score every system on the test sets or the validation set, and test it against the vanilla of its seed."""
+    input:
+        sets=lambda wildcards: expand("corpus/{set}.pairs", set=SETS_OF_TABLE[wildcards.table]),
+        translations=lambda wildcards: [
+            run.translation(name) for name in SETS_OF_TABLE[wildcards.table] for run in RUNS
+        ],
+        scores=lambda wildcards: [
+            run.sentence_scores(name, metric)
+            for run in RUNS
+            for name in SETS_OF_TABLE[wildcards.table]
+            for metric in OWN_METRICS
+        ],
+        overlap_lines="overlap-lines.tsv",
+        choices=expand("sweep/{system}/choice.json", system=plan.swept_systems),
+        settings=settings(
+            seeds=experiment.seeds,
+            systems=experiment.systems,
+            language=data.target,
+            lowercase=experiment.text.lowercase,
+            own_metrics=OWN_METRICS,
+            recipes=plan.unswept_recipes if RECIPES_DIFFER else {},
+        ),
+    output:
+        output=report("{table}.tsv", category="Scores"),
+    log:
+        "logs/summarize/{table}.log",
+    wildcard_constraints:
+        table=one_of(SETS_OF_TABLE),
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        step=step("evaluation.summarize", implied=["scores"]),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+rule compare_seeds:
+    """Give each system a verdict over all seeds."""
+    input:
+        summary="summary.tsv",
+        settings=settings(),
+    output:
+        output=report("comparison.tsv", category="Scores"),
+    log:
+        "logs/compare_seeds.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        step=step("evaluation.compare_seeds", own_metrics=OWN_METRICS),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+rule count_costs:
+    """Count what each system cost, with all that it needed before its training."""
+    input:
+        outcomes=COSTS.outcomes,
+        settings=settings(),
+    output:
+        output=report("cost.tsv", category="Training"),
+    log:
+        "logs/count_costs.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        step=step("evaluation.count_costs", sheet=COSTS, implied=["outcomes"]),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+rule compare_rankings:
+    """Measure how far the rankings agree with each other."""
+    input:
+        binarized="binarized",
+        rankings=RANKINGS,
+        settings=settings(),
+    output:
+        output=report("agreement.tsv", category="Rankings"),
+    log:
+        "logs/compare_rankings.log",
+    threads: 1
+    resources:
+        mem_mb=6000,
+        runtime=120,
+    params:
+        step=step("evaluation.compare_rankings"),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+if plan.misaligned_lines:
+
+    rule find_noise:
+        """Measure how well each ranking finds the pairs that are known to be noise."""
+        input:
+            binarized="binarized",
+            misaligned=plan.misaligned_lines,
+            rankings=RANKINGS,
+            settings=settings(),
+        output:
+            output=report("noise.tsv", category="Rankings"),
+        log:
+            "logs/find_noise.log",
+        threads: 1
+        resources:
+            mem_mb=4000,
+            runtime=120,
+        params:
+            step=step("evaluation.find_noise"),
+        shell:
+            "{params.step} {input.settings:q}"
+
+
+rule write_report:
+    """Write the report on the whole experiment."""
+    input:
+        tables=plan.reported_tables,
+        settings=settings(settings=json_digest([experiment.name, plan.settings_by_content])),
+    output:
+        page=report("report.html", category="Report"),
+        files=directory("report"),
+    log:
+        "logs/report.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        step=step("evaluation.write_report", plan=plan, whole=True, implied=["tables", "settings"]),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+rule report:
+    """Write the report on whatever has finished. It has no other input, so it starts no other job."""
+    input:
+        settings=settings(),
+    log:
+        "logs/report/partial.log",
+    localrule: True
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        step=step("evaluation.write_report", plan=plan),
+    shell:
+        "{params.step} {input.settings:q}"
