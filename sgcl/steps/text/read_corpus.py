@@ -26,8 +26,8 @@ from sgcl.runtime.tables import write_table
 from sgcl.wording import counted
 
 log = logging.getLogger(__name__)
-# The sample has the first lines of each file, and then one pair in so many.
-_SAMPLE_FIRST_LINES, _SAMPLE_EVERY = 500, 1000
+# The sample has this many pairs from the start, and then one in this many. It also has the first few of each file.
+_SAMPLE_EVERY, _SAMPLE_OF_FILE = 1000, 30
 _SHORTEST_SLIP, _SLIPPED_SHARE_TO_STOP = 20, 0.01
 
 
@@ -41,7 +41,8 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False,
             sample, parts = [], [Part(corpus.origin, 0)]
             for pair in tracked(pairs_of(corpus, sources, parts), "pairs", None):
                 pair = pair if no_break_spaces else pair.rewritten(plain_spaced)
-                if pair.line <= parts[-1].lines_before + _SAMPLE_FIRST_LINES or not len(lines) % _SAMPLE_EVERY:
+                starts_file = len(lines) < _SAMPLE_EVERY or lines[-_SAMPLE_OF_FILE] <= parts[-1].lines_before
+                if starts_file or not len(lines) % _SAMPLE_EVERY:
                     sample.append(pair)
                 lines.append(pair.line)
                 source_lengths.append(len(pair.source))
