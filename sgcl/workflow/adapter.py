@@ -49,7 +49,7 @@ def depending_on_part(folder: str, path: str) -> str:
 
 def job_name(log: str) -> str:
     """A job is named after its log."""
-    return f"/{log}".rpartition("/logs/")[2].removesuffix(".log")
+    return log.removeprefix("logs/").removesuffix(".log")
 
 
 def forget_interruption(results: Path) -> None:
@@ -161,7 +161,7 @@ class Snakemake:
         inputs, outputs = rule.expand_input(given)[0], rule.expand_output(given)[0]
         forced = {*map(str, options.forcerun), *(self.targets if options.forcetargets else ())}
         return {
-            "name": job_name(rule.expand_log(given)[0]),
+            "name": job_name(self._in_results(rule.expand_log(given)[0])),
             "rule": rule.name,
             "step": rule.params.step,
             "inputs": self._by_name(inputs),
@@ -337,7 +337,7 @@ class Snakemake:
 
     def _name(self, job: Any) -> str:
         is_own = not job.is_group() and job.rule.name in self._needs and job.log
-        return job_name(job.log[0]) if is_own else ""
+        return job_name(self._in_results(job.log[0])) if is_own else ""
 
     @property
     def _remote_jobs(self) -> list[Any]:

@@ -155,6 +155,11 @@ def test_a_target_is_a_name_a_rule_or_a_file_of_any_seed(tmp_path):
         last("sumary.tsv")
 
 
+def test_a_system_may_have_the_name_of_a_folder(tmp_path):
+    chosen = selection("demo", "curriculum", "--set", "own_systems={logs: {criterion: length}}", cwd=tmp_path)
+    assert "train/logs/seed-1" in [job.name for job in chosen.jobs]
+
+
 def test_doctor_says_whether_a_model_fits(tmp_path, monkeypatch):
     """Transformer Base has 44M weights in its layers, and 512 for each entry of its vocabulary."""
     experiment = selection("wmt14-en-de", "--set", "machine.gpus=0", cwd=tmp_path).plan.experiment
