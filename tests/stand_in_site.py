@@ -36,7 +36,7 @@ echo $number
 fail_if_told
 if [[ $* == *partition ]]; then cat partitions.txt 2>/dev/null; else echo "ClusterName = here"; fi; true
 """,
-    "sacctmgr": 'fail_if_told; [[ $3 == show ]] || set -- 1 2 3 accounts; cat "$4.txt" 2>/dev/null; true',
+    "sacctmgr": 'fail_if_told; cat "$4.txt" 2>/dev/null; true',
     "sshare": "exit 1",
     # The real one finds no controller without this variable.
     "srun": '[[ $SLURM_CONF ]] || exit 1; cd "$OLDPWD"; while [[ $1 == -* ]]; do shift; done; exec "$@"',

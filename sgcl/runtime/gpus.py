@@ -52,6 +52,11 @@ def reserve_gpus(count: int, cache: Path, waits: bool = True) -> list[str]:
     return reserved
 
 
+def program_variables(gpus: int, cache: Path) -> dict[str, str]:
+    """A user's program sees only the GPU that no training holds. Without `machine.gpus`, it is free to choose."""
+    return dict(os.environ) | ({"CUDA_VISIBLE_DEVICES": ",".join(reserve_gpus(gpus, cache))} if gpus else {})
+
+
 def _try_to_lock(devices: list[str], count: int, locks: Path) -> list[str]:
     """All or none, so that two waiting jobs cannot block each other."""
     held: dict[str, int] = {}

@@ -14,6 +14,8 @@ from sgcl.errors import UserError
 from sgcl.runtime.checksums import sha256_of
 from sgcl.runtime.locks import try_lock
 
+_LEFT_BY_TOOLS = (".DS_Store", ".snakemake_timestamp")
+
 
 @contextmanager
 def own_outputs(*outputs: Path) -> Iterator[None]:
@@ -46,7 +48,7 @@ def _files(output: Path) -> dict[str, Path]:
     """Hidden files count too, as those of `git init` do. An empty file, as `mktemp` makes it, holds nothing to lose."""
     if not output.is_dir():
         return {".": output} if output.is_file() and output.stat().st_size else {}
-    files = (file for file in sorted(output.rglob("*")) if file.is_file() and file.name != ".DS_Store")
+    files = (file for file in sorted(output.rglob("*")) if file.is_file() and file.name not in _LEFT_BY_TOOLS)
     return {str(file.relative_to(output)): file for file in files}
 
 

@@ -57,6 +57,9 @@ class Hooks:
         log.setLevel(logging.INFO)
         if snakemake.has_directory_option and self.is_main:
             raise UserError("--directory is not supported. Use `--config results=DIR`, or `sgcl run --results DIR`.")
+        if self.is_main:
+            # Snakemake adds `.snakemake/pip-deployments`, which would lie in a results folder that may be anyone's.
+            sys.path[:] = filter(os.path.isabs, sys.path)
         frozen = snakemake.config.get(config_key(snakemake.module))
         self._is_plain = not frozen
         self.run_folder = RunFolder.named_by(frozen) if frozen else RunFolder.create(self._make_plan(config))

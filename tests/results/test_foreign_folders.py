@@ -6,7 +6,9 @@ import sys
 import pytest
 
 from sgcl.plan.planning import plan_of_folder
+from sgcl.runtime.atomic import files_in, write_lines
 from tests.results.project import Project
+from tests.running import sgcl
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +57,14 @@ def test_a_stored_trusted_never_counts(project, trap):
     store(project, "guides", {"mine": {"fairseq": str(trap), "trusted": True}})
     assert not plan_of_folder(project.results, []).experiment.guides["mine"].trusted
     assert plan_of_folder(project.results, [("guides.mine.trusted", True)]).experiment.guides["mine"].trusted
+
+
+def test_a_run_imports_nothing_from_its_folder_and_keeps_an_edited_report(project, tmp_path):
+    project.run("all")
+    for name in ("numpy.py", "json.py", "sgcl/__init__.py", "snakemake/__init__.py"):
+        write_lines(project.results / name, [f"open({str(tmp_path / 'ran')!r}, 'w')"])
+    write_lines(project.results / "profiles/default/config.yaml", ["cores: not a number"])
+    write_lines(project.results / "report/tables/cleaning.tex", ["edited"])
+    sgcl("run", "e.yaml", "report.html", "--", "--forcerun", "write_report", cwd=project.folder)
+    assert not (tmp_path / "ran").exists()
+    assert [file.read_text() for file in files_in(project.results / "report-kept")] == ["edited\n"]

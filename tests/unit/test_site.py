@@ -67,12 +67,15 @@ def test_the_lowest_time_limit_that_applies_is_read(site, route, limit):
 def test_a_site_without_accounting_has_the_limits_of_its_partitions(site):
     site.fail("sacctmgr", "You are not running a supported accounting_storage plugin")
     assert checks.time_limit(Site(), Route(None, None, None), checks.cluster_nodes()) == (1440, "the profile")
-    assert checks.account_finding(Site(slurm_account="mine")).level == "warning"
 
 
 @pytest.mark.parametrize(
     ("words", "level"),
-    [("Invalid qos specification", "problem"), ("AssocMaxSubmitJobLimit", "warning"), (None, "ok")],
+    [
+        ("Invalid account or account/partition combination specified", "problem"),
+        ("AssocMaxSubmitJobLimit", "warning"),
+        (None, "ok"),
+    ],
 )
 def test_doctor_tries_a_request_and_quotes_the_answer(site, tmp_path, words, level):
     experiment = selection("demo", "--set", "machine.gpus=2", cwd=tmp_path).plan.experiment
@@ -83,9 +86,3 @@ def test_doctor_tries_a_request_and_quotes_the_answer(site, tmp_path, words, lev
     assert finding.level == level and (words or "would take") in finding.text
     assert {"--test-only", "--qos=high", "--gpus=a100-80gb:2"} <= set(site.calls("sbatch")[-1].split())
     assert not site.queue
-
-
-def test_an_account_that_is_not_the_users_is_named(site):
-    site.write("accounts.txt", "translation", "for-gpus")
-    finding = checks.account_finding(Site(slurm_account="Translation", gpu_account="for-gpu"))
-    assert finding.level == "problem" and "`gpu_account`" in finding.text and "Did you mean 'for-gpus'?" in finding.text

@@ -15,7 +15,7 @@ from sgcl.workflow.doctor.hours import time_finding
 from sgcl.workflow.doctor.memory import memory_finding
 from sgcl.workflow.findings import Finding
 from sgcl.workflow.machine_checks import capacity, core_finding, interpreter_findings, usable_cores
-from sgcl.workflow.slurm.checks import account_finding, checkpoint_finding, cluster_nodes, site_findings
+from sgcl.workflow.slurm.checks import checkpoint_finding, cluster_nodes, site_findings
 from sgcl.workflow.terminal.wording import hanging
 
 
@@ -55,5 +55,4 @@ def _slurm_findings(experiment: Experiment, profile: Profile) -> Iterator[Findin
         return
     yield Finding("ok", "SLURM", "the controller answers")
     yield from site_findings(profile.site, experiment, nodes, profile.most_threads)
-    yield account_finding(profile.site)
     yield checkpoint_finding(profile.site, experiment, nodes)

@@ -6,7 +6,7 @@ from sgcl.corpus.pairs import read_pairs
 from sgcl.metrics.own_metrics import own_scores
 from sgcl.metrics.summary import read_translations
 from sgcl.runtime.atomic import write_lines
-from sgcl.runtime.programs import program_variables
+from sgcl.runtime.gpus import program_variables
 
 
 def main(corpus: Path, translation: Path, metric: str, program: Path, gpus: int, cache: Path, output: Path) -> None:

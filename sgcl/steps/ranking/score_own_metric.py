@@ -7,7 +7,7 @@ import numpy as np
 from sgcl.corpus.pairs import read_pairs
 from sgcl.metrics.own_metrics import own_scores
 from sgcl.results.ranking_tables import write_scores
-from sgcl.runtime.programs import program_variables
+from sgcl.runtime.gpus import program_variables
 
 
 def main(recovered: Path, metric: str, program: Path, gpus: int, cache: Path, output: Path) -> None:

@@ -18,12 +18,6 @@ def in_minutes(limit: str) -> float:
     return (days * 24 + hours) * 60 + minutes or math.inf
 
 
-def own_accounts() -> list[str]:
-    rows = _rows("sacctmgr", "-n", "-s", "list", "user", getpass.getuser(), "format=account%256")
-    rows = rows or _rows("sshare", "-U", "--format", "Account%256", "--noheader")
-    return sorted({row.strip().lower() for row in rows} - {""})
-
-
 def time_limits(route: Route, partitions: list[str]) -> dict[str, float]:
     """In minutes, by who sets them."""
     associations = _associations(route.account, partitions)

@@ -129,18 +129,6 @@ def checkpoint_finding(site: Site, experiment: Experiment, nodes: list[Nodes]) -
     return Finding("ok", "checkpoints", text)
 
 
-def account_finding(site: Site) -> Finding:
-    named = {key: account for key in ("slurm_account", "gpu_account") if (account := getattr(site, key))}
-    if not named:
-        return Finding("ok", "account", "the profile names none, so jobs take your default")
-    if not (accounts := accounting.own_accounts()):
-        return Finding("warning", "account", f"SLURM lists no account of yours, so check {' and '.join(named)}.")
-    for key, account in named.items():
-        if account.lower() not in accounts:
-            return Finding("problem", "account", f"`{key}`: '{account}' is not yours.{suggestion(account, accounts)}")
-    return Finding("ok", "account", ", ".join(dict.fromkeys(named.values())))
-
-
 def _options(site: Site, nodes: list[Nodes], gpus: int, node_count: int) -> str:
     route = site.route(gpus)
     given = route._asdict() | {"constraint": gpus and site.gpu_constraint, "nodes": node_count}

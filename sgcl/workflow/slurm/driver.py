@@ -92,7 +92,6 @@ def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], n
     findings = checks.partition_findings(site, plan.experiment, nodes, snakemake.most_threads)
     if snakemake.has_rerouted_jobs:
         findings = [finding._replace(level="warning") for finding in findings if finding.level != "ok"]
-    findings.append(checks.account_finding(site))
     if any(job.step == STEP for job in jobs):
         findings.append(checks.checkpoint_finding(site, plan.experiment, nodes))
     if not any(finding.level == "problem" for finding in findings):
