@@ -32,7 +32,7 @@ lint: .venv/installed
 
 # What needs neither Snakemake nor the model environment.
 test-fast: .venv/installed
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/unit
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/unit tests/translate
 
 test: setup lint
 	tests/install_browser.sh

@@ -9,7 +9,6 @@ set, and reranks the test sets' lists that MERT's weights decoded.
 import argparse
 import json
 import os
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.plan.combination import decoder_parts
 from sgcl.results import layout
 from sgcl.results.layout import Run
+from sgcl.runtime.model_process import ModelProcess
 from sgcl.steps.mert.tune_weights import ensemble_weights
 
 TRIALS = 1000
@@ -56,10 +56,8 @@ def main() -> None:
 
     equal = ensemble_weights(parts.labels, experiment.mert.forward_systems(experiment.combined_systems))
     machine = experiment.machine
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        NeuralDecoder(parts, machine, min(1, machine.gpus), 1, Path(folder, "baselines.log")) as decoder,
-    ):
+    with ModelProcess(machine, min(1, machine.gpus), 1) as process:
+        decoder = NeuralDecoder(parts, process)
         sets = {name: (Path(layout.subwords(name)), Path(layout.corpus(name))) for name in lists}
         ensemble = {name: rerank(decoder.decode(*paths, equal), equal) for name, paths in sets.items()}
 

@@ -1,7 +1,7 @@
 # Multi30k English to German with the small model of Wu et al. 2021, for one GPU. Scores ignore case, as theirs do.
 extends: multi30k-cpu
 name: multi30k
-text: {reversible: false, lowercase: true}
+text: {reversible: false, lowercase: true, marks: false}
 bpe: {merges: 10000}
 model: {layers: 4, width: 128, feed_forward: 256, heads: 4, dropout: 0.3, pre_norm: false}
 training:
@@ -15,6 +15,7 @@ training:
   patience: 10
 curriculum:
   dynamic: {sample: 3000}
-evaluation: {checkpoints: average}
+# As in the publication, the scores are those of the bare model.
+evaluation: {checkpoints: average, bare: true}
 mert: {candidates: 50}
 machine: {gpus: 1}

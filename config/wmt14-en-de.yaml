@@ -2,7 +2,9 @@
 name: wmt14-en-de
 systems: [vanilla, fixed, dynamic]   # add `mert` to tune their combination
 # The paper gives no cleaning rules for this pair. These, and Moses' tokens, are those of fairseq's recipe.
-text: {reversible: false, compose_accents: false, normalize_punctuation: true, split_hyphens: true}
+text: {reversible: false, compose_accents: false, normalize_punctuation: true, split_hyphens: true, marks: false}
+# As in the paper, the scores are those of the bare model, on whole lines.
+evaluation: {bare: true}
 cleaning: {copies: false, duplicates: false, max_ratio: null, max_subwords: 250, max_subword_ratio: 1.5}
 bpe: {merges: 32000, vocabulary: joint}
 model: {layers: 6, width: 512, feed_forward: 2048, heads: 8, dropout: 0.2}

@@ -20,6 +20,9 @@ ENVIRONMENT = ancient(layout.ENVIRONMENT)
 START_DICTIONARIES = [inside(path) for path in layout.start_dictionaries() if experiment.model.start_from]
 # With several training corpora, this tells which one a line is of.
 ORIGINS = [layout.origins("train")] if len(data.train) > 1 else []
+# A set is translated from its raw text, as `sgcl translate` would, unless the bare model is to be scored.
+FROM_RAW = not experiment.evaluation.bare
+TEXT_FORM, SOURCE_CODES = {"text_form": plan.text_form} if FROM_RAW else {}, CODES[:1] * FROM_RAW
 ONE_GPU = min(1, machine.gpus)
 
 

@@ -21,7 +21,6 @@ rule translate_training_set:
     params:
         step=step(
             "mert.translate_training_set",
-            search_log=lambda wildcards: f"logs/search/distillation/seed-{wildcards.seed}/shard-{wildcards.shard}.log",
             **DECODER | {"implied": [*DECODER["implied"], "systems"]},
             **SHARD,
         ),

@@ -17,9 +17,12 @@ rule translate_set:
     """Translate a validation or test set with one model."""
     input:
         corpus="bpe/{set}.pairs",
+        raw=["corpus/{set}.pairs"] * FROM_RAW,
+        codes=SOURCE_CODES,
         weights="models/{system}/seed-{seed}/weights",
         environment=ENVIRONMENT,
         settings=settings(
+            TEXT_FORM,
             language=data.target,
             text=experiment.text,
             evaluation=experiment.evaluation.all_values("own_metrics"),
@@ -37,7 +40,7 @@ rule translate_set:
         runtime=240,
         gpu=ONE_GPU,
     params:
-        step=step("evaluation.translate_set", in_model_environment=True),
+        step=step("evaluation.translate_set"),
     shell:
         "{params.step} {input.settings:q}"
 
@@ -48,6 +51,8 @@ if experiment.model.start_from:
         """Translate a set with the pretrained model as it came. No seed changes it, so later seeds copy the first."""
         input:
             corpus="bpe/{set}.pairs",
+            raw=["corpus/{set}.pairs"] * FROM_RAW,
+            codes=SOURCE_CODES,
             weights=inside("pretrained/weights"),
             environment=ENVIRONMENT,
             first=lambda wildcards: ancient(
@@ -56,6 +61,7 @@ if experiment.model.start_from:
                 else []
             ),
             settings=settings(
+                TEXT_FORM,
                 language=data.target,
                 text=experiment.text,
                 evaluation=experiment.evaluation.all_values("own_metrics", "checkpoints"),
@@ -71,7 +77,7 @@ if experiment.model.start_from:
             runtime=240,
             gpu=ONE_GPU,
         params:
-            step=step("evaluation.translate_set", in_model_environment=True, has_twins=True),
+            step=step("evaluation.translate_set", has_twins=True),
         shell:
             "{params.step} {input.settings:q}"
 

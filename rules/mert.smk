@@ -110,10 +110,11 @@ rule tune_weights:
     input:
         corpus="corpus/valid.pairs",
         subwords="bpe/valid.pairs",
+        codes=SOURCE_CODES,
         features=FEATURES,
         translations=[f"translations/{system}/seed-{{seed}}/valid.txt" for system in experiment.combined_systems],
         environment=ENVIRONMENT,
-        settings=settings(COMBINATION, seed=seed_in),
+        settings=settings(COMBINATION, TEXT_FORM, seed=seed_in),
     output:
         outcome="mert/seed-{seed}/weights.json",
         output="translations/mert/seed-{seed}/valid.txt",
@@ -130,7 +131,6 @@ rule tune_weights:
         step=step(
             "mert.tune_weights",
             checkpoint_root=lambda wildcards: f"checkpoints/mert/seed-{wildcards.seed}",
-            search_log=lambda wildcards: f"logs/search/seed-{wildcards.seed}/valid.log",
             **DECODER,
         ),
     shell:
@@ -142,11 +142,12 @@ rule translate_tuned:
     input:
         corpus="corpus/{test}.pairs",
         subwords="bpe/{test}.pairs",
+        codes=SOURCE_CODES,
         features=FEATURES,
         translations=[f"translations/{system}/seed-{{seed}}/{{test}}.txt" for system in experiment.combined_systems],
         outcome="mert/seed-{seed}/weights.json",
         environment=ENVIRONMENT,
-        settings=settings(COMBINATION),
+        settings=settings(COMBINATION, TEXT_FORM),
     output:
         output="translations/mert/seed-{seed}/{test}.txt",
         lists="mert/seed-{seed}/lists/{test}.nbest",
@@ -159,10 +160,6 @@ rule translate_tuned:
         **COMBINATION_RESOURCES,
         runtime=240,
     params:
-        step=step(
-            "mert.translate_tuned",
-            search_log=lambda wildcards: f"logs/search/seed-{wildcards.seed}/{wildcards.test}.log",
-            **DECODER,
-        ),
+        step=step("mert.translate_tuned", **DECODER),
     shell:
         "{params.step} {input.settings:q}"

@@ -1,18 +1,18 @@
 """Find the spans of a text that a translation must keep as they are: placeholders, markup, code, addresses, numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import regex
 
-Kind = Literal["placeholder", "tag", "link", "code", "address", "emoji", "number", "own"]
+Kind = Literal["placeholder", "tag", "link", "code", "address", "emoji", "number", "own", "term"]
 
 
 class Span(NamedTuple):
     start: int
     end: int
     kind: Kind
-    """A link is two spans of the kind `link`, around its words. `own` is a match of a user's pattern."""
+    """A link is two spans of the kind `link`, around its words. `own` matches a user's pattern, `term` a glossary."""
     text: str
 
 
@@ -104,10 +104,17 @@ def _span(match: regex.Match, kind: Kind, group: str | int = 0) -> Span:
     return Span(match.start(group), match.end(group), kind, match[group])
 
 
-def without_spans(text: str, spans: Sequence[Span], filler: str = " ") -> str:
-    """The text with `filler` in place of each of these spans."""
-    starts, ends = [span.start for span in spans], [span.end for span in spans]
-    return filler.join(text[start:end] for start, end in zip([0, *ends], [*starts, len(text)], strict=True))
+def replaced(text: str, replacements: Iterable[tuple[Span, str]]) -> str:
+    """The text with another in place of each of these spans, which are given from left to right."""
+    parts, end = list[str](), 0
+    for span, other in replacements:
+        parts += text[end : span.start], other
+        end = span.end
+    return "".join([*parts, text[end:]])
+
+
+def without_spans(text: str, spans: Iterable[Span], filler: str = " ") -> str:
+    return replaced(text, ((span, filler) for span in spans))
 
 
 def paired(spans: Sequence[Span]) -> dict[int, int]:

@@ -91,7 +91,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     init.add_argument("file", metavar="FILE", type=Path)
 
     add_audit_options(command("audit", "find the noise in a corpus, and write the pairs that are worth keeping"))
-    add_translate_options(command("translate", "translate the lines of standard input"))
+    add_translate_options(command("translate", "translate text, PO and XLIFF files, or the lines of standard input"))
     add_subwords_options(command("subwords", "cut the lines of standard input into subwords, or join them again"))
     add_export_options(command("export", "write a self-contained model folder, or the curriculum for other toolkits"))
     add_prune_options(command("prune", "free the space that no finished model and no unfinished training needs"))

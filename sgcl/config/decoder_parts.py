@@ -18,6 +18,11 @@ class DecoderParts(BaseModel):
     text: Text
 
     @property
+    def weights(self) -> Path:
+        """The first model's folder, whose dictionaries serve them all."""
+        return next(iter(self.checkpoints.values())).parent
+
+    @property
     def labels(self) -> list[str]:
         """The labels of all features. Those of the user's own come last."""
         return [*(feature.label for feature in self.features), *map(label_of, self.settings.own_features)]

@@ -20,6 +20,8 @@ class Evaluation(Section):
     """The beam size on validation and test sets."""
     checkpoints: Literal["ensemble", "average"] = "ensemble"
     """Decode with the ensemble of the best checkpoints, or with the average of their weights."""
+    bare: bool = False
+    """Score the model's output for whole lines, as publications do, and not what `sgcl translate` makes of it."""
     own_metrics: dict[Label, str] = {}
     """By name, [programs](systems.md#your-own-metrics) that score lines of `source TAB translation TAB reference`."""
 

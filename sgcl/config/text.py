@@ -36,6 +36,8 @@ class Text(Section):
     """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
     revision: Literal[1, 2] = 2
     """The rules that tokenizing takes from a language's code. Under 1, which 0.1.0 had, `fra` lacks those of `fr`."""
+    marks: bool = True
+    """In a quarter of the training pairs, put marks for code, numbers and the like, which the model learns to copy."""
     pieces: bool = False
     """Do not set this. It follows `bpe.model` and `model.start_from`."""
 

@@ -8,16 +8,19 @@ from tabulate import tabulate
 from sgcl.config.machine import Machine
 from sgcl.config.start import is_on_hub
 from sgcl.errors import UserError
-from sgcl.export.scores import Score, better_checkpoint, scorable_sets, scored
+from sgcl.export.scores import better_checkpoint, scorable_sets, scored
 from sgcl.languages import primary_code
 from sgcl.pretrained.checkpoint_settings import architecture_of
 from sgcl.results.layout import Run
 from sgcl.results.models import TRANSFORMERS
 from sgcl.runtime.atomic import atomic_write, read_json, write_lines
+from sgcl.runtime.model_process import ModelProcess
 from sgcl.runtime.tables import read_table
-from sgcl.translate.engine import started_engine
+from sgcl.translate.exported_model import Score
 from sgcl.translate.finished_model import FinishedModel
 from sgcl.translate.finished_run import FinishedRun
+from sgcl.translate.lines import Search
+from sgcl.translate.searches import checkpoint_search
 
 _EXAMPLE = """\
 ```python
@@ -37,19 +40,19 @@ def export_for_transformers(
     form = model.text.form
     if reasons := _obstacles(model):
         raise UserError(f"transformers cannot express {which}: {'; '.join(reasons)}. `--format model` exports it.")
-    with started_engine(machine) as engine, atomic_write(target) as folder:
+    with ModelProcess.here(machine) as engine, atomic_write(target) as folder:
 
-        def load(checkpoint: str) -> None:
-            engine.ask("load_checkpoints", checkpoints=[model.weights / checkpoint], beam=beam)
+        def load(checkpoint: str) -> Search:
+            return checkpoint_search(model.weights, checkpoint, beam, engine)
 
         folder.mkdir()
         has_average = (model.weights / "best-2.pt").exists()
-        checkpoint, scores = better_checkpoint(model, engine, load)[0] if has_average else "best-1.pt", {}
+        checkpoint, scores = better_checkpoint(model, load)[0] if has_average else "best-1.pt", {}
         places = {"checkpoint": model.weights / checkpoint, "root": model.text.root, "cache": machine.cache_folder}
         languages = [form.source, form.target]
         prefix = engine.ask("export_for_transformers", **places, languages=languages, beam=beam, folder=folder)
         engine.ask("load_transformers", folder=folder, beam=beam, prefix=prefix)
-        for name, pairs in scorable_sets(run, model, str).items():
+        for name, pairs in scorable_sets(run, model).items():
             scores[name] = scored(engine.ask("search", sources=[pair.source for pair in pairs]), pairs, form)
         write_lines(folder / "README.md", ["\n\n".join(_card(run, which, model, prefix, beam, scores))])
     return checkpoint, scores

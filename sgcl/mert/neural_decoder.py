@@ -1,17 +1,16 @@
 """The log-linear decoder, as the outer loop calls it. The search runs in the model environment, which lacks numba."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sgcl.config.decoder_parts import DecoderParts
-from sgcl.config.machine import Machine
+from sgcl.config.mert import label_of
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import Lists
-from sgcl.mert.search_process import SearchProcess
 from sgcl.metrics.own_metrics import own_scores
 
 # By a candidate's sentence and subwords, its row: the sentence's number, the plain text and the features.
@@ -19,20 +18,9 @@ Scored = dict[tuple[int, str], list]
 
 
 class NeuralDecoder:
-    """A context manager. Its search process starts at the first call, and serves all later ones."""
-
-    def __init__(
-        self, parts: DecoderParts, machine: Machine, gpus: int, threads: int, search_log: Path, is_quiet: bool = False
-    ) -> None:
-        self._parts, self._start = parts, partial(SearchProcess, parts, machine, gpus, threads, search_log, is_quiet)
-        self._process: SearchProcess | None = None
-
-    def __enter__(self) -> "NeuralDecoder":
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        if self._process:
-            self._process.close()
+    def __init__(self, parts: DecoderParts, process: Any) -> None:
+        """`process` is a `ModelProcess`. It loads the models at the first call."""
+        self._parts, self._process, self._is_loaded = parts, process, False
 
     def decode(self, subwords: Path, corpus: Path, weights: np.ndarray, known: Scored | None = None) -> Lists:
         """`subwords` and `corpus` are one set, after BPE and as it was read. New candidates are added to `known`."""
@@ -43,22 +31,36 @@ class NeuralDecoder:
         lists, subwords = self._search(sources, raw, weights, {})
         return [subwords[row] for row in lists.winners(weights)]
 
+    def search_under(self, weights: Any) -> Callable[[list[str], list[str]], list[list[tuple[str, float]]]]:
+        """Ranks each source's candidates by these weights. Their scores are the first model's, for each subword."""
+        column = self._parts.labels.index(label_of(next(iter(self._parts.checkpoints))))
+
+        def search(sources: list[str], raw: list[str]) -> list[list[tuple[str, float]]]:
+            lists, subwords = self._search(sources, raw, np.array(weights), {})
+            ranks = -lists.scores(weights)
+            return [
+                [
+                    (subwords[row], lists.features[row, column] / (len(subwords[row].split()) + 1))
+                    for row in sorted(range(start, end), key=ranks.__getitem__)
+                ]
+                for start, end in pairwise(lists.offsets)
+            ]
+
+        return search
+
     def _search(
         self, sources: list[str], raw: list[str], weights: np.ndarray, known: Scored
     ) -> tuple[Lists, list[str]]:
         """The lists, and each of their candidates as subwords."""
-        self._process = self._process or self._start()
+        if not self._is_loaded:
+            self._process.ask("load_tuned", parts=self._parts.model_dump())
+            self._is_loaded = True
         by_label = dict(zip(self._parts.labels, weights.tolist(), strict=True))
         found = [(sentence, text) for sentence, text in self._process.ask("find", sources=sources, weights=by_label)]
         if new := [candidate for candidate in found if candidate not in known]:
             rows = self._process.ask("score", sources=sources, candidates=new)
             known.update(zip(new, _with_own_features(rows, raw, self._parts), strict=True))
         return _lists(map(known.__getitem__, found), self._parts), [text for _, text in found]
-
-
-def as_lists(candidates: list[list], sources: list[str], parts: DecoderParts) -> Lists:
-    """The search's rows with the user's own features added, which read the raw `sources`."""
-    return _lists(_with_own_features(candidates, sources, parts), parts)
 
 
 def _lists(rows: Iterable[list], parts: DecoderParts) -> Lists:

@@ -13,6 +13,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.config.files.kept_values import Setters
 from sgcl.config.start import belongs_to, is_on_hub
 from sgcl.config.systems.recipes import Recipe
+from sgcl.corpus.text_form import TextForm
 from sgcl.plan.ordering import Ordering
 from sgcl.results import layout
 from sgcl.results.provenance import store_provenance, stored_provenance
@@ -108,6 +109,17 @@ class Plan(BaseModel):
     def trusted_lines(self) -> list[str]:
         """The file that lists them, if any corpus is trusted."""
         return [layout.TRUSTED] if any(corpus.trusted for corpus in self.experiment.data.train) else []
+
+    @property
+    def text_form(self) -> TextForm:
+        experiment = self.experiment
+        return TextForm(
+            source=experiment.data.source,
+            target=experiment.data.target,
+            text=experiment.text,
+            max_subwords=experiment.cleaning.max_subwords,
+            subword_model=experiment.bpe.model,
+        )
 
     def tags(self, name: str) -> list[str | None]:
         """Those of a set's corpora, if any has one."""

@@ -159,7 +159,7 @@ def _of_transformers(experiment: Experiment, start: Start, kept: Tokens) -> tupl
     architecture = architectures.architecture_of(config)
     if not matching(folder, ("*.spm", "*.model", "tokenizer.json")):
         raise UserError("it lacks its tokenizer's files. Save the tokenizer into the same folder.")
-    settings = _shape(architecture) | _text(Text(reversible=True, pieces=True))
+    settings = _shape(architecture) | _text(Text(reversible=True, pieces=True, marks=False))
     settings |= {"bpe.model": "sentencepiece", "bpe.merges": config.get("vocab_size")}
     settings["bpe.vocabulary"] = "separate" if (folder / "target_vocab.json").exists() else "joint"
     tags = tags_in(read_json(folder / "vocab.json")) if (folder / "vocab.json").exists() else []
@@ -184,9 +184,8 @@ def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, Toke
         if expected and checksum(file, experiment.machine.cache_folder) != expected:
             raise UserError(f"{file} is damaged, or was changed after the model was made")
     has_pieces = form.text.pieces if form else bool(start.sentencepiece)
-    text: Settings = (
-        _text(form.text) if form else {"text.pieces": has_pieces} | ({"text.reversible": True} if has_pieces else {})
-    )
+    outside = {"text.pieces": has_pieces, "text.marks": False} | ({"text.reversible": True} if has_pieces else {})
+    text: Settings = _text(form.text) if form else {**outside}
     if form and any(revision(language, form.text) > 1 for language in languages):
         text["text.revision"] = form.text.revision
     is_joint = files.dictionaries[0].read_bytes() == files.dictionaries[1].read_bytes()

@@ -61,6 +61,9 @@ def run_logged(log: Path, work: Callable[[], object], capture_output: bool = Tru
     try:
         locks.claim(Path(), label(log))
         work()
+    except ChildProcessError as error:
+        # Like a crash of the step itself, so it is tried again.
+        raise SystemExit(str(error)) from None
     except (UserError, OSError) as error:
         logger.error("%s", error_text(error))
         return 1

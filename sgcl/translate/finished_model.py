@@ -1,6 +1,6 @@
 """The folder of one finished model, which holds all that it needs to translate."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from sgcl.config.evaluation import Evaluation
 from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
 from sgcl.results.models import MANIFEST, VALID, WEIGHTS, Models
-from sgcl.translate.engine import Engine, Translate
+from sgcl.translate.searches import Model, checkpoint_search
 from sgcl.translate.text_files import TextFiles, dictionaries_in
 
 
@@ -18,16 +18,10 @@ class FinishedModel(NamedTuple):
     valid: Path
     """The validation set, with its sources as subwords."""
 
-    def loader(self, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
-        self.text.known_tag(tag)
-        # An untouched start has a single checkpoint.
-        checkpoints = sorted(self.weights.glob(evaluation.checkpoint_pattern)) or [self.weights / "best-1.pt"]
-
-        def load(engine: Engine) -> Translate:
-            engine.ask("load_checkpoints", checkpoints=checkpoints, beam=evaluation.beam)
-            return engine.translator(self.text, tag)
-
-        return load
+    def to_translate(self, evaluation: Evaluation) -> Model:
+        return Model(
+            self.text, partial(checkpoint_search, self.weights, evaluation.checkpoint_pattern, evaluation.beam)
+        )
 
 
 def open_model(folder: Path, models: Models, view: Path | None = None) -> FinishedModel:

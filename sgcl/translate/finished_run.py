@@ -1,7 +1,7 @@
 """A results folder, read by what it says of itself. The experiment's file may have been edited since."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -12,36 +12,37 @@ from sgcl.config.mert import FEATURE_MODELS
 from sgcl.config.start import PRETRAINED
 from sgcl.config.systems.recipes import Recipe
 from sgcl.corpus.subwords.binarized import count_symbols
-from sgcl.corpus.text_form import Side, TextForm
+from sgcl.corpus.text_form import Side
 from sgcl.curriculum.schedules.filtering import Filter
 from sgcl.errors import UserError, suggestion
 from sgcl.metrics.summary import ScoredSet
 from sgcl.migrations.folders import records_of
 from sgcl.plan.graph import jobs_of
-from sgcl.plan.plan import latest_plan
+from sgcl.plan.plan import Plan, latest_plan
 from sgcl.results import layout
 from sgcl.results.freshness import Freshness
 from sgcl.results.layout import Run
 from sgcl.results.leaks import leaked_lines
 from sgcl.results.models import Models, validation_curve
 from sgcl.results.provenance import stored_provenance
+from sgcl.results.records import Record
 from sgcl.results.sweeps import read_choice
 from sgcl.runtime import trust
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
-from sgcl.translate.engine import Engine, Translate
 from sgcl.translate.finished_model import FinishedModel, open_model
+from sgcl.translate.searches import Model, tuned_search
 from sgcl.translate.text_files import TextFiles, dictionaries_in
-from sgcl.translate.tuned_translator import tuned_translator
 
 log = logging.getLogger(__name__)
 
 
 class FinishedRun:
-    def __init__(self, folder: Path, cache: Path) -> None:
+    def __init__(self, folder: Path, cache: Path, plan: Plan | None = None) -> None:
+        """With a `plan`, the results are judged by that in place of the latest run's."""
         if not stored_provenance(folder):
             raise UserError(f"there are no results in {folder}. Run the experiment first, or give --results.")
-        self.folder, self.plan, self.models = folder, latest_plan(folder, cache), Models(folder, cache)
+        self.folder, self.plan, self.models = folder, plan or latest_plan(folder, cache), Models(folder, cache)
         self.experiment = self.plan.experiment
         """The settings of the latest run."""
 
@@ -56,7 +57,8 @@ class FinishedRun:
         folder = self.folder / (layout.START if self.experiment.is_untouched(run.system) else run.folder)
         if not folder.is_dir():
             raise UserError(f"{run}, is not finished in {self.folder}. Run the target {run.folder}.")
-        return open_model(folder, self.models, records_of(self.plan).folder / folder.relative_to(self.folder))
+        model = open_model(folder, self.models, records_of(self.plan).folder / folder.relative_to(self.folder))
+        return model._replace(text=model.text._replace(needs_tag=all(one.tag for one in self.experiment.data.train)))
 
     def scored_set(self, name: str) -> ScoredSet | None:
         """None unless the folder shows that the set has sentences that were not trained on."""
@@ -66,29 +68,24 @@ class FinishedRun:
 
     def text_files(self) -> TextFiles:
         """The latest run's text settings and subword models. They exist before any training."""
-        experiment, data, fresh = self.experiment, self.experiment.data, self.freshness.is_fresh
+        experiment, fresh = self.experiment, self.freshness.is_fresh
         has_dictionary = fresh(f"{layout.BINARIZED}/dict.source.txt") and fresh(f"{layout.BINARIZED}/dict.target.txt")
         if not all(
             map(fresh, [*layout.both_codes(experiment.bpe.model), *[layout.subwords("train")] * (not has_dictionary)])
         ):
             raise UserError(f"{self.folder} has no subword model for its latest settings. Run the target `bpe`.")
-        form = TextForm(
-            source=data.source,
-            target=data.target,
-            text=experiment.text,
-            max_subwords=experiment.cleaning.max_subwords,
-            subword_model=experiment.bpe.model,
-        )
 
-        def counted(side: Side) -> frozenset[str]:
+        def counted(side: Side) -> Mapping[str, int]:
             if experiment.model.start_from:
                 return dictionaries_in(self.folder / layout.START_WEIGHTS)(side)
             codes = [self.folder / name for name in layout.both_codes(experiment.bpe.model)]
             sides = count_symbols(self.folder / layout.subwords("train"), experiment.text, experiment.bpe, 1, codes)
-            return frozenset(sides[side == "target"])
+            return sides[side == "target"]
 
         return TextFiles(
-            form, self.folder, dictionaries_in(self.folder / layout.BINARIZED) if has_dictionary else counted
+            self.plan.text_form,
+            self.folder,
+            dictionaries_in(self.folder / layout.BINARIZED) if has_dictionary else counted,
         )
 
     def choose(self, system: str | None, seed: int | None) -> Run:
@@ -112,9 +109,11 @@ class FinishedRun:
             scores, origin = self._validation_scores(fitting)
             best = max(fitting, key=scores.__getitem__)
             log.info(f"{best}, is the best of {len(fitting)} on validation: {scores[best]:.2f} BLEU in {origin}")
-        if not fresh and (job := self.freshness.maker(best.outcome)):
-            log.warning(f"{best}, is stale ({self.freshness.reason(job)}). It translates as it was trained.")
         return best
+
+    def warn_if_stale(self, run: Run) -> None:
+        if not self.freshness.is_fresh(run.outcome) and (job := self.freshness.maker(run.outcome)):
+            log.warning(f"{run}, is stale ({self.freshness.reason(job)}). It translates as it was trained.")
 
     def ranking(self, system: str | None, seed: int) -> Path:
         """The `subsets.tsv` that a system trains by. A ranking that no system uses goes by its own name."""
@@ -136,7 +135,7 @@ class FinishedRun:
             if not self.freshness.is_fresh(path):
                 reason = self.freshness.reason(job) if (job := self.freshness.maker(path)) else "it has no record"
                 raise UserError(
-                    f"{self.folder / path} is stale ({reason}), so the scores may belong to other sentences. "
+                    f"{self.folder / path} is stale ({reason}), so it may hold other pairs than the experiment gives. "
                     f"Run the target {path} first."
                 )
 
@@ -151,14 +150,12 @@ class FinishedRun:
             return read_choice(self.folder / choice).recipe
         return self.experiment.recipes.of(system)
 
-    def loader(self, run: Run, evaluation: Evaluation, tag: str | None = None) -> Callable[[Engine], Translate]:
-        """Checks the files at once. The result decodes as the steps `translate_set` and `translate_tuned` do."""
+    def to_translate(self, run: Run, evaluation: Evaluation) -> Model:
         if (run := self.without_fallback(run)).system != "mert":
-            return self.model(run).loader(evaluation, tag)
+            return self.model(run).to_translate(evaluation)
         parts, model = self.tuned_parts(run)
         trust.require_named_programs(self.folder, {"mert": parts.settings.model_dump()})
-        model.text.known_tag(tag)
-        return partial(tuned_translator, parts, read_json(self.folder / run.outcome)["weights"], model.text, tag)
+        return Model(model.text, partial(tuned_search, parts, read_json(self.folder / run.outcome)["weights"]))
 
     def without_fallback(self, run: Run) -> Run:
         """The single system whose translations `mert` repeats, if it does."""
@@ -177,15 +174,21 @@ class FinishedRun:
 
     def _tuned_parts(self, run: Run) -> DecoderParts:
         """The parts that the weights were tuned for. They are refused if a model or the lexicon has changed."""
-        records, job = self.freshness.records, self.freshness.maker(run.outcome)
+        if not (record := self._record_while_unchanged(run.outcome, "features")):
+            raise UserError(f"{run}, was tuned for other models than are in {self.folder} now. Run the target `mert`.")
+        # The latest run knows where the user's own features lie now.
+        job = self.freshness.maker(run.outcome)
+        return DecoderParts(**(job if job and record.has_settings_of(job) else record.job).options["parts"])
+
+    def _record_while_unchanged(self, path: str, *inputs: str) -> Record | None:
+        """That of the job which wrote this file, if those of these inputs that it has are still as it read them."""
+        records, job = self.freshness.records, self.freshness.maker(path)
         for record in records.of(job.name) if job else ():
-            if record.files(run.outcome) == records.files(run.outcome):
-                features = record.job.model_copy(update={"inputs": {"features": record.job.inputs["features"]}})
-                if records.inputs_of(features).items() <= record.inputs.items():
-                    # The latest run knows where the user's own features lie now.
-                    source = job if job and record.has_settings_of(job) else record.job
-                    return DecoderParts(**source.options["parts"])
-        raise UserError(f"{run}, was tuned for other models than are in {self.folder} now. Run the target `mert`.")
+            named = {name: record.job.inputs[name] for name in inputs if name in record.job.inputs}
+            present = records.inputs_of(record.job.model_copy(update={"inputs": named}))
+            if record.files(path) == records.files(path) and present.items() <= record.inputs.items():
+                return record
+        return None
 
     def _finished(self) -> list[Run]:
         trained = layout.runs_in(self.folder / layout.MODELS)
@@ -197,7 +200,9 @@ class FinishedRun:
 
     def _validation_scores(self, runs: list[Run]) -> tuple[dict[Run, float], str]:
         """The scores and their source. Sources are never mixed, since greedy decoding scores below an ensemble."""
-        if all(map(self.freshness.is_fresh, ["validation.tsv", *(run.outcome for run in runs)])):
+        # The table holds for these models even after the corpus has changed.
+        paths = ["validation.tsv", *(run.translation("valid") for run in runs)]
+        if all(self._record_while_unchanged(path, "translations", "weights", "features") for path in paths):
             rows = read_table(self.folder / "validation.tsv")
             scores = {Run(row["system"], int(row["seed"])): float(row["bleu"]) for row in rows}
             if scores.keys() >= set(runs):

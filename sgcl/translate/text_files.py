@@ -1,44 +1,37 @@
 """A model's or an experiment's text settings, with the files that cut its text into subwords."""
 
-import logging
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from sgcl.config.section import plainly_spelt
-from sgcl.corpus.subwords.binarized import read_dictionary
-from sgcl.corpus.subwords.tags import tagged, tags_in
+from sgcl.corpus.pairs import read_rows
+from sgcl.corpus.subwords.tags import tags_in
 from sgcl.corpus.text_form import Side, TextForm
 from sgcl.errors import UserError
 from sgcl.results import layout
 
-log = logging.getLogger(__name__)
+_NO_TAG = "none"
 
 
 class TextFiles(NamedTuple):
     form: TextForm
     root: Path
     """The folder that holds `bpe/`."""
-    dictionary: Callable[[Side], frozenset[str]]
+    dictionary: Callable[[Side], Mapping[str, int]]
+    """How often the model has met each subword."""
+    needs_tag: bool = True
+    """False if it is known to have read sources without a tag."""
 
     def codes(self, side: Side) -> Path:
         return self.root / layout.codes(self.form.subword_model, side)
 
-    def encoder(self, tag: str | None = None) -> Callable[[str], str]:
-        known = self.known_tag(tag)
-        encode = self.form.encoder(self.codes("source"), self.dictionary("source") if self.form.text.reversible else ())
-        return lambda sentence: tagged(encode(sentence), known)
+    def encoder(self) -> Callable[[str], str]:
+        return self.form.encoder(self.codes("source"), self.dictionary("source"))
 
     def tags(self) -> list[str]:
-        try:
-            return tags_in(self.dictionary("source"))
-        except FileNotFoundError:
-            # An export without reversible text translates without its dictionaries.
-            return []
-
-    def mention_tags(self, tag: str | None) -> None:
-        if tag is None and (tags := self.tags()):
-            log.warning(f"the model was trained with tags, and these lines get none. --tag takes: {', '.join(tags)}")
+        return tags_in(self.dictionary("source"))
 
     def known_tag(self, typed: str | None) -> str | None:
         if typed is None:
@@ -47,6 +40,18 @@ class TextFiles(NamedTuple):
             raise UserError(f"--tag {typed}: the model lacks this tag. Its tags are: {', '.join(tags) or 'none'}")
         return tag
 
+    def tag_to_use(self, typed: str | None) -> str | None:
+        if typed is None and self.needs_tag and (tags := self.tags()):
+            raise UserError(f"the model was trained with tags. Give --tag one of: {', '.join(tags)}; or `{_NO_TAG}`.")
+        return None if plainly_spelt(typed) == _NO_TAG and _NO_TAG not in self.tags() else self.known_tag(typed)
 
-def dictionaries_in(folder: Path) -> Callable[[Side], frozenset[str]]:
-    return lambda side: read_dictionary(folder / f"dict.{side}.txt")
+
+def dictionaries_in(folder: Path) -> Callable[[Side], Mapping[str, int]]:
+    @functools.cache
+    def counts(side: Side) -> dict[str, int]:
+        rows = (
+            row.removesuffix(" #fairseq:overwrite").rpartition(" ") for row in read_rows(folder / f"dict.{side}.txt")
+        )
+        return {subword: int(count) for subword, _, count in rows}
+
+    return counts

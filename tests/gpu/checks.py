@@ -14,9 +14,9 @@ from sgcl.config.training import Training
 from sgcl.errors import UserError
 from sgcl.nmt.decoding import ct2_engine
 from sgcl.nmt.decoding.ct2_trial import require_ctranslate2
-from sgcl.nmt.decoding.fairseq_engine import plain_greedy_search
+from sgcl.nmt.decoding.fairseq_engine import load_models, plain_greedy_search
 from sgcl.nmt.decoding.searching import translate
-from sgcl.nmt.fast.search import candidates_of
+from sgcl.nmt.fast.search import ensemble_search
 from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.runtime.atomic import read_json
@@ -88,8 +88,8 @@ def decoders(bench):
     ct2_engine.convert(checkpoint, converted := bench.folder / "ctranslate2")
     theirs = translate(plain_greedy_search(checkpoint, device), sources, 1000)
     found = {
-        "greedy": candidates_of(sources, [checkpoint], 1, device),
-        "beam of an ensemble": candidates_of(sources, [checkpoint] * 2, 4, device),
+        "greedy": translate(ensemble_search(load_models([checkpoint], device), 1), sources, 1000),
+        "beam of an ensemble": translate(ensemble_search(load_models([checkpoint] * 2, device), 4), sources, 1000),
         "ctranslate2": translate(ct2_engine.beam_search(converted, device, 1), sources, 1000),
         "ctranslate2-int8": translate(ct2_engine.beam_search(converted, device, 1, int8=True), sources, 1000),
     }

@@ -13,6 +13,7 @@ from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.mert import read_lists, rerank
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.plan.combination import decoder_parts
+from sgcl.runtime.model_process import ModelProcess
 from tests import running
 from tests.running import ROOT, TINY, WARM, settings, table
 from tests.warm import planned_rules, selection, sgcl
@@ -132,7 +133,6 @@ def test_a_round_scores_only_the_candidates_that_are_new(results):
         for number in (1, 2)
     )
     assert len(first) == len(read_lists(folder / "round-1.nbest").texts) and not first & second
-    assert (results / "logs/search/seed-1/valid.log").read_text().count("The step has finished") == 1
     assert json.loads((results / "mert/seed-1/weights.json").read_text())["bleu_cross_validated"] >= 0
 
 
@@ -148,8 +148,8 @@ def test_distilled_trains_on_each_true_target_and_on_what_mert_makes_of_its_sour
     kept, raw = {pair.line for pair in pairs}, tmp_path / "raw.pairs"
     write_pairs(raw, (pair for pair in read_pairs(results / "corpus/train.pairs") if pair.line in kept))
     weights = np.array([*json.loads((results / "mert/seed-1/weights.json").read_text())["weights"].values()])
-    with NeuralDecoder(parts, plan.experiment.machine, 0, 1, tmp_path / "search.log") as decoder:
-        expected = rerank(decoder.decode(results / "bpe/train.pairs", raw, weights), weights)
+    with ModelProcess(plan.experiment.machine, 0, 1) as process:
+        expected = rerank(NeuralDecoder(parts, process).decode(results / "bpe/train.pairs", raw, weights), weights)
     translated = [pair.target for pair in read_pairs(results / "distillation/seed-1/shard-1-of-1.pairs")]
     assert list(map(plain_text_writer("syntgt", parts.text), translated)) == expected
     usable = [own if 0 < len(own.split()) <= 14 else pair.target for own, pair in zip(translated, pairs, strict=True)]

@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 import sacrebleu
 
-from sgcl.cli.models.translate import CHUNK_CHARACTERS, CHUNK_LINES, in_chunks
+from sgcl import Translator
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.errors import UserError
-from sgcl.export.model import read_card
+from sgcl.translate.exported_model import read_card
 from sgcl.translate.finished_run import FinishedRun
+from sgcl.translate.lines import BATCH_LINES
 from tests import warm
 from tests.running import SGCL, UNPICKLING, WARM, settings, sgcl, table
 from tests.warm import replace_result
@@ -34,7 +35,7 @@ def exported(finished_demo, tmp_path_factory, warm_python):
     place = tmp_path_factory.mktemp("export")
     results = shutil.copytree(finished_demo[0], place / "results" / "demo")
     output = sgcl("export", "demo", "--format", "model", *settings(WARM), cwd=place)
-    [folder] = (results / "exports").iterdir()
+    [folder] = (results / "exports").glob("[!.]*")
     folder = folder.rename(place / "my model")
     shutil.rmtree(results)
     return folder, output
@@ -68,9 +69,8 @@ def edit_json(path, change):
     path.write_text(json.dumps(record))
 
 
-def test_a_system_translates_as_in_the_workflow_whatever_its_file_says_now(demo, tmp_path):
-    edited = "name: demo\ndata: {source: zh, target: ja, train: {file: gone.tsv}}\nevaluation: {beam: 1}\n"
-    (tmp_path / "edited.yaml").write_text(f"{edited}text: {{lowercase: true}}\n")
+def test_a_system_translates_as_in_the_workflow_whatever_its_settings_are_now(demo, tmp_path):
+    (tmp_path / "edited.yaml").write_text("extends: demo\nname: demo\nevaluation: {beam: 1}\ntext: {lowercase: true}\n")
     before = snapshot(demo)
     text = "\ufeff" + "\r\n".join(pair.source for pair in pairs_of_test_set(demo))
     assert translated(text, "edited.yaml", "--system", "fixed", cwd=tmp_path) == workflow_lines(demo, "fixed")
@@ -100,13 +100,13 @@ def test_an_exported_folder_scores_what_it_states_and_keeps_every_line(exported,
     (folder / "fairseq/model.pt").write_bytes(pickle.dumps(Trap(tmp_path / "unpickled")))
     pairs = pairs_of_test_set(demo)
     sources = [pair.source for pair in pairs]
-    first_chunk = [*sources, *[""] * (CHUNK_LINES - len(pairs))]
+    first_chunk = [*sources, *[""] * (BATCH_LINES - len(pairs))]
     odd = [" ".join(sources), " \t", sources[0].replace(" ", "\r\u2028", 1), "</s> <pad> 猫 @@", "", sources[0]]
     lines = translated("".join(f"{line}\n" for line in [*first_chunk, *odd]), folder)
-    assert [bool(line) for line in lines] == [bool(line.strip()) for line in [*first_chunk, *odd]]
-    long, _, with_breaks, _, _, last = lines[CHUNK_LINES:]
+    assert [bool(line.strip()) for line in lines] == [bool(line.strip()) for line in [*first_chunk, *odd]]
+    long, _, with_breaks, _, _, last = lines[BATCH_LINES:]
     assert with_breaks == last == lines[0]
-    assert len(odd[0].split()) > 1024 and len(long) > 3 * max(map(len, lines[:CHUNK_LINES]))
+    assert len(odd[0].split()) > 1024 and len(long) > 3 * max(map(len, lines[:BATCH_LINES]))
     assert not (tmp_path / "unpickled").exists()
 
     bleu = sacrebleu.corpus_bleu(lines[: len(pairs)], [[pair.target for pair in pairs]]).score
@@ -140,10 +140,10 @@ def test_a_damaged_or_later_export_is_refused(exported, tmp_path):
     os.truncate(folder / "bpe/codes.source.txt", 200)
     with pytest.raises(UserError, match=r"codes\.source\.txt is missing, or not as it was exported"):
         read_card(folder)
-    edit_json(folder / "model.json", lambda card: card.pop("text"))
-    with pytest.raises(UserError, match=r"model\.json: text: Field required"):
+    edit_json(folder / "model.json", lambda card: card.pop("source"))
+    with pytest.raises(UserError, match=r"model\.json: source: Field required"):
         read_card(folder)
-    edit_json(folder / "model.json", lambda card: card.update(format=4))
+    edit_json(folder / "model.json", lambda card: card.update(format=5))
     with pytest.raises(UserError, match="Upgrade sgcl"):
         read_card(folder)
 
@@ -183,8 +183,9 @@ def test_the_curriculum_is_exported_without_replacing_the_user_s_files(demo, tmp
     assert (tmp_path / "kept/train.syntgt").read_text().splitlines() == kept
     assert "exists already" in warm.sgcl("export", demo, "--format", "subsets", "--out", tmp_path / "kept", status=2)
     assert "not compressed" in warm.sgcl("export", demo, "--format", "tsv", "--out", tmp_path / "a.tsv.gz", status=2)
-    output = warm.sgcl("export", demo, "--format", "tsv", "--out", "-", "--set", "seeds=2", cwd=tmp_path, status=2)
-    assert "--set seeds has no effect" in output and "name of a new file" in output
+    output = warm.sgcl("export", demo, "--format", "tsv", "--out", "-", cwd=tmp_path, status=2)
+    assert "name of a new file" in output
+    assert "--set seeds has no effect" in warm.sgcl("export", demo, "--out", "-", "--set", "seeds=2", status=2)
 
 
 def test_a_system_names_its_ranking(demo):
@@ -198,9 +199,23 @@ def test_a_system_names_its_ranking(demo):
     assert names == ["recovery", "recovery", "recovery-reversed", "recovery-reversed"]
 
 
-def test_input_is_taken_in_bounded_chunks():
-    lines = iter(["a"] * (CHUNK_LINES + 1) + ["b" * CHUNK_CHARACTERS, "c", "d"])
-    chunks = in_chunks(lines)
-    assert [len(next(chunks)), len(next(chunks))] == [CHUNK_LINES, 2]
-    assert next(lines) == "c"
-    assert list(chunks) == [["d"]]
+def test_an_export_answers_a_pipe_at_once_and_needs_no_model_environment(exported, finished_demo, tmp_path):
+    source = pairs_of_test_set(finished_demo[0])[0].source
+    command, pipe = [SGCL, "translate", exported[0], "--jsonl"], subprocess.PIPE
+    variables = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=variables) as process:
+        print(line := f" {source} <b>%s</b> 48213", file=process.stdin, flush=True)
+        answer = json.loads(process.stdout.readline())
+        process.stdin.close()
+    assert process.returncode == 0 and not any(tmp_path.iterdir())
+    with Translator(exported[0]) as translator:
+        assert [vars(result) for result in translator.translate([line])] == [answer]
+    assert "<b>%s</b>" in answer["text"] and answer["text"].count("48213") == 1 and source not in answer["text"]
+
+
+def test_the_combination_keeps_spans_and_terms_too(finished_demo, warm_python):
+    first, *words = pairs_of_test_set(finished_demo[0])[0].source.split()
+    warm = {key: str(value) for key, value in WARM.items()}
+    with Translator(finished_demo[0], system="mert", glossary={first: "term"}, settings=warm) as translator:
+        [result] = translator.translate([" ".join([first, "{name}", *words])])
+    assert result.text.count("{name}") == 1 and "term" in result.text.lower() and 0 < result.confidence < 1

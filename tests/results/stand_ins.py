@@ -14,6 +14,7 @@ from types import SimpleNamespace
 from sgcl.curriculum.schedules.fixed import FixedSchedule
 from sgcl.plan.run_folder import RunFolder
 from sgcl.runtime.atomic import write_lines
+from sgcl.runtime.model_process import ModelProcess
 
 STEPS = (10, 20)
 
@@ -61,19 +62,21 @@ def install(ledger, processor="", kill_at=None):
         note(f"decode {(weights := (folder / 'model.bin').read_text().strip())}")
         return lambda sources: [[_garbled(source, weights + processor)] for source in sources]
 
-    def candidates_of(sources, checkpoints, beam, _):
-        return [[" ".join(_garbled(source.split(), f"{checkpoints[0].read_text()}{beam}"))] for source in sources]
+    def ask(process, method, checkpoints=(), beam=0, sources=()):
+        if method == "load_checkpoints":
+            process.weights = f"{checkpoints[0].read_text()}{beam}"
+        return [[(" ".join(_garbled(source.split(), process.weights)), -1)] for source in sources]
 
     modules = {
         "training.loop": {"Job": lambda *parts: parts, "train": train},
         "training.checkpoints": {"export": export},
         "training.validators": {"validator_for": lambda *_: None},
         "decoding.ct2_engine": {"convert": convert, "beam_search": beam_search},
-        "fast.search": {"candidates_of": candidates_of},
     }
     sys.modules.update({f"sgcl.nmt.{name}": SimpleNamespace(**parts) for name, parts in modules.items()})
     read = RunFolder.job
     RunFolder.job = lambda *which: read(*which).model_copy(update={"in_model_environment": False})
+    ModelProcess.ask = ask
     if kill_at is not None:
         _kill_at_rename(ledger.with_name("renames"), kill_at)
 

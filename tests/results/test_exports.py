@@ -1,6 +1,7 @@
 """The options and choices of `sgcl export`. tests/model has the exports of real models."""
 
 import json
+import re
 from contextlib import nullcontext
 
 import pytest
@@ -8,6 +9,9 @@ import pytest
 from sgcl.cli import main
 from sgcl.cli.models import export
 from sgcl.export import transformers_folder
+from sgcl.runtime.checksums import sha256_of
+from sgcl.runtime.model_process import ModelProcess
+from sgcl.translate.finished_run import FinishedRun
 from tests.results.project import Project
 
 
@@ -40,16 +44,18 @@ class StandInEngine:
     """The checkpoint `good` copies its sources, which are like the references. Any other keeps one subword."""
 
     def __init__(self, good):
-        self._good, self._loaded = good, None
+        self._good, self._loaded, self._is_raw = good, None, False
 
     def ask(self, method, **given):
+        self._is_raw = self._is_raw or method == "load_transformers"
         if method in ("convert", "export_for_transformers"):
             given["folder"].mkdir(parents=True, exist_ok=True)
             (given["folder"] / "model.bin").write_text(given["checkpoint"].name)
         elif method == "load_checkpoints":
             self._loaded = given["checkpoints"][0].name
         elif method == "search":
-            return [source if self._loaded == self._good else source.split()[0] for source in given["sources"]]
+            found = [source if self._loaded == self._good else source.split()[0] for source in given["sources"]]
+            return found if self._is_raw else [[(subwords, -1)] for subwords in found]
         else:
             self._loaded = (given["folder"] / "model.bin").read_text()
         return ""
@@ -60,8 +66,7 @@ class StandInEngine:
 def test_the_checkpoint_that_validates_better_is_exported(
     project, tmp_path, monkeypatch, capsys, form, weights, good, words
 ):
-    for module in (export, transformers_folder):
-        monkeypatch.setattr(module, "started_engine", lambda _: nullcontext(StandInEngine(good)))
+    monkeypatch.setattr(ModelProcess, "here", lambda _: nullcontext(StandInEngine(good)))
     monkeypatch.setattr(transformers_folder, "_obstacles", lambda _: [])
     options = [str(project.results), "--format", form, "--out", str(out := tmp_path / "out")]
     assert export.main(main._parsers()[1]["export"].parse_args(options)) == 0
@@ -74,3 +79,46 @@ def test_the_checkpoint_that_validates_better_is_exported(
         assert (out / "fairseq/model.pt").exists() and not (out / "trials").exists()
     else:
         assert f"| {bleu} " in (out / "README.md").read_text()
+
+
+@pytest.mark.parametrize("command", [["export", "--format", "tsv"], ["export"], ["translate"]])
+@pytest.mark.parametrize(("changes", "message"), [({"data.target": "fr"}, "other languages"), ({}, "another training")])
+def test_another_experiment_of_the_same_name_is_refused(project, tmp_path, command, changes, message):
+    other = Project.create(tmp_path)
+    other.write_text("train", version=1)
+    other.edit(changes)
+    assert message in project.sgcl(command[0], tmp_path / "e.yaml", *command[1:], status=2)
+
+
+def test_no_pairs_are_exported_that_the_experiment_no_longer_gives(project, tmp_path):
+    project = project.copy(tmp_path / "copy")
+    project.edit({"data.test": {}, "data.hold_out.test": 3, "audit.language": False, "audit.cut": 0.999})
+    project.run("split", "audit")
+    said = project.sgcl("export", "e.yaml", "--format", "cleaned")
+    written, *left_out = (int(number) for number in re.findall(r"^(?:Wrote| ) (\d+)", said, re.MULTILINE))
+    assert "are in a validation or test set" in said and written + sum(left_out) == 24
+    assert len((project.results / "exports/cleaned/train.en").read_text().splitlines()) == written
+    assert "is stale" in project.sgcl("export", "e.yaml", "--format", "cleaned", "--set", "audit.cut=0.9", status=2)
+    (corpus := project.folder / "train.a").write_text(f"edited {corpus.read_text()}")
+    for form in ("cleaned", "filtered", "tsv", "subsets", "opustrainer"):
+        assert "is stale" in project.sgcl("export", "e.yaml", "--format", form, status=2)
+
+
+def test_the_default_model_stays_when_the_corpus_is_edited(project, tmp_path):
+    def chosen():
+        return FinishedRun(project.results, project.folder / "cache").choose(None, None).system
+
+    project = project.copy(tmp_path / "copy")
+    project.run()
+    # The trainings' own validations tie, which would give the first of these.
+    first, second = "fixed", "vanilla"
+    record = project.results / "records/summarize/validation.json"
+    table, before = project.results / "validation.tsv", sha256_of(project.results / "validation.tsv")
+    table.write_text(f"system\tseed\tbleu\n{first}\t1\t1\n{second}\t1\t2\n")
+    record.write_text(record.read_text().replace(before, sha256_of(table)))
+    assert chosen() == second
+    project.write_text("train", version=1)
+    project.run("data")
+    assert chosen() == second
+    table.unlink()
+    assert chosen() == first

@@ -14,8 +14,8 @@ from sgcl.config.text import Text
 from sgcl.corpus.lexicon import learn_table
 from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.errors import UserError
-from sgcl.mert import neural_decoder
 from sgcl.mert.neural_decoder import NeuralDecoder, own_feature
+from sgcl.runtime.model_process import ModelProcess
 from tests.warm import sgcl
 
 
@@ -77,25 +77,19 @@ def test_the_rounds_share_a_process_and_score_each_candidate_once(tmp_path, monk
     events = []
 
     class Search:
-        def __init__(self, *_):
-            events.append("start")
-
-        def ask(self, method, sources, weights=None, candidates=()):
+        def ask(self, method, sources=(), weights=None, candidates=(), parts=None):
+            events.extend(["load"] * bool(parts))
             events.extend(text for _, text in candidates)
             if method == "find":
                 return [[0, "a@@ a"], [0, "b" if weights["Vanilla0"] > 0 else "ccc"]]
             return [[sentence, text.replace("@@ ", ""), [-len(text)]] for sentence, text in candidates]
 
-        def close(self):
-            events.append("close")
-
-    monkeypatch.setattr(neural_decoder, "SearchProcess", Search)
     code = f"for row in sys.stdin: print(len(row)); open({str(tmp_path / 'seen')!r}, 'a').write(row)"
     parts, known = parts_with(Mert(own_features={"own": program(tmp_path / "own", code)})), {}
     write_pairs(corpus := tmp_path / "corpus", [Pair(1, "s", "t")])
-    with NeuralDecoder(parts, Machine(), 0, 1, tmp_path / "log") as decoder:
-        *_, last = (decoder.decode(corpus, corpus, np.array([sign, 0.0]), known) for sign in (1, 1, -1))
-    assert events == ["start", "a@@ a", "b", "ccc", "close"]
+    decoder = NeuralDecoder(parts, Search())
+    *_, last = (decoder.decode(corpus, corpus, np.array([sign, 0.0]), known) for sign in (1, 1, -1))
+    assert events == ["load", "a@@ a", "b", "ccc"]
     assert (tmp_path / "seen").read_text() == "s\taa\ns\tb\ns\tccc\n"
     assert (last.texts, last.features.tolist()) == (["aa", "ccc"], [[-5, 5], [-3, 6]])
 
@@ -104,6 +98,5 @@ def test_a_search_that_dies_is_reported_and_may_be_tried_again(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     machine = Machine(interpreter=program(tmp_path / "python", "sys.exit(9)"))
     write_pairs(corpus := tmp_path / "corpus", [Pair(1, "s", "t")])
-    decoder = NeuralDecoder(parts_with(Mert()), machine, 0, 1, tmp_path / "log")
-    with decoder, pytest.raises(SystemExit, match="the search failed"):
-        decoder.decode(corpus, corpus, np.ones(1))
+    with ModelProcess(machine, 0, 1) as process, pytest.raises(ChildProcessError, match="the model's process ended"):
+        NeuralDecoder(parts_with(Mert()), process).decode(corpus, corpus, np.ones(1))

@@ -7,9 +7,9 @@ import pytest
 from sgcl.config.experiment import Experiment
 from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.tokenization.tokenizer import tokenizer
-from sgcl.export.model import Card
 from sgcl.migrations.stored import OLD_DEFAULTS, as_released, completed
 from sgcl.schema import Section
+from sgcl.translate.exported_model import Card
 
 # No file holds one of these by itself.
 NEVER_STORED = {"Sections", "Sources", "Timed", "ScheduleOptions", "CappedPhases", "CompetenceOptions"}

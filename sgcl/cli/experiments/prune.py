@@ -4,26 +4,26 @@ from argparse import Namespace
 from collections import Counter
 from contextlib import suppress
 
-from sgcl.cli.experiments.options import plan_from
-from sgcl.cli.models.options import place_from
+from sgcl.cli.experiments.options import overrides_from
 from sgcl.errors import UserError
 from sgcl.migrations.folders import migrate
 from sgcl.plan.targets import freshness_of
 from sgcl.results import pruning
 from sgcl.runtime.atomic import files_in, remove
 from sgcl.translate.finished_run import FinishedRun
+from sgcl.translate.place import place_of
 from sgcl.workflow.driver import take_over
 
 
 def main(arguments: Namespace) -> int:
-    place = place_from(arguments)
+    place = place_of(arguments.experiment, overrides_from(arguments))
     if place.is_model:
         raise UserError(f"{place.folder} is a single model. Name the experiment, or its results folder.")
     run = FinishedRun(place.folder, place.machine.cache_folder)
     plans = [run.plan]
     # The experiment's file may have gone back to the settings of a replaced model since the latest run.
     with suppress(UserError):
-        plans.append(plan_from(arguments))
+        plans.append(place.plan())
     if not arguments.dry_run:
         take_over(place.folder)
         migrate(plans[-1])

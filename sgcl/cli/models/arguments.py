@@ -34,6 +34,15 @@ def _add_experiment(parser: ArgumentParser, experiment: str) -> None:
 
 def add_translate_options(parser: ArgumentParser) -> None:
     _add_choice_of_system(parser, "a YAML file, a preset, a results folder, or one model's folder")
+    parser.add_argument(
+        "--input", metavar="PATH", help="a text, PO or XLIFF file, or a folder (default: standard input)"
+    )
+    parser.add_argument("--output", metavar="PATH", help="a new file or folder (default: standard output)")
+    parser.add_argument("--glossary", metavar="FILE", help="terms and their translations, in any corpus format")
+    parser.add_argument(
+        "--protect", metavar="REGEX", action="append", default=[], help="keep its matches as they are; may be repeated"
+    )
+    parser.add_argument("--jsonl", action="store_true", help="write each line's text, confidence and flags as JSON")
     _add_input_options(parser)
 
 

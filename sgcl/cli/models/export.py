@@ -7,54 +7,57 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from sgcl.cli.models.options import Place, place_from
+from sgcl.cli.experiments.options import overrides_from
 from sgcl.config.section import plainly_spelt
 from sgcl.errors import UserError
 from sgcl.export.combination import export_combination
 from sgcl.export.curriculum_files import RankedCorpus, write_sides
 from sgcl.export.model import export_model
 from sgcl.export.opustrainer import CONFIG, write_opustrainer
-from sgcl.export.scores import Score
 from sgcl.export.training_data import TrainingData
 from sgcl.export.transformers_folder import export_for_transformers
 from sgcl.results.layout import AUDIT_PAGE, EXPORTS, VANILLA, VERDICTS, Run, ranking_of
+from sgcl.runtime.model_process import ModelProcess
 from sgcl.runtime.ownership import own_outputs
-from sgcl.translate.engine import started_engine
+from sgcl.runtime.tables import read_table
+from sgcl.translate.exported_model import Score
 from sgcl.translate.finished_run import FinishedRun
+from sgcl.translate.place import Place, place_of
 
 
 def main(arguments: Namespace) -> int:
     if arguments.drop is not None and arguments.format != "filtered":
         raise UserError("--drop needs `--format filtered`")
-    place = place_from(arguments)
+    place = place_of(arguments.experiment, overrides_from(arguments))
     if place.is_model:
         raise UserError(f"{place.folder} is a single model already. Name the experiment.")
     if arguments.format == "cleaned" and not (place.folder / VERDICTS).exists():
         raise UserError(f"{place.folder} holds no audit. Run: sgcl audit {shlex.quote(arguments.experiment)}")
-    run = FinishedRun(place.folder, place.machine.cache_folder)
     if export := {"model": _model, "transformers": _transformers}.get(arguments.format):
-        print(export(run, place, arguments))
+        print(export(*_chosen(place, arguments), place, arguments))
     else:
+        # Pairs must follow from the experiment and its files as they are now.
+        run = FinishedRun(place.folder, place.machine.cache_folder, place.plan())
         print({"cleaned": _cleaned, "opustrainer": _opustrainer}.get(arguments.format, _curriculum)(run, arguments))
     return 0
 
 
-def _model(run: FinishedRun, place: Place, arguments: Namespace) -> str:
-    which, beam = _chosen(run, arguments), place.evaluation(run.experiment.evaluation).beam
+def _model(run: FinishedRun, which: Run, place: Place, arguments: Namespace) -> str:
+    beam = place.evaluation(run.experiment.evaluation).beam
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}")
-    with own_outputs(target), started_engine(place.machine) as engine:
+    with own_outputs(target), ModelProcess.here(place.machine) as engine:
         if which.system == "mert":
             card = export_combination(run, which, engine, target)
-            said = f"Exported {which}, with all its models. At beam {card.beam} this folder translates as the run did."
-            outcome = [said, _table(card.scores)] if card.scores else [said]
+            said = f"Exported {which}, with all its models. At beam {card.beam} this folder scores:"
+            outcome = [said, _table(card.scores)]
         else:
             card = export_model(run, which, beam, engine, target)
             outcome = _outcome(which, card.checkpoint, beam, card.scores)
     return "\n\n".join([*outcome, f"Use it with: sgcl translate {shlex.quote(str(target))}"])
 
 
-def _transformers(run: FinishedRun, place: Place, arguments: Namespace) -> str:
-    which, beam = _chosen(run, arguments), place.evaluation(run.experiment.evaluation).beam
+def _transformers(run: FinishedRun, which: Run, place: Place, arguments: Namespace) -> str:
+    beam = place.evaluation(run.experiment.evaluation).beam
     if which.system == "mert":
         raise UserError("`mert` combines several models, and transformers loads one. Export the system `distilled`.")
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}-transformers")
@@ -64,11 +67,11 @@ def _transformers(run: FinishedRun, place: Place, arguments: Namespace) -> str:
     return "\n\n".join([*_outcome(which, checkpoint, beam, scores), use])
 
 
-def _chosen(run: FinishedRun, arguments: Namespace) -> Run:
-    which = run.without_fallback(run.choose(arguments.system, arguments.seed))
-    if run.experiment.is_untouched(which.system):
+def _chosen(place: Place, arguments: Namespace) -> tuple[FinishedRun, Run]:
+    run, which = place.chosen(arguments.system, arguments.seed)
+    if run.experiment.is_untouched((which := run.without_fallback(which)).system):
         raise UserError("`pretrained` is the model that you started from, unchanged. Export a trained system.")
-    return which
+    return run, which
 
 
 def _outcome(which: Run, checkpoint: str, beam: int, scores: dict[str, Score]) -> list[str]:
@@ -107,6 +110,7 @@ def _curriculum(run: FinishedRun, arguments: Namespace) -> str:
 def _cleaned(run: FinishedRun, arguments: Namespace) -> str:
     if arguments.system or arguments.seed is not None:
         raise UserError("`--format cleaned` is the same for every system and seed, so it takes neither")
+    run.require_fresh("cleaning.tsv")
     data, given = run.experiment.data, TrainingData(run)
     keep, target = given.kept_by_audit(), _target(arguments.out, run, "cleaned")
     if not keep.any():
@@ -114,7 +118,16 @@ def _cleaned(run: FinishedRun, arguments: Namespace) -> str:
     with own_outputs(target):
         pairs = (("train", pair) for pair in compress(given.pairs(), keep))
         count = write_sides(pairs, (data.source, data.target), target)
-    return f"Wrote the {count:,} pairs that pass the cleaning rules and the audit to {target}"
+    read, *rules, _ = read_table(run.folder / "cleaning.tsv")
+    dropped = {rule["step"]: int(rule["pairs"]) for rule in rules}
+    in_sets = sum(dropped.pop(rule, 0) for rule in ("held_out", "shares_held_out", "overlap"))
+    reasons = {
+        "are in a validation or test set, or share a sentence with one": in_sets,
+        "break a cleaning rule, as cleaning.tsv shows": sum(dropped.values()),
+        "are dropped by the audit": len(keep) - count,
+    }
+    lines = (f"  {pairs:,} {reason}" for reason, pairs in reasons.items() if pairs)
+    return "\n".join([f"Wrote {count:,} of the corpus's {int(read['pairs']):,} pairs to {target}", *lines])
 
 
 def _opustrainer(run: FinishedRun, arguments: Namespace) -> str:

@@ -13,6 +13,7 @@ from sgcl.corpus.cleaning.language_checks import script_share
 from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
 from sgcl.corpus.cleaning.overlap import guarded, wording
 from sgcl.corpus.cleaning.warnings import EXAMPLES
+from sgcl.corpus.marks import marked
 from sgcl.corpus.pairs import Pair, comparable, format_pair, parse_pair, plain_spaced, read_rows
 from sgcl.corpus.subwords.pieces import UNKNOWN
 from sgcl.corpus.tokenization.tokenizer import count_reversible_words, tokenizer
@@ -72,7 +73,7 @@ class Cleaner:
         sample: Sequence[Pair] = (),
     ) -> None:
         """`protected` holds the given validation and test sets. `sample` shows how the text is written."""
-        self._settings = settings
+        self._settings, self._marks = settings, text.marks
         source, target = languages
         self._source = _Side(source, target, text, settings, [pair.source for pair in sample])
         self._target = _Side(target, source, text, settings, [pair.target for pair in sample])
@@ -105,8 +106,9 @@ class Cleaner:
     def _clean_chunk(self, rows: list[str]) -> tuple[list[tuple[str, int]], list[tuple[str, str]]]:
         kept, dropped = [], []
         for row in rows:
-            if isinstance(found := next(self.verdicts(parse_pair(row))), Pair):
-                kept.append((format_pair(found), fingerprint(found)))
+            if isinstance(found := next(self.verdicts(pair := parse_pair(row))), Pair):
+                has_marks = self._marks and (with_marks := marked(pair)) != pair
+                kept.append((format_pair(self._tokenized(with_marks) if has_marks else found), fingerprint(found)))
             else:
                 dropped.append((found, row))
         return kept, dropped
@@ -114,9 +116,12 @@ class Cleaner:
     def verdicts(self, pair: Pair) -> Iterator[str | Pair]:
         """Each rule that the pair breaks, apart from `duplicates`, and last the tokenized pair."""
         yield from self._broken_by_raw(plain := pair.rewritten(self._plain))
-        words = Pair(pair.line, self._source.tokenize(pair.source), self._target.tokenize(pair.target))
+        words = self._tokenized(pair)
         yield from self._broken_by_words(words, plain)
         yield words
+
+    def _tokenized(self, pair: Pair) -> Pair:
+        return Pair(pair.line, self._source.tokenize(pair.source), self._target.tokenize(pair.target))
 
     def _broken_by_raw(self, pair: Pair) -> Iterator[str]:
         settings = self._settings

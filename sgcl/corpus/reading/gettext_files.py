@@ -29,12 +29,12 @@ _PLURAL_RULE = re.compile(r"\bplural *=([^;\n]+)")
 _FIELDS = ("msgid", "msgstr")
 _TWO_FORMS = re.compile(r"nplurals *= *2\b")
 # GNOME and KDE ask translators to answer these with their own names.
-_CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
+CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
 
 
 def read_po(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Iterator[Entry]:
     """A pair's number is the line of its `msgid`, and one more for a plural."""
-    return _entries(file, _po_messages(file, _charset(file, encoding)), wanted)
+    return _entries(file, po_messages(file, charset_of(file, encoding)), wanted)
 
 
 def read_mo(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Iterator[Entry]:
@@ -42,14 +42,14 @@ def read_mo(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Iterator
     try:
         # polib would take a string that is cut short as it is.
         gettext.GNUTranslations(io.BytesIO(content := b"".join(file.blocks())))
-        catalogue = polib.mofile(content, encoding=_charset(file, encoding))
+        catalogue = polib.mofile(content, encoding=charset_of(file, encoding))
     except (OSError, LookupError, ValueError, struct.error) as error:
         raise UserError(f"{file} is cut short, damaged or no compiled catalogue ({one_line(error)}).") from None
     entries = _entries(file, ((1, message) for message in [catalogue.metadata_as_entry(), *catalogue]), wanted)
     return (Entry(pair._replace(line=number), status) for number, (pair, status) in enumerate(entries, 1))
 
 
-def _charset(file: InputFile, encoding: str) -> str:
+def charset_of(file: InputFile, encoding: str) -> str:
     """The header's, unless the corpus sets another than the default."""
     declared = polib.detect_encoding(start := file.start(), binary_mode=True)
     # An editor that saves a file as UTF-8 leaves its header as it was.
@@ -71,7 +71,7 @@ def _entries(file: InputFile, messages: Iterable[tuple[int, Any]], wanted: tuple
             has_two_forms = "nplurals" not in header or bool(_TWO_FORMS.search(header))
         if is_header:
             continue
-        status = FUZZY if "fuzzy" in message.flags else PLACEHOLDER if message.msgid in _CREDITS else None
+        status = FUZZY if "fuzzy" in message.flags else PLACEHOLDER if message.msgid in CREDITS else None
         forms = [(message.msgid, message.msgstr or message.msgstr_plural.get(0 if has_two_forms else singular, ""))]
         # Where a language has one form, or three or more, no form is simply the translation of English's plural.
         if message.msgid_plural and has_two_forms:
@@ -101,7 +101,7 @@ def _singular_form(header: str) -> int:
         return 0
 
 
-def _po_messages(file: InputFile, encoding: str) -> Iterator[tuple[int, Any]]:
+def po_messages(file: InputFile, encoding: str) -> Iterator[tuple[int, Any]]:
     """In batches, so that memory does not grow with the file."""
     batch: dict[int, str] = {}
     latest = ""

@@ -10,7 +10,7 @@ from sgcl.corpus.reading.inline_codes import segment_texts
 from sgcl.corpus.reading.xml_units import Element, attribute, read_units
 from sgcl.errors import UserError
 
-_UNTRANSLATED_STATES = {"new", "needs-translation"}
+UNTRANSLATED_STATES = {"new", "needs-translation"}
 _CONFIRMED_STATES = {"translated", "signed-off", "final"}
 _SUGGESTIONS = {"fuzzy-match", "mt-suggestion", "tm-suggestion", "leveraged-mt"}
 _TRADOS_DRAFTS = {"Draft", "RejectedTranslation", "RejectedSignOff"}
@@ -73,7 +73,7 @@ def _is_translatable(unit: Element) -> bool:
 
 def _segments_1(unit: Element) -> Iterator[_Segment]:
     target = unit.find("target")
-    status = None if target is None else _status_1(unit, target)
+    status = None if target is None else status_of_unit(unit, target)
     sources, targets = _marked_sentences(unit.find("seg-source")), _marked_sentences(target)
     if sources and targets:
         # Trados marks each sentence. One that nobody has worked on has no `conf`.
@@ -84,11 +84,11 @@ def _segments_1(unit: Element) -> Iterator[_Segment]:
         yield unit.find("source"), target, status
 
 
-def _status_1(unit: Element, target: Element) -> str | None:
+def status_of_unit(unit: Element, target: Element) -> str | None:
     state = target.get("state", "")
     if unit.get("approved") == "yes" or state in _CONFIRMED_STATES:
         return None
-    if state in _UNTRANSLATED_STATES:
+    if state in UNTRANSLATED_STATES:
         return UNTRANSLATED
     # The first attribute is memoQ's, and the second Phrase's.
     if attribute(unit, "status") in _MEMOQ_DRAFTS or attribute(unit, "confirmed") == "0":

@@ -17,6 +17,12 @@ def tagged(source: str, tag: str | None) -> str:
     return PART_BREAK.join(f"<tag:{tag}> {part}" for part in source.split(PART_BREAK))
 
 
+def split_tag(source: str) -> tuple[str | None, str]:
+    """The inverse of `tagged`."""
+    match = _SYMBOL.match(source)
+    return (match[1], source.replace(f"{match[0]} ", "")) if match else (None, source)
+
+
 def tags_in(dictionary: Iterable[str]) -> list[str]:
     return sorted(match[1] for symbol in dictionary if (match := _SYMBOL.fullmatch(symbol)))
 

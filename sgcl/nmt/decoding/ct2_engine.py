@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
-from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
+from sgcl.nmt.decoding.searching import Hypothesis, Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
 from sgcl.runtime.atomic import read_json, write_json
 
@@ -20,8 +20,8 @@ def convert(checkpoint: Path, folder: Path) -> None:
         write_json(folder / _PREFIXES, prefixes)
 
 
-def beam_search(folder: Path, device: Device, beam: int, int8: bool = False) -> Search:
-    """Gives the best candidate alone, by log-probability per token."""
+def beam_search(folder: Path, device: Device, beam: int, int8: bool = False, scored: bool = False) -> Search:
+    """Ranks by log-probability per token. It gives the best candidate alone, or the whole beam if that is `scored`."""
     import ctranslate2
 
     if device.gpus:
@@ -40,11 +40,19 @@ def beam_search(folder: Path, device: Device, beam: int, int8: bool = False) -> 
             [[*before, *as_model_reads(source, dictionary)] for source in sources],
             target_prefix=[forced] * len(sources) if forced else None,
             beam_size=beam,
+            num_hypotheses=beam if scored else 1,
+            return_scores=scored,
             max_input_length=0,
             max_decoding_length=max(map(longest_output, sources)) + len(forced),
             min_decoding_length=1 + len(forced),
         )
-        return [[tokens[len(forced) :] for tokens in result.hypotheses] for result in results]
+        return [
+            [
+                Hypothesis(tokens[len(forced) :], score)
+                for tokens, score in zip(one.hypotheses, one.scores or [0.0], strict=True)
+            ]
+            for one in results
+        ]
 
     return search
 

@@ -14,7 +14,7 @@ from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 from sgcl.config.text import PART_BREAK
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.checkpoint_loading import load_model
-from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Search, Subwords, in_batches
+from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Hypothesis, Search, Subwords, in_batches
 from sgcl.nmt.devices import Device
 from sgcl.runtime.progress import Progress
 
@@ -40,7 +40,7 @@ def beam_search(ensemble: EnsembleModel, beam: int) -> Search:
 
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
         found = generator.generate([], {"net_input": encoder_input(ensemble.single_model, sources)})
-        return [[subwords_of(dictionary, candidate) for candidate in candidates] for candidates in found]
+        return [[Hypothesis(subwords_of(dictionary, one), float(one["score"])) for one in ranked] for ranked in found]
 
     return search
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from sgcl.config.text import PART_BREAK
@@ -14,6 +15,14 @@ Subwords = list[str]
 # From a batch of sources to the candidates of each, the best first.
 Search = Callable[[list[Subwords]], list[list[Subwords]]]
 LENGTH_FACTOR, LENGTH_MARGIN = 2, 10
+
+
+class Hypothesis(Subwords):
+    """A candidate's subwords, from a search that tells their mean log-probability."""
+
+    def __init__(self, subwords: Subwords, score: float) -> None:
+        super().__init__(subwords)
+        self.score = score
 
 
 def longest_output(source: Subwords) -> int:
@@ -57,19 +66,32 @@ def in_batches(
 def translate(
     search: Search, sources: Sequence[str], batch_tokens: int, progress: Progress | None = None
 ) -> list[list[str]]:
-    """The candidates of each source. An empty source gets an empty one: a model would invent something."""
+    """The candidates of each source, the best first."""
+    return [[text for text, _ in found] for found in scored_translations(search, sources, batch_tokens, progress)]
+
+
+def scored_translations(
+    search: Search, sources: Sequence[str], batch_tokens: int, progress: Progress | None = None
+) -> list[list[tuple[str, float]]]:
+    """An empty source gets an empty candidate: a model would invent something."""
     sentences = [[part.split() for part in source.split(PART_BREAK)] for source in sources]
     parts = [part for sentence in sentences for part in sentence]
-    found = [[""] for _ in parts]
+    found = [[("", 0.0)] for _ in parts]
     lengths = [len(part) for part in parts]
     for batch, results in in_batches(lambda batch: search([parts[index] for index in batch]), lengths, batch_tokens):
         for index, candidates in zip(batch, results, strict=True):
             # The engines set one length limit per batch. Cutting here makes a result independent of its batch.
-            found[index] = [" ".join(candidate[: longest_output(parts[index])]) for candidate in candidates]
+            longest = longest_output(parts[index])
+            found[index] = [(" ".join(one[:longest]), getattr(one, "score", 0.0)) for one in candidates]
         if progress:
             progress.advance(len(batch))
     remaining = iter(found)
     return [
-        [PART_BREAK.join(ranked) for ranked in zip(*[next(remaining) for _ in sentence], strict=False)]
+        next(remaining) if len(sentence) == 1 else [*map(_joined, zip(*islice(remaining, len(sentence)), strict=False))]
         for sentence in sentences
     ]
+
+
+def _joined(parts: Sequence[tuple[str, float]]) -> tuple[str, float]:
+    texts, scores = zip(*parts, strict=True)
+    return PART_BREAK.join(texts), sum(scores) / len(scores)

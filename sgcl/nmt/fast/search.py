@@ -1,19 +1,16 @@
 """Greedy and beam search: on the fast forward pass where it fits the models, and otherwise on fairseq's."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 from fairseq.models.transformer import TransformerModel
 from fairseq.sequence_generator import EnsembleModel
 
-from sgcl.nmt.decoding.fairseq_engine import beam_search, encoder_input, load_models
-from sgcl.nmt.decoding.searching import Search, Subwords, longest_output, translate
-from sgcl.nmt.devices import Device
+from sgcl.nmt.decoding.fairseq_engine import beam_search, encoder_input
+from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
 from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import StepwiseDecoder
-from sgcl.runtime.progress import Progress
 
 
 class FastEnsemble(EnsembleModel):
@@ -44,12 +41,6 @@ class FastEnsemble(EnsembleModel):
         for decoder in others:
             total += decoder.next_scores(tokens).softmax(dim=1)
         return total.div_(len(self._decoders)).clamp_(min=torch.finfo(total.dtype).tiny).log_(), None
-
-
-def candidates_of(sources: list[str], checkpoints: Sequence[Path], beam: int, device: Device) -> list[list[str]]:
-    """Each source's finished beam under the ensemble of `checkpoints`, the best first."""
-    search = ensemble_search(load_models(checkpoints, device), beam)
-    return translate(search, sources, device.beam_tokens(beam, len(checkpoints)), Progress("sentences", len(sources)))
 
 
 def ensemble_search(models: list[TransformerModel], beam: int) -> Search:

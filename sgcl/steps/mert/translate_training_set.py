@@ -10,6 +10,7 @@ from sgcl.corpus.pairs import read_pairs
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.nmt.decoding.shards import decode_shard
 from sgcl.runtime.atomic import read_json
+from sgcl.runtime.model_process import ModelProcess
 from sgcl.runtime.progress import Progress
 
 
@@ -23,7 +24,6 @@ def main(
     machine: Machine,
     gpus: int,
     threads: int,
-    search_log: Path,
     output: Path,
 ) -> None:
     tuned = read_json(outcome)["weights"]
@@ -32,7 +32,8 @@ def main(
     # Only the user's own features read the raw text.
     raw = _raw_sources(corpus, subwords) if parts.settings.own_features else {}
     # The search would tell the time left for each block, and not for the shard.
-    with NeuralDecoder(parts, machine, gpus, threads, search_log, is_quiet=True) as decoder:
+    with ModelProcess(machine, gpus, threads) as process:
+        decoder = NeuralDecoder(parts, process)
 
         def translate(sources: list[str], progress: Progress) -> list[str]:
             found = decoder.best_subwords(sources, [raw.get(source, "") for source in sources], weights)

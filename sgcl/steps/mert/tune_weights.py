@@ -14,6 +14,7 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.config.mert import COUNTS, label_of
 from sgcl.corpus.pairs import read_pairs, read_rows
+from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
 from sgcl.mert.kbest.list_files import write_lists
@@ -26,7 +27,9 @@ from sgcl.metrics.scorer import Scorer
 from sgcl.migrations.stored import as_released
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.checksums import digest, file_blocks, json_digest
+from sgcl.runtime.model_process import ModelProcess
 from sgcl.runtime.tables import write_table
+from sgcl.translate.sets import translated_set
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +45,10 @@ def main(
     machine: Machine,
     gpus: int,
     threads: int,
-    search_log: Path,
     outcome: Path,
     output: Path,
+    text_form: TextForm | None = None,
+    codes: Path | None = None,
 ) -> None:
     """The tables and lists go beside `outcome`. `output` takes the translations of the validation set."""
     references = [pair.references for pair in read_pairs(corpus)]
@@ -55,18 +59,25 @@ def main(
     steering = [feature.label for feature in parts.features if feature.steers]
     rescoring = [label for label in parts.labels if label not in steering]
     start, options = ensemble_weights(parts.labels, [first]), _options(parts, seed, threads)
-    with NeuralDecoder(parts, machine, gpus, threads, search_log) as decoder:
+    with ModelProcess(machine, gpus, threads, is_quiet=False) as process:
+        decoder = NeuralDecoder(parts, process)
         folder = checkpoint_root / _identity(parts, [corpus, subwords])
         decode = _round_by_round(partial(decoder.decode, subwords, corpus), parts.labels, folder)
         looped = tune_with_decoder(decode, references, start, options, parts.settings.rounds, rescoring)
+        # The loop tunes on whole lines. The result must compete as the single systems were translated.
+        lines = looped.best.translations
+        if text_form and codes:
+            search = decoder.search_under(looped.best.weights)
+            lines = translated_set(corpus, subwords, text_form, codes, parts.weights, search)
+    bleu = scorer.bleu(lines, references)
     best = max(singles, key=singles.__getitem__)
     unseen = "" if looped.bleu_cross_validated is None else f", cross-validated {looped.bleu_cross_validated:.2f}"
-    log.info("validation BLEU: %s %.2f, tuned %.2f%s", best, singles[best], looped.best.bleu, unseen)
+    log.info("validation BLEU: %s %.2f, tuned %.2f%s", best, singles[best], bleu, unseen)
     # The decoder has averaged checkpoints, so the system as it is evaluated may still be ahead.
-    falls_back = looped.best.bleu < singles[best]
+    falls_back = bleu < singles[best]
     if falls_back:
         log.warning(f"no weights beat '{best}' on validation, so `mert` repeats that system's translations")
-    write_lines(output, by_system[best] if falls_back else looped.best.translations)
+    write_lines(output, by_system[best] if falls_back else lines)
     _write_rounds(outcome.parent, looped)
     tuned = {
         "format": 1,

@@ -8,6 +8,7 @@ import numpy as np
 
 from sgcl.config.curriculum import Scoring
 from sgcl.config.text import Text
+from sgcl.corpus.marks import unmarked
 from sgcl.corpus.pairs import Pair, format_pair, parse_pair, read_rows, rows_of_lines, single_spaced
 from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.corpus.subwords.pieces import with_spaces_restored
@@ -41,6 +42,7 @@ def main(
     def score(rows: list[tuple[str, str]]) -> tuple[str, str]:
         pairs = [parse_pair(original) for _, original in rows]
         hypotheses = [plain(parse_pair(decoded).target) for decoded, _ in rows]
+        hypotheses = list(map(unmarked, hypotheses, pairs)) if text.marks else hypotheses
         values = scores_of(hypotheses, [pair.target for pair in pairs])
         score_rows, translation_rows = [], []
         for pair, hypothesis, value in zip(pairs, hypotheses, values, strict=True):

@@ -1,6 +1,6 @@
-"""`python -m sgcl.translate.worker LOG GPUS THREADS` keeps a model loaded in the model environment.
+"""`python -m sgcl.nmt.decoding.worker LOG GPUS THREADS` keeps a model loaded in the model environment.
 
-Each line of its input is a request, as JSON: a method of `_Worker` and its arguments. Each gets a line in answer.
+Each line of its input is a request, as JSON: a method of `Worker` and its arguments. Each gets a line in answer.
 """
 
 import gc
@@ -9,27 +9,32 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from sgcl.config.decoder_parts import DecoderParts
 from sgcl.errors import UserError
 from sgcl.nmt.decoding import ct2_engine
-from sgcl.nmt.decoding.searching import Search, translate
+from sgcl.nmt.decoding.searching import Search, scored_translations
 from sgcl.nmt.devices import Device
 from sgcl.runtime.logs import log_to
 from sgcl.runtime.progress import Progress
 
 
-class _Worker:
+class Worker:
+    """What needs only CTranslate2 also runs in the caller's process."""
+
     _search: Callable[[list[str]], list]
 
     def __init__(self, device: Device) -> None:
         self._device = device
 
+    def ask(self, method: str, **arguments: Any) -> Any:
+        return getattr(self, method)(**arguments)
+
     def convert(self, checkpoint: str, folder: str) -> None:
         ct2_engine.convert(Path(checkpoint), Path(folder))
 
     def load_converted(self, folder: str, beam: int) -> None:
-        self._use(ct2_engine.beam_search(Path(folder), self._device, beam), beam, models=1)
+        self._use(ct2_engine.beam_search(Path(folder), self._device, beam, scored=True), beam, models=1)
 
     def load_checkpoints(self, checkpoints: list[str], beam: int) -> None:
         from sgcl.nmt.decoding.fairseq_engine import load_models
@@ -43,11 +48,12 @@ class _Worker:
 
         save_plain_model(Path(checkpoint), Path(weights))
 
-    def load_tuned(self, parts: str, weights: dict[str, float]) -> None:
+    def load_tuned(self, parts: dict[str, Any]) -> None:
+        from sgcl.config.decoder_parts import DecoderParts
         from sgcl.nmt.decoding.candidates import Candidates
 
-        candidates = Candidates(DecoderParts.model_validate_json(parts), self._device)
-        self._search = lambda sources: candidates.score(sources, candidates.find(sources, weights))
+        candidates = Candidates(DecoderParts.model_validate(parts), self._device)
+        self.find, self.score = candidates.find, candidates.score
 
     def export_for_transformers(
         self, checkpoint: str, root: str, languages: list[str], beam: int, cache: str, folder: str
@@ -67,31 +73,27 @@ class _Worker:
         self._search = lambda sources: translate_raw(sources, Progress("sentences", len(sources)))
 
     def search(self, sources: list[str]) -> list:
-        """The best subwords of each source; under tuned weights, the rows of their k-best lists."""
-        gc.enable()
+        """The candidates of each source, the best first: their subwords and their mean log-probability."""
         return self._search(sources)
 
     def _use(self, search: Search, beam: int, models: int) -> None:
-        def best_of_each(sources: list[str]) -> list[str]:
-            progress = Progress("sentences", len(sources))
-            return [found[0] for found in translate(search, sources, self._device.beam_tokens(beam, models), progress)]
-
-        self._search = best_of_each
+        self._search = lambda sources: scored_translations(search, sources, self._device.beam_tokens(beam, models))
 
 
 def serve(log: Path, device: Device) -> None:
     # Whatever a library prints goes to the log, and so never among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     log_to(log, capture_output=True)
-    # Until the first search: collecting garbage among torch's modules takes a third of the start.
+    # Until the first answer: collecting garbage among torch's modules takes a third of the start.
     gc.disable()
-    worker = _Worker(device)
+    worker = Worker(device)
     for method, arguments in map(json.loads, sys.stdin):
         try:
-            answer = {"result": getattr(worker, method)(**arguments)}
+            answer = {"result": worker.ask(method, **arguments)}
         except (UserError, OSError) as error:
             answer = {"error": str(error)}
         print(json.dumps(answer), file=answers, flush=True)
+        gc.enable()
 
 
 if __name__ == "__main__":

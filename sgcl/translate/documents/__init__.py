@@ -1,0 +1,1 @@
+"""A translator's files: plain text, PO and XLIFF."""

@@ -1,0 +1,95 @@
+"""An exported folder. Translating with it reads JSON, subword models and plain tensors, and never a pickle."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from sgcl.config.evaluation import Beam
+from sgcl.corpus.text_form import TextForm
+from sgcl.errors import UserError
+from sgcl.migrations.stored import migrated_card
+from sgcl.runtime.checksums import sha256_of
+from sgcl.translate.searches import Model, converted_search, tuned_search
+from sgcl.translate.text_files import TextFiles, dictionaries_in
+
+CARD, CONVERTED, FAIRSEQ, COMBINATION = "model.json", "ctranslate2", "fairseq", "combination"
+DECODER, LEXICON = f"{COMBINATION}/decoder.json", f"{COMBINATION}/lexical"
+
+
+class Score(BaseModel):
+    bleu: float
+    chrf: float
+    signature: str
+
+
+class Card(TextForm):
+    format: int
+    beam: Beam
+    needs_tag: bool
+    experiment: str
+    system: str
+    seed: int
+    checkpoint: str
+    scores: dict[str, Score]
+    """By set, as `sgcl translate` translates it with this folder."""
+    versions: dict[str, str]
+    sha256: dict[str, str]
+    """The checksum of each other file, by its path in the folder."""
+
+
+class Combination(BaseModel, defer_build=True):
+    """The decoder of the system `mert`. It names no file, so an edited one cannot lead outside the folder."""
+
+    models: list[str]
+    features: list[tuple[str, bool]]
+    weights: dict[str, FiniteFloat]
+
+    def files_in(self, folder: Path) -> dict[str, Path]:
+        return {name: folder / COMBINATION / f"model-{n}/weights.npz" for n, name in enumerate(self.models, 1)}
+
+
+def read_card(folder: Path) -> Card:
+    """Also checks the files that translating reads: codes that were cut short would translate, but worse."""
+    path = folder / CARD
+    try:
+        card = Card.model_validate(migrated_card(folder, json.loads(path.read_text(encoding="utf-8-sig"))))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UserError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is damaged, or was not written by `sgcl export` ({error})") from error
+    read = ("bpe/", f"{CONVERTED}/", f"{COMBINATION}/", *[f"{FAIRSEQ}/dict."] * _has_dictionaries(folder, card))
+    for name, checksum in card.sha256.items():
+        if name.startswith(read) and not ((folder / name).is_file() and sha256_of(folder / name) == checksum):
+            raise UserError(f"{folder / name} is missing, or not as it was exported. Copy the folder again.")
+    return card
+
+
+def exported_model(folder: Path, card: Card, beam: int) -> Model:
+    dictionaries = dictionaries_in(folder / FAIRSEQ) if _has_dictionaries(folder, card) else lambda side: {}
+    text = TextFiles(card, folder, dictionaries, card.needs_tag)
+    if card.system != "mert":
+        return Model(text, partial(converted_search, folder / CONVERTED, beam), needs_fairseq=False)
+    from sgcl.config.decoder_parts import DecoderParts
+    from sgcl.config.mert import Feature, Mert
+
+    try:
+        combination = Combination.model_validate_json((folder / DECODER).read_bytes())
+    except ValidationError:
+        raise UserError(f"{folder / DECODER} is damaged, or was not written by `sgcl export`") from None
+    parts = DecoderParts(
+        checkpoints=combination.files_in(folder),
+        lexicon=folder / LEXICON if Feature("lexical") in combination.features else None,
+        features=[Feature(*feature) for feature in combination.features],
+        settings=Mert(candidates=card.beam),
+        language=card.target,
+        text=card.text,
+    )
+    return Model(text, partial(tuned_search, parts, combination.weights))
+
+
+def _has_dictionaries(folder: Path, card: Card) -> bool:
+    """A model without reversible text can do without its folder for fairseq."""
+    return card.text.reversible or (folder / FAIRSEQ / "dict.source.txt").exists()
