@@ -13,7 +13,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 from fairseq import checkpoint_utils, models
-from fairseq.data import Dictionary
+from fairseq.data import Dictionary, data_utils
 from fairseq.models import FairseqEncoderDecoderModel
 
 from sgcl.config.start import IF_TRUSTED, MORE_THAN_WEIGHTS
@@ -70,9 +70,10 @@ def build_model(path: Path, settings: dict[str, Any], weights: dict[str, Any]) -
     options = Namespace(**harmless(settings) | {"_name": settings["arch"]})
     if models.ARCH_MODEL_NAME_REGISTRY.get(options._name) not in _KINDS:
         raise UserError(f"{path} has the architecture '{options._name}', whose settings could run code. {IF_TRUSTED}")
+    # As in fairseq, a checkpoint that names no languages takes them from the binarized corpus beside it.
     source, target = (
-        Dictionary.load(str(path.with_name(f"dict.{getattr(options, f'{side}_lang', None) or side}.txt")))
-        for side in ("source", "target")
+        Dictionary.load(str(path.with_name(f"dict.{getattr(options, f'{side}_lang', None) or inferred or side}.txt")))
+        for side, inferred in zip(("source", "target"), data_utils.infer_language_pair(str(path.parent)), strict=True)
     )
     model = models.build_model(options, Namespace(source_dictionary=source, target_dictionary=target))
     model.load_state_dict(weights)
