@@ -43,6 +43,7 @@ else:
         params:
             step=step(
                 "text.read_corpus",
+                revision=sources.reading_revision(plan, "train"),
                 sources=sources.sources_of(plan, data.train),
                 own_files=sources.own_files(plan, "train"),
             ),
@@ -70,6 +71,7 @@ rule read_set:
     params:
         step=step(
             "text.read_corpus",
+            revision=lambda wildcards: sources.reading_revision(plan, wildcards.given),
             sources=lambda wildcards: sources.sources_of(plan, plan.corpora[wildcards.given]),
             own_files=lambda wildcards: sources.own_files(plan, wildcards.given),
         ),

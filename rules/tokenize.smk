@@ -83,7 +83,7 @@ rule list_dropped:
         held_out=HELD_OUT,
         protected=plan.protected_files,
         codes=CODES,
-        origins=ORIGINS,
+        origins=READ_FROM or [],
         dictionaries=START_DICTIONARIES,
         settings=settings(
             names=data.corpus_names, languages=languages, text=experiment.text, cleaning=experiment.cleaning
@@ -97,6 +97,6 @@ rule list_dropped:
         mem_mb=needs.text_memory,
         runtime=needs.audit_minutes,
     params:
-        step=step("text.list_dropped"),
+        step=step("text.list_dropped", revision=2),
     shell:
         "{params.step} {input.settings:q}"

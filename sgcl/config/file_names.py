@@ -102,7 +102,7 @@ def _as_expression(piece: str, shared: Collection[str]) -> str:
 
 def is_excluded(base: Path, name: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern fits the end of the file's path, or that of one of its folders below `base`."""
-    return any((base / one).match(pattern) for pattern in patterns for one in (name, *Path(name).parents[:-1]))
+    return any((base / one).match(pattern) for pattern in patterns for one in (Path(name), *Path(name).parents[:-1]))
 
 
 def corpus_files(found: dict[str, tuple[str, ...]], form: str | None) -> list[str]:

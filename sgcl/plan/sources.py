@@ -5,6 +5,7 @@ from typing import Any
 
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import DOWNLOAD, Sources
+from sgcl.config.file_names import format_of
 from sgcl.config.start import is_on_hub, kind_of
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
@@ -27,6 +28,15 @@ def content(plan: Plan, set_name: str) -> dict[str, Any]:
     # Whether the text is tokenized decides a warning, which the record keeps.
     text = {"tokenized": not plan.experiment.text.tokenize, "no_break_spaces": plan.experiment.text.no_break_spaces}
     return {f"data.{set_name}": plan.content(set_name), **checksums, **text}
+
+
+def reading_revision(plan: Plan, set_name: str) -> int:
+    """Revision 2 concerns inline codes, PO's escapes and the header of numbered columns, and no other corpus."""
+    for corpus in plan.corpora[set_name]:
+        is_plain = (corpus.format or format_of(corpus.file or "")) in ("tsv", "csv", "jsonl", "parquet")
+        if corpus.file and (not is_plain or (corpus.columns and isinstance(corpus.columns.source, int))):
+            return 2
+    return 1
 
 
 def own_files(plan: Plan, set_name: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Collection, Iterator
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -9,7 +10,7 @@ from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.lines import MAX_LINE_CHARACTERS, decoded_blocks
 from sgcl.errors import UserError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 MAX_DEPTH = 100
 
 
@@ -23,7 +24,7 @@ def read_units(file: InputFile, encoding: str, tags: Collection[str]) -> Iterato
         for event, element in events:
             if event == "start" and unit is None:
                 unit, size = element, 0
-            elif event == "end" and element is unit:
+            elif event == "end" and unit is not None and element is unit:
                 for count, inner in enumerate(element.iter("*")):
                     if "}" in (tag := inner.tag):
                         inner.tag = local_name(tag)

@@ -15,7 +15,7 @@ from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import as_text, write_table
 
 log = logging.getLogger(__name__)
-COLUMNS = ["corpus", "line", "rule", "dropped", "source", "target"]
+COLUMNS = ["corpus", "file", "line", "rule", "dropped", "source", "target"]
 # A rule that is off is tried with this key and value. Most have a switch of their own name.
 _TRIED_AT = {
     "ratio": ("max_ratio", 9.0),
@@ -70,10 +70,11 @@ def main(
                 rules = [*before, *["duplicates"] * (mark in seen), *after]
                 if mark is not None:
                     seen.add(mark)
-                number, line = places.place(pair.line)
+                name = names[places.place(pair.line)[0]]
+                file, line, _ = places.place_in_file(pair.line) if origins else ("", pair.line, "")
                 dropping = [rule for rule in rules if rule not in off][:1]
                 for rule in dropping or dict.fromkeys(rules):
-                    cells = names[number], line, rule, len(dropping), as_text(pair.source), as_text(pair.target)
+                    cells = name, file, line, rule, len(dropping), as_text(pair.source), as_text(pair.target)
                     yield dict(zip(COLUMNS, cells, strict=True))
 
     write_table(output, COLUMNS, rows())
