@@ -165,7 +165,9 @@ class Records:
         return [str(path.relative_to(root).with_suffix("")) for path in files_in(root)]
 
     def store(self, record: Record) -> None:
-        records = [record, *(old for old in self.of(record.job.name) if old.key != record.key)]
+        # Where the same work gave other outputs before, later results may still rest on those.
+        earlier = (old for old in self.of(record.job.name) if (old.key, old.outputs) != (record.key, record.outputs))
+        records = [record, *earlier]
         content = _File(format=RESULTS_FORMAT, records=records).model_dump(mode="json", exclude_defaults=True)
         write_json(self._path(record.job.name), content)
 

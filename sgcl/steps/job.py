@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from sgcl.errors import UserError
 from sgcl.plan.run_folder import RunFolder
 from sgcl.results import store
+from sgcl.results.kept_models import kept_model
 from sgcl.results.records import Job, Records, Usage
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.checksums import checksum
@@ -55,6 +56,8 @@ def call_step(job: Job, threads: int) -> None:
     offered: dict[str, Any] = {name: [] for name, one in parameters.items() if get_origin(one.annotation) is list}
     offered |= {"threads": threads, "gpus": job.gpus, "machine": job.machine, "cache": job.machine.cache_folder}
     offered |= job.outputs
+    if "kept_model" in parameters:
+        offered["kept_model"] = kept_model(job, Path())
     given = {name: value for name, value in offered.items() if name in parameters} | job.arguments
     main(**{name: _parsed(parameters[name].annotation, value) for name, value in given.items()})
 

@@ -51,6 +51,8 @@ def install(ledger, processor="", kill_at=None):
         target.mkdir()
         for dictionary in data.glob("dict.*.txt"):
             shutil.copyfile(dictionary, target / dictionary.name)
+        for dictionary in data.glob("dict.*.txt"):
+            shutil.copyfile(dictionary, target / dictionary.name)
         for name, step in zip(["best-1", "best-2", "average"], [*best_steps, best_steps[0]], strict=True):
             shutil.copyfile(folder / f"step-{step}.pt", target / f"{name}.pt")
 

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from functools import partial
+from functools import partial, wraps
 from itertools import count
 from pathlib import Path
 
@@ -187,6 +187,39 @@ def test_a_folder_without_its_intermediate_files_takes_another_seed(unpack, rele
         for path in results.glob("models/vanilla/*/manifest.json")
     ]
     assert [(text["reversible"], text["revision"]) for text in texts] == [(False, 1 if release == FIRST else 2)] * 2
+
+
+def cleaning_more():
+    """As a later release might."""
+    from sgcl.steps.text import clean_corpus
+
+    @wraps(clean := clean_corpus.main)
+    def without_tigers(**arguments):
+        clean(**arguments)
+        rows = arguments["output"].read_text().splitlines(keepends=True)
+        arguments["output"].write_text("".join(row for row in rows if "tiger" not in row))
+
+    clean_corpus.main = without_tigers
+
+
+def test_a_corpus_that_is_made_again_and_differs_retrains_nothing(unpack, warm_python):
+    results = (folder := unpack(SECOND)) / "results/finished"
+    made = ("models/*/seed-1/weights/*", "bpe/codes.*", "binarized/dict.*", "translations/[vd]*/seed-1/*")
+    before = {path: path.read_bytes() for pattern in made for path in results.glob(pattern)}
+    for name in ("tokenized", "bpe", "binarized", "checkpoints", "translations"):
+        shutil.rmtree(results / name)
+    words = ["evaluate", "--set", "systems=[dynamic]"]
+    output = " ".join(run(folder, "finished", *words, before=cleaning_more).split())
+    assert "tiger" not in (results / "tokenized/train.pairs").read_text()
+    for system in ("vanilla", "dynamic"):
+        assert f"train {system} seed-1: its inputs were made again and came out different" in output
+    assert "give the experiment another `name`" in output and not list(results.glob("checkpoints/*/*/*"))
+    assert {path: path.read_bytes() for path in before} == before
+    assert translated(folder, results, "--system", "dynamic") == as_translated(folder, "finished", "dynamic")
+    assert planned(folder, "finished", *words) == set()
+    # The user's own change still counts.
+    run(folder, "finished", "vanilla", "--set", "bpe.merges=20")
+    assert (weights := results / "models/vanilla/seed-1/weights/best-1.pt").read_bytes() != before[weights]
 
 
 def test_files_that_were_cut_short_are_neither_exported_nor_taken_for_a_whole_model(unpack, warm_python):

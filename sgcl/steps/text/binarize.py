@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sgcl.config.text import Bpe, Text
 from sgcl.corpus.subwords.binarized import binarize, copy_dictionaries, count_symbols, unknown_share, write_dictionaries
+from sgcl.results.models import WEIGHTS
 from sgcl.runtime.atomic import atomic_write
 
 log = logging.getLogger(__name__)
@@ -19,12 +20,14 @@ def main(
     output: Path,
     codes: list[Path] = [],  # noqa: B006
     dictionaries: list[Path] = [],  # noqa: B006
+    kept_model: Path | None = None,
 ) -> None:
-    """A pretrained model brings its `dictionaries`."""
+    """A pretrained model brings its `dictionaries`, and a `kept_model` has those that were counted before."""
+    given = sorted(kept_model.glob(f"{WEIGHTS}/dict.*.txt")) if kept_model else dictionaries
     with atomic_write(output) as folder:
         folder.mkdir()
-        if dictionaries:
-            copy_dictionaries(dictionaries, folder)
+        if given:
+            copy_dictionaries(given, folder)
         else:
             write_dictionaries(folder, count_symbols(corpus, text, bpe, threads, codes))
         binarize(corpus, folder, threads)

@@ -30,6 +30,7 @@ from sgcl.results.models import (
     OUTCOME,
     TRANSFORMERS,
     WEIGHTS,
+    Manifest,
     Models,
     add_text_files,
     has_best_weights,
@@ -41,7 +42,7 @@ from sgcl.results.sweeps import read_choice
 from sgcl.results.verdicts import read_verdicts
 from sgcl.runtime import locks
 from sgcl.runtime.atomic import read_json, write_json
-from sgcl.runtime.checksums import digest, file_blocks, json_digest
+from sgcl.runtime.checksums import digest, file_blocks, json_digest, sha256_of
 from sgcl.runtime.tables import read_table, write_table
 from sgcl.steps import with_grouped_arguments
 
@@ -51,6 +52,8 @@ _TABLES = {
     "checks": [field.name for field in fields(Check)],
     "log": ["step", "phase", "learning_rate", "loss", "tokens"],
 }
+_REMADE = "its inputs were made again and came out different, although your settings and files are unchanged."
+_HOW_TO_RETRAIN = "To train on the new ones, give the experiment another `name`."
 
 
 class Corpus(NamedTuple):
@@ -124,13 +127,21 @@ def main(
     seed: int,
     cache: Path,
     start: Path | None = None,
+    kept_model: Path | None = None,
 ) -> None:
+    """`kept_model` was trained from the same settings and files of the user's, whatever the inputs are now."""
     run, models = Run(system, seed), Models(Path(), cache)
     training = _Training(run, corpus, notation, settings.recipe(), guidance, start)
     identity = training.identity()
     # Two systems may amount to the same training.
     with locks.exclusively(Path(), json_digest(identity)):
         name = models.name_of(identity)
+        trained_with: dict[str, Any] | None = identity
+        kept = models.manifest(kept_model) if kept_model else None
+        if kept and kept.identity != name and not (settings.choice and _has_other_recipe(kept, identity)):
+            _require_vocabulary(kept, [*corpus.data.glob("dict.*.txt"), *notation.codes])
+            log.warning(f"{_REMADE} The finished model is kept. {_HOW_TO_RETRAIN}")
+            name, trained_with = kept.identity, kept.trained_with
         models.require_restorable(run, name)
         folder, earlier = models.checkpoints(name, run), models.with_whole_weights(name)
         if earlier or has_best_weights(folder):
@@ -138,7 +149,7 @@ def main(
         else:
             folder = models.start(name, identity, run)
             write_json(folder / FINISHED, training.train_in(folder, hardware))
-        with models.installing(run, name, notation.text_form(), identity) as place:
+        with models.installing(run, name, notation.text_form(), trained_with) as place:
             if earlier:
                 shutil.copytree(earlier, place)
             else:
@@ -151,6 +162,21 @@ def main(
             if notation.codes and start and (start / TRANSFORMERS).is_dir():
                 shutil.copytree(start / TRANSFORMERS, place / TRANSFORMERS, dirs_exist_ok=True)
             _log_outcome(place)
+
+
+def _has_other_recipe(model: Manifest, identity: dict[str, Any]) -> bool:
+    """A sweep may have come to choose another point."""
+    known = model.trained_with
+    return bool(known and any(known[key] != identity[key] for key in ("model", "training", "curriculum")))
+
+
+def _require_vocabulary(model: Manifest, files: list[Path]) -> None:
+    """Later jobs would give the model other subwords than it knows."""
+    if not set(map(sha256_of, files)) <= set(model.sha256.values()):
+        raise UserError(
+            f"{_REMADE} The finished model has other subwords. It is kept, and `sgcl translate` still uses it. "
+            f"{_HOW_TO_RETRAIN}"
+        )
 
 
 class _Training:
