@@ -139,9 +139,12 @@ def _has_settings(metadata: dict[str, Any], job: Job) -> bool:
         if value not in values:
             return False
         values.remove(value)
-    # Trainings did not name the BPE codes among their inputs, and all jobs named the receipts that they waited for.
-    inputs = set(job.input_paths) - set(job.inputs.get("codes", []) if _trained(job) else [])
-    return inputs == {path for path in metadata["input"] if not path.startswith("fetched/")}
+    # All jobs named the receipts that they waited for.
+    inputs = {path for path in metadata["input"] if not path.startswith("fetched/")}
+    if run := _trained(job):
+        # A training did not name the BPE codes, and every curriculum named the vanilla's outcome.
+        inputs = {*inputs, *job.inputs.get("codes", [])} - {Run(layout.VANILLA, run.seed).outcome}
+    return inputs == set(job.input_paths)
 
 
 def _vouched_for(plan: Plan, jobs: list[Job]) -> list[str]:

@@ -15,7 +15,12 @@ from sgcl.runtime.atomic import read_json, write_json, write_lines
 
 # The settings, inputs and outputs that a job has gained or lost since 0.2.0, by the first part of its name.
 # Its old records take these from today's job. Name only those that the old result may be taken to satisfy.
-CHANGED: dict[str, list[str]] = {"learn_bpe": ["text"], "segment": ["text", "rules_off"], "binarize": ["text"]}
+CHANGED: dict[str, list[str]] = {
+    "learn_bpe": ["text"],
+    "segment": ["text", "rules_off"],
+    "binarize": ["text"],
+    "train": ["vanilla_outcome"],
+}
 PARTS = ("settings", "inputs", "outputs")
 # In place of a checksum that no file has.
 UNKNOWN = ""

@@ -47,19 +47,18 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
         experiment = load_experiment(files, [*overrides, *fitting, *(adopted := adopted_settings(experiment, latest))])
         check_frozen_layers(experiment)
     setters = setters_of(experiment, files, overrides, [key for key, _ in adopted])
-    if latest:
-        load = partial(load_experiment, files, [*overrides, *fitting, *adopted])
-        experiment = _with_kept_values(experiment, setters, latest, load)
     _check_against_libraries(experiment)
     is_preset = file in bundle.presets().values()
     origins = [file.stem] if is_preset else [str(file), os.path.relpath(file, folder)]
     plan = Plan(experiment=experiment, checksums=_checksums(experiment, {}), origins=origins, setters=setters)
     if latest:
         _refuse_takeover(plan, latest)
+        load = partial(load_experiment, files, [*overrides, *fitting, *adopted])
+        plan.experiment = _with_kept_values(experiment, setters, latest, load)
     else:
         _refuse_foreign_folder(folder)
         _name_folders_with_this_corpus(plan)
-    return _with_protected_sets(plan, latest_plan(folder) if provenance else None)
+    return _with_protected_sets(plan, latest)
 
 
 def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:

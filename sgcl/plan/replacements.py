@@ -49,10 +49,11 @@ def replacement_of(plan: Plan, freshness: Freshness, job: Job) -> Replacement | 
         return None
     if "choice" in job.inputs:
         return Replacement(
-            run, "is finished. It is trained again only if its chosen point or its inputs come out different"
+            run,
+            "is finished. It is trained again only if its chosen point differs, or a change of yours alters its inputs",
         )
     if not changes:
-        return Replacement(run, "is finished. It is trained again only if its inputs come out different")
+        return Replacement(run, "is finished. It is trained again only if a change of yours alters its inputs")
     # Other settings act on a training only through its inputs, which they may leave as they were.
     is_direct = any(change.startswith(("model.", "training.")) for change in changes)
     verdict = "will be" if is_direct and not _has_finished_alike(plan, job) else "may have to be"

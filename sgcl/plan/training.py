@@ -68,9 +68,7 @@ def curriculum_inputs(plan: Plan, run: Run) -> dict[str, str | list[str]]:
     inputs: dict[str, str | list[str]] = {}
     # Only patience can leave the vanilla with fewer steps than planned.
     may_end_early = experiment.training.patience or "training.patience" in experiment.sweep
-    # Stored records have this input for all other trainings.
-    is_free = recipe.schedule.verdicts_used or (experiment.model.start_from and not experiment.sweep)
-    if may_end_early or recipe.schedule.follows_vanillas_bleu or not is_free:
+    if may_end_early or recipe.schedule.follows_vanillas_bleu:
         inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
     if recipe.schedule.verdicts_used:
         inputs["verdicts"] = layout.VERDICTS
