@@ -8,12 +8,13 @@ from functools import partial
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from sgcl.corpus.pairs import Pair, parse_pair, read_pairs
 from sgcl.runtime.tables import read_table
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Place(NamedTuple):
@@ -68,7 +69,10 @@ class Origins:
         corpus, own_line = self.place(line)
         return place_of(own_line, self.parts[corpus])
 
-    def corpora_of(self, lines: np.ndarray) -> np.ndarray:
+    def corpora_of(self, lines: "np.ndarray") -> "np.ndarray":
+        # Reading a file needs no NumPy, which takes a tenth of the time that an exported model has to start.
+        import numpy as np
+
         return np.searchsorted(self.lines_before, lines) - 1
 
     def readers(self, pairs: Path) -> list[Callable[[], Iterator[Pair]]]:

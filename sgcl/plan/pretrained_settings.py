@@ -13,8 +13,8 @@ from sgcl.config.start import PICKLES, SAFETENSORS, SHAPE, Start, is_on_hub, kin
 from sgcl.config.systems.sweeps import dotted
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import count_rows
-from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.tags import tags_in
+from sgcl.corpus.subwords.vocabulary import read_dictionary
 from sgcl.corpus.tokenization.markers import JOINER
 from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.errors import UserError

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -234,6 +234,14 @@ class LineTranslator:
         """About the negative log-probability of the word's subwords, by how often the model has met each."""
         counts = self._text.dictionary("source")
         return sum(15 - math.log1p(counts.get(subword, 0)) for subword in self._encode(word).split())
+
+
+class BareTranslator(LineTranslator):
+    """The model's own output for whole lines, as `evaluation.bare` scores it."""
+
+    def translate(self, lines: Sequence[str], tags: Sequence[str | None], *_: Any, **__: Any) -> list[Translation]:
+        found = self._search([*map(tagged, map(self._encode, lines), tags)], [*lines])
+        return [Translation(self._decode(subwords), round(math.exp(score), 4)) for (subwords, score), *_ in found]
 
 
 def in_batches(lines: Iterable[str]) -> Iterator[list[str]]:

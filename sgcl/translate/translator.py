@@ -14,7 +14,7 @@ from sgcl.nmt.devices import Device
 from sgcl.runtime.progress import Progress
 from sgcl.translate.exported_model import CARD, exported_model, read_card
 from sgcl.translate.glossary import read_glossary
-from sgcl.translate.lines import LineTranslator, Translation, in_batches
+from sgcl.translate.lines import BareTranslator, LineTranslator, Translation, in_batches
 from sgcl.translate.searches import Engine
 
 
@@ -48,6 +48,10 @@ class Translator:
         self.languages = self._model.text.form.source, self._model.text.form.target
         self._tag = self._model.text.tag_to_use(tag)
         self._glossary = read_glossary(glossary, self.languages) if glossary else None
+        is_bare = (settings or {}).get("evaluation.bare")
+        if is_bare and (glossary or protect):
+            raise UserError("`evaluation.bare` gives the model's own output, so it takes no glossary or patterns")
+        self._kind = BareTranslator if is_bare else LineTranslator
         self._lines: LineTranslator | None = None
         self._process = ExitStack()
 
@@ -64,7 +68,7 @@ class Translator:
 
     def load(self) -> LineTranslator:
         """Loads the model now, and not for the first text."""
-        self._lines = self._lines or LineTranslator(self._model.text, self._model.load(self._engine()))
+        self._lines = self._lines or self._kind(self._model.text, self._model.load(self._engine()))
         return self._lines
 
     def translate(

@@ -15,9 +15,9 @@ from sgcl.config.text import Bpe, Text
 from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, Pair, composed, plain_spaced, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords import sentencepiece_model
-from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
+from sgcl.corpus.subwords.vocabulary import read_dictionary
 from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
 from sgcl.corpus.tokenization.text_revisions import revision

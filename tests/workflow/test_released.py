@@ -45,7 +45,8 @@ def planned(folder, name, *words):
 def translated(folder, *words):
     """All experiments have the same test set."""
     sources = next(folder.glob("format-*.en")).read_text()
-    return command(SGCL, "translate", *words, *settings(WARM), cwd=folder, input=sources).splitlines()[-12:]
+    options = settings(WARM | {"evaluation.bare": "true"})
+    return command(SGCL, "translate", *words, *options, cwd=folder, input=sources).splitlines()[-12:]
 
 
 def as_translated(folder, name, system):

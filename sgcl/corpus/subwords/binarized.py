@@ -41,11 +41,6 @@ def read_symbols(folder: Path, side: str) -> list[str]:
     return [*CONTROL_SYMBOLS, *(row.rpartition(" ")[0] for row in read_rows(_dictionary(folder, side)))]
 
 
-def read_dictionary(path: Path) -> frozenset[str]:
-    """The subwords of a file such as `dict.source.txt`."""
-    return frozenset(row.rpartition(" ")[0] for row in read_rows(path))
-
-
 def count_symbols(pairs: Path, text: Text, settings: Bpe, processes: int, codes: Sequence[Path] = ()) -> SideCounts:
     """The entries of the source's and the target's dictionary, from the segmented training pairs.
 

@@ -7,11 +7,10 @@ from pathlib import Path
 from sgcl.config.text import PART_BREAK, Bpe, Text
 from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, count_rows, parse_pair, read_rows
 from sgcl.corpus.subwords import subword_nmt_model
-from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.pieces import UNKNOWN, WORD_START, joined_pieces
 from sgcl.corpus.subwords.pretrained_targets import target_segmenter
 from sgcl.corpus.subwords.unknown_subwords import split_unknown
-from sgcl.corpus.subwords.vocabulary import count_tokens
+from sgcl.corpus.subwords.vocabulary import count_tokens, read_dictionary
 from sgcl.corpus.tokenization.markers import JOINER, MARKER, joined
 from sgcl.corpus.tokenization.tokenizer import detokenizer
 from sgcl.errors import UserError

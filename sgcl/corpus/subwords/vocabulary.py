@@ -10,6 +10,11 @@ from sgcl.runtime.progress import tracked
 SideCounts = tuple[Counter[str], Counter[str]]
 
 
+def read_dictionary(path: Path) -> frozenset[str]:
+    """The subwords of a file such as `dict.source.txt`."""
+    return frozenset(row.rpartition(" ")[0] for row in read_rows(path))
+
+
 def count_tokens(pairs: Path, joint: bool, processes: int) -> SideCounts:
     """Counts of the source and of the target; if `joint`, both are the sum."""
     source: Counter[str] = Counter()

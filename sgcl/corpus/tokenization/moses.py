@@ -5,10 +5,35 @@ Those rules act at punctuation, and look no further than the first or last lette
 
 import functools
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import groupby
+from types import SimpleNamespace
+from typing import Any
 
-from sacremoses import MosesDetokenizer, MosesTokenizer
-from sacremoses.corpus import NonbreakingPrefixes
-from sacremoses.util import is_cjk
+
+@contextmanager
+def _joblib_on_first_call() -> Iterator[None]:
+    """sacremoses imports it for its own command. With NumPy, that would be a quarter of an exported model's start."""
+
+    def deferred(name: str) -> Any:
+        return lambda *values, **named: getattr(import_module("joblib"), name)(*values, **named)
+
+    stand_in: Any = SimpleNamespace(Parallel=deferred("Parallel"), delayed=deferred("delayed"))
+    is_deferred = sys.modules.setdefault("joblib", stand_in) is stand_in
+    try:
+        yield
+    finally:
+        if is_deferred:
+            del sys.modules["joblib"]
+
+
+with _joblib_on_first_call():
+    from sacremoses import MosesDetokenizer, MosesTokenizer
+    from sacremoses.corpus import NonbreakingPrefixes
+    from sacremoses.util import is_cjk
 
 _REMEMBERED = 100_000
 
@@ -23,7 +48,7 @@ class Tokenizer(MosesTokenizer):
         super().__init__(language)
         self._split_hyphens = split_hyphens
         self._lower, self._alphabetic = frozenset(self.IsLower), frozenset(self.IsAlpha)
-        plain = re.escape(self._plain_characters())
+        plain = _as_ranges(self._plain_characters())
         # Neighbouring words with punctuation stay together, since a rule that matches in one may use up the space.
         self._punctuated = re.compile(rf"(?<![^ ])(?:[{plain}]*[^{plain} ][^ ]*(?: |$))+")
         self._in_context = functools.lru_cache(_REMEMBERED)(self._tokenize_in_context)
@@ -59,6 +84,12 @@ class Tokenizer(MosesTokenizer):
 
     def _by_moses(self, text: str) -> list[str]:
         return self.tokenize(text, aggressive_dash_splits=self._split_hyphens, escape=False)
+
+
+def _as_ranges(characters: str) -> str:
+    """Sorted characters for a pattern's set. Listed one by one, they take a tenth of a second to compile."""
+    runs = ([*run] for _, run in groupby(enumerate(characters), lambda one: ord(one[1]) - one[0]))
+    return "".join(f"{re.escape(run[0][1])}-{re.escape(run[-1][1])}" for run in runs)
 
 
 class Detokenizer(MosesDetokenizer):

@@ -6,9 +6,9 @@ from pathlib import Path
 from sgcl.config.text import PART_BREAK, Text
 from sgcl.corpus.origins import line_namer
 from sgcl.corpus.pairs import read_pairs, write_pairs
-from sgcl.corpus.subwords.binarized import read_dictionary
 from sgcl.corpus.subwords.segmentation import in_parts, segmenter
 from sgcl.corpus.subwords.tags import tag_of_line, tagged
+from sgcl.corpus.subwords.vocabulary import read_dictionary
 
 log = logging.getLogger(__name__)
 
