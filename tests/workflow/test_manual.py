@@ -4,8 +4,10 @@ import os
 import random
 import re
 import shlex
+import sys
 import textwrap
 
+import polib
 import pytest
 from ruamel.yaml import YAML
 
@@ -112,6 +114,23 @@ def test_combining(folder, after_own_corpus):
     follow(GUIDES / "combining.md", folder)
     assert line_count(folder / "combined.de") == 8 and ("distilled", "1") in systems(folder / "results/mine")
     assert (folder / "reranked.de").read_text() == (folder / "news.de").read_text()
+
+
+def test_translating(folder):
+    def write(name, rows):
+        (path := folder / "locales/de" / name).parent.mkdir(parents=True, exist_ok=True)
+        header = 'msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=UTF-8\\n"\n'
+        path.write_text(header + "".join(f'\n#, c-format\nmsgid "{one}"\nmsgstr "{other}"\n' for one, other in rows))
+
+    pairs = dict(zip(*((folder / f"train.{side}").read_text().splitlines() for side in ("en", "de")), strict=True))
+    write("old.po", pairs.items())
+    write("app/new.po", [(known := next(iter(pairs)), ""), ("A cat sees <b>%d houses</b>. Two dogs play in %s.", "")])
+    page = GUIDES / "translating.md"
+    assert "sgcl: confidence" in follow(page, folder)
+    reused, new = polib.pofile(str(folder / "drafts/de/app/new.po"))
+    assert reused.msgstr == pairs[known] and new.fuzzy and "Kater" in new.msgstr and "%d" in new.msgstr
+    [code] = [block for language, block in blocks(page) if language == "python"]
+    assert command(sys.executable, "-c", code, cwd=folder).count("Kater") == 1
 
 
 def test_curriculum(folder, after_own_corpus):
