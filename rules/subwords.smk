@@ -156,7 +156,8 @@ rule report_overlap:
         protected=sorted({"corpus/valid.pairs", *plan.left_out_of_monolingual}),
         settings=settings(
             {"mert.monolingual": plan.monolingual_content},
-            cleaning=experiment.cleaning.model_dump(include={"leaks", "keep_overlap"}),
+            cleaning=experiment.cleaning.model_dump(include={"leaks"}),
+            must_not_leak=plan.sets_that_must_not_leak,
         ),
     output:
         output=report("overlap.tsv", category="Corpus"),

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, field_validator
 
 from sgcl.config.corpus import USE_KEYS, Corpus
-from sgcl.config.data import HELD_OUT
+from sgcl.config.data import HELD_OUT, SYNTHETIC
 from sgcl.config.experiment import Experiment
 from sgcl.config.files.kept_values import Setters
 from sgcl.config.start import belongs_to, is_on_hub
@@ -75,6 +75,17 @@ class Plan(BaseModel):
     def sets_to_protect(self) -> list[str]:
         """The sets that are not drawn from the training corpus, and whose sentences may leave it."""
         return [name for name in self.sets if name not in [*self.held_out, *self.experiment.cleaning.keep_overlap]]
+
+    @property
+    def sets_that_must_not_leak(self) -> list[str]:
+        """The run stops if one was trained on. Of any other set, such sentences are only left out of the scores."""
+        cleaning = self.experiment.cleaning
+        accepted = [] if cleaning.leaks else ["valid", HELD_OUT, SYNTHETIC, *self.protected, *cleaning.drop_overlap]
+        return [name for name in self.sets if name not in [*accepted, *cleaning.keep_overlap]]
+
+    @property
+    def digests_of_sets(self) -> dict[str, str]:
+        return {name: json_digest(self.content(name)) for name in self.corpora if name != "train"}
 
     @property
     def protected_files(self) -> list[str]:
@@ -212,10 +223,10 @@ def latest_plan(folder: Path, cache: Path | None = None) -> Plan:
     provenance, folder = stored_provenance(folder), folder.resolve()
     settings = provenance["settings"] | {"results": str(folder.parent), "name": folder.name}
     settings["machine"] |= {"cache": str(cache)} if cache else {}
-    return Plan(
+    plan = Plan(
         experiment=settings,
         checksums=provenance["input_sha256"],
         origins=provenance["experiment_file"],
         setters=provenance["setters"],
-        protected=provenance.get("protected_sets", {}),
     )
+    return plan.model_copy(update={"protected": provenance.get("protected_sets", plan.digests_of_sets)})

@@ -81,10 +81,10 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
 
 def _with_protected_sets(plan: Plan, latest: Plan | None) -> Plan:
     has_trained = any((plan.folder / part).exists() for part in (layout.CHECKPOINTS, layout.MODELS))
-    if latest and latest.experiment.cleaning.leaks and has_trained:
+    # Turning the rule on asks for a new training.
+    if latest and has_trained and latest.experiment.cleaning.leaks >= plan.experiment.cleaning.leaks:
         return plan.model_copy(update={"protected": latest.protected})
-    given = {name: json_digest(plan.content(name)) for name in plan.corpora if name != "train"}
-    return plan.model_copy(update={"protected": given})
+    return plan.model_copy(update={"protected": plan.digests_of_sets})
 
 
 def _with_kept_values(

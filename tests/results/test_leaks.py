@@ -107,3 +107,18 @@ def test_near_copies_and_the_score_of_copying_are_shown(project):
     for shown in (said, (project.results / "report.html").read_text()):
         assert f"copying the source scores {copy} BLEU" in shown
     assert copy in project.sgcl("table", "results/e")
+
+
+def test_a_folder_without_the_rule_scores_the_rest_of_its_own_sets_and_stops_at_a_later_one(project):
+    lend(project, "news", [3])
+    project.edit({"cleaning.leaks": False, "data.test.same": {"source": "valid.a", "target": "valid.b"}})
+    said = " ".join(project.run("vanilla").split())
+    assert "so only the other 6 are scored" in said and left_out(project) == set()
+    assert "6 sentences of the set 'same' are in the validation set too" in said
+    project.write_text("late")
+    lend(project, "late", [4])
+    project.edit(LATE)
+    assert "1 of the 7 sentences of the set 'late'" in " ".join(project.run("data", status=1).split())
+    project.edit({"cleaning.leaks": True})
+    project.run("data")
+    assert left_out(project) == {3, 4}

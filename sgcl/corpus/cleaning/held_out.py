@@ -12,8 +12,8 @@ from sgcl.corpus.cleaning.overlap import Copies, Sentences, Wordings, wording
 from sgcl.corpus.pairs import Pair, comparable
 
 _LONGEST_SENTENCE = 1000
-# Of the candidates, some are noise, some have near copies, and some repeat a sentence that is already taken.
-_CANDIDATES_PER_PAIR, _FEWEST_CANDIDATES = 5, 5000
+# In a repetitive memory, most candidates have near copies.
+_CANDIDATES_PER_PAIR, _FEWEST_CANDIDATES = 10, 5000
 # Holding out a sentence that is this common would keep the model from learning much of what it is for.
 _MANY_COPIES = 10
 
@@ -29,16 +29,19 @@ def candidates(pairs: Iterable[Pair], size: int, seed: int, name: str) -> list[P
     return [first[number] for number in sorted(first)[:most]]
 
 
-def choose(sound: list[Pair], copies: Copies, size: int, most_dropped: int, taken: Iterable[Pair]) -> list[Pair]:
-    """Up to `size` pairs without a near copy in the corpus, which share no sentence with each other or with `taken`.
+def without_near_copies(pairs: list[Pair], copies: Copies, size: int) -> list[Pair]:
+    """Those with many copies come last. A corpus of little but near copies has no better test, and keeps them."""
+    distinct = list(filterfalse(copies.are_near, pairs))
+    return sorted(distinct if 10 * len(distinct) >= size else pairs, key=lambda pair: copies.of(pair) > _MANY_COPIES)
+
+
+def choose(pairs: list[Pair], copies: Copies, size: int, most_dropped: int, taken: Iterable[Pair]) -> list[Pair]:
+    """The first `size` pairs that share no sentence with each other or with `taken`, in the corpus's order.
 
     Training loses them and their copies: at most about `most_dropped` pairs.
     """
     seen, chosen = Sentences(taken), list[Pair]()
-    distinct = list(filterfalse(copies.are_near, sound))
-    # A corpus in which nearly all are near copies has no other test to offer. `overlap.tsv` then counts them.
-    usable = distinct if 10 * len(distinct) >= min(size, most_dropped) else sound
-    for pair in sorted(usable, key=lambda pair: copies.of(pair) > _MANY_COPIES):
+    for pair in pairs:
         if len(chosen) < size and copies.of(pair) <= most_dropped and not seen.shares_with(pair):
             seen.add(pair)
             chosen.append(pair)

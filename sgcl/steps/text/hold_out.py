@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.audit import Audit
-from sgcl.corpus.cleaning.held_out import candidates, choose, draw_unchecked
+from sgcl.corpus.cleaning.held_out import candidates, choose, draw_unchecked, without_near_copies
 from sgcl.corpus.cleaning.overlap import Copies
 from sgcl.corpus.pairs import Pair, comparable, count_rows, pairs_in, read_pairs, read_rows, write_pairs
 from sgcl.errors import UserError
 from sgcl.runtime.progress import tracked
 
 log = logging.getLogger(__name__)
+# The audit learns from the pairs that it judges, and takes most of this step's time.
+_AUDITED_PER_PAIR, _FEWEST_AUDITED = 3, 3000
 
 
 def main(
@@ -29,10 +31,10 @@ def main(
     total = count_rows(corpus)
     pairs, most = tracked(read_pairs(corpus), "pairs", total), total // 10
     if languages:
-        sound = _without_noise(candidates(pairs, size, seed, output.stem), languages, threads)
-        copies = Copies(sound)
+        copies = Copies(drawn := candidates(pairs, size, seed, output.stem))
         copies.count(tracked(read_rows(corpus), "pairs searched for copies", total), threads)
-        drawn = choose(sound, copies, size, most, pairs_in(taken))
+        drawn = without_near_copies(drawn, copies, min(size, most))[: max(_AUDITED_PER_PAIR * size, _FEWEST_AUDITED)]
+        drawn = choose(_without_noise(drawn, languages, threads), copies, size, most, pairs_in(taken))
     else:
         drawn = draw_unchecked(pairs, min(size, most), seed, pairs_in(taken))
     if not drawn:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.text import Cleaning
-from sgcl.corpus.cleaning.overlap import COPY, NEAR_COPY, Copies, guarded
+from sgcl.corpus.cleaning.overlap import COPY, NEAR_COPY, Copies, Sentences, guarded
 from sgcl.corpus.pairs import Pair, count_rows, pairs_in, read_pairs, read_rows
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords.binarized import kept_lines
@@ -20,13 +20,14 @@ from sgcl.runtime.progress import tracked
 from sgcl.runtime.tables import write_table
 
 log = logging.getLogger(__name__)
-_NOTABLE_SHARE_OF_NEAR_COPIES = 0.05
+_NOTABLE_SHARE = 0.05
 
 
 def main(
     corpus: Path,
     binarized: Path,
     sets: list[Path],
+    must_not_leak: list[str],
     cleaning: Cleaning,
     threads: int,
     output: Path,
@@ -51,18 +52,18 @@ def main(
         in_corpus = sum(bool(trained.of(pair) or dropped.of(pair)) for pair in pairs)
         counts = {"in_corpus": in_corpus, "in_training": kinds.count(COPY), "near_copies": kinds.count(NEAR_COPY)}
         rows.append({"set": path.stem, "sentences": len(pairs), **counts})
-    for warning in _warnings(rows, cleaning, lines):
+    for warning in [*_warnings(rows, must_not_leak, cleaning, lines), *_shared_with_validation(*sets)]:
         log.warning(warning)
     write_table(output, list(rows[0]), rows)
     columns = ["set", "line", "in_training"]
     write_table(lines, columns, (dict(zip(columns, row, strict=True)) for row in found))
 
 
-def _warnings(rows: list[dict], cleaning: Cleaning, lines: Path) -> Iterator[str]:
+def _warnings(rows: list[dict], must_not_leak: list[str], cleaning: Cleaning, lines: Path) -> Iterator[str]:
     for row in rows:
         name, of_set = row["set"], f"of the {row['sentences']:,} sentences of the set '{row['set']}'"
         leak = f"{row['in_training']:,} {of_set} are in the models' training text"
-        if row["in_training"] and cleaning.leaks and name not in cleaning.keep_overlap:
+        if row["in_training"] and name in must_not_leak:
             raise UserError(
                 f"{leak}, which was prepared before the set came or changed. Its scores would be too high. "
                 f"Add '{name}' to `cleaning.drop_overlap` to train the models again without those sentences, or to "
@@ -72,8 +73,18 @@ def _warnings(rows: list[dict], cleaning: Cleaning, lines: Path) -> Iterator[str
             scored = f"only the other {rest:,} are" if (rest := row["sentences"] - row["in_training"]) else "it is not"
             cure = "take it out of `cleaning.keep_overlap`" if cleaning.leaks else "set `cleaning.leaks: true`"
             yield f"{leak}, so {scored} scored. To train the models again without them, {cure}."
-        if row["near_copies"] > _NOTABLE_SHARE_OF_NEAR_COPIES * row["sentences"]:
+        if row["near_copies"] > _NOTABLE_SHARE * row["sentences"]:
             yield (
                 f"{row['near_copies']:,} {of_set} lie within one word of a training sentence, so its scores are "
                 f"higher than new text will get. {lines} lists them."
+            )
+
+
+def _shared_with_validation(valid: Path, *tests: Path) -> Iterator[str]:
+    sentences = Sentences(read_pairs(valid))
+    for test in tests:
+        if (shared := sum(map(sentences.shares_with, read_pairs(test)))) > _NOTABLE_SHARE * count_rows(test):
+            yield (
+                f"{shared:,} sentences of the set '{test.stem}' are in the validation set too. That set chooses "
+                "checkpoints and tunes MERT, so the scores are too high."
             )
