@@ -32,10 +32,8 @@ def replacement_of(plan: Plan, freshness: Freshness, job: Job) -> Replacement | 
     run, models = run_of(job), Models(plan.folder, plan.experiment.machine.cache_folder)
     place, changes = plan.folder / run.folder, freshness.changes(job)
     has_model = bool(files_in(place))
-    if (record := freshness.record(job)) and store.can_restore(freshness.records, record):
-        return Replacement(
-            run, f"is not trained again: its deleted files are taken from {layout.STORE}/", may_train=False
-        )
+    if (record := freshness.record(job)) and store.can_restore(freshness.records, job, record):
+        return Replacement(run, f"is not trained again: its files are taken from {layout.STORE}/", may_train=False)
     # The model in place is then the one that these settings give.
     is_own = has_model and [freshness.record(job)] == freshness.records.of(job.name)[:1]
     if is_own and (manifest := models.manifest(place)):

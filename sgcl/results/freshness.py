@@ -15,7 +15,7 @@ from sgcl.results.records import Job, Record, Records
 class Freshness:
     def __init__(self, jobs: Iterable[Job], records: Records) -> None:
         self.records = records
-        self._makers = {path: job for job in jobs for path in job.output_paths}
+        self._makers = {path: job for job in jobs for path in (*job.output_paths, *job.result_paths)}
         self._fitting: dict[str, list[Record]] = {}
         self._fresh: dict[str, bool] = {}
 
@@ -53,7 +53,7 @@ class Freshness:
         return self._fresh[path]
 
     def is_done(self, job: Job) -> bool:
-        return bool(self.record(job) and all(map(self.is_fresh, job.outputs_to_judge(self.records.folder))))
+        return bool(self.record(job) and all(map(self.is_fresh, job.results_in_place(self.records.folder))))
 
     def leading_to(self, paths: Iterable[str], with_awaited: bool = True) -> list[Job]:
         """The jobs that these results rest on or wait for, each after all of its own."""

@@ -29,14 +29,11 @@ class LatestRecords:
             for path in record.job.output_paths:
                 self._by_output[path].append(record)
 
-    def get(self, job: Job) -> Record | None:
-        return self._by_name.get(job.name)
-
     def fits(self, job: Job) -> bool:
         """Whether the job last ran with these settings and inputs, and left these outputs. Files may be deleted."""
-        if not ((record := self.get(job)) and record.has_settings_of(job)):
+        if not ((record := self._by_name.get(job.name)) and record.has_settings_of(job)):
             return False
-        is_whole = all(self._files(path) == record.files(path) for path in job.outputs_to_judge(self._records.folder))
+        is_whole = all(self._files(path) == record.files(path) for path in job.results_in_place(self._records.folder))
         return is_whole and all(self._is_as_read(path, digest) for path, digest in record.inputs.items())
 
     def order_file_times(self) -> None:

@@ -30,9 +30,7 @@ def prunable_files(results: Path, models: Models, is_fresh: Callable[[str], bool
                 yield Prunable(folder, ROUNDS if is_fresh(run.outcome) else UNFINISHED)
     # Until the present result is fresh, the next run may bring the replaced one back.
     for run in layout.runs_in(results / layout.REPLACED / layout.MODELS):
-        yield from (
-            Prunable(path, _replaced_if(all(map(is_fresh, run.files)))) for path in (results / run.replaced).iterdir()
-        )
+        yield from (Prunable(path, _replaced_if(is_fresh(run.folder))) for path in (results / run.replaced).iterdir())
     for path in sorted((results / layout.REPLACED).glob("decoded/**/*.pairs.*")):
         yield Prunable(path, _replaced_if(is_fresh(str(path.relative_to(results / layout.REPLACED).with_suffix("")))))
     for path, place in store.deleted_files(results):
@@ -55,15 +53,13 @@ def _of_training(
     whole = [path for path in models.copies(folder.name) if not models.damaged(path)]
     is_present = any(path.is_relative_to(results / layout.MODELS) for path in models.copies(folder.name))
     # Without a whole copy, these weights are the model.
-    only_copy = (
-        _replaced_if(not is_present and all(map(is_fresh, run.files))) if has_best_weights(folder) else UNFINISHED
-    )
+    only_copy = _replaced_if(not is_present and is_fresh(run.folder)) if has_best_weights(folder) else UNFINISHED
     yield from (Prunable(path, WORKING if whole else only_copy) for path in folder.glob("step-*.pt"))
     # An early guide can be added later only if the vanilla still has these.
     if run.tried_system != layout.VANILLA:
         yield from (Prunable(path, WORKING) for path in folder.glob("early-*.pt"))
     elif not is_present:
-        yield from (Prunable(path, _replaced_if(all(map(is_fresh, run.files)))) for path in folder.glob("early-*.pt"))
+        yield from (Prunable(path, _replaced_if(is_fresh(run.folder))) for path in folder.glob("early-*.pt"))
 
 
 def _replaced_if(successor_is_fresh: bool) -> str:

@@ -102,10 +102,19 @@ class Job(BaseModel):
     def output_paths(self) -> list[str]:
         return _paths(self.outputs)
 
-    def outputs_to_judge(self, results: Path) -> list[str]:
-        """Deleted outputs count as done, and are made again when needed. But a model counts only as a whole."""
-        there = [path for path in self.output_paths if (results / path).exists()]
-        return self.output_paths if there and there[0].startswith(f"{layout.MODELS}/") else there
+    @property
+    def model(self) -> str | None:
+        """The folder of the model that it trains. That may hold more than the outputs, and counts only as a whole."""
+        return str(self.outputs["manifest"]).rpartition("/")[0] if "manifest" in self.outputs else None
+
+    @property
+    def result_paths(self) -> list[str]:
+        """What is recorded and stored."""
+        return [self.model] if self.model else self.output_paths
+
+    def results_in_place(self, results: Path) -> list[str]:
+        """Deleted results count as done, and are made again when something needs them."""
+        return [path for path in self.result_paths if files_in(results / path)]
 
 
 def _paths(files: dict[str, str | list[str]]) -> list[str]:
@@ -186,7 +195,7 @@ class Records:
 
     def describe(self, job: Job, inputs: dict[str, str], usage: Usage, warnings: list[str]) -> Record:
         """The record of the outputs that are there now."""
-        outputs = {name: value for path in job.output_paths for name, value in self.files(path).items()}
+        outputs = {name: value for path in job.result_paths for name, value in self.files(path).items()}
         job = job.model_copy(update={"machine": Machine(), "forced": False})
         return Record(job=job, inputs=inputs, outputs=outputs, usage=usage, warnings=warnings)
 
@@ -201,7 +210,7 @@ class Records:
             for name, value in record.outputs.items():
                 (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
                 self._aside(name, value).replace(self.folder / name)
-        if not all((files := self.files(path)) and files == record.files(path) for path in job.output_paths):
+        if not all((files := self.files(path)) and files == record.files(path) for path in job.result_paths):
             return False
         log.info("was done before, with the same settings and inputs")
         self.store(self.describe(job, inputs, record.usage, record.warnings))

@@ -67,7 +67,9 @@ class Snakemake:
 
     def __init__(self, workflow: Any) -> None:
         self._workflow, self._prefix, self._needs = workflow, "", dict[str, dict[str, int]]()
-        self._earlier_rules = {rule.name for rule in workflow.rules}
+        self._earlier_rules: list[Any] = []
+        self.aliases: dict[str, str] = {}
+        """Other names for files."""
         self.module: str = "" if workflow.modifier.is_main_snakefile() else workflow.modifier.namespace
         self.config: dict[str, Any] = dict(workflow.config_settings.config)
         self.config_files: list[Path] = list(workflow.config_settings.configfiles)
@@ -89,19 +91,22 @@ class Snakemake:
         """A module shares the working folder of its host, and only the host could give it a `prefix`."""
         self._workflow.modifier.path_modifier.prefix = self._prefix = f"{folder}/"
 
+    def before_rules(self) -> None:
+        """The rules so far are a host's, or have been fitted to the site already."""
+        self._earlier_rules = list(self._workflow.rules)
+
     def note_needs(self) -> None:
         """Notes what each of sgcl's rules asks for, before a site's way of asking takes its place."""
         names = {"threads": "_cores", "gpus": "gpu", "nodes": "nodes"}
-        for rule in self._workflow.rules:
-            if rule.name not in self._earlier_rules:
-                amounts = {key: rule.resources.get(name) for key, name in names.items()}
-                fixed = {key: amount.value for key, amount in amounts.items() if not amount.is_evaluable()}
-                self._needs[rule.name] = {key: value for key, value in fixed.items() if value}
+        for rule in self._new_rules:
+            amounts = {key: rule.resources.get(name) for key, name in names.items()}
+            fixed = {key: amount.value for key, amount in amounts.items() if not amount.is_evaluable()}
+            self._needs[rule.name] = {key: value for key, value in fixed.items() if value}
 
     @property
     def target_rules(self) -> dict[str, list[str]]:
         """The inputs of each rule that runs nothing."""
-        return {rule.name: list(map(self._in_results, rule.input)) for rule in self._own_rules if rule.norun}
+        return {rule.name: list(map(self._in_results, rule.input)) for rule in self._new_rules if rule.norun}
 
     def limit_gpus(self, count: int | None) -> None:
         """Unless the user has set a limit."""
@@ -118,15 +123,15 @@ class Snakemake:
 
     def update_resources(self, by_needs: Callable[[int, int], Mapping[str, Any]]) -> None:
         """Adds to each rule's resources, by its GPUs and nodes. What a profile's `set-resources` says still holds."""
-        for rule in self._own_rules:
+        for rule in self._new_rules:
             needs = self._needs[rule.name]
             rule.resources.update(by_needs(needs.get("gpus", 0), needs.get("nodes", 1)))
             rule.resources.update(self._workflow.resource_settings._parsed_overwrite_resources.get(rule.name, {}))
 
     def grow_resource(self, name: str, growth: float, limit: int | None, rule_name: str | None = None) -> None:
         """Each attempt of a job asks for `growth` times its first amount more, up to the limit."""
-        for rule in self._own_rules:
-            if rule_name in (None, rule.name) and name in rule.resources.keys():  # noqa: SIM118
+        for rule in [self._workflow.get_rule(rule_name)] if rule_name else self._new_rules:
+            if name in rule.resources.keys():  # noqa: SIM118
                 rule.resources[name] = _growing(rule.resources[name], growth, limit)
 
     def keep_in_job_steps(self, variables: Mapping[str, str]) -> None:
@@ -159,7 +164,8 @@ class Snakemake:
         given, options = dict(wildcards.items()), self._workflow.dag_settings
         rule = next(rule for rule in self._workflow.rules if rule.input.get("settings") is function)
         inputs, outputs = rule.expand_input(given)[0], rule.expand_output(given)[0]
-        forced = {*map(str, options.forcerun), *(self.targets if options.forcetargets else ())}
+        named = [*map(str, options.forcerun), *(self.targets if options.forcetargets else ())]
+        forced = {self.aliases.get(name, name) for name in named}
         return {
             "name": job_name(self._in_results(rule.expand_log(given)[0])),
             "rule": rule.name,
@@ -187,8 +193,8 @@ class Snakemake:
         return str(Path(path).absolute()) if is_outside else path.removeprefix(self._prefix)
 
     @property
-    def _own_rules(self) -> list[Any]:
-        return [rule for rule in self._workflow.rules if rule.name in self._needs]
+    def _new_rules(self) -> list[Any]:
+        return [rule for rule in self._workflow.rules if not any(rule is one for one in self._earlier_rules)]
 
     # In `onstart` and later.
 

@@ -18,7 +18,7 @@ from sgcl.plan.plan import Plan
 from sgcl.plan.planning import make_plan
 from sgcl.plan.run_folder import RunFolder, config_key
 from sgcl.plan.targets import Selection, within
-from sgcl.results import layout, store
+from sgcl.results import layout
 from sgcl.results.records import Job
 from sgcl.runtime.gpus import require_visible_gpus, visible_gpus
 from sgcl.runtime.logs import LevelFormatter, failure_reason
@@ -48,7 +48,8 @@ class Hooks:
         if snakemake.module not in cls._loaded:
             with _stopping_on_user_error():
                 cls._loaded[snakemake.module] = cls(snakemake, config)
-        return cls._loaded[snakemake.module]
+        (hooks := cls._loaded[snakemake.module])._snakemake.before_rules()
+        return hooks
 
     def __init__(self, snakemake: Snakemake, config: dict[str, Any]) -> None:
         self._snakemake, self._here, self.is_main = snakemake, Path.cwd(), not snakemake.module
@@ -103,7 +104,8 @@ class Hooks:
         """The words of the command line that are paths into the results folder, each with the path within it."""
         words = (word for word in sys.argv[1:] if self.is_main and self._is_plain and "/" in word)
         paths = {word: within(self.results, word, self._here) for word in words}
-        return {word: path for word, path in paths.items() if path not in (str(Path(word)), ".")}
+        self._snakemake.aliases = {word: path for word, path in paths.items() if path not in (str(Path(word)), ".")}
+        return self._snakemake.aliases
 
     def after_rules(self) -> None:
         self._snakemake.note_needs()
@@ -137,8 +139,7 @@ class Hooks:
                 pinned = model_jobs[0].machine.model_copy(update={"interpreter": str(self._provide_environment())})
                 for job in model_jobs:
                     self.run_folder.put(job.model_copy(update={"machine": pinned}))
-            for job in pending:
-                store.keep(self.results, job, is_pending=True)
+            self.job_files.keep_outputs(pending)
             self.run_folder.begin()
 
     def on_success(self) -> None:

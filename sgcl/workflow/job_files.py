@@ -89,11 +89,15 @@ class JobFiles:
 
         return settings_file
 
+    def keep_outputs(self, pending: list[Job]) -> None:
+        for job in pending:
+            store.keep(self._records, job, is_pending=True)
+
     def restore_outputs(self) -> None:
         """Those that Snakemake has deleted for a job which then failed or was stopped."""
         for job in self._in_place:
             store.restore(self._run.results, job)
-            store.discard(self._run.results, filter(layout.is_intermediate, job.output_paths))
+            store.discard_intermediates(self._run.results, job)
 
     def _describe(self, settings_file: Callable, wildcards: Any, settings: dict[str, Any]) -> Job:
         declared = self._snakemake.declared_job(settings_file, wildcards)
@@ -116,15 +120,14 @@ class JobFiles:
 
     def _note(self, job: Job) -> bool:
         """Writes the job's files, and tells whether its outputs are current."""
-        results, record = self._run.results, self._latest.get(job)
+        results = self._run.results
         outputs = [results / path for path in job.output_paths if (results / path).exists()]
         # A receipt does not show that the cache still has its file, which these targets are asked to make sure of.
         is_current = self._latest.fits(job) if job.is_recorded else not {"fetch", "download"} & self._snakemake.targets
+        is_current &= not job.forced
         if not self._snakemake.is_dry_run:
-            if record and not (outputs or store.can_restore(self._records, record)):
-                # The user has removed a damaged result, to have it made anew.
-                store.discard(results, job.output_paths)
-            store.keep(results, job)
+            store.set_damaged_model_aside(self._records, job)
+            store.keep(self._records, job)
         self._run.put(job)
         # Snakemake passes over a newer input whose content it knows.
         content = {"name": job.name, "settings": job.settings} | ({} if is_current else {"asked_at": time.time()})

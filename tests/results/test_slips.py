@@ -224,11 +224,26 @@ def test_a_damaged_model_is_restored_or_else_refused_and_never_trained_again(pro
         project.run()
         assert contents(project.results / "models") == before
     project.delete("checkpoints", VANILLA.file("weights/best-2.pt"))
-    assert "its deleted files are taken from store/" in project.run()
+    assert "its files are taken from store/" in project.run()
     project.delete("store", VANILLA.file("weights/best-2.pt"))
     for words in (["--dry-run"], []):
         assert "there is no other copy of that model" in project.run(*words, status=2)
     assert not project.work()
+
+
+def test_the_store_never_gives_up_a_whole_copy_of_a_model(project):
+    weights = project.results / VANILLA.file("weights/best-1.pt")
+    whole = weights.read_text()
+    project.delete("checkpoints")
+    # In a copied folder, the store's files are copies too.
+    weights.write_text("damaged")
+    project.snakemake("--summary")
+    assert "its files are taken from store/" in project.run("vanilla") and weights.read_text() == whole
+    with (project.results / VANILLA.file("log.tsv")).open("a") as file:
+        file.write("a note\n")
+    project.delete("models/vanilla")
+    project.run("vanilla")
+    assert not project.work() and weights.read_text() == whole
 
 
 def test_a_damaged_record_costs_no_training(project):

@@ -111,6 +111,7 @@ def test_a_forced_rule_works_again_and_later_jobs_find_that_nothing_changed(proj
     before = table(project.results / "summary.tsv")
     assert {"decode_shard", "train_curriculum", "summarize"} <= rules_in(project.snakemake("-R", "decode_shard"))
     assert [line.split()[0] for line in project.work()] == ["decode"]
+    assert "summarize" in rules_in(project.snakemake("-f", "results/e/summary.tsv"))
     project.snakemake("vanilla", "-R", "train_vanilla")
     assert not project.work() and table(project.results / "summary.tsv") == before
 
@@ -161,7 +162,9 @@ def test_the_guides_snakefile_loads_sgcl_as_a_module(tmp_path):
     assert NOTHING in project.snakemake()
     assert NOTHING in project.sgcl("run", "mine.yaml", "validation.tsv", "--set", "systems=[vanilla]")
     host = tmp_path / "Snakefile"
-    host.write_text(host.read_text().replace('"systems":', '"evaluation": {"beam": 2}, "systems":'))
+    changed = host.read_text().replace('"systems":', '"evaluation": {"beam": 2}, "systems":')
+    changed = changed.replace("    shell:", '    log:\n        "best.log",\n    shell:')
+    host.write_text(f"{changed}\nuse rule translate_set from sgcl as sgcl_translate_set with:\n    threads: 2\n")
     assert rules_in(project.snakemake()) == {"sgcl_translate_set", "sgcl_summarize", "name_best_system", "all"}
 
 
