@@ -113,13 +113,6 @@ rule binarize:
         "{params.step} {input.settings:q}"
 
 
-def origins_of_set(wildcards):
-    """The table that names each pair's file, for warnings."""
-    if wildcards.set in plan.held_out:
-        return READ_FROM
-    return layout.origins(wildcards.set) if wildcards.set in plan.corpora else None
-
-
 rule segment_set:
     """Cut the sources of a validation or test set into subwords."""
     input:
@@ -142,7 +135,7 @@ rule segment_set:
         mem_mb=2000,
         runtime=30,
     params:
-        step=step("text.segment_set", read_from=origins_of_set),
+        step=step("text.segment_set", read_from=lambda wildcards: plan.origins_of(wildcards.set)),
     shell:
         "{params.step} {input.settings:q}"
 

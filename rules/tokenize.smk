@@ -4,7 +4,7 @@ from sgcl.config.text import RULES_ON_SUBWORDS
 
 HELD_OUT = expand("corpus/{set}.pairs", set=list(plan.held_out))
 # Warnings name a line's file by this. It decides no result, so it is no input.
-READ_FROM = "corpus/train.origins.tsv" if data.train else None
+READ_FROM = plan.origins_of("train")
 
 
 rule clean_corpus:

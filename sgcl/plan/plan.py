@@ -132,6 +132,11 @@ class Plan(BaseModel):
             subword_model=experiment.bpe.model,
         )
 
+    def origins_of(self, name: str) -> str | None:
+        """The table that names the file of each pair of a set."""
+        name = "train" if name in self.held_out else name
+        return layout.origins(name) if name in self.corpora else None
+
     def tags(self, name: str) -> list[str | None]:
         """Those of a set's corpora, if any has one."""
         tags = [corpus.tag for corpus in self.corpora.get("train" if name in self.held_out else name, [])]
