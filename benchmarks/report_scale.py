@@ -69,7 +69,7 @@ def main():
         plan = make_plan([bundle.presets()["demo"]], [("results", results)])
         record_as_made(plan)
         step = ["evaluation.write_report", "--log", "logs/report.log", "--plan", plan.model_dump_json()]
-        subprocess.run([sys.executable, "-m", "sgcl.steps", *step], cwd=folder, check=True)
+        subprocess.run([sys.executable, str(bundle.ROOT / "tools/run_step.py"), *step], cwd=folder, check=True)
         used, page = resource.getrusage(resource.RUSAGE_CHILDREN), folder / "report.html"
         assert f"Of the {arguments.pairs:,} training pairs" in page.read_text(encoding="utf-8")
         print(

@@ -14,6 +14,7 @@ import numpy as np
 from speed.measuring import Cost, measure
 from tabulate import tabulate
 
+from sgcl import bundle
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs, write_pairs
 from sgcl.runtime.atomic import write_lines
@@ -87,7 +88,14 @@ def run_steps(folder: Path, threads: int) -> dict[str, Cost]:
     for step, options in steps.items():
         if step == "ranking.score_recovery":
             write_translations(folder)
-        command = [sys.executable, "-m", "sgcl.steps", step, "--log", f"logs/{step}.log", *options.split()]
+        command = [
+            sys.executable,
+            str(bundle.ROOT / "tools/run_step.py"),
+            step,
+            "--log",
+            f"logs/{step}.log",
+            *options.split(),
+        ]
         costs[step] = measure(command, folder)
         print(folder.name, step, costs[step], file=sys.stderr, flush=True)
     command = [str(interpreter_for(Machine())), "-c", BUILD_BATCHES]

@@ -9,6 +9,7 @@ from benchmarks.speed.bench import RECIPE, Bench, emptied
 from benchmarks.speed.comparing import BASELINE, OURS, Row, compared, in_turn
 from benchmarks.speed.corpus import distinct_pairs
 from benchmarks.speed.measuring import measure
+from sgcl import bundle
 from sgcl.config.text import Text
 from sgcl.corpus.pairs import Pair, read_rows, write_pairs
 from sgcl.corpus.subwords.segmentation import plain_text_writer
@@ -30,7 +31,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     write_lines(folder / "translations", map(plain_text_writer("de", Text(reversible=False)), translations))
     options = "--log log --shards decoded --corpus corpus --binarized . --language de --text {} --recovery {}"
     options += f" --threads {bench.cores} --scores scores --translations recovered"
-    step = [sys.executable, "-m", "sgcl.steps", "ranking.score_recovery", *options.split()]
+    step = [sys.executable, str(bundle.ROOT / "tools/run_step.py"), "ranking.score_recovery", *options.split()]
     loop = [sys.executable, str(RECIPE / "score.py"), "../translations", "../references"]
     by_hand = emptied(folder / "by-hand")
     runs = in_turn({OURS: lambda: measure(step, folder), BASELINE: lambda: measure(loop, by_hand)}, repeats)

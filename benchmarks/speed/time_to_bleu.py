@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import mean
@@ -13,10 +14,10 @@ import sacrebleu
 from benchmarks.speed.bench import Bench, Workspace, emptied
 from benchmarks.speed.comparing import Row
 from benchmarks.speed.measuring import measure
+from sgcl import bundle
 from sgcl.config.machine import Machine
 from sgcl.results.records import Records
 from sgcl.runtime.atomic import read_json
-from sgcl.runtime.model_environment import process_variables
 from sgcl.runtime.tables import read_table
 
 # The mean test BLEU of `multi30k-cpu` over three seeds.
@@ -50,7 +51,9 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     tuned_seeds = seeds if repeats > 1 else [1, 2]
     first, *others = map(bench.scaled, TUNED_STEPS)
     longer = {f"steps-{n}": {"criterion": "none", "restarts": False, "training": {"steps": n}} for n in others}
-    tuned = partial(workspace, preset="starter-cpu", training={"steps": first})
+    # All models are scored bare, as fairseq's are.
+    bare = {"text": {"marks": False}, "evaluation": {"bare": True}}
+    tuned = partial(workspace, preset="starter-cpu", training={"steps": first}, **bare)
     linear = {"decay": "linear", "steps": bench.scaled(FAIRSEQ_STEPS)}
     by_rate = {rate: workspace(f"fairseq-{rate}", training=linear | {"learning_rate": rate}) for rate in FAIRSEQ_RATES}
     emptied(released.results)
@@ -122,8 +125,8 @@ def _bleu(space: Workspace, prepared: Workspace, name: str) -> float:
     settings = {key: json.dumps(getattr(space.settings, key).non_default_values()) for key in ("text", "evaluation")}
     options = {"corpus": prepared.results / f"bpe/{name}.pairs", "weights": ".", "language": "de", **settings}
     options |= {"gpus": 0, "threads": 1, "output": f"{name}.txt", "log": f"{name}.log"}
-    words = ["-m", "sgcl.steps", "evaluation.translate_set", *(f"--{key}={value}" for key, value in options.items())]
-    measure([str(space.bench.python), *words], space.by_hand, process_variables(Machine().cache_folder))
+    words = ["evaluation.translate_set", "--machine={}", *(f"--{key}={value}" for key, value in options.items())]
+    measure([sys.executable, str(bundle.ROOT / "tools/run_step.py"), *words], space.by_hand)
     found, references = (
         path.read_text().splitlines() for path in (space.by_hand / f"{name}.txt", space.folder / f"{name}.de")
     )

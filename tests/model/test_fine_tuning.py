@@ -14,7 +14,7 @@ from sgcl.corpus.subwords.pieces import joined_pieces
 from sgcl.pretrained.language_tokens import language_tokens
 from sgcl.runtime.model_environment import process_variables
 from tests.model.hub import hub_serving
-from tests.running import SGCL, TINY, WARM, WARM_PYTHON, command, settings, table, warm_server
+from tests.running import ROOT, SGCL, TINY, WARM, WARM_PYTHON, command, settings, table, warm_server
 from tests.warm import planned_rules, selection, sgcl
 
 SCRIPTS, CACHE = Path(__file__).with_name("scripts"), Machine().cache_folder
@@ -190,7 +190,7 @@ def test_a_fine_tuning_resumes_exactly_and_runs_on_two_workers(folder, weights_o
     given |= {"data": "binarized", "valid": "bpe/valid.pairs", "language": "de", "start": "pretrained", "seed": 1}
     given |= {"system": "two", "cache": CACHE, "checkpoint-minutes": 9, "gpus": 0, "threads": 2, "workers": 2}
     words = [word for key, value in given.items() for word in (f"--{key}", value)]
-    model_python("-m", "sgcl.steps", "training.train", "--log", "two.log", *words, cwd=results)
+    model_python(ROOT / "tools/run_step.py", "training.train", "--log", "two.log", *words, cwd=results)
     start, trained = (weights_of(results / part / "weights/best-1.pt") for part in ("pretrained", "models/two/seed-1"))
     is_same = [start[name] == trained[name] for name in (f"decoder.layers.{number}.fc1.weight" for number in (0, 1))]
     assert is_same == [True, False]

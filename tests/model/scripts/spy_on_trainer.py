@@ -11,8 +11,8 @@ import json
 import multiprocessing
 import os
 import pickle
+import runpy
 import signal
-import sys
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,7 +21,6 @@ import torch
 from fairseq.trainer import Trainer
 
 from sgcl.nmt.training.validators import TranslationValidator
-from sgcl.steps.__main__ import run
 
 FORK, calls = multiprocessing.get_context("fork"), Counter()
 train_step, save, recovery = Trainer.train_step, torch.save, TranslationValidator.recovery
@@ -82,4 +81,4 @@ def forked(target, args, daemon):
 if __name__ == "__main__":
     if not os.environ.get("SPAWN"):
         multiprocessing.get_context = lambda _: SimpleNamespace(Process=forked)
-    sys.exit(run(sys.argv[1:]))
+    runpy.run_path(str(Path(__file__).parents[3] / "tools/run_step.py"), run_name="__main__")

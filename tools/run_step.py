@@ -1,4 +1,4 @@
-"""`python -m sgcl.steps STAGE.NAME --log FILE --OPTION VALUE...` calls `main` of that module, and records nothing.
+"""`python run_step.py STAGE.NAME --log FILE --OPTION VALUE...` calls one step by itself, for tests and benchmarks.
 
 Each parameter of `main` is an option. A section of the settings is given as JSON, and a list as several values.
 """
