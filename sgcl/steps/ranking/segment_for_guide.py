@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sgcl.config.systems.guides import Guide
 from sgcl.config.text import LONGEST_INPUT, Text
-from sgcl.corpus.pairs import Pair, comparable, format_pair, parse_pair, rows_of_lines
+from sgcl.corpus.pairs import Pair, comparable, format_pair, parse_pair, plain_spaced, rows_of_lines
 from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.corpus.subwords.segmentation import in_parts, segmenter
 from sgcl.corpus.tokenization.tokenizer import tokenizer
@@ -51,4 +51,5 @@ def _by_codes(codes: str, language: str, text: Text) -> Callable[[str], list[str
     except (SystemExit, ValueError) as error:
         raise UserError(f"{codes} is not a file of subword-nmt codes, in UTF-8 with two symbols on a line") from error
     tokenize = tokenizer(language, text)
-    return lambda sentence: segment(tokenize(sentence))
+    # Its vocabulary may have no word for a no-break space.
+    return lambda sentence: segment(tokenize(plain_spaced(sentence)))
