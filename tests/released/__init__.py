@@ -1,4 +1,4 @@
-"""What the releases stored. Each archive holds a user's folder, as `make.py` describes."""
+"""What the releases stored. Each archive holds a user's folder, as `make.py` and `make_records.py` describe."""
 
 import tarfile
 from pathlib import Path

@@ -70,6 +70,15 @@ def test_a_finished_experiment_stays_finished(unpack, release, name, warm_python
     assert warm.planned_rules(f"{name}.yaml", cwd=folder) == set()
 
 
+@pytest.mark.parametrize("name", ["systems", "guides", "pieces", "downloads"])
+def test_every_kind_of_training_and_all_that_it_rests_on_stay_done(unpack, name):
+    """If this fails for a job that you have changed, see `CHANGED` in sgcl/migrations/records.py."""
+    selection = warm.selection(f"{name}.yaml", cwd=unpack(f"{SECOND}-records"))
+    dear = [job for job in selection.jobs if job.name.startswith(("train/", "decode/", "tune_weights/"))]
+    jobs = selection.freshness.leading_to([job.output_paths[0] for job in dear], with_awaited=False)
+    assert len(dear) >= 5 and [job.name for job in jobs if not selection.freshness.record(job)] == []
+
+
 @pytest.mark.parametrize(("release", "card"), [(FIRST, 1), (SECOND, 2), (SECOND, 3)])
 def test_an_exported_model_translates_as_it_did(unpack, release, card, warm_python):
     folder = unpack(release)
