@@ -101,7 +101,7 @@ def _with_kept_values(
     )
     notice = (
         f"{latest.folder} keeps the values that it was made with: {listed}. "
-        "To take a new value, write it into the experiment's file. All that rests on it, models too, is then made again."
+        "To take a new value, write it into the experiment's file. What rests on it, models too, is then remade."
     )
     try:
         experiment = load([(keys, old) for keys, old, _ in kept])

@@ -111,7 +111,7 @@ def _round_by_round(
             log.info(f"{len(known) - earlier:,} of {len(lists.texts):,} candidates were new")
 
         path = decoded_once(folder, number, weight_lines(labels, weights), write)
-        # Earlier versions of sgcl wrote no such file.
+        # The rounds are sound without this file, so it may be missing.
         if len(known) == earlier and scored.exists():
             known.update(((sentence, text), row) for (sentence, text), row in map(json.loads, read_rows(scored)))
         return read_lists(path)
