@@ -59,11 +59,12 @@ def can_restore(records: Records, job: Job, record: Record) -> bool:
 
 def set_damaged_model_aside(records: Records, job: Job) -> None:
     """The user has removed it to have it trained anew, so it must not come back. It may still be of use."""
-    if job.model and not job.results_in_place(records.folder):
-        stored, [record] = records.folder / layout.STORE / job.model, records.of(job.name)[:1] or [None]
-        if record and _files_in(stored) and not can_restore(records, job, record):
-            (replaced := records.folder / layout.REPLACED / job.model).mkdir(parents=True, exist_ok=True)
-            stored.rename(replaced / f"damaged-{time.time_ns()}")
+    if not job.model or job.results_in_place(records.folder):
+        return
+    stored, latest = records.folder / layout.STORE / job.model, records.of(job.name)[:1]
+    if latest and _files_in(stored) and not can_restore(records, job, latest[0]):
+        (replaced := records.folder / layout.REPLACED / job.model).mkdir(parents=True, exist_ok=True)
+        stored.rename(replaced / f"damaged-{time.time_ns()}")
 
 
 def deleted_files(results: Path, outputs: Iterable[str] = (".",)) -> list[tuple[Path, str]]:
