@@ -18,6 +18,7 @@ class Span(NamedTuple):
 
 # Every repeat that can fail is bounded or stops at its own opening sign, so time grows with the text's length alone.
 _PLACEHOLDER = [
+    r"(?!(?<=\d)%-?\p{L}{2})"  # Not a percentage with an ending, as German's `5%ige`.
     r"%(?:\d{1,3}\$|\([^()]{1,80}\))?[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{0,3}|\*))?"
     r"(?:(?:hh?|ll?|[Ljzt])[diouxXeEfgGcs]|[a-zA-Z@]|<PRI\w{1,12}>)",
     r"%%|%L?\d{1,2}(?![\d.,]?\d)",  # The second is Qt's.

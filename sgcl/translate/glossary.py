@@ -77,4 +77,4 @@ def read_glossary(given: Mapping[str, str] | str | Path, languages: tuple[str, s
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.replace("İ", "i").replace("’", "'").casefold())
+    return unicodedata.normalize("NFKC", text.replace("İ", "i").replace("’", "'").casefold())

@@ -58,22 +58,20 @@ def _key(text: str) -> str:
 def lost_spans(draft: Draft, sentence: Sentence) -> int:
     """An element that has lost all its words counts too."""
     pairs, pieces, source = paired(sentence.spans), draft.template.split(SLOT), sentence.template.split(SLOT)
-    emptied = sum(
-        one in pairs
-        and pairs[one] == other
-        and not between.strip()
-        and (other != one + 1 or bool(source[other].strip()))
+    hollow = [
+        one
         for (one, other), between in zip(pairwise(draft.order), pieces[1:], strict=False)
-    )
+        if not between.strip() and one is not None and pairs.get(one, -1) == other
+    ]
+    emptied = sum(pairs[one] != one + 1 or bool(source[one + 1].strip()) for one in hollow)
     return len(sentence.spans) - len({*draft.order} - {None}) + emptied
 
 
 def damaged_copies(draft: Draft, spans: list[Span]) -> int:
     """How many lost spans have one of their kind in their place, as `366` for `3600`."""
     lost = Counter(span.kind for number, span in enumerate(spans) if number not in draft.order)
-    return (
-        lost & Counter(one.kind for one, number in zip(draft.written, draft.order, strict=True) if number is None)
-    ).total()
+    made_up = Counter(one.kind for one, number in zip(draft.written, draft.order, strict=True) if number is None)
+    return (lost & made_up).total()
 
 
 def is_in_order(order: list[int], spans: list[Span]) -> bool:
@@ -92,7 +90,9 @@ def is_in_order(order: list[int], spans: list[Span]) -> bool:
         return parents, [one for one in numbers if _is_ordered(spans[one]) and one not in pairs and one not in openings]
 
     ordered = [number for number in order if _is_ordered(spans[number])]
-    return ordered == sorted(ordered) or None is not structure(order) == structure(range(len(spans)))
+    if ordered == sorted(ordered):
+        return True
+    return (found := structure(order)) is not None and found == structure(range(len(spans)))
 
 
 def _is_ordered(span: Span) -> bool:
@@ -134,6 +134,8 @@ def forced(draft: Draft, sentence: Sentence) -> tuple[str, list[int]]:
 
 def respaced(template: str, order: Sequence[int | None], sentence: Sentence) -> str:
     """An element holds its words as tightly as in the source, and spans that were neighbours stay as close."""
+    if not (order or sentence.template.endswith("::")):
+        return template
     pieces, source, pairs = template.split(SLOT), sentence.template.split(SLOT), paired(sentence.spans)
     for slot, number in enumerate(order):
         before, after = pieces[slot], pieces[slot + 1]

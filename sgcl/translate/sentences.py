@@ -16,6 +16,8 @@ _GAP = regex.compile(r"([\n\t]+| {3,}|(?<=[។།]) )")
 _BULLETS = regex.compile(r"(?:\s|[-–*+=#|•]+\s)*")
 _RULES = regex.compile(r"(?r)(?:\s|\s[-*+=#|]+)*")
 _ITEM_NUMBER = regex.compile(r"\0[.)]\s")
+# No model places more spans than this in one sentence, and putting them back takes time with their number squared.
+_CROWD = regex.compile(r"(?:[^\0]*\0){20}[^\s\0]*\s*")
 _LETTER = regex.compile(r"\p{L}")
 
 
@@ -27,6 +29,10 @@ class Sentence(NamedTuple):
     @property
     def has_words(self) -> bool:
         return bool(_LETTER.search(self.template))
+
+    @property
+    def text(self) -> str:
+        return filled(self.template, [span.text for span in self.spans])
 
     def cut(self, place: int) -> tuple["Sentence", "Sentence"]:
         count = self.template.count(SLOT, 0, place)
@@ -63,7 +69,10 @@ def _ends(template: str, spans: list[Span], partners: dict[Span, Span], language
     for stretch in _GAP.split(filled(template, list(map(shown, spans)))):
         sentences = sentencex.segment(language, stretch.replace(SLOT, " "))
         for sentence in sentences if sum(map(len, sentences)) == len(stretch) else [stretch]:
-            yield (end := end + len(sentence))
+            start, end = end, end + len(sentence)
+            while (crowd := _CROWD.match(template, start, end)) and crowd.end() < end:
+                yield (start := crowd.end())
+            yield end
 
 
 def _core(sentence: Sentence, partners: dict[Span, Span]) -> tuple[int, int]:

@@ -132,6 +132,13 @@ def test_the_beam_is_searched_before_force_is_used(translator):
     assert texts_of(translator(lambda _: ["2.000 en 9月"], has_marks=False), "2,000 in September") == ["2.000 en 9月"]
 
 
+def test_a_sentence_of_very_many_spans_is_cut(translator):
+    line = " ".join(f"dog {number}" for number in range(100, 3100))
+    [result] = (model := translator(lambda _: ["Non"])).translate([line])
+    assert sorted(re.findall(r"\d+", result.text)) == sorted(re.findall(r"\d+", line)) and "dog" not in result.text
+    assert max(len(source.split()) for batch in model.asked for source in batch) <= 40
+
+
 def test_own_patterns_are_kept(translator):
     assert texts_of(translator(protect=["red dog", "(?i)CAT"]), "a red dog, a cat") == ["un red dog, un cat"]
     with pytest.raises(UserError, match="no regular expression"):

@@ -27,6 +27,7 @@ def test_a_span_is_found_whole(kind, span, around):
     ("text", "spans"),
     [
         ("Half, e.g. and/or a < b > c, is 50% of it.Next", ["50"]),
+        ("5%ige 50%-os 7%s", ["5", "50", "7", "%s"]),
         ("Use `this' or `that' one", []),
         ("the 3rd of 1990s", ["3", "1990"]),
         ('<a href="a>b" class=x>Go</a>', ['<a href="a>b" class=x>', "</a>"]),
