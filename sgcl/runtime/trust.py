@@ -7,6 +7,7 @@ own state folder, where no results folder can write.
 import logging
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from sgcl.errors import UserError
 from sgcl.runtime.checksums import json_digest
 
 log = logging.getLogger(__name__)
+_warn_once = cache(log.warning)
 # The cache holds the model environment, and a mirror may hold its packages.
 _PLACES = ("machine.interpreter", "machine.cache", "mirror")
 _PROGRAMS = ("evaluation.own_metrics.", "mert.own_features.")
@@ -43,7 +45,7 @@ def distrusted(folder: Path, stored: dict[str, Any], asked: dict[str, Any]) -> l
         elif key in _PLACES and not os.path.exists(value):  # noqa: PTH110 (pathlib's raises without permission)
             undone.append((key, None))
         elif key in _PLACES and not _note(folder, key, value).exists():
-            log.warning(f"{folder} names `{key}: {value}`, which could run code, so it is not used. {_advice(key)}")
+            _warn_once(f"{folder} names `{key}: {value}`, which could run code, so it is not used. {_advice(key)}")
             undone.append((key, None))
     return undone
 
