@@ -16,7 +16,6 @@ from sgcl.plan.planning import make_plan
 from sgcl.pretrained import hub
 from sgcl.pretrained.architectures import require_fitting_vocabulary
 from sgcl.pretrained.language_tokens import language_tokens
-from sgcl.results.provenance import store_provenance
 from tests.model.hub import hub_serving
 
 COMMIT, FILES = "a" * 40, {"config.json": b"{}", "model.safetensors": b"weights"}
@@ -144,7 +143,7 @@ def planned(tmp_path):
             f"data: {{source: en, target: pt-BR, train: {{file: marian/a.tsv}}}}\n{text}"
         )
         made = make_plan([file], [("results", str(tmp_path))])
-        store_provenance(made.folder, made.experiment, made.checksums, made.origins, made.setters)
+        made.store()
         return made
 
     return plan
