@@ -55,6 +55,8 @@ def make_plan(files: list[Path], overrides: list[tuple[str, Any]]) -> Plan:
         _refuse_takeover(plan, latest)
         load = partial(load_experiment, files, [*overrides, *fitting, *adopted])
         plan.experiment = _with_kept_values(experiment, setters, latest, load)
+        # The plan was given a copy, which does not tell the kept values.
+        plan.setters = setters
     else:
         _refuse_foreign_folder(folder)
         _name_folders_with_this_corpus(plan)

@@ -10,7 +10,6 @@ import tarfile
 from pathlib import Path
 
 from sgcl.plan.jobs import jobs_of
-
 from sgcl.plan.planning import make_plan
 from sgcl.results.freshness import Freshness
 from sgcl.results.provenance import store_provenance
