@@ -87,10 +87,15 @@ class Task:
         """The model's answer to `source`: the text, subwords and mean log-probability of each candidate."""
         (reads, writes), spans, self.subwords = self.attempts.pop(0), self.sentence.spans, len(source)
         terms = [text for span, text in zip(spans, writes, strict=True) if span.kind == "term"]
+        has_numbers = any(text.isdecimal() and text != span.text for span, text in zip(spans, writes, strict=True))
         for text, subwords, score in candidates:
             draft = restoring.draft_of(text, writes, [*self._patterns, *map(term_pattern, terms)])
             lost, flags = restoring.lost_spans(draft, self.sentence), flags_of(source, subwords)
-            if not lost and restoring.is_in_order([number for number in draft.order if number is not None], spans):
+            # A number may be new, as `9月` is for `September`, unless it is the echo of a stand-in.
+            has_echo = has_numbers and any(span.kind == "number" for span in draft.made_up)
+            if not (lost or has_echo) and restoring.is_in_order(
+                [number for number in draft.order if number is not None], spans
+            ):
                 # The model may have given a number its language's separators, or a term a capital.
                 texts = [
                     written.text if number is None or writes[number] == spans[number].text else spans[number].text
@@ -110,7 +115,8 @@ class Task:
         self, template: str, order: Sequence[int | None], texts: list[str], confidence: float, flags: list[str]
     ) -> bool:
         template = cased(restoring.respaced(template, order, self.sentence), self._case, self._rules)
-        if not ((text := filled(template, texts)) and restoring.keeps_spans(self.sentence.text, text, self._patterns)):
+        text, has_words = filled(template, texts), None in order or any(map(str.isalpha, template))
+        if not (has_words and restoring.keeps_spans(self.sentence.text, text, self._patterns)):
             return False
         self.text, self.confidence, self.flags, self.attempts = text, confidence, flags, []
         return True

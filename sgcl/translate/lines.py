@@ -28,6 +28,7 @@ from sgcl.translate.text_files import TextFiles
 Search = Callable[[list[str], list[str]], Sequence[Sequence[tuple[str, float]]]]
 # These count as spans too: a stray one could join a span's markup, be taken for a slot, or make XML invalid.
 _SIGNS = regex.compile(rf"[{MARKS}\0-\x08\x0e-\x1b`{{}}<>&]")
+_OPTION = regex.compile(r"(?<![^\s(\['\"])-(?:-[a-z][a-z0-9-]*|[A-Za-z])(?![\w-])")
 _TIMES_A_MARK_WAS_SEEN = 30
 BATCH_LINES, BATCH_CHARACTERS = 2_000, 400_000
 
@@ -54,7 +55,7 @@ class LineTranslator:
         patterns: Sequence[regex.Pattern] = (),
     ) -> list[Translation]:
         """`tags` has each line's domain. A line may hold line breaks."""
-        patterns = [_SIGNS, *patterns]
+        patterns = [_SIGNS, _OPTION, *patterns]
         parts = [list(self._parts(*line, glossary, patterns)) for line in zip(lines, tags, strict=True)]
         tasks = [part for line in parts for part in line if isinstance(part, Task)]
         while tasks := [task for task in tasks if task.attempts]:
@@ -103,7 +104,8 @@ class LineTranslator:
         # The mean over the characters, of which a span's are sure. In a short line, one wrong word spoils more.
         doubt = sum(len(task.sentence.template) * (1 - task.confidence) for task in tasks) / max(1, len(source.strip()))
         shortness = 1 + 5 / math.sqrt(max(1, sum(task.subwords for task in tasks)))
-        return Translation(text, round(max(0.0, 1 - doubt) ** shortness, 4), [*dict.fromkeys(flags)])
+        confidence = max(0.0, 1 - doubt) ** shortness if all(task.confidence for task in tasks) else 0.0
+        return Translation(text, round(confidence, 4), [*dict.fromkeys(flags)])
 
     @cached_property
     def _marks(self) -> str:

@@ -40,6 +40,10 @@ class Draft(NamedTuple):
     written: list[Span]
     """What the model wrote in each slot."""
 
+    @property
+    def made_up(self) -> list[Span]:
+        return [span for span, number in zip(self.written, self.order, strict=True) if number is None]
+
 
 def draft_of(translation: str, expected: list[str], patterns: Sequence[regex.Pattern]) -> Draft:
     """`expected` is what the model should have written for each span. It may change the separators in a number."""
@@ -70,8 +74,7 @@ def lost_spans(draft: Draft, sentence: Sentence) -> int:
 def damaged_copies(draft: Draft, spans: list[Span]) -> int:
     """How many lost spans have one of their kind in their place, as `366` for `3600`."""
     lost = Counter(span.kind for number, span in enumerate(spans) if number not in draft.order)
-    made_up = Counter(one.kind for one, number in zip(draft.written, draft.order, strict=True) if number is None)
-    return (lost & made_up).total()
+    return (lost & Counter(span.kind for span in draft.made_up)).total()
 
 
 def is_in_order(order: list[int], spans: list[Span]) -> bool:

@@ -10,9 +10,9 @@ from sgcl.spans import Span, paired, without_spans
 
 SLOT = "\0"
 _BLOCK_TAG = regex.compile(r"(?i)</?(?:p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|t[rdh]|table|title|blockquote|option)[\s/>]")
-# Line breaks, tabs and wide gaps lay out a text, as in the columns of a program's help.
+# Line breaks, tabs and wide gaps lay out a text, as in the columns of a program's help or of a table.
 # sentencex does not know the full stops of Khmer and Tibetan.
-_GAP = regex.compile(r"([\n\t]+| {3,}|(?<=[។།]) )")
+_GAP = regex.compile(r"([\n\t]+| {3,}| \| |(?<=[។།]) )")
 _BULLETS = regex.compile(r"(?:\s|[-–*+=#|•]+\s)*")
 _RULES = regex.compile(r"(?r)(?:\s|\s[-*+=#|]+)*")
 _ITEM_NUMBER = regex.compile(r"\0[.)]\s")

@@ -85,6 +85,7 @@ def test_the_guarantee_is_seldom_kept_by_giving_up(translator):
         ("See [the dog](http://x.org) or `the cat <y>`_", "Voir [le chien](http://x.org) or `le chat <y>`_"),
         ("<p>A dog</p><p>A cat</p>", "<p>Un chien</p><p>Un chat</p>"),
         ("- Open\n  -x    Open a file\n", "- Ouvrir\n  -x    Ouvrir un fichier\n"),
+        ("| The dog | Open --red -a |", "| Le chien | Ouvrir --red -a |"),
         ("THE DOG RUNS `in it` STREET.", "LE CHIEN COURT `in it` STRAẞE."),
         ("The Dog Runs", "Le Chien Court"),
         ("The Dog of the Cat", "Le Chien de le Chat"),
@@ -130,6 +131,12 @@ def test_the_beam_is_searched_before_force_is_used(translator):
     [damaged] = translator(lambda _: ["Avec ``t=2.57`` ici"], has_marks=False).translate(["With ``t=2.75`` here"])
     assert (damaged.text, damaged.flags) == ("Avec ``t=2.75`` ici", ["forced-span"])
     assert texts_of(translator(lambda _: ["2.000 en 9月"], has_marks=False), "2,000 in September") == ["2.000 en 9月"]
+
+
+def test_no_stand_in_and_no_bare_span_comes_out(translator):
+    assert texts_of(translator(lambda _: ["Voir 11 et 11", "Voir 11"], has_marks=False), "See %s") == ["Voir %s"]
+    [result] = translator(lambda _: ["①"]).translate(["See %s"])
+    assert (result.text, result.confidence, result.flags) == ("See %s", 0, ["forced-span"])
 
 
 def test_a_sentence_of_very_many_spans_is_cut(translator):
