@@ -1,6 +1,6 @@
-"""How well the audit finds noise, and how quiet it is on clean corpora, with default settings.
+"""How well the audit finds generated noise, and how quiet it is on clean corpora, with default settings.
 
-    python benchmarks/audit_quality.py DATA MIXED [CASE...] [--encoder NAME]
+    python benchmarks/audit_quality.py DATA MIXED [CASE...]
 
 DATA is the folder of real corpora, and MIXED one with train.*, news.* and the label of each pair in kinds.txt.
 """
@@ -24,7 +24,7 @@ from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading import read_corpus, read_lines
 from sgcl.metrics.auc import auc
 
-# Pairs with their labels. Those labelled `clean`, `news` and `ignored` are no noise.
+# Pairs with their labels. Those labelled `clean` and `news` are no noise.
 Labelled = list[tuple[Pair, str]]
 
 
@@ -62,19 +62,9 @@ def cases(data: Path, mixed: Path) -> dict[str, Callable[[], tuple[str, list[Lab
     def multi30k(language: str) -> Labelled:
         return clean(data / "multi30k/train.en.gz", data / f"multi30k/train.{language}.gz")
 
-    def table(file: str) -> list[list[str]]:
-        from xopen import xopen
-
-        with xopen(data / file, "rb") as rows:
-            return [[" ".join(cell.split()) for cell in row.decode().split("\t")] for row in rows]
-
     def tatoeba() -> Labelled:
-        return [(Pair(line, *row[:2]), "clean") for line, row in enumerate(table("tatoeba/cmn.txt"), 1)]
-
-    def paracrawl() -> Labelled:
-        rows, labels = table("paracrawl/en-de.tsv.gz")[1:], {"V": "clean", "A": "misaligned", "L": "language"}
-        Random(1).shuffle(rows)
-        return [(Pair(line, *row[:2]), labels.get(row[3], "ignored")) for line, row in enumerate(rows, 1)]
+        rows = (data / "tatoeba/cmn.txt").read_text().splitlines()
+        return [(Pair(line, *row.split("\t")[:2]), "clean") for line, row in enumerate(rows, 1)]
 
     def mix() -> list[Labelled]:
         pairs = [pair for pair, _ in clean(mixed / "train.en", mixed / "train.de")]
@@ -96,7 +86,6 @@ def cases(data: Path, mixed: Path) -> dict[str, Callable[[], tuple[str, list[Lab
         "mixed": lambda: ("de", mix()),
         "multi30k": lambda: ("de", [multi30k("de")]),
         "tatoeba": lambda: ("zh", [tatoeba()]),
-        "paracrawl": lambda: ("de", [paracrawl()]),
         "multi30k-70": lambda: ("de", [noisy(multi30k("de"), misaligned=0.7)]),
         "french-unforeseen": lambda: ("fr", [unforeseen(multi30k("fr"), multi30k("de"))]),
         "tatoeba-noisy": lambda: ("zh", [noisy(tatoeba(), **several)]),
@@ -112,14 +101,15 @@ def measure(language: str, corpora: list[Labelled], settings: Audit) -> list[str
     verdicts = audit(raw, ("en", language), settings)
     labels = np.array([label for corpus in corpora for _, label in corpus])
     noise, dropped = (np.concatenate(arrays) for arrays in zip(*((v.noise, ~v.keep) for v in verdicts), strict=True))
+    is_duplicate = np.concatenate([found.is_duplicate for found in verdicts])
     is_sound = np.isin(labels, ["clean", "news"])
-    is_noise = ~is_sound & (labels != "ignored")
+    is_noise = ~is_sound
     return [
         f"{auc(noise[is_noise], noise[is_sound]):.4f}" if is_noise.any() else "",
         f"{noise.mean():.1%}",
         f"{is_noise.mean():.1%}",
         f"{dropped[is_noise].mean():.1%}" if is_noise.any() else "",
-        f"{(dropped & (noise < 1))[is_sound].mean():.2%}",
+        f"{(dropped & (noise < 1) & ~is_duplicate)[is_sound].mean():.2%}",
         ", ".join(f"{label} {dropped[labels == label].mean():.1%}" for label in np.unique(labels)),
     ]
 
@@ -129,11 +119,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("mixed", type=Path)
     parser.add_argument("cases", nargs="*", help="names, which may hold *. By default all")
-    parser.add_argument("--encoder")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     rows = [
-        [name, *measure(*case(), Audit(encoder=arguments.encoder))]
+        [name, *measure(*case(), Audit())]
         for name, case in cases(arguments.data, arguments.mixed).items()
         if any(map(Path(name).match, arguments.cases or ["*"]))
     ]

@@ -12,6 +12,7 @@ cleaning:
   addresses: true
   min_script_share: 0.5
   copies: true
+  strict: true
   duplicates: true
   max_subword_ratio: null
 bpe: {merges: 32000, vocabulary: separate}

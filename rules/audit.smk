@@ -3,6 +3,7 @@
 TRUSTED = [corpus.trusted for corpus in data.train] or [False]
 # Rankings that the audit weighs beside its own scores.
 SIGNALS = [layout.subsets(ranking.name, experiment.seeds[0]) for ranking in experiment.audit_signals]
+ENCODER = experiment.audit.encoder_place
 
 
 rule audit_corpus:
@@ -12,7 +13,10 @@ rule audit_corpus:
         origins=ORIGINS,
         binarized="binarized" if SIGNALS else [],
         signals=SIGNALS,
+        environment=ENVIRONMENT if ENCODER else [],
+        fetched=ancient(sources.fetched_for(ENCODER)) if ENCODER else [],
         settings=settings(
+            sources.encoder_content(plan),
             audit=experiment.audit.all_values("signals"),
             languages=languages,
             corpora=list(zip(data.corpus_names, TRUSTED)),
@@ -25,10 +29,11 @@ rule audit_corpus:
     priority: needs.SOON
     threads: machine.text_threads
     resources:
-        mem_mb=needs.audit_memory,
-        runtime=needs.audit_minutes,
+        mem_mb=needs.plus(needs.audit_memory, needs.ENCODER_MB if ENCODER else 0),
+        runtime=needs.plus(needs.audit_minutes, needs.ENCODER_MINUTES * len(TRUSTED) if ENCODER else 0),
+        gpu=ONE_GPU if ENCODER else 0,
     params:
-        step=step("ranking.audit_corpus"),
+        step=step("ranking.audit_corpus", read_from=READ_FROM, revision=2),
     shell:
         "{params.step} {input.settings:q}"
 

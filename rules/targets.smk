@@ -17,7 +17,7 @@ rule fetch:
     input:
         DOWNLOADS,
         layout.ENVIRONMENT,
-        [sources.fetched_for(place) for place in experiment.pretrained_places.values()],
+        [sources.fetched_for(place) for place in experiment.outside_models],
 
 
 rule tokenize:

@@ -2,89 +2,114 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
-from sgcl.audit.encoder import distances, load_encoder
-from sgcl.audit.judge import Judge, Scores, foreign_log_odds
-from sgcl.audit.signals import Models
-from sgcl.audit.survey import Survey, mark_duplicates, survey
+from sgcl.audit.encoder import Embed, with_encoder
+from sgcl.audit.judge import Judge, Scores
+from sgcl.audit.survey import Survey, repeats, rivals, survey, texts_of
 from sgcl.audit.verdicts import SCORED_FROM, SURE_FROM, RawCorpus, Reason, Verdicts
 from sgcl.config.audit import Audit
-from sgcl.corpus.cleaning.language_id import LanguageTest
 from sgcl.corpus.cleaning.misalignment import find_slips
+from sgcl.corpus.origins import Part
 from sgcl.curriculum.evidence import sharpened
 from sgcl.errors import UserError
 from sgcl.runtime.parallel import map_chunks
-from sgcl.runtime.progress import tracked
 
 log = logging.getLogger(__name__)
-_SMALLEST_SAMPLE = 500
 _LOG_ODDS_OF_A_SLIP = 2.0
+# So many numbers are taken to be put in words in any corpus.
+_SPELT_OUT = 20
 
 
 def audit(
-    corpora: Sequence[RawCorpus], languages: tuple[str, str], settings: Audit, threads: int = 1
+    corpora: Sequence[RawCorpus],
+    languages: tuple[str, str],
+    settings: Audit,
+    threads: int = 1,
+    embed: Embed | None = None,
 ) -> list[Verdicts]:
-    """The verdicts on each corpus. They do not depend on `threads`."""
-    encoder = load_encoder(settings.encoder) if settings.encoder else None
-    sample_size = max(settings.sample // len(corpora), _SMALLEST_SAMPLE)
-    surveys = [survey(corpus, settings, sample_size, threads) for corpus in corpora]
-    if settings.duplicates:
-        mark_duplicates(surveys)
+    """Each corpus is judged by itself, so that it never fares worse for its neighbours. `threads` change nothing."""
+    surveys = [survey(corpus, settings.sample) for corpus in corpora]
     # Only a pair's first copy is kept, here as in cleaning. So that copy is spared if a trusted corpus has another.
     vouched = [one.fingerprints for corpus, one in zip(corpora, surveys, strict=True) if corpus.trusted]
     trusted = np.concatenate([np.empty(0, np.int64), *vouched])
-    tests, samples = [], []
-    for corpus, one in zip(corpora, surveys, strict=True):
-        sides = range(2 if settings.language else 0)
-        own = [LanguageTest(languages[k], languages[1 - k], [p[k] for p in one.sample], corpus.name) for k in sides]
-        is_native = foreign_log_odds(own, one.sample).max(axis=1) < 0
-        tests.append(own)
-        samples.append([pair for pair, native in zip(one.sample, is_native, strict=True) if native])
-    # A small corpus learns words from the others. What is usual is still judged within each.
-    models = Models([pair for sample in samples for pair in sample])
     return [
-        _verdicts(corpus, one, Judge(models, own, sample, settings.seed), encoder, trusted, settings, threads)
-        for corpus, one, own, sample in zip(corpora, surveys, tests, samples, strict=True)
+        _verdicts(corpus, one, is_repeat, np.isin(one.fingerprints, trusted), languages, settings, threads, embed)
+        for corpus, one, is_repeat in zip(corpora, surveys, repeats(surveys), strict=True)
     ]
 
 
 def _verdicts(
-    corpus: RawCorpus, found: Survey, judge: Judge, encoder: Any, trusted: np.ndarray, settings: Audit, threads: int
+    corpus: RawCorpus,
+    found: Survey,
+    is_repeat: np.ndarray,
+    spared: np.ndarray,
+    languages: tuple[str, str],
+    settings: Audit,
+    threads: int,
+    embed: Embed | None,
 ) -> Verdicts:
-    """`trusted` has the fingerprints of the trusted corpora."""
-    size = len(found.rules)
-    texts = tracked(((pair.source, pair.target) for pair in corpus.read()), f"pairs of {corpus.name} scored", size)
-    parts = list(map_chunks(judge.score, texts, threads, size=2000))
+    log.info(f"learning from {len(found.sample):,} pairs of {corpus.name}")
+    size, judge = len(found.lines), Judge(found.sample, languages, settings, corpus.name)
+    parts = list(map_chunks(judge.score, texts_of(corpus, "scored", size), threads, size=2000))
     if sum(len(part.log_odds) for part in parts) != size:
         raise UserError(f"{corpus.name} changed while it was being audited.")
-    log_odds, suspicion, sound_source = Scores(*map(np.concatenate, zip(*parts, strict=True)))
+    scores = Scores(*map(np.concatenate, zip(*parts, strict=True)))
+    log_odds, suspicion, breaks_rule = scores.log_odds, scores.suspicion, scores.broken_rule != Reason.NONE
     slips = find_slips(found.lengths, log_odds * judge.translations_stand_out) if judge.has_scores else []
     for slip in slips:
         stretch = slice(slip.first, slip.last + 1)
         log_odds[stretch] = np.logaddexp(log_odds[stretch], _LOG_ODDS_OF_A_SLIP)
         suspicion[stretch] = Reason.MISALIGNED
-    breaks_rule = found.rules != Reason.NONE
+    _weigh_lone_numbers(scores)
     noise = np.where(breaks_rule, 1, expit(log_odds))
-    if encoder:
-        noise = sharpened(noise, [distances(encoder, tracked(corpus.read(), "pairs encoded", size))])
+    cautions = []
+    if embed and (sharper := with_encoder(corpus, found, scores, noise, embed, settings.encoded_pairs)) is not None:
+        noise = sharper
+    elif embed:
+        cautions.append("The encoder does not know these languages, or there are too few pairs. It was not used.")
     if corpus.signals:
         noise = sharpened(noise, corpus.signals)
     # Round as the table does, so that its scores agree with its verdicts.
     noise = noise.astype(np.float64).round(6)
-    spared = np.isin(found.fingerprints, trusted)
-    keep = ~breaks_rule & (spared | (noise < settings.cut))
-    sound_source &= ~breaks_rule | (found.rules == Reason.COPIED)
-    suspicion[breaks_rule] = found.rules[breaks_rule]
-    cautions = _cautions(suspicion[noise >= 0.5], size, int((~breaks_rule).sum()), judge)
+    is_duplicate = is_repeat & settings.duplicates
+    keep = ~breaks_rule & ~is_duplicate & (spared | (noise < settings.cut))
+    # Numbers or code also differ where the sides have nothing to do with each other.
+    is_unrelated = (scores.broken_rule > Reason.TAGS_DIFFER) & (suspicion == Reason.MISALIGNED) & (log_odds > 3)
+    suspicion = np.where(breaks_rule & ~is_unrelated, scores.broken_rule, suspicion)
+    suspicion[is_duplicate] = Reason.DUPLICATE
+    cautions += _cautions(suspicion[noise >= 0.5], size, int((~breaks_rule & ~is_repeat).sum()), judge)
     for caution in cautions:
         log.warning(f"{corpus.name}: {caution}")
     return Verdicts(
-        corpus.name, corpus.trusted, settings.cut, noise, keep, spared, sound_source, suspicion, slips, cautions
+        corpus=corpus,
+        cut=settings.cut,
+        parts=list(corpus.parts) or [Part(corpus.name, 0)],
+        lines=found.lines,
+        characters=int(found.lengths.sum()),
+        noise=noise,
+        keep=keep,
+        spared=spared,
+        sound_source=scores.sound_source & ~is_duplicate & (~breaks_rule | (scores.broken_rule >= Reason.COPIED)),
+        suspicion=suspicion,
+        has_difference=scores.has_difference & np.where(is_unrelated, False, ~is_duplicate),
+        differences=lambda texts: judge.rules.inspect(texts).differences,
+        rival=rivals(scores.wordings, keep),
+        slips=slips,
+        cautions=cautions,
+        had_encoder=embed is not None,
     )
+
+
+def _weigh_lone_numbers(scores: Scores) -> None:
+    """A number that only one side has may be put in words. The more numbers conflict, the less likely that is."""
+    conflicts = scores.broken_rule == Reason.NUMBERS_DIFFER
+    lone = scores.has_lone_number & (scores.broken_rule == Reason.NONE)
+    log_odds = np.log((conflicts.sum() + 0.1) / (lone.sum() + _SPELT_OUT))
+    scores.suspicion[lone & (scores.log_odds < log_odds)] = Reason.NUMBERS_DIFFER
+    scores.log_odds[lone] = np.logaddexp(scores.log_odds[lone], log_odds)
 
 
 def _cautions(faults: np.ndarray, pairs: int, judged: int, judge: Judge) -> list[str]:

@@ -21,19 +21,23 @@ class Kind(NamedTuple):
     """Whether `spoil` also takes the same side of another pair."""
 
 
+# A reason speaks of the target: it is cut short also where the source has a sentence more.
 KINDS = (
     Kind(Reason.MISALIGNED, TARGET, lambda text, other, rng: other, borrows=True),
     Kind(Reason.MISALIGNED, TARGET, corruptions.spliced, borrows=True),
     *(
         kind
-        for side in (SOURCE, TARGET)
+        for side, shorter, longer in (
+            (SOURCE, Reason.TEXT_ADDED, Reason.CUT_SHORT),
+            (TARGET, Reason.CUT_SHORT, Reason.TEXT_ADDED),
+        )
         for kind in (
-            Kind(Reason.CUT_SHORT, side, corruptions.cut_short),
+            Kind(shorter, side, corruptions.cut_short),
             Kind(Reason.GARBLED, side, corruptions.shuffled),
             Kind(Reason.GARBLED, side, corruptions.scrambled),
-            Kind(Reason.CUT_SHORT, side, corruptions.thinned),
-            Kind(Reason.MISALIGNED, side, corruptions.extended, borrows=True),
-            Kind(Reason.GARBLED, side, corruptions.mingled, borrows=True),
+            Kind(shorter, side, corruptions.thinned),
+            Kind(longer, side, corruptions.extended, borrows=True),
+            Kind(Reason.MISALIGNED, side, corruptions.mingled, borrows=True),
         )
     ),
 )

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from sgcl.audit.counts import add, compacted, count, empty_table, joined
 from sgcl.audit.tokens import Tokens
+from sgcl.corpus.counts import add, compacted, count, empty_table, joined
 
 # The mean log-likelihood ratio inside the sentence, that of its start, that of its end, and the share of known tokens.
 SIGNALS = ("fluency", "start", "end", "known")

@@ -29,6 +29,11 @@ _LEAST_SOUND_SHARE = 0.15
 _MOST_SOUND_ROWS = 6000
 # The prior adds this many pairs of each kind, so that a glaring fault is found even where it is the only one.
 _PRIOR_PAIRS = 0.25
+# It also adds sound pairs, as a share of all. So where nothing tells noise from sound pairs, they are taken for sound.
+_PRIOR_SOUND_SHARE = 0.1
+# A sound translation may be free, and look like noise, in each of its words. So the log-likelihood ratio of a pair is
+# at most this for each word, and a few words can condemn it only in a corpus that is full of noise.
+_MOST_EVIDENCE_OF_A_WORD = 1.0
 
 
 class Mixture:
@@ -47,20 +52,22 @@ class Mixture:
             sizes = np.bincount(labels, minlength=_SOUND + 1) + 1
             self._weights = weights[:_SOUND].copy()
             self._weights[:, 0] -= np.log(sizes[:_SOUND] / sizes[_SOUND])
-            ratios = np.exp(self._linear(rows))
-            shares = mixture_shares(np.column_stack([ratios, np.ones(len(rows))]), _PRIOR_PAIRS)
-            odds = shares[:_SOUND] / shares[_SOUND]
-            self._weights[:, 0] += np.log(odds)
+            ratios = np.exp(self._log_ratios(rows, signals))
+            prior = np.array([*[_PRIOR_PAIRS] * _SOUND, _PRIOR_SOUND_SHARE * len(rows)])
+            shares = mixture_shares(np.column_stack([ratios, np.ones(len(rows))]), prior)
+            self._odds = shares[:_SOUND] / shares[_SOUND]
             # Against a corpus that includes its noise, the shares come out as 0. So the first round suspects freely.
-            suspicion = (ratios * odds).sum(axis=1) / _SUSPECT_ODDS if turn else ratios.max(axis=1)
+            suspicion = (ratios * self._odds).sum(axis=1) / _SUSPECT_ODDS if turn else ratios.max(axis=1)
             is_sound = suspicion <= max(1, np.quantile(suspicion, _LEAST_SOUND_SHARE))
 
     def log_odds(self, signals: np.ndarray) -> np.ndarray:
         """[pair, kind]: the log-odds that the pair is of this kind of noise, and not sound."""
-        return self._linear(self._rows(signals))
+        return self._log_ratios(self._rows(signals), signals) + np.log(self._odds)
 
-    def _linear(self, rows: np.ndarray) -> np.ndarray:
-        return np.clip(np.einsum("pf,kf->pk", rows, self._weights), -100, 100)
+    def _log_ratios(self, rows: np.ndarray, signals: np.ndarray) -> np.ndarray:
+        linear = np.clip(np.einsum("pf,kf->pk", rows, self._weights), -100, 100)
+        words = np.expm1(signals[:, :, _TOKENS].max(axis=1, keepdims=True))
+        return -np.logaddexp(-linear, -_MOST_EVIDENCE_OF_A_WORD * words)
 
     def _rows(self, signals: np.ndarray) -> np.ndarray:
         features = np.clip((self._features(signals) - self._centre) / self._scale, -6, 6)

@@ -4,49 +4,58 @@ import csv
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
-import numpy as np
-
 from sgcl.audit.files import AuditFiles
 from sgcl.audit.page import Example, choose_examples, render_page
-from sgcl.audit.verdicts import RawCorpus, Reason, Verdicts
+from sgcl.audit.verdicts import Reason, Verdicts
+from sgcl.corpus.pairs import Pair, comparable
 from sgcl.errors import UserError
 from sgcl.runtime.atomic import text_output
+from sgcl.runtime.progress import tracked
+from sgcl.runtime.tables import as_text
 
 _LABELS = [reason.label for reason in Reason]
 
 
-def write_audit(
-    files: AuditFiles, corpora: Sequence[RawCorpus], verdicts: Sequence[Verdicts], languages: tuple[str, str]
-) -> None:
+def write_audit(files: AuditFiles, verdicts: Sequence[Verdicts], languages: tuple[str, str]) -> None:
     """This reads each corpus once more."""
-    examples, stretches = [], []
+    examples = []
     with ExitStack() as stack:
         *tables, sources, targets, page = (stack.enter_context(text_output(p)) for p in files)
         rows, shares, slips = (csv.writer(table, delimiter="\t", lineterminator="\n") for table in tables)
-        rows.writerow(["corpus", "line", "noise", "keep", "reason"])
-        for corpus, found, shown in zip(corpora, verdicts, choose_examples(verdicts), strict=True):
-            lines = {index: 0 for slip in found.slips for index in (slip.first, slip.last)}
-            reasons, index = found.reason.tobytes(), -1
-            for index, (pair, noise, keep) in enumerate(zip(corpus.read(), found.noise, found.keep, strict=False)):
-                rows.writerow((corpus.name, pair.line, f"{noise:.6f}", int(keep), _LABELS[reasons[index]]))
+        rows.writerow(["corpus", "line", "noise", "keep", "reason", "file", "to_mend"])
+        slips.writerow(["corpus", "first_line", "last_line", "offset", "file"])
+        for found, shown in zip(verdicts, choose_examples(verdicts), strict=True):
+            name, reasons, index = as_text(found.corpus.name), found.reason.tobytes(), -1
+            pairs = tracked(found.corpus.read(), f"pairs of {found.corpus.name} written", len(reasons))
+            columns = found.noise, found.keep, found.has_difference | (found.rival >= 0)
+            for index, (pair, noise, keep, needs_mending) in enumerate(zip(pairs, *columns, strict=False)):
+                place, note = found.place(index), _to_mend(found, index, pair) if needs_mending else ""
+                verdict = f"{noise:.6f}", int(keep), _LABELS[reasons[index]]
+                rows.writerow((name, place.line, *verdict, as_text(place.file), note))
                 if keep:
                     sources.write(f"{pair.source}\n")
                     targets.write(f"{pair.target}\n")
                 if index in shown:
-                    examples.append(Example(corpus.name, pair, noise, keep, _LABELS[found.suspicion[index]]))
-                if index in lines:
-                    lines[index] = pair.line
+                    examples.append(Example(shown[index], place, pair, noise, keep, found.suspicion[index], note))
             if index + 1 != len(reasons):
-                raise UserError(f"{corpus.name} changed while it was being audited.")
-            stretches += [(corpus.name, lines[slip.first], lines[slip.last], slip.offset) for slip in found.slips]
+                raise UserError(f"{found.corpus.name} changed while it was being audited.")
+            for first, last, offset in found.stretches:
+                slips.writerow((name, first.line, last.line, offset, as_text(first.file)))
         shares.writerows([("corpus", "kind", "pairs", "dropped", "estimated_share"), *_share_rows(verdicts)])
-        slips.writerows([("corpus", "first_line", "last_line", "offset"), *stretches])
-        page.write(render_page(verdicts, stretches, examples, languages))
+        page.write(render_page(verdicts, examples, languages))
+
+
+def _to_mend(found: Verdicts, index: int, pair: Pair) -> str:
+    texts = comparable(pair.source), comparable(pair.target)
+    notes = [str(one) for one in found.differences(texts) if one.is_worth_mending and found.has_difference[index]]
+    if found.rival[index] >= 0:
+        notes.append(f"translated otherwise in {found.place(found.rival[index])}")
+    return "; ".join(notes)
 
 
 def _share_rows(verdicts: Sequence[Verdicts]) -> Iterator[tuple[str, str, int, int, str]]:
     for found in verdicts:
-        size, shares, dropped = len(found.noise), found.shares, found.dropped
-        yield found.name, "all", size, int(np.sum(dropped)), f"{found.share:.4f}"
+        name, size, shares, dropped = as_text(found.corpus.name), len(found.noise), found.shares, found.dropped
+        yield name, "all", size, int(dropped.sum()), f"{found.share:.4f}"
         for reason in list(Reason)[1:]:
-            yield found.name, reason.label, size, int(dropped[reason]), f"{shares[reason]:.4f}"
+            yield name, reason.label, size, int(dropped[reason]), f"{shares[reason]:.4f}"

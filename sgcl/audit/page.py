@@ -1,6 +1,8 @@
 """The audit as one page that needs no other file. Its size does not grow with the corpus."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
@@ -8,64 +10,102 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scipy.special import logit
 
 from sgcl.audit.verdicts import Reason, Verdicts
-from sgcl.corpus.pairs import Pair
+from sgcl.config.audit import Audit
+from sgcl.corpus.origins import Place
+from sgcl.corpus.pairs import Pair, comparable
+from sgcl.runtime.progress import duration
 
-_EXAMPLES = 1500
+_EXAMPLES, _DIFFERENCES, _RIVALS = 1500, 1000, 500
 _MOST_CHARTS = 12
 _MOST_STRETCHES = 200
 _BARS, _WIDEST_LOG_ODDS = 56, 14
+# A corpus with this much noise in plain sight has more that only an encoder finds.
+_ENCODER_HELPS_FROM = 0.05
+# LaBSE on one core.
+_CHARACTERS_PER_SECOND, _SECONDS_TO_START = 14_000, 30
 
 
 class Example(NamedTuple):
-    corpus: str
+    lists: set[str]
+    """The page's lists that it was chosen for."""
+    place: Place
     pair: Pair
     noise: float
     keep: bool
-    suspicion: str
+    suspicion: int
+    to_mend: str
 
 
-def choose_examples(verdicts: Sequence[Verdicts]) -> list[set[int]]:
-    """For each corpus: the pairs nearest the cut on both sides, and some kept and dropped ones from all over."""
+def choose_examples(verdicts: Sequence[Verdicts]) -> list[dict[int, set[str]]]:
+    """For each corpus: what is to be mended, the pairs nearest the cut on both sides, and some from all over."""
     quota, chosen = max(_EXAMPLES // len(verdicts) // 15, 1), []
     for found in verdicts:
-        groups = []
+        reasons, scored = found.reason, []
         for is_on_side in (found.noise < found.cut, (found.noise >= found.cut) & (found.noise < 1)):
-            members = np.flatnonzero(is_on_side)
-            groups.append(members[np.argsort(abs(found.noise[members] - found.cut), kind="stable")[: 3 * quota]])
-        reasons = found.reason
-        for reason in Reason:
+            members = np.flatnonzero(is_on_side & ~found.is_duplicate)
+            scored.append(members[np.argsort(abs(found.noise[members] - found.cut), kind="stable")[: 3 * quota]])
+        for reason in set(Reason) - {Reason.DUPLICATE}:
             members = np.flatnonzero(reasons == reason)
-            groups.append(members[:: len(members) // quota + 1])
-        chosen.append(set(np.concatenate(groups).tolist()))
+            scored.append(members[:: len(members) // quota + 1])
+        different = np.flatnonzero(found.has_difference)
+        different = different[np.argsort(found.keep[different], kind="stable")[: _DIFFERENCES // len(verdicts) + 1]]
+        rivals = np.flatnonzero(found.rival >= 0)[: _RIVALS // len(verdicts) + 1]
+        lists = defaultdict(set)
+        wanted = {"scores": scored, "differences": [different], "rivals": [rivals, found.rival[rivals]]}
+        for name, groups in wanted.items():
+            for index in np.concatenate(groups).tolist():
+                lists[index].add(name)
+        chosen.append(dict(lists))
     return chosen
 
 
-def render_page(
-    verdicts: Sequence[Verdicts],
-    stretches: Sequence[tuple[str, int, int, int]],
-    examples: Sequence[Example],
-    languages: tuple[str, str],
-) -> str:
+def render_page(verdicts: Sequence[Verdicts], examples: Sequence[Example], languages: tuple[str, str]) -> str:
     templates = Environment(
         loader=PackageLoader("sgcl", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     cut, pairs = verdicts[0].cut, sum(len(found.noise) for found in verdicts)
-    by_distance = sorted(examples, key=lambda example: abs(example.noise - cut))
+    scored = sorted((one for one in examples if "scores" in one.lists), key=lambda one: abs(one.noise - cut))
+    stretches = [stretch for found in verdicts for stretch in found.stretches]
     return templates.get_template("audit/page.html").render(
         verdicts=verdicts,
         languages=languages,
         cut=cut,
         pairs=pairs,
-        kept=sum(int(found.keep.sum()) for found in verdicts),
         share=sum(found.share * len(found.noise) for found in verdicts) / pairs,
-        reasons=list(Reason)[1:],
-        charts=[(found.name, _bars(found.noise)) for found in verdicts[:_MOST_CHARTS]],
+        dropped=sum(found.dropped for found in verdicts),
+        Reason=Reason,
+        differences=sorted((one for one in examples if "differences" in one.lists), key=lambda one: one.keep),
+        difference_count=sum(int(found.has_difference.sum()) for found in verdicts),
+        rivals=_by_source([one for one in examples if "rivals" in one.lists]),
+        rival_count=sum(int((found.rival >= 0).sum()) for found in verdicts),
+        encoder_time=_encoder_time(verdicts),
+        charts=[(found.corpus.name, _bars(found)) for found in verdicts[:_MOST_CHARTS]],
         place=_place,
-        stretches=sorted(sorted(stretches, key=lambda stretch: stretch[1] - stretch[2])[:_MOST_STRETCHES]),
+        stretches=sorted(sorted(stretches, key=lambda one: one[0].line - one[1].line)[:_MOST_STRETCHES]),
         stretch_count=len(stretches),
-        above=[example for example in by_distance if example.noise >= cut],
-        below=[example for example in by_distance if example.noise < cut],
+        above=[example for example in scored if example.noise >= cut],
+        below=[example for example in scored if example.noise < cut],
     )
+
+
+def _by_source(examples: list[Example]) -> list[list[Example]]:
+    """The translations of each source. Those that have the least in common come first."""
+    groups = defaultdict(list)
+    for example in examples:
+        groups[comparable(example.pair.source)].append(example)
+
+    def likeness(group: list[Example]) -> float:
+        return min(SequenceMatcher(None, group[0].pair.target[:200], one.pair.target[:200]).ratio() for one in group)
+
+    return sorted(groups.values(), key=likeness)
+
+
+def _encoder_time(verdicts: Sequence[Verdicts]) -> str | None:
+    """How long an encoder would take, if it is likely to help."""
+    if any(found.had_encoder for found in verdicts) or all(found.share < _ENCODER_HELPS_FROM for found in verdicts):
+        return None
+    characters = sum(found.characters * min(Audit().encoded_pairs / len(found.noise), 1) for found in verdicts)
+    return duration(_SECONDS_TO_START + characters / _CHARACTERS_PER_SECOND)
 
 
 def _place(noise: np.ndarray | float) -> np.ndarray:
@@ -73,7 +113,7 @@ def _place(noise: np.ndarray | float) -> np.ndarray:
     return np.clip(logit(noise) / _WIDEST_LOG_ODDS / 2 + 0.5, 0, 1)
 
 
-def _bars(noise: np.ndarray) -> list[tuple[int, float]]:
+def _bars(found: Verdicts) -> list[tuple[int, float]]:
     """Each bar's pairs, and its height from 0 to 1."""
-    counts = np.histogram(_place(noise), _BARS, (0, 1))[0]
-    return list(zip(counts.tolist(), np.sqrt(counts / counts.max()).tolist(), strict=True))
+    counts = np.histogram(_place(found.noise[~found.is_duplicate]), _BARS, (0, 1))[0]
+    return list(zip(counts.tolist(), np.sqrt(counts / max(counts.max(), 1)).tolist(), strict=True))

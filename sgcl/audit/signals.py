@@ -10,8 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from sgcl.audit import alignment, fluency
+from sgcl.audit import fluency
 from sgcl.audit.tokens import DIGIT, ENDING, KIND, LETTER, STEM, WORD, Tokens, tokenized
+from sgcl.corpus import alignment
 
 Texts = Sequence[tuple[str, str]]
 # Each is measured for the source and for the target.
@@ -28,7 +29,8 @@ _PLAIN = 5
 class Models:
     def __init__(self, pairs: Texts) -> None:
         # More folds leave each model more to learn from, and take longer.
-        self._folds = 5 if len(pairs) < 10_000 else 3 if len(pairs) < 60_000 else 2
+        characters = sum(len(source) + len(target) for source, target in pairs)
+        self._folds = 5 if characters < 1_300_000 else 3 if characters < 7_500_000 else 2
         sides, folds = _tokenized(pairs), self.folds(pairs)
         self._models = [_FoldModels([side.of(folds != fold) for side in sides]) for fold in range(self._folds)]
 
@@ -50,13 +52,17 @@ class Models:
 
 class _FoldModels:
     def __init__(self, sides: list[Tokens]) -> None:
-        self._aligner = alignment.Aligner(*sides)
+        self._aligner = alignment.Aligner(_stems(sides))
         # Endings stand in for word classes, where a small corpus has seen too few pairs of words.
         self._bigrams = [[fluency.Bigrams(side, column) for column in (WORD, ENDING)] for side in sides]
 
     def signals(self, sides: list[Tokens]) -> np.ndarray:
         fluencies = [np.hstack([model.signals(sides[side]) for model in self._bigrams[side]]) for side in range(2)]
-        return np.concatenate([self._aligner.signals(*sides), np.stack(fluencies, axis=1)], axis=2)
+        return np.concatenate([self._aligner.signals(_stems(sides)), np.stack(fluencies, axis=1)], axis=2)
+
+
+def _stems(sides: list[Tokens]) -> alignment.Words:
+    return alignment.Words(*(array for side in sides for array in (side.rows[:, STEM].copy(), side.starts)))
 
 
 def _tokenized(pairs: Texts) -> list[Tokens]:

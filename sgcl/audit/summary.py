@@ -14,10 +14,11 @@ def summary(shares: Path) -> str:
     slips = Counter(row["corpus"] for row in read_table(shares.with_name("slips.tsv")))
     for whole in (row for row in found if row["kind"] == "all"):
         name = whole["corpus"]
-        kinds = (row for row in found if row["corpus"] == name and row is not whole and int(row["dropped"]))
-        reasons = [f"{row['kind']} {int(row['dropped']):,}" for row in kinds]
+        dropped = {row["kind"]: int(row["dropped"]) for row in found if row["corpus"] == name}
+        duplicates = dropped.pop("duplicate")
+        counts = f"{float(whole['estimated_share']):.1%}", f"{dropped.pop('all') - duplicates:,}", f"{duplicates:,}"
+        reasons = [f"{kind} {count:,}" for kind, count in dropped.items() if count]
         reasons += [f"slipped stretches: {slips[name]:,}"] * bool(slips[name])
-        counts = f"{int(whole['pairs']):,}", f"{float(whole['estimated_share']):.1%}", f"{int(whole['dropped']):,}"
-        rows.append([name, *counts, "\n".join(reasons)])
-    headings = ["corpus", "pairs", "estimated noise", "dropped", "reasons"]
-    return tabulate(rows, headings, disable_numparse=True, colalign=["left", "right", "right", "right", "left"])
+        rows.append([name, f"{int(whole['pairs']):,}", *counts, "\n".join(reasons)])
+    headings = ["corpus", "pairs", "estimated noise", "dropped as noise", "duplicates", "reasons"]
+    return tabulate(rows, headings, disable_numparse=True, colalign=["left", *["right"] * 4, "left"])

@@ -1,78 +1,78 @@
-"""The first pass over a corpus: the rules that need no model, the sides' lengths, and a sample to learn from."""
+"""The first pass over a corpus: the sides' lengths, the pairs that repeat, and a sample to learn from."""
 
-import functools
 import hashlib
 import heapq
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from sgcl.audit.tokens import MOST_CHARACTERS
-from sgcl.audit.verdicts import RawCorpus, Reason
-from sgcl.config.audit import Audit
-from sgcl.corpus.cleaning.markup import has_broken_encoding, has_markup, is_placeholder
-from sgcl.corpus.cleaning.overlap import wording
+from sgcl.audit.verdicts import RawCorpus
+from sgcl.corpus.pairs import comparable
 from sgcl.errors import UserError
-from sgcl.runtime.parallel import map_chunks
 from sgcl.runtime.progress import tracked
+
+# A sample of long pairs has fewer of them, which bounds the time and memory of learning.
+_CHARACTERS_PER_PAIR = 300
 
 
 class Survey(NamedTuple):
-    rules: np.ndarray
-    """The `Reason` of the rule that each pair breaks."""
+    lines: np.ndarray
     lengths: np.ndarray
     """[pair, side], in characters."""
     fingerprints: np.ndarray
     sample: list[tuple[str, str]]
-    """Distinct pairs that break no rule, in a random order."""
+    """Distinct pairs, in a random order."""
 
 
-def survey(corpus: RawCorpus, settings: Audit, sample_size: int, threads: int) -> Survey:
-    rows, fingerprints = array("i"), array("q")
+def texts_of(corpus: RawCorpus, stage: str, total: int) -> Iterator[tuple[str, str]]:
+    for pair in tracked(corpus.read(), f"pairs of {corpus.name} {stage}", total):
+        yield comparable(pair.source), comparable(pair.target)
+
+
+def survey(corpus: RawCorpus, sample_size: int) -> Survey:
+    lines, lengths, fingerprints = array("q"), array("i"), array("q")
     # The pairs with the highest fingerprints are a random sample that does not depend on the corpus's order.
     heap: list[int] = []
     sample: dict[int, tuple[str, str]] = {}
-    pairs = tracked(((pair.source, pair.target) for pair in corpus.read()), f"pairs of {corpus.name} read", None)
-    for chunk in map_chunks(functools.partial(_inspect, settings), pairs, threads):
-        for row, fingerprint, texts in chunk:
-            rows.extend(row)
-            fingerprints.append(fingerprint)
-            if not row[0] and (len(heap) < sample_size or fingerprint > heap[0]) and fingerprint not in sample:
-                sample[fingerprint] = texts[0][:MOST_CHARACTERS], texts[1][:MOST_CHARACTERS]
-                heapq.heappush(heap, fingerprint)
-                if len(heap) > sample_size:
-                    del sample[heapq.heappop(heap)]
-    table = np.asarray(rows).reshape(-1, 3)
-    if not table[:, 1:].any(axis=0).all():
+    room, lowest = sample_size * _CHARACTERS_PER_PAIR, -(2**63)
+    for pair in tracked(corpus.read(), f"pairs of {corpus.name} read", None):
+        source, target = comparable(pair.source), comparable(pair.target)
+        digest = hashlib.blake2b(f"{source}\t{target}".encode(errors="replace"), digest_size=8).digest()
+        fingerprints.append(fingerprint := int.from_bytes(digest, "little", signed=True))
+        lines.append(pair.line)
+        lengths.extend((len(source), len(target)))
+        if fingerprint > lowest and fingerprint not in sample:
+            sample[fingerprint] = source, target
+            heapq.heappush(heap, fingerprint)
+            room -= len(source) + len(target)
+            while len(heap) > sample_size or room < 0:
+                room += sum(map(len, sample.pop(lowest := heapq.heappop(heap))))
+    sizes = np.asarray(lengths).reshape(-1, 2)
+    if not sizes.any(axis=0).all():
         raise UserError(f"{corpus.name}: holds no sentence pairs, since a side has no text.")
-    ordered = [sample[fingerprint] for fingerprint in sorted(sample)]
-    return Survey(table[:, 0].astype(np.uint8), table[:, 1:].copy(), np.asarray(fingerprints), ordered)
+    return Survey(np.asarray(lines), sizes, np.asarray(fingerprints), [sample[key] for key in sorted(sample)])
 
 
-def mark_duplicates(surveys: Sequence[Survey]) -> None:
-    """Mark each pair that repeats an earlier one, in its own corpus or in another."""
+def repeats(surveys: list[Survey]) -> list[np.ndarray]:
+    """For each corpus: whether each pair repeats an earlier one, there or in another corpus."""
     fingerprints = np.concatenate([one.fingerprints for one in surveys])
     is_repeat = np.ones(len(fingerprints), bool)
     is_repeat[np.unique(fingerprints, return_index=True)[1]] = False
-    for one, own in zip(surveys, np.split(is_repeat, np.cumsum([len(one.rules) for one in surveys])[:-1]), strict=True):
-        one.rules[own & (one.rules == Reason.NONE)] = Reason.DUPLICATE
+    return np.split(is_repeat, np.cumsum([len(one.lines) for one in surveys])[:-1])
 
 
-def _inspect(settings: Audit, pairs: list[tuple[str, str]]) -> list[tuple[tuple[int, int, int], int, tuple[str, str]]]:
-    def is_broken(text: str) -> bool:
-        return has_broken_encoding(text) or (settings.markup and (has_markup(text) or is_placeholder(text)))
+def rivals(wordings: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """For each kept pair, the index of one that has its source and another translation, or else -1.
 
-    found = []
-    for source, target in pairs:
-        if not (source and target):
-            rule = Reason.EMPTY
-        elif is_broken(source) or is_broken(target):
-            rule = Reason.MARKUP
-        else:
-            rule = Reason.COPIED if wording(source) == wording(target) else Reason.NONE
-        digest = hashlib.blake2b(f"{source}\t{target}".encode(errors="replace"), digest_size=8).digest()
-        row = int(rule), len(source), len(target)
-        found.append((row, int.from_bytes(digest, "little", signed=True), (source, target)))
+    `wordings` is [pair, side], and holds hashes.
+    """
+    kept, found = np.flatnonzero(is_kept), np.full(len(is_kept), -1, np.int32)
+    _, firsts, groups = np.unique(wordings[kept, 0], return_index=True, return_inverse=True)
+    firsts = kept[firsts[groups]]
+    differs = wordings[kept, 1] != wordings[firsts, 1]
+    found[kept[differs]] = firsts[differs]
+    starts, places = np.unique(firsts[differs], return_index=True)
+    found[starts] = kept[differs][places]
     return found

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from numba import njit
 
-from sgcl.audit.counts import joined
+from sgcl.corpus.counts import joined
 
 STEM, WORD, ENDING, KIND = range(4)
 SPACE, SIGN, DIGIT, LETTER, HANGUL, HAN, UNSPACED, MARK = range(8)
@@ -25,7 +25,6 @@ _CLASSES = {
 }
 _CHARACTERS = 0x32400
 _STEM_LETTERS = 5
-MOST_CHARACTERS = 2000
 
 
 class Tokens(NamedTuple):
@@ -46,9 +45,8 @@ class Tokens(NamedTuple):
 
 def tokenized(sentences: Sequence[str]) -> Tokens:
     """A token is a word, a number, a sign, or one character of a script without spaces."""
-    texts = [unicodedata.normalize("NFC", sentence[:MOST_CHARACTERS]) for sentence in sentences]
-    characters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32)
-    ends = np.cumsum([0, *map(len, texts)])
+    characters = np.frombuffer("".join(sentences).encode("utf-32-le", "replace"), np.uint32)
+    ends = np.cumsum([0, *map(len, sentences)])
     return Tokens(*_tokenize(np.minimum(characters, _CHARACTERS - 1).astype(np.int64), ends, *_character_tables()))
 
 

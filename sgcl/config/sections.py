@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sgcl.config.audit import Audit
+from sgcl.config.audit import Audit, encoder_files
 from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.machine import Machine
 from sgcl.config.mert import DISTILLED, Mert
 from sgcl.config.section import Label, Name, OneOrMore, Section
-from sgcl.config.start import PRETRAINED
+from sgcl.config.start import PRETRAINED, is_on_hub
 from sgcl.config.systems.guides import EARLY_GUIDES, Guide
 from sgcl.config.systems.rankings import WITHOUT_TABLE, Ranking
 from sgcl.config.systems.sweeps import Sweep
@@ -106,7 +106,14 @@ class Sections(Section):
         named += [(f"evaluation.own_metrics.{name}", program) for name, program in self.evaluation.own_metrics.items()]
         if start := self.model.start_from:
             named += [("model.start_from", str(file)) for file in start.files]
+        if (encoder := self.audit.encoder_place) and not is_on_hub(encoder):
+            named += [("audit.encoder", str(file)) for file in encoder_files(Path(encoder))]
         return [(key, Path(place)) for key, place in named]
+
+    @property
+    def outside_models(self) -> list[str]:
+        """The path or hub name of each model that transformers opens."""
+        return [*self.pretrained_places.values(), *filter(None, [self.audit.encoder_place])]
 
     @property
     def pretrained_places(self) -> dict[str, str]:

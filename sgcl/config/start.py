@@ -18,6 +18,8 @@ SMALL_FILES = (
     *("added_tokens.json", "vocab*.json", "target_vocab.json", "vocab.txt", "merges.txt", "*.spm", "*.model"),
 )
 SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
+# What sentence-transformers adds to a model of transformers.
+ENCODER_MODULES = ("modules.json", "[0-9]_*/config.json", "[0-9]_*/model.safetensors")
 PICKLES = ("pytorch_model*.bin", "pytorch_model.bin.index.json")
 IF_TRUSTED = "If you trust it, set `trusted: true` in its `model.start_from` or guide, in your own file or with --set."
 MORE_THAN_WEIGHTS = f"holds more than weights and settings, and opening it could run any code. {IF_TRUSTED}"

@@ -54,9 +54,11 @@ class Cleaning(Section):
     placeholders: bool = False
     """Drop a pair with a side that only holds a place, such as `__NULL__`, `NaN` or `%s: {1}`."""
     markup: bool = False
-    """Drop a pair that holds an HTML or XML tag, such as `<title>`."""
+    """Drop a pair whose sides have different HTML or XML tags, such as `<title>`."""
     copies: bool = True
-    """Drop a pair whose target is its source, apart from case, spaces and punctuation."""
+    """Drop a pair that was left untranslated. Numbers, names, code and words that the corpus often keeps may stay."""
+    strict: bool = False
+    """Let those three rules drop every copy, tag and side of placeholders, and `max_ratio` judge short pairs too."""
     addresses: bool = False
     """Drop a pair that holds a web or mail address."""
     min_script_share: Annotated[float, Field(ge=0, le=1)] = 0.0

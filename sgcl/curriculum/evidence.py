@@ -28,7 +28,7 @@ def sharpened(noise: np.ndarray, signals: Sequence[np.ndarray], typical: np.ndar
     return result
 
 
-def mixture_shares(likelihoods: np.ndarray, prior_pairs: float, steps: int = 50) -> np.ndarray:
+def mixture_shares(likelihoods: np.ndarray, prior_pairs: float | np.ndarray, steps: int = 50) -> np.ndarray:
     """The classes' shares that make the rows of [row, class] likeliest, by EM."""
     shares = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
     for _ in range(steps):

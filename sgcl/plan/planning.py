@@ -119,7 +119,7 @@ def _shown(value: Any) -> str:
 
 def _checksums(experiment: Experiment, known: dict[str, str]) -> dict[str, str]:
     files, cache = sorted({path for _, path in experiment.local_files}), experiment.machine.cache_folder
-    gone = [Path(place) for place in experiment.pretrained_places.values() if not Path(place).exists()]
+    gone = [Path(place) for place in experiment.outside_models if not Path(place).exists()]
     # Nothing else tells which files such a model had.
     of_gone = {file: value for file, value in known.items() if any(belongs_to(file, place) for place in gone)}
     checksums = {str(file): checksum(file, cache) if file.is_file() else known[str(file)] for file in files}

@@ -11,6 +11,8 @@ from sgcl.plan.weights import layer_weights
 _TORCH_MB = 3000
 # For a model or program of the user's, of whose size nothing is known.
 FOREIGN_MB = 16_000
+# LaBSE, while it is converted, and for one corpus on a slow core.
+ENCODER_MB, ENCODER_MINUTES = 6000, 90
 # Far below what current devices reach.
 _OPERATIONS_A_SECOND = {"cpu thread": 5e9, "gpu": 3e12}
 # Priorities. Jobs that can show a fault in the user's files go first, and scores come before further trainings.
@@ -33,6 +35,10 @@ def audit_memory(wildcards: Any, input: Iterable[str], threads: int) -> int:
 def audit_minutes(wildcards: Any, input: Iterable[str], threads: int) -> int:
     # Identifying each sentence's language takes several times as long as tokenizing it.
     return 5 * text_minutes(wildcards, input, threads)
+
+
+def plus(need: Callable[..., int], more: int) -> Callable[..., int]:
+    return lambda wildcards, input, threads: need(wildcards, input, threads) + more
 
 
 def monolingual_minutes(experiment: Experiment) -> int:

@@ -58,7 +58,7 @@ def sources_of(plan: Plan, corpora: list[Corpus]) -> Sources:
 
 def hub_models(plan: Plan) -> dict[str, str]:
     """Each model on the hub, by the name of its receipt."""
-    return {_file_name(place): place for place in plan.experiment.pretrained_places.values() if is_on_hub(place)}
+    return {_file_name(place): place for place in plan.experiment.outside_models if is_on_hub(place)}
 
 
 def fetched_for(place: str) -> list[str]:
@@ -66,6 +66,13 @@ def fetched_for(place: str) -> list[str]:
     if is_on_hub(place):
         return [layout.TRANSFORMERS_RECEIPT, layout.download(_file_name(place))]
     return [layout.TRANSFORMERS_RECEIPT] * (kind_of(Path(place)) == "transformers")
+
+
+def encoder_content(plan: Plan) -> dict[str, Any]:
+    """The checksums of the files in the folder of the audit's encoder, if it has one."""
+    folder = plan.experiment.audit.encoder_place
+    files = {name: one for name, one in plan.checksums.items() if folder and Path(name).is_relative_to(folder)}
+    return {"audit.encoder_files": files} if files else {}
 
 
 def _file_name(name: str) -> str:

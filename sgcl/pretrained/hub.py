@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sgcl.config.start import HUB_NAME, PICKLES, SAFETENSORS, SMALL_FILES, is_on_hub, matching
+from sgcl.config.start import ENCODER_MODULES, HUB_NAME, PICKLES, SAFETENSORS, SMALL_FILES, is_on_hub, matching
 from sgcl.errors import UserError, one_line
 from sgcl.runtime.atomic import copy_file, read_json, write_json
 
@@ -35,11 +35,11 @@ def fetch(place: str, cache: Path, weights: bool) -> Path:
     listed = _listing(name, commit, cache)["files"]
 
     def offered(patterns: tuple[str, ...]) -> list[str]:
-        return [file for file in listed if "/" not in file and any(fnmatch(file, pattern) for pattern in patterns)]
+        return [file for file in listed if any(fnmatch(file, p) and file.count("/") == p.count("/") for p in patterns)]
 
     if not (large := offered(SAFETENSORS) or offered(PICKLES)) or "config.json" not in listed:
         raise UserError(f"{name} has no weights for transformers: it lacks config.json or model.safetensors")
-    for file in [*offered(SMALL_FILES), *large * weights]:
+    for file in [*offered(SMALL_FILES), *(large + offered(ENCODER_MODULES)) * weights]:
         if not (folder / file).exists():
             from huggingface_hub import hf_hub_download
 
@@ -82,7 +82,7 @@ def _look_up(name: str, revision: str) -> tuple[str, list[str]]:
         config = _in_their_cache(name, "config.json", revision)
         if not (config and matching(config.parent, (*SAFETENSORS, *PICKLES))):
             raise
-        return config.parent.name, [file.name for file in config.parent.iterdir()]
+        return config.parent.name, [str(file.relative_to(config.parent)) for file in config.parent.rglob("*")]
     return str(found.sha), [one.rfilename for one in found.siblings or ()]
 
 

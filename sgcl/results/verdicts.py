@@ -27,6 +27,8 @@ def write_verdicts(path: Path, lines: np.ndarray, verdicts: Sequence["Verdicts"]
     rows["corpus"] = np.repeat(np.arange(len(verdicts)), [len(one.noise) for one in verdicts])
     for column, name in {"noise": "noise", "keep": "keep", "trusted": "spared", "sound_source": "sound_source"}.items():
         rows[column] = np.concatenate([getattr(one, name) for one in verdicts])
+    # To a training, a duplicate is as surely dropped as a pair that breaks a rule.
+    rows["noise"][np.concatenate([one.is_duplicate for one in verdicts])] = 1
     with atomic_write(path) as aside, aside.open("wb") as file:
         np.save(file, rows)
 

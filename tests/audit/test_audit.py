@@ -22,6 +22,7 @@ from sgcl.corpus.cleaning.language_id import language_identifier, likelihoods
 from sgcl.corpus.generated.synthetic import generate
 from sgcl.corpus.pairs import Pair
 from sgcl.curriculum.evidence import mixture_shares
+from sgcl.runtime.tables import read_table
 from tests.running import command, table
 from tests.warm import sgcl
 
@@ -29,9 +30,9 @@ SCRIPT = "<script>document.title = 'ran'</script> 翻译"
 # By line: the pair that replaces it, and the reason that it must get.
 PLANTED = {
     11: (("a b", ""), "empty"),
-    12: (("Same words.", "same words"), "copied"),
-    13: (("a b c", SCRIPT), "markup or broken encoding"),
-    14: (("a b d", "Ein MÃ¤dchen"), "markup or broken encoding"),
+    12: (("These are the same words.", "these are the same words"), "copied"),
+    13: (("a b c", SCRIPT), "tags differ"),
+    14: (("a b d", "Ein MÃ¤dchen"), "broken encoding"),
 }
 AUDIT = ["audit", "in.a", "in.b", "--languages", "en", "de", "--skip", "language", "--out", "out"]
 
@@ -62,12 +63,16 @@ def audited(tmp_path_factory):
 def test_each_pair_has_a_verdict_and_the_kept_files_stay_aligned(audited):
     rows = table(audited.folder / "out/audit.tsv")
     assert [(row["corpus"], int(row["line"])) for row in rows] == [("in.a", line) for line in range(1, 2501)]
-    assert all((row["keep"] == "1") == (float(row["noise"]) < 0.5) == (not row["reason"]) for row in rows)
+    distinct = [row for row in rows if row["reason"] != "duplicate"]
+    assert all((row["keep"] == "1") == (float(row["noise"]) < 0.5) == (not row["reason"]) for row in distinct)
+    assert (rows[14]["noise"], rows[14]["keep"]) == (rows[0]["noise"], "0")
     assert [row["reason"] for row in rows[10:15]] == [*(reason for _, reason in PLANTED.values()), "duplicate"]
     kept = [(audited.folder / f"out/kept.{language}").read_text().splitlines() for language in ("en", "de")]
     wanted = [pair for pair, row in zip(audited.pairs, rows, strict=True) if row["keep"] == "1"]
     assert list(zip(*kept, strict=True)) == wanted
     shares = {row["kind"]: int(row["dropped"]) for row in table(audited.folder / "out/shares.tsv")}
+    estimate = float(table(audited.folder / "out/shares.tsv")[0]["estimated_share"])
+    assert estimate == pytest.approx(sum(float(row["noise"]) for row in distinct) / 2500, abs=1e-4)
     assert shares.pop("all") == 2500 - len(wanted)
     assert +Counter(shares) == Counter(row["reason"] for row in rows if row["reason"])
 
@@ -88,7 +93,8 @@ def test_threads_and_the_way_of_saving_change_nothing_and_the_cut_only_the_verdi
     sgcl(*AUDIT, "--threads", 2, "--cut", "1%", cwd=tmp_path)
     usual, strict = (table(folder / "out/audit.tsv") for folder in (audited.folder, tmp_path))
     assert [row["noise"] for row in usual] == [row["noise"] for row in strict]
-    assert [row["keep"] == "1" for row in strict] == [float(row["noise"]) < 0.01 for row in usual]
+    wanted = [float(row["noise"]) < 0.01 and row["reason"] != "duplicate" for row in usual]
+    assert [row["keep"] == "1" for row in strict] == wanted
 
 
 def test_the_page_stands_alone_and_its_examples_stay_text(audited, tmp_path):
@@ -98,6 +104,10 @@ def test_the_page_stands_alone_and_its_examples_stay_text(audited, tmp_path):
         page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
         page.goto(f"file://{shutil.copy(audited.folder / 'out/audit.html', tmp_path)}")
         expect(page.locator("#slips")).to_contain_text("2 lines below its source")
+        assert page.locator("section").first.locator("tbody td").all_inner_texts()[:2] == [
+            "in.a, line 13",
+            "tags differ: </script> in the target; addresses differ: document.title in the target",
+        ]
         page.locator("#dropped input").fill("翻译")
         assert page.locator("#dropped tbody tr:visible .sentence").all_inner_texts() == ["a b c", SCRIPT]
         assert page.title() != "ran" and page.locator("#kept tbody tr").count() > 50
@@ -135,10 +145,10 @@ def test_an_input_is_never_overwritten(tmp_path):
 
 
 def test_a_tiny_corpus_is_checked_by_the_rules_alone_without_the_model_libraries(tmp_path):
-    write_sides(tmp_path, [("A dog runs.", "Ein Hund rennt."), ("Berlin", "Berlin")])
+    write_sides(tmp_path, [("A dog runs.", "Ein Hund rennt."), ("Berlin", "Berlin"), ("A cat sleeps here.",) * 2])
     code = "import sys; from sgcl.cli.main import main; main(); assert not {'torch', 'snakemake'} & set(sys.modules)"
     assert "too few to learn from" in command(sys.executable, "-c", code, *AUDIT, cwd=tmp_path)
-    assert [row["reason"] for row in table(tmp_path / "out/audit.tsv")] == ["", "copied"]
+    assert [row["reason"] for row in table(tmp_path / "out/audit.tsv")] == ["", "", "copied"]
 
 
 def test_real_noise_gets_its_reason_and_another_domain_stays(shared_data):
@@ -161,27 +171,86 @@ def test_real_noise_gets_its_reason_and_another_domain_stays(shared_data):
     assert mannwhitneyu(noisy, clean).statistic / len(noisy) / len(clean) > 0.99
     assert captions.share == pytest.approx((labels > 0).mean(), abs=0.03)
     assert all((captions.reason[labels == reason] == reason).mean() > 0.8 for reason in spoilt)
-    assert other_domain.keep.mean() > 0.9
+    [alone] = audit(corpora[1:], ("en", "de"), Audit())
+    assert other_domain.keep.mean() > 0.95 and np.array_equal(other_domain.noise, alone.noise)
 
 
-def test_an_encoder_sharpens_the_scores_and_no_score_drops_a_trusted_pair(audited, monkeypatch):
-    pairs = audited.pairs[20:400]
+def test_a_glossary_is_kept():
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdefghiklmnoprstu", k=rng.randint(3, 11))) for _ in range(800)]
+    terms = raw("terms", list(zip(words[::2], words[1::2], strict=True)))
+    [found] = audit([terms], ("en", "de"), Audit(language=False))
+    assert found.keep.all() and found.share < 0.05
+
+
+def write_catalogue(path, *entries):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f'msgid "{source}"\nmsgstr "{target}"\n\n' for source, target in entries))
+
+
+@pytest.mark.parametrize("given", ["folder", "wildcard", "expanded"])
+def test_catalogues_are_read_without_an_experiment_and_faults_have_their_file_and_line(tmp_path, given):
+    for name in "cde":
+        write_catalogue(tmp_path / f"=po/{name}.po", (f"Key {name}", f"Touche {name}"))
+    write_catalogue(tmp_path / "=po/a.po", ("Save", "Enregistrer"), ("Total: 5", "Total : 5"))
+    write_catalogue(tmp_path / "=po/b.po", ("Wait 15 days.", "Attendez 51 jours."), ("Save", "Supprimer"))
+    paths = {"folder": ["=po"], "wildcard": ["=po/*.po"], "expanded": [f"=po/{name}.po" for name in "abcde"]}[given]
+    sgcl("audit", *paths, "--languages", "en", "fr", "--skip", "language", "--out", "out", cwd=tmp_path)
+    rows = read_table(tmp_path / "out/audit.tsv")
+    assert len({row["corpus"] for row in rows}) == 1 and "\t=po" not in (tmp_path / "out/audit.tsv").read_text()
+    assert [(row["file"], row["line"], row["keep"], row["to_mend"]) for row in rows[:4]] == [
+        ("=po/a.po", "1", "1", "translated otherwise in =po/b.po, line 4"),
+        ("=po/a.po", "4", "1", ""),
+        ("=po/b.po", "1", "0", "numbers differ: 15 in the source, 51 in the target"),
+        ("=po/b.po", "4", "1", "translated otherwise in =po/a.po, line 1"),
+    ]
+
+
+def test_kept_lines_are_the_inputs_own(tmp_path):
+    write_sides(tmp_path, [("Ready?  Go. ", "Pre\u0302t\u00a0?  Partez."), ("Ready? Go.", "Prêt ? Partez.")])
+    sgcl(*AUDIT, cwd=tmp_path)
+    assert (tmp_path / "out/kept.en").read_text() == "Ready?  Go. \n"
+    assert (tmp_path / "out/kept.de").read_text() == "Pre\u0302t\u00a0?  Partez.\n"
+
+
+def embedder(pairs, suspects, read):
+    """Each side lies near the meaning of its pair, but for the targets in `suspects`."""
+    rng, vectors = np.random.default_rng(1), {}
+    for source, target in pairs:
+        meaning = rng.normal(size=64)
+        vectors[source], vectors[target] = meaning, meaning + rng.normal(size=64) * (9 if target in suspects else 0.4)
+
+    def embed(texts):
+        read.extend(texts)
+        return np.array([vectors[text] / np.linalg.norm(vectors[text]) for text in texts])
+
+    return embed
+
+
+def test_an_encoder_finds_what_it_can_within_its_bound_and_no_score_drops_a_trusted_pair(audited):
+    pairs, read, settings = audited.pairs[20:420], [], Audit(language=False)
     suspects = {target for _, target in pairs[::10]}
-
-    class Encoder:
-        def __init__(self, name, trust_remote_code, model_kwargs):
-            assert not trust_remote_code and model_kwargs["use_safetensors"]
-
-        def encode(self, texts, **options):
-            return np.array([[0.0, 1.0] if text in suspects else [1.0, 0.0] for text in texts])
-
-    monkeypatch.setitem(sys.modules, "sentence_transformers", SimpleNamespace(SentenceTransformer=Encoder))
-    [plain] = audit([raw("a", pairs)], ("en", "de"), Audit(language=False))
-    [sharp] = audit([raw("a", pairs, trusted=True)], ("en", "de"), Audit(language=False, encoder="any"))
-    is_suspect, change = np.array([target in suspects for _, target in pairs]), sharp.noise - plain.noise
-    assert change[is_suspect].min() >= 0 >= change[~is_suspect].max()
-    assert np.median((sharp.noise / plain.noise)[is_suspect]) > 10
+    is_suspect, embed = np.array([target in suspects for _, target in pairs]), embedder(pairs, suspects, read)
+    [plain] = audit([raw("a", pairs)], ("en", "de"), settings)
+    [sharp] = audit([raw("a", pairs, trusted=True)], ("en", "de"), settings, embed=embed)
+    assert (
+        np.median((sharp.noise / plain.noise)[is_suspect])
+        > 10
+        > 2
+        > np.median((sharp.noise / plain.noise)[~is_suspect])
+    )
     assert sharp.keep.all() and (sharp.noise > 0.5).any() and not plain.keep.all()
+    read.clear()
+    audit([raw("a", pairs)], ("en", "de"), Audit(language=False, encoded_pairs=150), embed=embed)
+    doubtful = {pairs[index][0] for index in np.flatnonzero(abs(plain.noise - 0.5) < 0.4)}
+    assert len(read) == 300 and doubtful and doubtful <= set(read)
+
+
+def test_an_encoder_that_does_not_know_the_languages_changes_nothing(audited):
+    pairs, settings = audited.pairs[20:420], Audit(language=False)
+    [plain] = audit([raw("a", pairs)], ("en", "de"), settings)
+    [found] = audit([raw("a", pairs)], ("en", "de"), settings, embed=embedder(pairs, {t for _, t in pairs}, []))
+    assert np.array_equal(found.noise, plain.noise) and "does not know these languages" in found.cautions[0]
 
 
 def test_language_scores_are_py3langids():

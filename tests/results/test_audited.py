@@ -20,7 +20,7 @@ OPUSTRAINER = Path(sys.executable).with_name("opustrainer-train")
 CRAWL, OURS = 900, 300
 # By line of the crawl.
 PLANTED = {
-    3: ("Same words", "same words"),
+    3: ("These are the same words", "these are the same words"),
     4: ("=1+1 www.example.org", "x <b>y</b>"),
     5: ("one", "a b c d e f g h i j k l"),
 }
@@ -65,6 +65,7 @@ def test_each_pair_is_judged_in_its_own_corpus_and_no_score_drops_a_trusted_one(
     rows = table(audited.results / "audit.tsv")
     places = [*(("crawl", line) for line in range(1, CRAWL + 1)), *(("ours.tsv", n) for n in range(2, OURS + 2))]
     assert [(row["corpus"], int(row["line"])) for row in rows] == places
+    assert [Path(row["file"]).name for row in (rows[0], rows[-1])] == ["crawl.a", "ours.tsv"]
     kept = [pair for pair, row in zip(audited.pairs, rows, strict=True) if row["keep"] == "1"]
     assert sides(audited.results / "audit", "kept") == kept
     misaligned = [rows[line - 1] for line in audited.misaligned]

@@ -23,10 +23,10 @@ def clean(sides, settings, languages=("en", "de"), processes=1, held_out=(), pro
     ("rule", "pair", "on", "off"),
     [
         ("empty", ("A cat.", ""), {}, {"empty": False}),
-        ("copies", ("Hotel Berlin!", "hotel berlin"), {}, {"copies": False}),
+        ("copies", ("We all left early!", "we all left early"), {}, {"copies": False}),
         ("placeholders", ("We left.", "__NULL__"), {"placeholders": True}, {}),
         ("placeholders", ("File %s", "%1$s: {name}"), {"placeholders": True}, {}),
-        ("markup", ("<title>Bees</title>", "<title>Bienen</title>"), {"markup": True}, {}),
+        ("markup", ("Bees", "<title>Bienen</title>"), {"markup": True}, {}),
         ("duplicates", GOOD, {}, {"duplicates": False}),
         ("length", ("one " * 12, "eins " * 12), {"max_words": 11}, {"max_words": 12}),
         ("length", ("Yes.", "Ja."), {"min_words": 3}, {"min_words": 2}),

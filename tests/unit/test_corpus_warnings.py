@@ -33,7 +33,7 @@ def test_raw_news_gets_no_warning(shared_data):
 
 
 def test_cleaning_shows_what_it_drops_much_of_and_the_faults_that_it_keeps(tmp_path, caplog):
-    sides = [("A cat.", "Eine Katze.")] * 3 + [("<url>a</url>", "<url>b</url>"), ("A dog.", "__NULL__")]
+    sides = [("A cat.", "Eine Katze.")] * 3 + [("<url>a</url>", "b"), ("A dog.", "__NULL__")]
     write_pairs(corpus := tmp_path / "train.pairs", (Pair(line, *pair) for line, pair in enumerate(sides, 1)))
     clean_corpus.main(corpus, [], [], ["en", "de"], Text(tokenize=False), Cleaning(), 1, tmp_path / "a", tmp_path / "b")
     markup, placeholders, duplicates = caplog.messages

@@ -1,21 +1,20 @@
 """The user's own features, the settings of features, and the lexical table."""
 
 import sys
-from collections import defaultdict
 
 import numpy as np
 import pytest
-from scipy import sparse
 
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.config.mert import Feature, Mert
 from sgcl.config.text import Text
-from sgcl.corpus.lexicon import learn_table
 from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.errors import UserError
 from sgcl.mert.neural_decoder import NeuralDecoder, own_feature
+from sgcl.nmt.decoding.lexical import LexicalTable
 from sgcl.runtime.model_process import ModelProcess
+from sgcl.steps.mert import learn_lexicon
 from tests.warm import sgcl
 
 
@@ -50,21 +49,19 @@ def test_a_slip_in_the_features_is_refused_early(tmp_path, setting, complaint):
     assert complaint in sgcl("run", "demo", "--set", setting, cwd=tmp_path, status=2)
 
 
-def test_the_lexical_table_equals_a_plain_model_one():
+def test_the_lexical_tables_find_a_known_dictionary_also_in_long_sentences(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
-    pairs = [tuple(rng.integers(size, size=rng.integers(1, 6)).tolist() for size in (7, 9)) for _ in range(30)]
-    expected = np.ones((7, 9))
-    for _ in range(3):
-        counts = defaultdict(float)
-        for given, made in pairs:
-            for word in made:
-                for other in given:
-                    counts[other, word] += expected[other, word] / expected[given, word].sum()
-        expected = np.array([[counts[other, word] for word in range(9)] for other in range(7)])
-        expected /= expected.sum(axis=1, keepdims=True)
-    sides = zip(zip(*pairs, strict=True), (7, 9), strict=True)
-    given, made = (sparse.csr_matrix([np.bincount(one, minlength=size) * 1.0 for one in side]) for side, size in sides)
-    assert learn_table(given, made, iterations=3).toarray() == pytest.approx(expected, abs=1e-4)
+    meaning = np.array([0, 1, 2, 3, *rng.permutation(np.arange(4, 60))])
+    sentences = [np.append(rng.integers(4, 60, size=rng.integers(2, 90)), 2) for _ in range(200)]
+    tokens = {"source": np.concatenate(sentences), "target": meaning[np.concatenate(sentences)]}
+    monkeypatch.setattr(learn_lexicon, "read_side", lambda _, side: (tokens[side], np.array([*map(len, sentences)])))
+    monkeypatch.setattr(learn_lexicon, "read_symbols", lambda _, side: [f"{side}{number}" for number in range(60)])
+    learn_lexicon.main(tmp_path, tmp_path / "lexicon")
+    forward, reverse = (LexicalTable(tmp_path / "lexicon", name, 60) for name in ("lexical", "reverse_lexical"))
+    for word in range(4, 60):
+        probabilities = np.exp(forward.log_probabilities([word]))
+        assert probabilities.sum() == pytest.approx(1, abs=1e-3) and probabilities[meaning[word]] > 0.9
+        assert reverse.log_probabilities([meaning[word]]).argmax() == word
 
 
 def parts_with(settings):

@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from sgcl.config.data import Noise
-from sgcl.corpus.cleaning.markup import has_broken_encoding, has_markup
+from sgcl.corpus.cleaning.markup import has_broken_encoding, has_markup_fault
 from sgcl.corpus.generated.noise import with_noise
 from sgcl.corpus.pairs import Pair
 
@@ -27,7 +27,7 @@ def test_each_kind_spoils_its_share_in_its_own_way():
         "copied": lambda new, old: new.target == old.source,
         "cut_short": lambda new, old: old.target.startswith(f"{new.target} "),
         "garbled": lambda new, old: new != old and sorted(new.target.split()) == sorted(old.target.split()),
-        "markup": lambda new, old: has_markup(new.target) or has_broken_encoding(new.target),
+        "markup": lambda new, old: has_markup_fault(new) or has_broken_encoding(new.target),
         "duplicate": lambda new, old: new.source == f"s{rows[new.target]}" and rows[new.target] < old.line,
     }
     found = spoilt(**dict.fromkeys(checks, "5%"))
@@ -53,4 +53,4 @@ def test_no_noise_and_only_noise_are_refused(shares):
     "text", ["„Spaß“, sagte er", "též“", "SÃO PAULO", "a < b & c > d", "l&apos; eau", "Größe: 5 €"]
 )
 def test_sound_text_is_not_taken_for_markup_or_a_broken_encoding(text):
-    assert not has_markup(text) and not has_broken_encoding(text)
+    assert not has_markup_fault(Pair(1, "Plain text.", text)) and not has_broken_encoding(text)

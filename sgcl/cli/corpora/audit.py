@@ -1,8 +1,11 @@
-"""`sgcl audit`: find the noise in text files, or in an experiment's corpus."""
+"""`sgcl audit`: find the noise in corpus files, or in an experiment's corpus."""
 
 import functools
 import os
 from argparse import Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -15,19 +18,28 @@ from sgcl.audit.verdicts import RawCorpus
 from sgcl.config.audit import Audit
 from sgcl.config.corpus import Corpus
 from sgcl.config.data import Language
+from sgcl.config.machine import Machine
+from sgcl.corpus.origins import Part
+from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading import read_corpus
+from sgcl.corpus.reading.paths import corpora_of_paths
 from sgcl.errors import UserError, suggestion
+from sgcl.pretrained.sentence_encoders import started_encoder
+from sgcl.runtime.gpus import visible_gpus
+from sgcl.runtime.model_environment import interpreter_for, unpack_portable_files
 from sgcl.runtime.ownership import own_outputs
 from sgcl.runtime.parallel import available_cores
 
+# So many files of one format are what a shell's wildcard found. Each alone would be too little to learn from.
+_MANY_FILES = 5
+
 
 def main(arguments: Namespace) -> int:
-    if len(arguments.inputs) == 1 and (_is_yaml(arguments.inputs[0]) or not (arguments.languages or arguments.out)):
+    is_yaml = Path(arguments.inputs[0]).suffix.lower() in (".yaml", ".yml")
+    if len(arguments.inputs) == 1 and (is_yaml or not (arguments.languages or arguments.out)):
         return _audit_experiment(arguments)
-    if unused := [key for key in ("set", "results", "mirror") if getattr(arguments, key)]:
-        raise UserError(f"--{unused[0]} goes with an experiment, and not with text files.")
-    if len(arguments.inputs) % 2:
-        raise UserError(f"Give a source file and a target file for each corpus. {arguments.inputs[-1]} has no partner.")
+    if unused := [key for key in ("set", "results") if getattr(arguments, key)]:
+        raise UserError(f"--{unused[0]} goes with an experiment, and not with corpus files.")
     if not (arguments.languages and arguments.out):
         raise UserError("Give the languages and a folder for the results, as in: --languages en de --out audit")
     if arguments.threads is not None and arguments.threads < 1:
@@ -35,18 +47,23 @@ def main(arguments: Namespace) -> int:
     languages = _language(arguments.languages[0]), _language(arguments.languages[1])
     try:
         given = {key: value for key in ("cut", "encoder", "sample", "seed") if (value := getattr(arguments, key))}
+        if arguments.encoder and Path(arguments.encoder).is_dir():
+            given["encoder"] = str(Path(arguments.encoder).absolute())
         settings = Audit.model_validate(given | dict.fromkeys(arguments.skip, False))
-        corpora = _corpora(arguments, languages)
+        _refuse_pipes(arguments.inputs)
+        given_corpora = corpora_of_paths(arguments.inputs, languages, arguments.encoding or "utf-8")
     except ValidationError as error:
         problem = error.errors()[0]
         raise UserError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}.") from None
     outputs = AuditFiles.in_folder(arguments.out, languages)
-    _check_files(list(map(Path, arguments.inputs)), outputs)
-    with own_outputs(*outputs):
-        verdicts = audit(corpora, languages, settings, arguments.threads or available_cores())
-        write_audit(outputs, corpora, verdicts, languages)
+    _check_files([Path(file) for corpus in given_corpora for file in corpus.files_on_disk], outputs)
+    corpora = _raw_corpora(given_corpora, list(map(Path, arguments.trusted)), languages)
+    threads, machine = arguments.threads or available_cores(), _machine(settings, arguments.mirror)
+    with own_outputs(*outputs), started_encoder(settings, machine, machine.gpus, threads) as embed:
+        verdicts = audit(corpora, languages, settings, threads, embed)
+        write_audit(outputs, verdicts, languages)
     print(f"{summary(outputs.shares)}\n")
-    print(f"Kept pairs: {outputs.kept_sources} and {outputs.kept_targets}\nExamples: {outputs.page}")
+    print(f"Kept pairs: {outputs.kept_sources} and {outputs.kept_targets}\nWhat to mend, and examples: {outputs.page}")
     return 0
 
 
@@ -59,16 +76,21 @@ def _audit_experiment(arguments: Namespace) -> int:
     keys |= {"languages": "`data.source` and `data.target`", "out": "--results"}
     for option, key in keys.items():
         if getattr(arguments, option):
-            raise UserError(f"--{option} goes with text files. An experiment has {key} for this.")
+            raise UserError(f"--{option} goes with corpus files. An experiment has {key} for this.")
     [experiment] = arguments.inputs
-    if Path(experiment).is_file() and not _is_yaml(experiment):
-        raise UserError(f"Give an experiment's YAML file, or a source file and a target file. {experiment} is neither.")
+    if Path(experiment).is_file() and Path(experiment).suffix.lower() not in (".yaml", ".yml", ".json"):
+        raise UserError(f"{experiment} is no experiment. To audit it as a corpus, add: --languages en de --out audit")
     given = {"experiment": experiment, "targets": ["audit"], "cores": arguments.threads}
     return run.main(Namespace(**vars(arguments), **given, profile="local", dry_run=False))
 
 
-def _is_yaml(name: str) -> bool:
-    return Path(name).suffix.lower() in (".yaml", ".yml", ".json")
+def _machine(settings: Audit, mirror: str | None) -> Machine:
+    """The encoder takes a GPU if there is one. Without internet, it comes from a pack, with its environment."""
+    machine = Machine(gpus=int(bool(settings.encoder and visible_gpus())))
+    if settings.encoder and mirror:
+        unpack_portable_files(Path(mirror), machine.cache_folder)
+        interpreter_for(machine, mirror=Path(mirror))
+    return machine
 
 
 def _language(code: str) -> str:
@@ -78,33 +100,49 @@ def _language(code: str) -> str:
         raise UserError(f"--languages: '{code}' is no language code, such as en, deu or zh-Hans.") from None
 
 
-def _corpora(arguments: Namespace, languages: tuple[str, str]) -> list[RawCorpus]:
-    sources, targets, corpora = arguments.inputs[::2], arguments.inputs[1::2], {}
-    for name in arguments.trusted:
-        if Path(name) not in map(Path, sources):
-            raise UserError(f"--trusted: {name} is none of the source files.{suggestion(name, sources)}")
-    for source, target in zip(sources, targets, strict=True):
-        if Path(source).resolve() == Path(target).resolve():
-            raise UserError(f"{source} is given as both source and target.")
-        name = source if sources.count(source) == 1 else f"{source} + {target}"
-        # A spreadsheet would take such a name for a formula.
-        name = f"./{name}" if name.startswith(("=", "+", "-", "@")) else name
-        if name in corpora:
-            raise UserError(f"{source} and {target} are given twice.")
-        files = Corpus(source=source, target=[target], encoding=arguments.encoding or "utf-8")
-        trusted = Path(source) in map(Path, arguments.trusted)
-        corpora[name] = RawCorpus(name, functools.partial(read_corpus, files, *languages), trusted)
-    return list(corpora.values())
+def _raw_corpora(corpora: list[Corpus], trusted: list[Path], languages: tuple[str, str]) -> list[RawCorpus]:
+    paths = [Path(corpus.file or str(corpus.source)) for corpus in corpora]
+    for path in set(trusted) - set(paths):
+        raise UserError(f"--trusted: {path} is none of the source files.{suggestion(str(path), list(map(str, paths)))}")
+    given = Counter((str(path), *one.target) for one, path in zip(corpora, paths, strict=True))
+    if twice := [files for files, count in given.items() if count > 1]:
+        raise UserError(f"{' with '.join(twice[0])} is given twice.")
+    kinds = [one.file and (path.suffix.lower(), path in trusted) for one, path in zip(corpora, paths, strict=True)]
+    groups, counts = defaultdict(list), Counter(kinds)
+    for number, kind in enumerate(kinds):
+        groups[kind if kind and counts[kind] >= _MANY_FILES else number].append(number)
+    raw = []
+    for first, *more in groups.values():
+        name, parts = str(paths[first]), list[Part]()
+        name += f" + {corpora[first].target[0]}" if paths.count(paths[first]) > 1 else ""
+        name += f" and {len(more):,} more" if more else ""
+        read = functools.partial(_read_as_one, [corpora[number] for number in (first, *more)], languages, parts)
+        raw.append(RawCorpus(name, read, paths[first] in trusted, parts=parts))
+    return raw
+
+
+def _read_as_one(corpora: list[Corpus], languages: tuple[str, str], parts: list[Part]) -> Iterator[Pair]:
+    """`parts` is filled once all is read."""
+    found, last_line = [], 0
+    for corpus in corpora:
+        before, own = last_line, list[Part]()
+        for pair in read_corpus(corpus, *languages, own):
+            last_line = before + pair.line
+            yield pair._replace(line=last_line) if before else pair
+        found += [replace(part, lines_before=before + part.lines_before) for part in own]
+    parts[:] = found
+
+
+def _refuse_pipes(inputs: list[str]) -> None:
+    for path in map(Path, inputs):
+        if path.is_fifo() or path.is_char_device():
+            raise UserError(f"{path} is a pipe. The audit needs a file, which it reads several times.")
 
 
 def _check_files(inputs: list[Path], outputs: AuditFiles) -> None:
     for file in inputs:
-        if not file.exists():
-            raise UserError(f"{file} does not exist.")
-        if not file.is_file():
-            raise UserError(f"{file} is a folder or a pipe. The audit needs a file, which it reads three times.")
         for output in outputs:
-            if output.exists() and output.samefile(file):
+            if output.exists() and file.exists() and output.samefile(file):
                 raise UserError(f"The audit would overwrite its input {file}. Choose another folder with --out.")
     if (folder := outputs.page.parent).is_file():
         raise UserError(f"--out: {folder} is a file. Give a folder.")

@@ -43,6 +43,8 @@ class LanguageTest:
         # Untranslated text is the most common fault, so the other side's language never counts as similar.
         similar = [label for label in typical[:place] if label not in other]
         self._is_accepted = np.isin(_labels(), [*own, *similar])
+        # Text in an unknown language gets all kinds of labels. Only the usual intruders can be told from it.
+        self._is_suspect = np.isin(_labels(), [*other, "en"]) | bool(own)
         if similar:
             problem = "mistakes this text in" if own else "does not know"
             log.info(f"{asker}: py3langid {problem} '{language}', so it accepts {', '.join([*own, *similar])}.")
@@ -73,7 +75,7 @@ class LanguageTest:
         is_native = found[:, self._is_accepted].max(axis=1) == found.max(axis=1)
         plain = found[is_native & (found.min(axis=1) < _CLOSE_ODDS**-2)]
         is_close = (plain > 1 / _CLOSE_ODDS).sum(axis=0) > _CLOSE_SHARE * max(len(plain), 20)
-        return self._is_accepted | is_close, mixture_shares(found, _PRIOR_SENTENCES, steps=20)
+        return self._is_accepted | is_close | ~self._is_suspect, mixture_shares(found, _PRIOR_SENTENCES, steps=20)
 
 
 def sides_are_swapped(sources: Sequence[str], targets: Sequence[str], languages: tuple[str, str]) -> bool:

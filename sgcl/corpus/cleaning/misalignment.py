@@ -41,11 +41,18 @@ def find_slips(lengths: np.ndarray, log_odds: np.ndarray | None = None) -> list[
     suspicion = np.clip(np.zeros(len(source)) if log_odds is None else log_odds, -2, 2).astype(np.float32)
     states = _best_path(source, target, suspicion, float(min(spreads)), float(np.median(spreads)), costs)
     edges = np.flatnonzero(np.diff(states, prepend=-1, append=-1)).tolist()
-    return [
+    slips = [
         Slip(first, end - 1, int(states[first]) - LARGEST_OFFSET)
         for first, end in itertools.pairwise(edges)
         if states[first] not in (_IN_STEP, _UNRELATED) and end - first >= _SHORTEST
     ]
+
+    def misfit(slip: Slip, offset: int) -> float:
+        own = np.arange(slip.first, slip.last + 1)
+        return abs(np.take(target, own + offset, mode="wrap") - source[own]).mean()
+
+    # Where neighbours are alike in length, any offset fits a stretch that is noise for another reason.
+    return [slip for slip in slips if misfit(slip, slip.offset) < misfit(slip, 0)]
 
 
 @njit(cache=True)

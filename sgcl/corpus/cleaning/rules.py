@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sgcl.config.text import Cleaning, Text
+from sgcl.corpus.cleaning.copies import CopyTest
 from sgcl.corpus.cleaning.language_checks import script_share
-from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
+from sgcl.corpus.cleaning.markup import has_markup_fault, has_placeholder_fault
 from sgcl.corpus.cleaning.overlap import guarded, wording
 from sgcl.corpus.cleaning.warnings import EXAMPLES
 from sgcl.corpus.marks import marked
@@ -33,6 +34,8 @@ _ADDRESS = re.compile(r"https?://|\bwww\.\w|\w@\w[\w-]{0,62}\.[a-z]{2}", re.IGNO
 # A side with more characters than this for each allowed word is too long without being tokenized.
 _CHARACTERS_PER_WORD_AT_MOST = 40
 _CHARACTERS_PER_UNSPACED_WORD = 3
+# One word may well need so many in another language.
+_WORDS_OF_A_TERM = 6
 
 
 class _Side:
@@ -80,6 +83,7 @@ class Cleaner:
         self._held_out_lines = {pair.line for pair in held_out}
         self._held_out, self._all_sets = guarded(held_out, settings), guarded([*held_out, *protected], settings)
         self._plain = comparable if text.compose_accents else plain_spaced
+        self._copies = CopyTest((comparable(pair.source), comparable(pair.target)) for pair in sample)
         self.drops = Counter(dict.fromkeys(WORD_RULES, 0))
         self.examples: defaultdict[str, list[Pair]] = defaultdict(list)
 
@@ -132,11 +136,11 @@ class Cleaner:
             yield "shares_held_out" if self._held_out.shares_with(pair) else "overlap"
         if settings.empty and not (source and target):
             yield "empty"
-        if settings.placeholders and has_placeholder_side(pair):
+        if settings.placeholders and has_placeholder_fault(pair, settings.strict):
             yield "placeholders"
-        if settings.markup and has_markup_side(pair):
+        if settings.markup and has_markup_fault(pair, settings.strict):
             yield "markup"
-        if settings.copies and source == target:
+        if settings.copies and source == target and (settings.strict or self._copies.is_untranslated(pair.source)):
             yield "copies"
         if settings.addresses and (_ADDRESS.search(pair.source) or _ADDRESS.search(pair.target)):
             yield "addresses"
@@ -151,7 +155,7 @@ class Cleaner:
             yield "empty"
         if any(length and not settings.min_words <= length <= settings.max_words for length in lengths):
             yield "length"
-        if _exceeds_ratio(lengths, settings.max_ratio):
+        if _exceeds_ratio(lengths, settings.max_ratio) and (settings.strict or max(lengths) > _WORDS_OF_A_TERM):
             yield "ratio"
         if min(source.script_share(words.source), target.script_share(words.target)) < settings.min_script_share:
             yield "script"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from sgcl.config.text import Cleaning
-from sgcl.corpus.cleaning.markup import has_markup_side, has_placeholder_side
+from sgcl.corpus.cleaning.markup import has_markup_fault, has_placeholder_fault
 from sgcl.corpus.pairs import Pair
 from sgcl.errors import UserError
 
@@ -48,8 +48,8 @@ def refuse_large_leak(
 
 def kept_fault_warnings(sample: Sequence[Pair], settings: Cleaning, name_line: Callable[[int], str]) -> Iterator[str]:
     faults = (
-        ("markup", settings.markup, has_markup_side, "hold markup"),
-        ("placeholders", settings.placeholders, has_placeholder_side, "have a placeholder in place of a sentence"),
+        ("markup", settings.markup, has_markup_fault, "have markup that the other side lacks"),
+        ("placeholders", settings.placeholders, has_placeholder_fault, "have a placeholder in place of a sentence"),
     )
     for rule, is_on, has_fault, fault in faults:
         found = [] if is_on else list(filter(has_fault, sample))

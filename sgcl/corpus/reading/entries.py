@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sgcl.corpus.cleaning.markup import has_placeholder_side
+from sgcl.corpus.cleaning.markup import has_placeholder_fault
 from sgcl.corpus.pairs import Pair
 from sgcl.corpus.reading.files import InputFile
 from sgcl.corpus.reading.names import same_writing
@@ -24,7 +24,7 @@ def finished_pairs(entries: Iterable[Entry], skipped: Counter[str]) -> Iterator[
         if not (pair.source and pair.target):
             # If both sides are empty, the entry held nothing but inline codes.
             skipped[UNTRANSLATED if pair.source or pair.target else PLACEHOLDER] += 1
-        elif reason := status or (PLACEHOLDER if has_placeholder_side(pair) else None):
+        elif reason := status or (PLACEHOLDER if has_placeholder_fault(pair, strict=True) else None):
             skipped[reason] += 1
         else:
             yield pair

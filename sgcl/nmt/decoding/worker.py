@@ -3,6 +3,7 @@
 Each line of its input is a request, as JSON: a method of `Worker` and its arguments. Each gets a line in answer.
 """
 
+import base64
 import gc
 import json
 import os
@@ -71,6 +72,15 @@ class Worker:
 
         translate_raw = translator(Path(folder), self._device, beam, prefix)
         self._search = lambda sources: translate_raw(sources, Progress("sentences", len(sources)))
+
+    def load_encoder(self, folder: str, cache: str) -> None:
+        from sgcl.nmt.pretrained.sentence_encoder import SentenceEncoder
+
+        self._encoder = SentenceEncoder(Path(folder), Path(cache), self._device)
+
+    def embed(self, sentences: list[str]) -> str:
+        """Their vectors in float16, as Base64, which is far quicker to pass on than numbers are."""
+        return base64.b64encode(self._encoder.embed(sentences).astype("float16").tobytes()).decode()
 
     def search(self, sources: list[str]) -> list:
         """The candidates of each source, the best first: their subwords and their mean log-probability."""

@@ -1,21 +1,29 @@
 """Learn the lexical probabilities of both directions, as the three arrays of a sparse matrix each."""
 
+import zlib
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from sgcl.corpus.lexicon import learn_table
+from sgcl.corpus.alignment import Words, expected_links
 from sgcl.corpus.subwords.binarized import read_side, read_symbols
+from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
 from sgcl.runtime.atomic import atomic_write
 
 # A larger corpus is thinned evenly.
 MOST_PAIRS = 500_000
+# Each sentence's end symbol plays the empty word, which gives whatever has no link.
+_END = CONTROL_SYMBOLS.index("</s>")
 
 
 def main(data: Path, output: Path) -> None:
-    source, target = (_subword_counts(data, side) for side in ("source", "target"))
-    tables = {"lexical": learn_table(source, target), "reverse_lexical": learn_table(target, source)}
+    (source, source_starts), (target, target_starts) = (_subwords(data, side) for side in ("source", "target"))
+    # Two vocabularies give one subword two numbers, so the aligner gets keys of the spelling.
+    keys = [np.array([zlib.crc32(one.encode()) for one in read_symbols(data, side)]) for side in ("source", "target")]
+    i, j, weights = expected_links(Words(keys[0][source], source_starts, keys[1][target], target_starts))
+    links = sparse.csr_matrix((weights, (source[i], target[j])), tuple(map(len, keys)))
+    tables = {"lexical": _probabilities(links, target), "reverse_lexical": _probabilities(links.T, source)}
     with atomic_write(output) as folder:
         folder.mkdir()
         for name, table in tables.items():
@@ -23,11 +31,18 @@ def main(data: Path, output: Path) -> None:
                 np.save(folder / f"{name}.{part}.npy", getattr(table, part))
 
 
-def _subword_counts(data: Path, side: str) -> sparse.csr_matrix:
+def _subwords(data: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
     tokens, sizes = read_side(data, side)
     ends = np.cumsum(sizes, dtype=np.int64)
     chosen = np.linspace(0, len(sizes) - 1, min(len(sizes), MOST_PAIRS)).round().astype(int)
-    columns = np.concatenate([tokens[end - size : end] for end, size in zip(ends[chosen], sizes[chosen], strict=True)])
-    rows = np.repeat(np.arange(len(chosen)), sizes[chosen])
-    shape = len(chosen), len(read_symbols(data, side))
-    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), shape)
+    subwords = np.concatenate([tokens[end - size : end] for end, size in zip(ends[chosen], sizes[chosen], strict=True)])
+    return subwords.astype(np.int32), np.concatenate([[0], np.cumsum(sizes[chosen], dtype=np.int64)])
+
+
+def _probabilities(links: sparse.spmatrix, made: np.ndarray) -> sparse.csr_matrix:
+    """p(made subword | given subword), with a row for each given one."""
+    columns = np.arange(links.shape[1])
+    unlinked = np.maximum(np.bincount(made, minlength=len(columns)) - np.ravel(links.sum(axis=0)), 0)
+    table = (links + sparse.csr_matrix((unlinked, (np.full_like(columns, _END), columns)), links.shape)).tocsr()
+    table.data /= np.repeat(np.ravel(table.sum(axis=1)), np.diff(table.indptr))
+    return table.astype(np.float32)

@@ -7,5 +7,5 @@ from sgcl.runtime.atomic import write_json
 
 
 def main(name: str, cache: Path, output: Path) -> None:
-    folder = hub.fetch(name, cache, weights=True)
+    folder = hub.fetch(hub.pinned(name, cache), cache, weights=True)
     write_json(output, {"model": name, "bytes": sum(file.stat().st_size for file in folder.glob("*.*"))})

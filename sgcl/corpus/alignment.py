@@ -1,20 +1,23 @@
 """How well each side's words explain the other's: IBM Model 1 with a diagonal prior (Dyer et al. 2013).
 
-Both directions share one table of links. In training, a pair's own links are taken out of it before the pair is
-aligned again. Otherwise rare words would explain whatever they happen to stand beside.
+The audit scores pairs with it, and MERT takes its lexicon from it. Both directions share one table of links.
+In training, a pair's own links are taken out of it before the pair is aligned again. Otherwise rare words would explain
+whatever they happen to stand beside.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from sgcl.audit.counts import add, compacted, count, empty_table, joined
-from sgcl.audit.tokens import STEM, Tokens
+from sgcl.corpus.counts import add, compacted, count, empty_table, joined
 
 # For each side: the mean log-likelihood ratio of its words against chance, the mean of the negative ones, the share
 # of words that have a link, that share in the last third, and what the diagonal prior adds to the ratio.
 SIGNALS = ("gain", "loss", "linked", "linked_at_end", "order")
 _PASSES = 3
-_MOST_TOKENS = 100
+# A word is compared with so many words around its own place, so that time follows the number of words.
+_BAND = 32
 # The weight of a certain link. Weights are bytes, which take little memory and can be subtracted exactly.
 _UNIT = 255
 _TENSION = 4.0
@@ -22,29 +25,50 @@ _TENSION = 4.0
 _SEEN, _LINKED, _ALL_LINKS = 2, 4, 7
 
 
+class Words(NamedTuple):
+    """The keys of both sides' words. Sentence n begins at `starts[n]`. Equal keys are words that are spelt alike."""
+
+    sources: np.ndarray
+    source_starts: np.ndarray
+    targets: np.ndarray
+    target_starts: np.ndarray
+
+
 class Aligner:
-    def __init__(self, sources: Tokens, targets: Tokens) -> None:
-        stems = _stems(sources, targets)
-        places = np.concatenate([[0], np.cumsum(np.diff(stems[1]) * np.diff(stems[3]))])
-        table = empty_table(int(places[-1]) // 2 + 2 * len(sources.rows) + 2 * len(targets.rows))
-        _train(table, stems, np.zeros(places[-1], np.uint8), places)
-        self._table = compacted(table)
+    def __init__(self, words: Words) -> None:
+        self._table = compacted(_trained(words)[0])
 
-    def signals(self, sources: Tokens, targets: Tokens) -> np.ndarray:
+    def signals(self, words: Words) -> np.ndarray:
         """[pair, side, signal]"""
-        return _score(self._table, _stems(sources, targets))
+        return _score(self._table, tuple(words))
 
 
-def _stems(sources: Tokens, targets: Tokens) -> tuple[np.ndarray, ...]:
-    """The stems and starts of both sides. Of a long pair, each side keeps the same share."""
-    lengths = np.diff(sources.starts), np.diff(targets.starts)
-    longest = np.maximum(np.maximum(*lengths), _MOST_TOKENS)
-    arrays = []
-    for tokens, length in zip((sources, targets), lengths, strict=True):
-        kept = -(-length * _MOST_TOKENS // longest)
-        is_kept = np.arange(len(tokens.rows)) < np.repeat(tokens.starts[:-1] + kept, length)
-        arrays += [tokens.rows[is_kept, STEM], np.concatenate([[0], np.cumsum(kept)])]
-    return tuple(arrays)
+def expected_links(words: Words) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each link: its index in `sources`, its index in `targets`, and its probability."""
+    _, links, places = _trained(words)
+    found = _listed(tuple(words), links, places)
+    return found[0], found[1], found[2] / np.float32(_UNIT)
+
+
+def _trained(words: Words) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The table, the links of all pairs, and where those of each pair begin."""
+    sources, targets = np.diff(words.source_starts), np.diff(words.target_starts)
+    places = np.concatenate([[0], np.cumsum(sources * _width.py_func(sources, targets))])
+    table = empty_table(int(places[-1]) // 2 + 2 * len(words.sources) + 2 * len(words.targets))
+    _train(table, tuple(words), links := np.zeros(places[-1], np.uint8), places)
+    return table, links, places
+
+
+@njit(cache=True)
+def _width(sources: Any, targets: Any) -> Any:
+    """How many target words each source word is compared with."""
+    return np.minimum(targets, np.maximum(_BAND, _BAND * targets // np.maximum(sources, 1)))
+
+
+@njit(cache=True)
+def _first(i: int, sides: tuple, width: int) -> int:
+    """The first target word that source word `i` is compared with."""
+    return min(max((2 * i + 1) * len(sides[1]) // (2 * len(sides[0])) - width // 2, 0), len(sides[1]) - width)
 
 
 @njit(cache=True)
@@ -56,10 +80,11 @@ def _sides(stems: tuple, pair: int) -> tuple[np.ndarray, np.ndarray]:
 def _tally(table: np.ndarray, sides: tuple, links: np.ndarray, sign: np.int64) -> None:
     """Add a pair's words and links to the table, or take them out."""
     source, target = sides
-    linked = np.zeros((2, _MOST_TOKENS), np.int64)
+    linked, width = np.zeros((2, max(len(source), len(target))), np.int64), _width(len(source), len(target))
     for i in range(len(source)):
-        for j in range(len(target)):
-            amount = sign * np.int64(links[i * len(target) + j])
+        first = _first(i, sides, width)
+        for j in range(first, first + width):
+            amount = sign * np.int64(links[i * width + j - first])
             if amount:
                 add(table, joined(source[i], target[j]), amount)
                 linked[0, i] += amount
@@ -78,9 +103,9 @@ def _align(
     """Write the pair's expected links and its signals."""
     source, target = sides
     # One allocation for all that is kept of each word: [quantity, side, word].
-    words = np.zeros((7, 2, max(len(source), len(target))))
+    words = np.zeros((8, 2, max(len(source), len(target))))
     place, rarity, rate, prior = words[0], words[1], words[2], words[3]
-    ratio, flat, share = words[4], words[5], words[6]
+    ratio, flat, share, others = words[4], words[5], words[6], words[7]
     for side in range(2):
         for k, stem in enumerate(sides[side]):
             linked = count(table, joined(stem, _LINKED + side)) / _UNIT
@@ -90,25 +115,30 @@ def _align(
             # How often the word has a link. If it usually has one, a missing link tells much.
             rate[side, k] = min((linked + 0.5) / (seen + 2), 0.95)
     total = count(table, _ALL_LINKS) / _UNIT + 1
-    cells = np.empty((len(source), len(target)))
+    width = _width(len(source), len(target))
+    cells = np.empty((len(source), width))
     for i in range(len(source)):
-        for j in range(len(target)):
-            cells[i, j] = 0 if is_first_pass else count(table, joined(source[i], target[j]))
+        first = _first(i, sides, width)
+        for cell in range(width):
+            cells[i, cell] = 0 if is_first_pass else count(table, joined(source[i], target[first + cell]))
     for i in range(len(source)):
-        for j in range(len(target)):
+        first = _first(i, sides, width)
+        for cell in range(width):
+            j = first + cell
             near = min(place[0, i], place[1, j]) / max(place[0, i], place[1, j])
             # Names and numbers are often spelt alike.
-            together = cells[i, j] / _UNIT + (source[i] == target[j])
+            together = cells[i, cell] / _UNIT + (source[i] == target[j])
             strength = together * together / (together + 0.2) * total * rarity[0, i] * rarity[1, j]
             if is_first_pass:
                 strength = 10.0
-            cells[i, j] = near * strength
+            cells[i, cell] = near * strength
             for side, k, unknown in ((0, i, rarity[1, j]), (1, j, rarity[0, i])):
                 prior[side, k] += near
                 ratio[side, k] += near * (strength + unknown)
                 flat[side, k] += strength + unknown
+                others[side, k] += 1
     for side in range(2):
-        size, others = len(sides[side]), max(len(sides[1 - side]), 1)
+        size = len(sides[side])
         for k in range(size):
             own = rate[side, k] * ratio[side, k] / max(prior[side, k], 1e-9)
             likelihood = 1 - rate[side, k] + own
@@ -119,11 +149,13 @@ def _align(
             signals[side, 2] += own / likelihood / size
             if k >= size * 2 // 3:
                 signals[side, 3] += own / likelihood / (size - size * 2 // 3)
-            signals[side, 4] += (gain - np.log(1 - rate[side, k] + rate[side, k] * flat[side, k] / others)) / size
+            unordered = 1 - rate[side, k] + rate[side, k] * flat[side, k] / max(others[side, k], 1)
+            signals[side, 4] += (gain - np.log(unordered)) / size
     for i in range(len(source)):
-        for j in range(len(target)):
+        first = _first(i, sides, width)
+        for cell in range(width):
             # The geometric mean of the two directions' posteriors: a link needs both to agree.
-            links[i * len(target) + j] = int(_UNIT * cells[i, j] * np.sqrt(share[0, i] * share[1, j]) + 0.5)
+            links[i * width + cell] = int(_UNIT * cells[i, cell] * np.sqrt(share[0, i] * share[1, first + cell]) + 0.5)
 
 
 @njit(cache=True)
@@ -140,7 +172,22 @@ def _train(table: np.ndarray, stems: tuple, links: np.ndarray, places: np.ndarra
 
 @njit(cache=True)
 def _score(table: np.ndarray, stems: tuple) -> np.ndarray:
-    signals, unused = np.zeros((len(stems[1]) - 1, 2, len(SIGNALS))), np.empty(_MOST_TOKENS**2, np.uint8)
+    signals = np.zeros((len(stems[1]) - 1, 2, len(SIGNALS)))
     for pair in range(len(signals)):
-        _align(table, _sides(stems, pair), unused, signals[pair], np.bool_(False))
+        sides = _sides(stems, pair)
+        unused = np.empty(_BAND * max(len(sides[0]), len(sides[1])), np.uint8)
+        _align(table, sides, unused, signals[pair], np.bool_(False))
     return signals
+
+
+@njit(cache=True)
+def _listed(stems: tuple, links: np.ndarray, places: np.ndarray) -> np.ndarray:
+    found, size = np.empty((3, np.count_nonzero(links)), np.int32), 0
+    for pair in range(len(places) - 1):
+        sides = _sides(stems, pair)
+        width = _width(len(sides[0]), len(sides[1]))
+        for cell in np.flatnonzero(links[places[pair] : places[pair + 1]]):
+            i, j = cell // width, _first(cell // width, sides, width) + cell % width
+            found[:, size] = stems[1][pair] + i, stems[3][pair] + j, np.int64(links[places[pair] + cell])
+            size += 1
+    return found
