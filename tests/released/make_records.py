@@ -4,6 +4,8 @@ That release plans experiments with every kind of job and records each as done. 
 that holds its job's name.
 """
 
+# Only the released sources have `sgcl.plan.jobs`.
+# isort: skip_file
 import os
 import sys
 import tarfile
