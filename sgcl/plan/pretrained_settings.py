@@ -30,6 +30,7 @@ from sgcl.runtime.model_environment import unpack_portable_files
 Settings = dict[str, Any]
 Tokens = list[str | None]
 _SIDES = ("source", "target")
+_RATE = "training.learning_rate"
 
 
 def fitting_defaults(
@@ -37,17 +38,24 @@ def fitting_defaults(
 ) -> list[tuple[str, Any]]:
     """For the keys that nobody has set, and whose usual defaults suit only a model that starts from nothing."""
     start, defaults = experiment.model.start_from, dict[str, Any]()
+    if not (start or any(guide.codes for guide in experiment.guides.values())):
+        return []
+    layers, fine_tune = [layer for file in files for layer in read_layers(file)], bundle.presets()["fine-tune"]
+    typed = dict(dotted(combine(layers, overrides)))
     if start:
-        defaults |= dotted({"training": combine(read_layers(bundle.presets()["fine-tune"]), [])["training"]})
+        defaults |= dotted({"training": combine(read_layers(fine_tune), [])["training"]})
     if start and start.codes:
         defaults["text.reversible"] = _is_reversible(start.codes)
     for name, guide in experiment.guides.items():
         if guide.codes and (is_reversible := _is_reversible(guide.codes)) != experiment.text.reversible:
             defaults[f"guides.{name}.text.reversible"] = is_reversible
-    typed = (
-        dict(dotted(combine([layer for file in files for layer in read_layers(file)], overrides))) if defaults else {}
-    )
-    return [(key, value) for key, value in defaults.items() if key not in typed]
+    defaults = {key: value for key, value in defaults.items() if key not in typed}
+    # Any other preset's rate is meant for random weights, and undoes what a model has learnt within a few steps.
+    others = set(bundle.presets().values()) - {fine_tune}
+    chosen = dict(dotted(combine([layer for layer in layers if layer.file.resolve() not in others], overrides)))
+    if start and _RATE in typed and _RATE not in chosen:
+        defaults[_RATE] = float(f"{experiment.training.learning_rate / 10:g}")
+    return [(key, value) for key, value in defaults.items() if key not in experiment.sweep]
 
 
 def _is_reversible(codes: str) -> bool:

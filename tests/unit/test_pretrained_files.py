@@ -8,6 +8,7 @@ import pytest
 from huggingface_hub import constants
 from sentencepiece import SentencePieceTrainer
 
+from sgcl import bundle
 from sgcl.corpus.subwords.pieces import joined_pieces
 from sgcl.corpus.subwords.pretrained_targets import changed_characters, target_segmenter
 from sgcl.corpus.subwords.sentencepiece_model import learn_model, usable_pieces
@@ -152,6 +153,19 @@ def planned(tmp_path):
 def test_a_start_has_the_defaults_of_a_fine_tuning(planned):
     training = planned("model: {start_from: ./marian}\ntraining: {steps: 77}").experiment.training
     assert (training.learning_rate, training.decay, training.steps) == (5e-5, "linear", 77)
+
+
+@pytest.mark.parametrize(
+    ("more", "rate"),
+    [("extends: fine-tune", 5e-5), ("extends: small", 1e-3), ("extends: small\ntraining: {learning_rate: 1e-2}", 1e-2)],
+)
+def test_a_start_gets_a_tenth_of_a_rate_that_a_preset_means_for_random_weights(
+    planned, tmp_path, monkeypatch, more, rate
+):
+    (small := tmp_path / "small.preset").write_text("training: {learning_rate: 1e-2}")
+    presets = bundle.presets() | {"small": small}
+    monkeypatch.setattr(bundle, "presets", lambda: presets)
+    assert planned(f"model: {{start_from: ./marian}}\n{more}").experiment.training.learning_rate == rate
 
 
 def test_a_folder_keeps_the_rate_and_the_token_that_it_was_made_with(planned):
