@@ -34,7 +34,8 @@ _TEXT_JOBS = {
 _IN_BEAM, _IN_CTRANSLATE2 = 0.45, 0.25
 # MERT also scores its candidates again, but in later rounds only the new ones.
 _IN_TUNING, _IN_COMBINATION = 0.5, 0.7
-_MERT_DECODING = ("tune_weights", "translate_tuned", "translate_training_set")
+# These start a process for their model, and do not run in its environment themselves.
+_WITH_WORKER = ("translate_set", "tune_weights", "translate_tuned", "translate_training_set")
 
 
 class Speeds(NamedTuple):
@@ -81,10 +82,10 @@ class Durations:
         """By the seconds that some jobs took. Model jobs of a kind that is yet to run follow the trainings."""
         sums: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
         for job, seconds in seen:
-            sums[_kind(job)][0] += seconds
-            sums[_kind(job)][1] += self(job)
-        factors = {kind: took / expected for kind, (took, expected) in sums.items()}
-        return lambda job: self(job) * factors.get(_kind(job), factors.get(STEP, 1) if _runs_model(job) else 1)
+            sums[job.step][0] += seconds
+            sums[job.step][1] += self(job)
+        factors = {step: took / expected for step, (took, expected) in sums.items()}
+        return lambda job: self(job) * factors.get(job.step, factors.get(STEP, 1) if _runs_model(job) else 1)
 
     def _training(self, job: Job) -> float:
         experiment, speeds = self._experiment, self._speeds
@@ -122,11 +123,7 @@ class Durations:
 
 
 def _runs_model(job: Job) -> bool:
-    return job.in_model_environment or job.step_name in _MERT_DECODING
-
-
-def _kind(job: Job) -> str:
-    return STEP if job.step == STEP else job.step_name
+    return job.in_model_environment or job.step_name in _WITH_WORKER
 
 
 def _operations(experiment: Experiment, model: Model, training: Training) -> float:
