@@ -27,8 +27,8 @@ class Graph(BaseModel):
     """The files that each named target stands for."""
 
 
-def jobs_of(plan: Plan, files: Sequence[str] = ()) -> list[Job]:
-    return graph_of(plan, files).jobs
+def jobs_of(plan: Plan) -> list[Job]:
+    return graph_of(plan).jobs
 
 
 def graph_of(plan: Plan, files: Sequence[str] = ()) -> Graph:

@@ -13,14 +13,14 @@ MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "repl
 STORE, JOBS = "store", ".jobs"
 # These are receipts for what lies in the cache.
 FETCHED, ENVIRONMENT, TRANSFORMERS_RECEIPT = "fetched", "fetched/environment.txt", "fetched/transformers.txt"
-BINARIZED, LEXICON, ROUND_TRIP = "binarized", "features/lexical", "round_trip.tsv"
+BINARIZED, LEXICON = "binarized", "features/lexical"
 # The paper's guide and ranking have shorter paths than others.
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
 REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"
-AUDIT_PAGE, AUDIT_SHARES, VERDICTS, DROPPED = "audit.html", "audit/shares.tsv", "audit/verdicts.npy", "dropped.tsv"
+AUDIT_PAGE, AUDIT_SHARES, VERDICTS = "audit.html", "audit/shares.tsv", "audit/verdicts.npy"
 # The untouched model of `model.start_from`.
 START, START_WEIGHTS = "pretrained", "pretrained/weights"
-PROTECTED, OVERLAP, OVERLAP_LINES = "corpus/protected/sets.pairs", "overlap.tsv", "overlap-lines.tsv"
+PROTECTED, OVERLAP_LINES = "corpus/protected/sets.pairs", "overlap-lines.tsv"
 TRUSTED = "tokenized/trusted-lines.npy"
 
 
@@ -127,10 +127,6 @@ def audit_files(languages: tuple[str, str]) -> list[str]:
     return list(map(str, files._replace(verdicts=Path("audit.tsv"), page=Path(AUDIT_PAGE))))
 
 
-def tokenized(set_name: str) -> str:
-    return f"tokenized/{set_name}.pairs"
-
-
 def subwords(set_name: str) -> str:
     return f"bpe/{set_name}.pairs"
 
@@ -148,19 +144,10 @@ def start_dictionaries() -> list[str]:
     return [f"{START_WEIGHTS}/dict.{side}.txt" for side in ("source", "target")]
 
 
-def feature_data(model: str) -> tuple[str, str]:
-    """The binarized corpus and the validation set of MERT's reverse or language model."""
-    return f"features/{model}/{BINARIZED}", f"features/{model}/valid.pairs"
-
-
 def distilled_shards(seed: int, shards: int) -> dict[str, str]:
     """The tuned combination's translations of the training set, by the names of their jobs."""
     names = (f"distillation/{seed_scope(seed)}/shard-{shard}-of-{shards}" for shard in range(1, shards + 1))
     return {name: f"{name}.pairs" for name in names}
-
-
-def distilled_data(seed: int) -> str:
-    return f"distillation/{seed_scope(seed)}/{BINARIZED}"
 
 
 def of_guide(guide: str, scope: str) -> str:
