@@ -1,6 +1,6 @@
 """The log-linear decoder, as the outer loop calls it. The search runs in the model environment, which lacks numba."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -60,12 +60,8 @@ class NeuralDecoder:
         if new := [candidate for candidate in found if candidate not in known]:
             rows = self._process.ask("score", sources=sources, candidates=new)
             known.update(zip(new, _with_own_features(rows, raw, self._parts), strict=True))
-        return _lists(map(known.__getitem__, found), self._parts), [text for _, text in found]
-
-
-def _lists(rows: Iterable[list], parts: DecoderParts) -> Lists:
-    sentences, texts, values = zip(*rows, strict=True)
-    return Lists(sentences, texts, values, parts.labels)
+        sentences, texts, values = zip(*map(known.__getitem__, found), strict=True)
+        return Lists(sentences, texts, values, self._parts.labels), [text for _, text in found]
 
 
 def _with_own_features(rows: list[list], sources: list[str], parts: DecoderParts) -> list[list]:

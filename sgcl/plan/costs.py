@@ -66,7 +66,7 @@ def _cost(plan: Plan, run: Run) -> Cost:
         own.trainings[Run(trained, run.seed).outcome] = None
         if trained not in experiment.curricula:
             continue
-        if experiment.recipes.of(trained).schedule.follows_vanillas_bleu:
+        if experiment.recipes.of(trained).schedule.traits.follows_vanillas_bleu:
             guide.trainings[Run(VANILLA, run.seed).outcome] = None
         for ranking in filter(None, [experiment.ranking_of(trained), plan.ordering.recovery_behind(trained)]):
             _add_ranking(guide, plan, ranking, run.seed)

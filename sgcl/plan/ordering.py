@@ -64,7 +64,7 @@ class Ordering:
         ranking = self._experiment.ranking_of(system)
         if ranking and ranking.criterion == "recovery":
             return ranking
-        return RECOVERY if self._experiment.recipes.of(system).schedule.needs_guide_translations else None
+        return RECOVERY if self._experiment.recipes.of(system).schedule.traits.needs_guide_translations else None
 
     def tables_to_compare(self) -> list[str]:
         """Length is always among them. A ranking that only reverses another tells nothing new."""

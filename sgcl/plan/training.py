@@ -68,11 +68,11 @@ def curriculum_inputs(plan: Plan, run: Run) -> dict[str, str | list[str]]:
     inputs: dict[str, str | list[str]] = {}
     # Only patience can leave the vanilla with fewer steps than planned.
     may_end_early = experiment.training.patience or "training.patience" in experiment.sweep
-    if may_end_early or recipe.schedule.follows_vanillas_bleu:
+    if may_end_early or recipe.schedule.traits.follows_vanillas_bleu:
         inputs["vanilla_outcome"] = Run(VANILLA, run.seed).outcome
-    if recipe.schedule.verdicts_used:
+    if recipe.schedule.traits.verdicts_used:
         inputs["verdicts"] = layout.VERDICTS
-    if recipe.schedule.spares_trusted and plan.trusted_lines:
+    if recipe.schedule.traits.spares_trusted and plan.trusted_lines:
         inputs["trusted"] = layout.TRUSTED
     if recipe.ranking and choice(plan, run.system):
         names = sorted(ranking.name for ranking in experiment.recipes.rankings(system))

@@ -17,7 +17,7 @@ from sgcl.errors import UserError
 from sgcl.migrations.stored import RESULTS_FORMAT, as_released, migrated_identity, migrated_manifest
 from sgcl.results import layout
 from sgcl.results.layout import Run
-from sgcl.runtime.atomic import atomic_write, files_in, read_json, remove, write_json
+from sgcl.runtime.atomic import atomic_write, copy_file, files_in, read_json, remove, write_json
 from sgcl.runtime.checksums import checksum, json_digest
 from sgcl.runtime.tables import read_table
 
@@ -171,8 +171,7 @@ def _manifest(
 def add_text_files(model: Path, codes: list[Path], valid: Path) -> None:
     """The subword models to translate with, and the validation set by which an export chooses its weights."""
     for source, name in {**{path: "/".join(path.parts[-2:]) for path in codes}, valid: VALID}.items():
-        with atomic_write(model / name) as aside:
-            shutil.copyfile(source, aside)
+        copy_file(source, model / name)
 
 
 def has_best_weights(checkpoints: Path) -> bool:

@@ -28,7 +28,7 @@ from sgcl.workflow.adapter import Snakemake
 from sgcl.workflow.events import Event, MessageSender, send
 from sgcl.workflow.job_files import JobFiles
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
-from sgcl.workflow.slurm.commands import pointers
+from sgcl.workflow.slurm.commands import POINTERS_AT_START
 from sgcl.workflow.slurm.driver import prepare_submission
 from sgcl.workflow.slurm.site import fit_rules
 from sgcl.workflow.terminal.closing import close
@@ -84,7 +84,7 @@ class Hooks:
                 snakemake.limit_gpus(len(gpus))
             snakemake.pass_to_jobs(self.run_folder.config_argument(snakemake.module))
         elif "SLURM_JOB_ID" in os.environ:
-            snakemake.keep_in_job_steps(pointers())
+            snakemake.keep_in_job_steps(POINTERS_AT_START)
         atexit.register(self._on_exit)
 
     def _make_plan(self, config: dict[str, Any]) -> Plan:
@@ -122,7 +122,7 @@ class Hooks:
         model_jobs = [job for job in pending if layout.ENVIRONMENT in job.after and job.is_recorded]
         with _stopping_on_user_error(cleanup=snakemake.unlock):
             if snakemake.executor == "slurm":
-                os.environ.update(pointers())
+                os.environ.update(POINTERS_AT_START)
             elif any(job.nodes > 1 for job in pending):
                 raise UserError("machine.nodes: several nodes need SLURM. Use `--profile`, or `--set machine.nodes=1`.")
             if self._is_plain and self.is_main:

@@ -265,14 +265,17 @@ def test_a_schedule_is_recognised_in_the_form_that_named_released_checkpoint_fol
 def test_the_vanilla_has_no_settings_and_opens_all_pairs():
     vanilla = ScheduleSettings.model_validate_json("{}")
     assert vanilla.non_default_values() == vanilla.scaled(0.5).non_default_values() == {}
-    assert not (vanilla.opens_shares or vanilla.follows_vanillas_bleu or vanilla.needs_guide_translations)
+    assert not (vanilla.opens_shares or vanilla.traits.follows_vanillas_bleu or vanilla.traits.needs_guide_translations)
     assert len(vanilla.build(SUBSETS, seed=1).open_pairs()) == 40
 
 
 def test_each_schedule_says_what_it_needs():
     settings = {name: Curriculum().schedule_of(system, 1000) for name, system in NAMED_SYSTEMS.items()}
-    assert [name for name, one in settings.items() if one.needs_guide_translations] == ["dynamic"]
-    assert [name for name, one in settings.items() if one.follows_vanillas_bleu] == ["competence", "loss-decline"]
+    assert [name for name, one in settings.items() if one.traits.needs_guide_translations] == ["dynamic"]
+    assert [name for name, one in settings.items() if one.traits.follows_vanillas_bleu] == [
+        "competence",
+        "loss-decline",
+    ]
     shares = [name for name, one in settings.items() if one.opens_shares]
     assert shares == ["competence", "norm", "loss-decline", "filtered", "cleaned", "repaired"]
 

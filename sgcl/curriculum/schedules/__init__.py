@@ -45,20 +45,9 @@ class ScheduleSettings(Section):
         return bool(self.options and not self.options.by_subsets)
 
     @property
-    def follows_vanillas_bleu(self) -> bool:
-        return bool(self.options and self.options.follows_vanillas_bleu)
-
-    @property
-    def needs_guide_translations(self) -> bool:
-        return bool(self.options and self.options.needs_guide_translations)
-
-    @property
-    def verdicts_used(self) -> tuple[str, ...]:
-        return self.options.verdicts_used if self.options else ()
-
-    @property
-    def spares_trusted(self) -> bool:
-        return bool(self.options and self.options.spares_trusted)
+    def traits(self) -> ScheduleOptions:
+        """What the schedule asks of its training. The vanilla's asks for nothing."""
+        return self.options or ScheduleOptions()
 
     def scaled(self, factor: float) -> "ScheduleSettings":
         """The same proportions within a budget that patience has shortened."""
@@ -77,7 +66,7 @@ class ScheduleSettings(Section):
         from sgcl.curriculum.order import ByLossDecline, Order
 
         order = ByLossDecline(len(subsets), self.loss_decline, seed) if self.loss_decline else Order(subsets, ranks)
-        restarts = self.restarts and not (self.options and self.options.why_no_restarts)
+        restarts = self.restarts and not self.traits.why_no_restarts
         setup = Setup(order, seed, self.one_pass, restarts, vanilla, verdicts, trusted)
         return self.options.build(setup) if self.options else Schedule(setup)
 

@@ -20,19 +20,9 @@ class ModelInTraining(Protocol):
     def log_probabilities(self, targets: list[str]) -> list[float]: ...
 
 
-class Validator(Protocol):
-    metric: str
-    """The score's column in `validations.tsv`."""
-
-    def validate(self, model: ModelInTraining) -> float:
-        """A score from 0 to 100, where higher is better."""
-
-    def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
-        """Corpus BLEU on these training pairs: of `translations`, and of the guide's."""
-
-
 class TranslationValidator:
     metric = "bleu"
+    """The score's column in `validations.tsv`."""
 
     def __init__(self, valid: Path, recovered: Path | None, language: str, text: Text) -> None:
         """`recovered` has a row for each training pair: its source, the guide's translation and the reference."""
@@ -45,6 +35,7 @@ class TranslationValidator:
         return self._bleu(self._plain(translations), [pair.references for pair in self._valid])
 
     def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
+        """Corpus BLEU on these training pairs: of `translations`, and of the guide's."""
         assert self._recovered
         wanted = set(pairs.tolist())
         if wanted != self._sample.keys():
@@ -77,6 +68,10 @@ class LanguageModelValidator:
 
     def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
         raise NotImplementedError("a language model does not translate")
+
+
+# Each gives a score from 0 to 100, where higher is better.
+Validator = TranslationValidator | LanguageModelValidator
 
 
 def validator_for(valid: Path, recovered: Path | None, language: str, text: Text) -> Validator:

@@ -209,7 +209,7 @@ class _Training:
 
     def _follow_vanilla(self, outcome: Path, has_own_budget: bool) -> None:
         settings = self._settings
-        self._curve = curve = validation_curve(outcome) if self._schedule.follows_vanillas_bleu else []
+        self._curve = curve = validation_curve(outcome) if self._schedule.traits.follows_vanillas_bleu else []
         if has_own_budget:
             # The vanilla's pace is meant as a share of the budget.
             self._curve = [(round(step * settings.steps / curve[-1][0]), bleu) for step, bleu in curve]
@@ -223,10 +223,10 @@ class _Training:
     def identity(self) -> dict[str, Any]:
         files = sorted(path for path in self._corpus.data.iterdir() if path.suffix in (".txt", ".bin"))
         order = self._subsets if self._ranks is None else self._ranks
-        translations = self._guidance.recovered if self._schedule.needs_guide_translations else None
+        translations = self._guidance.recovered if self._schedule.traits.needs_guide_translations else None
         by_pair = {"repeats": self._repeats, "trusted": self._spared if self._audited is None else None}
         if self._audited is not None:
-            by_pair |= {f"audit_{column}": self._audited[column] for column in self._schedule.verdicts_used}
+            by_pair |= {f"audit_{column}": self._audited[column] for column in self._schedule.traits.verdicts_used}
         return {
             "seed": self._run.seed,
             "corpus": digest(file_blocks(files)),

@@ -10,8 +10,8 @@ from sgcl.errors import UserError
 
 _POINTERS = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _USUAL_FOLDERS = ("/etc/slurm", "/etc/slurm-llnl", "/run/slurm/conf")
-# Snakemake's plugin deletes these from a driver that is itself a job.
-_POINTERS_AT_START = {name: os.environ[name] for name in _POINTERS if name in os.environ}
+# By these the commands find the cluster. Snakemake's plugin deletes them from a driver that is itself a job.
+POINTERS_AT_START = {name: os.environ[name] for name in _POINTERS if name in os.environ}
 _FILTERS = ("SQUEUE_", "SINFO_", "SCANCEL_")
 _SUBMISSION_SECONDS = 120
 
@@ -38,11 +38,6 @@ def is_configured() -> bool:
 def variables_without_slurm() -> dict[str, str]:
     """With these the commands fail at once. The plugin calls `scontrol` whenever Snakemake starts, even locally."""
     return {"SLURM_CONF": os.devnull} if shutil.which("sinfo") else {}
-
-
-def pointers() -> dict[str, str]:
-    """The variables by which the commands find the cluster."""
-    return dict(_POINTERS_AT_START)
 
 
 def ask(*command: str, seconds: float = 30) -> list[str]:

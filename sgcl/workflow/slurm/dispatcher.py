@@ -133,7 +133,7 @@ class Dispatcher:
         self._known.add((job.cluster, job.number))
         log.info("%s was submitted as SLURM job %s.", attempt.label, job.number)
         if job.cluster not in self._queue.clusters:
-            self._queue = self._queue.with_clusters([job.cluster])
+            self._queue = self._queue._replace(clusters=(*self._queue.clusters, job.cluster))
             self._queue.remember(self._run.results)
 
     def _poll(self, now: float) -> None:

@@ -1,7 +1,6 @@
 """Jobs that SLURM holds for a results folder. A queued job holds no file lock."""
 
 import logging
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -55,9 +54,6 @@ class Queue(NamedTuple):
     def remember(self, results: Path) -> None:
         """Call before the first job is submitted."""
         write_lines(results / _JOB_NAME, filter(None, [self.name, *self.clusters]))
-
-    def with_clusters(self, clusters: Iterable[str]) -> "Queue":
-        return self._replace(clusters=tuple(dict.fromkeys([*self.clusters, *clusters])))
 
     def jobs(self, seconds: float = 60) -> list[QueuedJob]:
         """With those that ended a short while ago."""
