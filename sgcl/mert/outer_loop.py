@@ -5,20 +5,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError
-from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.judging import Judge
 from sgcl.mert.kbest.lists import Lists
 from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.options import Options
 from sgcl.mert.search.bounds import Bounds
-from sgcl.mert.search.jit import compile_search
-from sgcl.mert.search.optimiser import Optimiser, Optimum
-from sgcl.mert.tuning import rerank, warn_of_poor_weights
+from sgcl.mert.search.optimiser import Optimiser, Optimum, compile_search
+from sgcl.mert.tuning import held_out_winners, rerank, warn_of_poor_weights
+from sgcl.runtime.atomic import atomic_write, write_lines
 
 log = logging.getLogger(__name__)
 SETTLED = 1e-5
@@ -126,6 +126,22 @@ def tune_with_decoder(
         return Looped(history, best, ended_by, pool, seconds, None, None)
     score, bleu = judge.reported(pool.quality_of(unseen)), judge.bleu([pool.lists.texts[row] for row in unseen])
     return Looped(history, best, ended_by, pool, seconds, score, bleu)
+
+
+def decoded_once(folder: Path, number: int, weight_lines: list[str], decode: Callable[[Path, Path], None]) -> Path:
+    """The round's lists. `decode` gets a file of the weights and the file to write, unless that was done before.
+
+    The loop is deterministic, so it resumes by finding these files again.
+    """
+    weights, lists = folder / f"weights-{number}.txt", folder / f"round-{number}.nbest"
+    if lists.exists() and weights.exists() and weights.read_text(encoding="utf-8").splitlines() == weight_lines:
+        log.info("round %d was decoded before, in %s", number, lists)
+        return lists
+    lists.unlink(missing_ok=True)
+    write_lines(weights, weight_lines)
+    with atomic_write(lists) as aside:
+        decode(weights, aside)
+    return lists
 
 
 def _optimise(

@@ -2,14 +2,14 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sgcl.errors import UserError
-from sgcl.mert.cross_validation import held_out_winners
 from sgcl.mert.judging import Judge
 from sgcl.mert.kbest.lists import Lists
 from sgcl.mert.kbest.pool import Pool
@@ -17,6 +17,7 @@ from sgcl.mert.options import Options
 from sgcl.mert.search.bounds import Bounds
 from sgcl.mert.search.objective import RATIO
 from sgcl.mert.search.optimiser import Optimiser
+from sgcl.runtime.progress import tracked
 
 log = logging.getLogger(__name__)
 _COLLAPSED_SHARE = 0.95
@@ -85,6 +86,25 @@ def tune(
         None if unseen is None else reported(pool.quality_of(unseen)),
         None if unseen is None or not judge else judge.bleu([lists.texts[row] for row in unseen]),
     )
+
+
+def held_out_winners(pool: Pool, tune_on: Callable[[np.ndarray], np.ndarray], options: Options) -> np.ndarray | None:
+    """Cross-validation: each sentence's best row under weights that were tuned without it, or None without folds.
+
+    `tune_on` gives the weights for how often each sentence counts.
+    A fold is a stretch of neighbouring sentences, since those of one document resemble each other.
+    """
+    lists = pool.lists
+    if (folds := min(options.folds, lists.sentence_count)) < 2:
+        return None
+    fold_of = np.arange(lists.sentence_count) * folds // lists.sentence_count
+
+    def winners_of(fold: int) -> np.ndarray:
+        return lists.winners(tune_on((fold_of != fold).astype(np.float64)))[fold_of == fold]
+
+    # Bags use the threads themselves.
+    with ThreadPoolExecutor(1 if options.bags else options.threads) as threads:
+        return np.concatenate(list(tracked(threads.map(winners_of, range(folds)), "folds", folds)))
 
 
 def warn_of_poor_weights(lists: Lists, weights: np.ndarray, bleu: float | None) -> None:

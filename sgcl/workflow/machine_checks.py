@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sgcl.config.machine import Machine
 from sgcl.errors import UserError
@@ -11,7 +11,15 @@ from sgcl.runtime.environment_building import obstacle_to_building
 from sgcl.runtime.gpus import visible_gpus
 from sgcl.runtime.model_environment import interpreter_for, is_built, process_variables
 from sgcl.runtime.parallel import available_cores
-from sgcl.workflow.findings import Finding
+
+
+class Finding(NamedTuple):
+    """The outcome of one check of a machine or cluster."""
+
+    level: Literal["ok", "warning", "problem"]
+    subject: str
+    text: str
+    """What was seen and, unless it is ok, the fix."""
 
 
 class Abilities(NamedTuple):

@@ -10,9 +10,8 @@ import sacrebleu
 from sgcl.errors import UserError
 from sgcl.mert import Lists, Options, read_lists, read_weights, rerank, tune
 from sgcl.mert.judging import Judge
-from sgcl.mert.search.line_search import Direction, best_step, error_surface
+from sgcl.mert.search.line_search import Direction, along_each_axis, best_step, error_surface
 from sgcl.mert.search.objective import objective
-from sgcl.mert.search.surface import along_each_axis
 from sgcl.metrics.scorer import bleu_from_statistics
 
 CORPUS_SCORE = {"bleu": sacrebleu.corpus_bleu, "chrf": sacrebleu.corpus_chrf, "ter": sacrebleu.corpus_ter}

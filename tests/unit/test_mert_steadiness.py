@@ -8,10 +8,10 @@ import sacrebleu
 from numba import njit
 
 from sgcl.mert import Lists, Options, rerank, tune, tune_with_decoder
-from sgcl.mert.cross_validation import held_out_winners
-from sgcl.mert.search import jit
-from sgcl.mert.search.jit import compile_search
+from sgcl.mert.search import optimiser
 from sgcl.mert.search.line_search import Direction, error_surface
+from sgcl.mert.search.optimiser import compile_search
+from sgcl.mert.tuning import held_out_winners
 from tests.unit.test_mert import pool_of, random_lists
 
 
@@ -129,6 +129,6 @@ def test_compiling_is_named_once_and_only_when_it_happens(caplog, monkeypatch):
         compile_search.__wrapped__()
         assert not caplog.records
         # Functions that numba has not seen stand in for the line search without its cache.
-        monkeypatch.setattr(jit, "error_surface", lambda *_: (njit(lambda: 1)(), njit(lambda: 2)()))
+        monkeypatch.setattr(optimiser, "error_surface", lambda *_: (njit(lambda: 1)(), njit(lambda: 2)()))
         compile_search.__wrapped__()
     assert caplog.text.count("compiling the line search") == 1

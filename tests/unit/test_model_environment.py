@@ -12,6 +12,7 @@ import pytest
 from rattler import Subdir
 
 from sgcl import bundle
+from sgcl.cli.experiments.pack import write_pack
 from sgcl.config.corpus import Address
 from sgcl.config.machine import Machine
 from sgcl.corpus.download import fetch
@@ -21,7 +22,6 @@ from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.conda_settings import channel_address
 from sgcl.runtime.model_environment import prefix_for, provide_environment
 from sgcl.workflow.machine_checks import interpreter_findings
-from sgcl.workflow.pack import write_pack
 from tests.loopback import serve
 from tests.running import command
 

@@ -13,8 +13,7 @@ from sgcl.workflow.doctor.corpora import examine_corpora
 from sgcl.workflow.doctor.disk import disk_findings
 from sgcl.workflow.doctor.hours import time_finding
 from sgcl.workflow.doctor.memory import memory_finding
-from sgcl.workflow.findings import Finding
-from sgcl.workflow.machine_checks import capacity, core_finding, interpreter_findings, usable_cores
+from sgcl.workflow.machine_checks import Finding, capacity, core_finding, interpreter_findings, usable_cores
 from sgcl.workflow.slurm.checks import checkpoint_finding, cluster_nodes, site_findings
 from sgcl.workflow.terminal.wording import hanging
 

@@ -1,24 +1,29 @@
-"""`sgcl status`: each stage as done, running, interrupted, failed, stale or waiting."""
+"""`sgcl status`: each stage as done, running, interrupted, failed, stale or waiting. Nothing is written."""
 
 from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
 
 from sgcl.cli.experiments.options import plan_from, run_command
 from sgcl.cli.experiments.profiles import latest_profile
+from sgcl.errors import UserError
+from sgcl.plan.replacements import replacement_of
 from sgcl.plan.targets import Selection
 from sgcl.plan.training import STEP
 from sgcl.results.records import Job
 from sgcl.runtime import locks
+from sgcl.runtime.logs import failure_reason, has_finished, latest_progress, was_interrupted
+from sgcl.runtime.progress import read_snapshot
 from sgcl.workflow.driver import DRIVER
 from sgcl.workflow.slurm.queue import queued_jobs
-from sgcl.workflow.status import job_states
 from sgcl.workflow.terminal.wording import hanging, shown_path
 
 
 def main(arguments: Namespace) -> int:
     plan = plan_from(arguments)
     groups: dict[tuple[str, ...], list[Job]] = defaultdict(list)
-    for job, state, detail in job_states(Selection(plan)):
+    for job, state, detail in _job_states(Selection(plan)):
         stands_alone = state in ("running", "interrupted", "failed") or job.step == STEP
         groups[job.name if stands_alone else job.step, state, detail].append(job)
     states, profile = {state for _, state, _ in groups}, latest_profile(plan.folder)
@@ -42,3 +47,35 @@ def main(arguments: Namespace) -> int:
             "No driver is running." + f" To go on: {run_command(arguments, profile, None)}" * ("interrupted" in states)
         )
     return 0
+
+
+def _job_states(selection: Selection) -> Iterator[tuple[Job, str, str]]:
+    """In the order of the pipeline. Jobs that only fill the cache are left out, unless they run or have failed."""
+    alive, pending = locks.running(selection.plan.folder), {job.name for job in selection.pending}
+    for job in selection.jobs:
+        if job.name in pending or selection.freshness.record(job):
+            state, detail = _state(selection, job, job.name in pending, alive.get(job.label))
+            if job.is_recorded or state in ("running", "failed"):
+                yield job, state, detail
+
+
+def _state(selection: Selection, job: Job, is_pending: bool, process: str | None) -> tuple[str, str]:
+    """With a detail, from the records, the locks and the logs."""
+    folder, freshness = selection.plan.folder, selection.freshness
+    log = Path(folder, job.log)
+    if process:
+        return "running", "; ".join(filter(None, [latest_progress(log), process]))
+    exists = [(folder / path).exists() for path in job.output_paths]
+    if job.is_recorded and not is_pending:
+        return "done", "" if all(exists) else "its output was deleted, and is rebuilt when it is needed"
+    if was_interrupted(log):
+        snapshot = read_snapshot(folder / job.snapshot)
+        return "interrupted", snapshot.text if snapshot and snapshot.has_stopped else ""
+    if log.exists() and not has_finished(log):
+        return "failed", failure_reason(log)
+    if not any(exists) or not job.is_recorded:
+        return "waiting", ""
+    try:
+        return "stale", str(replacement_of(selection.plan, freshness, job) or selection.reason(job))
+    except UserError as error:
+        return "stale", str(error)

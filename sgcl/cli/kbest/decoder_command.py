@@ -16,8 +16,8 @@ from sgcl.cli.kbest.list_options import lists_from
 from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
 from sgcl.mert import Lists, read_weights
-from sgcl.mert.kbest.round_files import decoded_once
 from sgcl.mert.kbest.weight_files import in_form_of
+from sgcl.mert.outer_loop import decoded_once
 
 
 class DecoderCommand:

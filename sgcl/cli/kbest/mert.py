@@ -1,6 +1,7 @@
 """`sgcl mert`: tune the weights of k-best lists, alone or around a decoder."""
 
 import json
+import logging
 import math
 import statistics
 import time
@@ -11,12 +12,35 @@ from typing import Any
 
 from sgcl.cli.kbest.decoder_command import DecoderCommand
 from sgcl.cli.kbest.list_options import check_list_options, lists_from
-from sgcl.cli.kbest.references import ReferenceFiles
+from sgcl.corpus.reading.scored_lines import read_test_set
 from sgcl.errors import UserError
 from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weights
 from sgcl.mert.kbest.fields import finite, read_columns
 from sgcl.mert.kbest.weight_files import check_writable
 from sgcl.runtime.ownership import own_outputs
+
+log = logging.getLogger(__name__)
+
+
+class ReferenceFiles:
+    """Those of `--ref`. An empty line at their end counts as a reference only if the lists have a sentence for it."""
+
+    def __init__(self, paths: list[Path], encoding: str) -> None:
+        self._lines = [(path, read_test_set(path, encoding)) for path in paths]
+        last_texts = [max((n for n, line in enumerate(lines, 1) if line), default=0) for _, lines in self._lines]
+        shortest, lines = min(self._lines, key=lambda file: len(file[1]))
+        if not lines:
+            raise UserError(f"{shortest} is empty")
+        if len(lines) < (least := max(last_texts)):
+            raise UserError(f"{shortest} has {len(lines):,} lines, but {paths[last_texts.index(least)]} has {least:,}")
+        self.sentence_counts = range(least, len(lines) + 1)
+        """The numbers of sentences that fit these files."""
+
+    def first(self, count: int) -> list[tuple[str, ...]]:
+        for path, lines in self._lines:
+            if "" in lines[:count]:
+                log.warning(f"{path}, line {lines.index('') + 1}: an empty line counts as a sentence's reference")
+        return list(zip(*(lines[:count] for _, lines in self._lines), strict=True))
 
 
 def main(arguments: Namespace) -> int:

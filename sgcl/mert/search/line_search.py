@@ -4,6 +4,8 @@ After a step along a direction, a candidate scores `intercept + step * slope`: a
 changes only at the thresholds of its lines' upper envelope, so the objective is constant between thresholds.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numba import njit
 
@@ -12,6 +14,8 @@ from sgcl.mert.search.objective import objective
 
 # Thresholds beyond this come from parallel lines whose slopes differ only by rounding.
 _FARTHEST = 1e6
+# The points of each axis in a plot.
+_POINTS = 201
 
 
 class Direction:
@@ -51,6 +55,17 @@ def best_step(
     # Go at most 1 into the interval: the middle of a huge one would let this direction outweigh all others.
     middle = (max(lower[best], nearest[best] - 1) + min(upper[best], nearest[best] + 1)) / 2
     return float(middle), float(qualities[best])
+
+
+def along_each_axis(pool: Pool, weights: np.ndarray) -> Iterator[tuple[str, float, float]]:
+    """Feature, weight and objective. Each axis is followed until it counts as much as all weights together."""
+    lists, spreads = pool.lists, pool.lists.spreads()
+    scores = lists.scores(weights)
+    for axis in np.flatnonzero(spreads):
+        thresholds, qualities = error_surface(pool, scores, Direction(lists.features[:, axis], lists.offsets))
+        steps = np.linspace(-1, 1, _POINTS) * (np.abs(weights) @ spreads) / spreads[axis]
+        for step, quality in zip(steps, qualities[np.searchsorted(thresholds, steps)], strict=True):
+            yield lists.names[axis], float(weights[axis] + step), float(quality)
 
 
 @njit(cache=True, nogil=True)

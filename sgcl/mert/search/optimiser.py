@@ -1,18 +1,24 @@
 """Where the climbs start, and which weights come of them: the best, or their mean over bootstrap samples."""
 
+import functools
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from numba.core import event
 
+from sgcl.mert.kbest.lists import Lists
 from sgcl.mert.kbest.pool import Pool
 from sgcl.mert.options import Options
 from sgcl.mert.search.bounds import Bounds
 from sgcl.mert.search.coordinate_ascent import Axes, Climber, Summit
-from sgcl.mert.search.jit import compile_search
+from sgcl.mert.search.line_search import Direction, error_surface
+from sgcl.mert.search.objective import RATIO
 from sgcl.runtime.progress import tracked
 
+log = logging.getLogger(__name__)
 # Each kind of draw adds its number to the seed.
 _RESTART, _FRESH, _NEARBY, _BAG, _FOLD = range(5)
 # So many climbs start near one point, before the best point is chosen anew.
@@ -107,3 +113,27 @@ class Optimiser:
 
 def _highest(summits: list[Summit]) -> Summit:
     return max(summits, key=lambda summit: summit.quality)
+
+
+class _Notice(event.Listener):
+    """numba compiles the line search at its first use, and keeps the code for later runs."""
+
+    is_given = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.is_given:
+            log.info("compiling the line search. This takes some seconds, and happens only once.")
+        self.is_given = True
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@functools.cache
+def compile_search() -> None:
+    """Search tiny lists first. Compiling during the first real climb would spoil the estimate of the time left."""
+    with event.install_listener("numba:compile", _Notice()):
+        pool = Pool.of(Lists([0, 0], ["a", "b"], [[0], [1]]), np.ones((2, 2)), RATIO)
+        scores = pool.lists.scores([1])
+        error_surface(pool, scores, Direction(scores, pool.lists.offsets))
+        pool.quality(scores)

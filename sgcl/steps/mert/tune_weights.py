@@ -18,11 +18,10 @@ from sgcl.corpus.text_form import TextForm
 from sgcl.corpus.tokenization.text_revisions import revision
 from sgcl.mert import Lists, Options, read_lists, tune_with_decoder
 from sgcl.mert.kbest.list_files import write_lists
-from sgcl.mert.kbest.round_files import decoded_once
 from sgcl.mert.kbest.weight_files import weight_lines
 from sgcl.mert.neural_decoder import NeuralDecoder, Scored
-from sgcl.mert.outer_loop import Looped
-from sgcl.mert.search.surface import along_each_axis
+from sgcl.mert.outer_loop import Looped, decoded_once
+from sgcl.mert.search.line_search import along_each_axis
 from sgcl.metrics.scorer import Scorer
 from sgcl.migrations.stored import as_released
 from sgcl.runtime.atomic import write_json, write_lines

@@ -12,7 +12,7 @@ from sgcl.errors import UserError
 from sgcl.plan.durations import set_bytes
 from sgcl.plan.targets import Selection
 from sgcl.results import layout
-from sgcl.workflow.findings import Finding
+from sgcl.workflow.machine_checks import Finding
 
 SAMPLE = 100_000
 _COMPRESSION, _COMPRESSED = 3, (".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".parquet", ".pq")

@@ -14,7 +14,7 @@ from sgcl.results.layout import VANILLA
 from sgcl.results.records import Job
 from sgcl.runtime.locks import try_lock
 from sgcl.runtime.model_environment import is_built
-from sgcl.workflow.findings import Finding
+from sgcl.workflow.machine_checks import Finding
 from sgcl.workflow.terminal.wording import shown_path
 
 _ENVIRONMENT_BYTES = {"cpu": 3e9, "cuda": 12e9}

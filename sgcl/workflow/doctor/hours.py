@@ -27,7 +27,7 @@ from sgcl.runtime.model_environment import interpreter_for
 from sgcl.runtime.progress import duration
 from sgcl.workflow.doctor.corpora import Corpora, Lengths
 from sgcl.workflow.doctor.memory import fitting_trainings
-from sgcl.workflow.findings import Finding
+from sgcl.workflow.machine_checks import Finding
 
 _MOST_AT_ONCE = 8
 

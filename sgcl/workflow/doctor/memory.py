@@ -10,7 +10,7 @@ from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.gpus import visible_gpus
-from sgcl.workflow.findings import Finding
+from sgcl.workflow.machine_checks import Finding
 
 _TORCH_BYTES = 0.8e9
 # The weights, their gradients, Adam's two moments, and the copy that validates.

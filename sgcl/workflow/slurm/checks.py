@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError, suggestion
 from sgcl.plan.resources import training_memory
-from sgcl.workflow.findings import Finding
+from sgcl.workflow.machine_checks import Finding
 from sgcl.workflow.slurm import accounting
 from sgcl.workflow.slurm.commands import SlurmError, ask, is_configured, sbatch
 from sgcl.workflow.slurm.refusals import may_pass
