@@ -6,10 +6,9 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean
-from typing import IO
 
 from sgcl.config.experiment import Experiment
 from sgcl.corpus.pairs import Pair, format_pair
@@ -90,16 +89,13 @@ def _run_trials(experiment: Experiment, folder: Path, count: int, variables: dic
     machine = experiment.machine
     words = [str(interpreter_for(machine)), "-m", "sgcl.nmt.speed_trial", str(folder), str(min(1, machine.gpus))]
     words += [str(machine.threads), str(time.time())]
-    with ExitStack() as stack:
-        logs = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(count)]
-        trials = [subprocess.Popen(words, stdout=log, stderr=log, env=variables, cwd=folder) for log in logs]
-        statuses = [trial.wait() for trial in trials]
-        return list(map(_speeds_in, logs, statuses))
 
+    def trial(_: int) -> Speeds:
+        done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=variables, cwd=folder)
+        last_line = "".join(done.stdout.decode(errors="replace").splitlines()[-1:])
+        if status := done.returncode:
+            raise UserError(f"a trial of a few training steps has failed: {last_line or f'exit status {status}'}")
+        return Speeds(*json.loads(last_line))
 
-def _speeds_in(log: IO[str], status: int) -> Speeds:
-    log.seek(0)
-    last_line = "".join(log.read().splitlines()[-1:])
-    if status:
-        raise UserError(f"a trial of a few training steps has failed: {last_line or f'exit status {status}'}")
-    return Speeds(*json.loads(last_line))
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(trial, range(count)))
