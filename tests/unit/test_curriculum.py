@@ -308,7 +308,7 @@ print(json.dumps([slow_imports, settings.non_default_values(), changes, scores.t
 
 def test_the_manuals_criterion_and_schedule_each_take_one_file_and_one_line(tmp_path):
     shutil.copytree(ROOT / "sgcl", tmp_path / "sgcl", ignore=shutil.ignore_patterns("__pycache__"))
-    page = (ROOT / "docs/architecture.md").read_text()
+    page = (ROOT / "docs/architecture.md").read_text().partition("## Adding a criterion")[2]
     steps = re.findall(
         r"^\d\. (Write|Register)[^`]*`(sgcl/\S+)`.*?```python\n(.*?)^ +```", page, re.DOTALL | re.MULTILINE
     )
