@@ -3,7 +3,8 @@
     python benchmarks/mert_baselines.py EXPERIMENT [--results DIR] [--mirror DIR] [--set KEY=VALUE]...
 
 It takes the test sets that `mert` has translated. Random search picks its weights on MERT's pool of the validation
-set, and reranks the test sets' lists that MERT's weights decoded.
+set, and reranks the test sets' lists that MERT's weights decoded. Those hold whole lines, so the experiment needs
+`evaluation.bare: true`.
 """
 
 import argparse
@@ -44,6 +45,8 @@ def main() -> None:
     add_experiment(parser)
     plan = plan_from(parser.parse_args())
     experiment, run = plan.experiment, Run("mert", plan.experiment.seeds[0])
+    if not experiment.evaluation.bare:
+        parser.error("the systems are comparable only in an experiment with `evaluation.bare: true`")
     os.chdir(plan.folder)
     parts = decoder_parts(plan, run.seed)
     options = Options(language=parts.language, lowercase=parts.text.lowercase)

@@ -81,8 +81,10 @@ class Bench:
         data = {"source": "en", "target": "de", "train": train_files, "valid": valid, "test": {"test": test}}
         machine = {"gpus": int(self.gpu), "threads": self.cores // self.jobs}
         base = {"extends": preset, "data": data, "machine": machine, "seeds": [1]}
-        # The hand-written recipe has Moses' tokens.
-        base |= {"text": {"reversible": False}} if preset == PRESET else {}
+        # The hand-written recipe has Moses' tokens, and translates whole lines.
+        base |= (
+            {"text": {"reversible": False, "marks": False}, "evaluation": {"bare": True}} if preset == PRESET else {}
+        )
         write_json(folder / "base.yaml", base | (_TRANSFORMER_BASE if self.gpu else {}))
         write_json(folder / "experiment.yaml", {"extends": "base.yaml", "name": name, **settings})
         return Workspace(self, folder)

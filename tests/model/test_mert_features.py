@@ -165,7 +165,7 @@ def test_an_exported_combination_translates_alike_without_its_results(results, t
     export = ["export", "all.yaml", "--system", "mert", "--out", tmp_path / "exported", *settings(WARM)]
     assert "holds no programs" in sgcl(*export, cwd=folder, status=2)
     sgcl("run", "all.yaml", "mert", *OPTIONS, "--set", "mert.own_features={}", cwd=folder)
-    assert "translates as the run did" in sgcl(*export, cwd=folder)
+    assert "with all its models" in sgcl(*export, cwd=folder)
     expected = (folder / "results/all/translations/mert/seed-1/synthetic.txt").read_text()
     shutil.rmtree(folder)
 
