@@ -101,8 +101,8 @@ if experiment.noise:
             "{params.step} {input.settings:q}"
 
 
-# A change to the corpus or to one of these sets retrains the models anyway, so later sets are then protected too.
-RENEWING = ["train", *(name for name in plan.sets_to_protect if name in ["valid", *experiment.cleaning.drop_overlap])]
+# The user has asked that a change to one of these retrains the models.
+RENEWING = [name for name in plan.sets_to_protect if name in ["valid", *experiment.cleaning.drop_overlap]]
 TO_PROTECT = expand("corpus/{set}.pairs", set=plan.sets_to_protect)
 
 
@@ -111,9 +111,7 @@ rule protect_sets:
     input:
         renewing=expand("corpus/{set}.pairs", set=RENEWING),
         sets=ancient(TO_PROTECT),
-        settings=settings(
-            sets={name: one for name, one in plan.protected.items() if name not in experiment.cleaning.keep_overlap}
-        ),
+        settings=settings(sets=plan.protected),
     output:
         output="corpus/protected/sets.pairs",
     log:

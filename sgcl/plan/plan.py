@@ -73,8 +73,9 @@ class Plan(BaseModel):
 
     @property
     def sets_to_protect(self) -> list[str]:
-        """The sets that are not drawn from the training corpus, and whose sentences may leave it."""
-        return [name for name in self.sets if name not in [*self.held_out, *self.experiment.cleaning.keep_overlap]]
+        """The given sets whose sentences leave the corpus. A later set must not, or a model's leak would be hidden."""
+        now, others = self.digests_of_sets, [*self.held_out, *self.experiment.cleaning.keep_overlap]
+        return [name for name in self.sets if name not in others and now.get(name) == self.protected.get(name)]
 
     @property
     def sets_that_must_not_leak(self) -> list[str]:

@@ -82,11 +82,23 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
 
 
 def _with_protected_sets(plan: Plan, latest: Plan | None) -> Plan:
+    protected = now = plan.digests_of_sets
     has_trained = any((plan.folder / part).exists() for part in (layout.CHECKPOINTS, layout.MODELS))
-    # Turning the rule on asks for a new training.
-    if latest and has_trained and latest.experiment.cleaning.leaks >= plan.experiment.cleaning.leaks:
-        return plan.model_copy(update={"protected": latest.protected})
-    return plan.model_copy(update={"protected": plan.digests_of_sets})
+    if latest and has_trained and not _asks_for_new_models(plan, latest):
+        protected = latest.protected
+    # An edited set keeps its entry under `keep_overlap`, since the models were trained without its earlier sentences.
+    released = [name for name in plan.experiment.cleaning.keep_overlap if now.get(name) == protected.get(name)]
+    return plan.model_copy(update={"protected": {name: one for name, one in protected.items() if name not in released}})
+
+
+def _asks_for_new_models(plan: Plan, latest: Plan) -> bool:
+    cleaning, now = plan.experiment.cleaning, plan.digests_of_sets
+    deciding = {"valid", *cleaning.drop_overlap} - set(cleaning.keep_overlap)
+    return (
+        _training_corpus(plan) != _training_corpus(latest)
+        or cleaning.leaks > latest.experiment.cleaning.leaks
+        or any(now.get(name) != latest.protected.get(name) for name in deciding)
+    )
 
 
 def _with_kept_values(

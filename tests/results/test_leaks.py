@@ -74,6 +74,26 @@ def test_a_late_set_that_was_trained_on_stops_the_run_until_the_user_chooses(pro
     assert {row["leaked_lines"] for row in table(project.results / "summary.tsv")} == {"0"}
 
 
+def test_keeping_the_overlap_of_an_edited_set_retrains_nothing(project):
+    lend(project, "news", [3])
+    project.run("vanilla")
+    lend(project, "news", [4])
+    project.edit({"cleaning.keep_overlap": ["news"]})
+    assert not [job for job in project.pending() if job.startswith(("protect", "clean", "train"))]
+
+
+def test_remaking_the_corpus_hides_no_leak_of_a_finished_model_and_a_new_corpus_has_none(project):
+    project.run("vanilla")
+    project.write_text("late")
+    lend(project, "late", [4])
+    project.edit(LATE)
+    project.delete("corpus", "store/corpus", "tokenized", "bpe", "binarized")
+    assert "1 of the 7 sentences of the set 'late'" in " ".join(project.run("data", status=1).split())
+    project.write_text("train", version=1, sides="b")
+    project.run("data")
+    assert left_out(project) == {4}
+
+
 def test_a_set_that_takes_much_of_the_corpus_is_refused_and_one_that_stays_in_it_gets_no_score(project):
     project.edit({"data.test.news": {"source": "train.a", "target": "train.b"}})
     said = " ".join(project.run(status=1).split())

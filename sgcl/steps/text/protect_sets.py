@@ -1,7 +1,7 @@
 """Gather the given validation and test sets, whose sentences cleaning then keeps out of training.
 
-The job does not run again for a test set that is added, edited or removed once training has begun, so no such change
-retrains a model. `report_overlap` checks those sets instead.
+It leaves out a test set that was added or edited once training had begun, so no such change retrains a model.
+`report_overlap` checks those sets instead.
 """
 
 from pathlib import Path

@@ -71,7 +71,7 @@ def _warnings(rows: list[dict], must_not_leak: list[str], cleaning: Cleaning, li
             )
         if row["in_training"]:
             scored = f"only the other {rest:,} are" if (rest := row["sentences"] - row["in_training"]) else "it is not"
-            cure = "take it out of `cleaning.keep_overlap`" if cleaning.leaks else "set `cleaning.leaks: true`"
+            cure = "move it to `cleaning.drop_overlap`" if cleaning.leaks else "set `cleaning.leaks: true`"
             yield f"{leak}, so {scored} scored. To train the models again without them, {cure}."
         if row["near_copies"] > _NOTABLE_SHARE * row["sentences"]:
             yield (
