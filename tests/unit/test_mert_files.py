@@ -123,6 +123,12 @@ def test_each_format_of_weights(saved, text):
     assert read_weights(saved(text), LABELS).tolist() == [0.5, -1, 2]
 
 
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";"])
+def test_cdecs_weights_are_found_by_name(saved, separator):
+    text = "# tuned\r\nGlue -1\r\nLanguageModel 5e-1\r\n".replace("e ", f"e{separator}").replace("l ", f"l{separator}")
+    assert read_weights(saved(text), ["LanguageModel", "Glue"]).tolist() == [0.5, -1]
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
@@ -193,6 +199,7 @@ def test_weights_are_written_only_where_they_can_be_read_back(saved, tmp_path):
         ("{0} {1} {2}\n0 0 0\n1 1 1", LABELS),
         ("tm0: {1} {2} lm0: {0}", LABELS),
         ("A= {0}\nB= {1} {2}", ["", "", ""]),
+        ("# cdec\nGlue {1}\nLanguageModel {0}\ntm_pt_0 {2}", ["LanguageModel", "Glue", "tm_pt_0"]),
         ("[feature]\nKENLM name=LM0\n[weight] # mine\nUnknown0= 1\nTM0= {1} {2}\n\nLM0= {0}\n[stack]\n6", LABELS),
     ],
 )

@@ -1,4 +1,4 @@
-"""Moses' weight formats: one row; three rows of start, minimum and maximum; or `Name= v v`, as in moses.ini."""
+"""Weights as one row; as three rows of start, minimum and maximum; as Moses' `Name= v v`; or as cdec's `Name v`."""
 
 import logging
 import os
@@ -16,6 +16,7 @@ from sgcl.mert.kbest.fields import commas_part_numbers, is_label, labelled_value
 from sgcl.runtime.atomic import write_lines
 
 log = logging.getLogger(__name__)
+_BARE_NAME = re.compile(r"^[^\W\d][^\s=]*(?<!:)(?=[\s,;]+[-+.\d][^\s=]*$)")
 
 
 def labelled(labels: Sequence[str], values: Iterable[float]) -> list[str]:
@@ -67,7 +68,8 @@ def in_form_of(lines: Sequence[str], labels: Sequence[str], weights: Iterable[fl
 
 def _joined_as(line: str, words: list[str]) -> str:
     separator = next((mark for mark in ";," if mark in _uncommented(line)), " ")
-    return "".join(word + (" " if is_label(word) else separator) for word in words)[:-1]
+    joined = "".join(word + (" " if is_label(word) else separator) for word in words)[:-1]
+    return joined.replace("= ", separator) if _BARE_NAME.match(_uncommented(line)) else joined
 
 
 def is_configuration(lines: Iterable[str]) -> bool:
@@ -82,7 +84,7 @@ def _lines_with_weights(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int,
             section = content.lower()
         # `moses -show-weights` names the features that have no weight to tune, too.
         elif content and section == "[weight]" and not content.endswith(" UNTUNEABLE"):
-            yield number, spaced(content, commas_part_numbers(content))
+            yield number, _BARE_NAME.sub(r"\g<0>=", spaced(content, commas_part_numbers(content)))
 
 
 def _uncommented(line: str) -> str:
