@@ -167,6 +167,7 @@ rule report_overlap:
             "text.report_overlap",
             monolingual=experiment.mert.monolingual,
             encoding=experiment.mert.encoding,
+            origins=[layout.origins(name) for name in plan.corpora if data.check_sides],
             own_files=plan.own_files(*experiment.mert.monolingual),
         ),
     shell:

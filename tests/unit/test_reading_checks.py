@@ -1,4 +1,6 @@
-"""Sides that are swapped or out of step stop a run before anything is trained."""
+"""Reading finds sides that are swapped or out of step."""
+
+import re
 
 import pytest
 
@@ -7,6 +9,7 @@ from sgcl.config.data import Sources
 from sgcl.corpus.reading import read_lines
 from sgcl.errors import UserError
 from sgcl.steps.text import read_corpus
+from tests.running import table
 
 
 @pytest.fixture
@@ -31,9 +34,10 @@ def test_one_swapped_file_among_others_is_named(tmp_path, sides, caplog):
     assert "the sides are swapped" in caplog.text
 
 
-def test_sides_out_of_step_are_refused(tmp_path, sides, caplog):
+def test_sides_out_of_step_are_noted_with_their_place(tmp_path, sides, caplog):
     english, german = sides
     read(tmp_path, {"a.tsv": sides})
-    assert not caplog.messages
-    with pytest.raises(UserError, match=r"b\.tsv, line (?:99\d|1,00\d): .* out of step.* 1 line below"):
-        read(tmp_path, {"b.tsv": [english, [*german[:1000], "Neu.", *german[1000:-1]]]})
+    assert not caplog.messages and not table(tmp_path / "origins")[0]["out_of_step"]
+    read(tmp_path, {"b.tsv": [english, [*german[:1000], "Neu.", *german[1000:-1]]]})
+    noted = table(tmp_path / "origins")[0]["out_of_step"]
+    assert re.search(r"b\.tsv, line (?:99\d|1,00\d): .* out of step.* 1 line below", noted) and noted in caplog.text

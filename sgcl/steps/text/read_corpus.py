@@ -61,44 +61,45 @@ def main(sources: Sources, output: Path, origins: Path, tokenized: bool = False,
             slips = find_slips(np.column_stack([source_lengths, target_lengths]))
             # The user cannot mend the lines of a published corpus.
             is_published = corpus.sacrebleu or any(place.startswith(DOWNLOAD) for place in corpus.locations)
-            _check_steps(slips, lines, name_line, sources.check_sides and not is_published)
+            fault = _slip_to_stop_at(slips, lines, name_line)
             _check_languages(sample, parts, sources)
-            rows += _origin_rows(name, parts, lines, lines_before)
+            own_rows = _origin_rows(name, parts, lines, lines_before)
+            # The audit must be able to go on, so it is `report_overlap` that keeps the trainings from starting.
+            own_rows[0]["out_of_step"] = "" if is_published else fault
+            rows += own_rows
             lines_before += lines[-1]
     write_table(origins, list(rows[0]), rows)
 
 
-def _check_steps(slips: list[Slip], lines: Sequence[int], name_line: Callable[[int], str], may_stop: bool) -> None:
+def _slip_to_stop_at(slips: list[Slip], lines: Sequence[int], name_line: Callable[[int], str]) -> str:
+    """It warns of any slip, and returns the warning if many pairs are affected."""
     # A short stretch may fit a far offset by chance.
     slips = [slip for slip in slips if slip.last - slip.first >= _SHORTEST_SLIP + 2 * abs(slip.offset)]
-    if slipped := sum(slip.last + 1 - slip.first for slip in slips):
-        longest = max(slips, key=lambda slip: slip.last - slip.first)
-        direction = "below" if longest.offset > 0 else "above"
-        _refuse_or_warn(
-            f"{name_line(lines[longest.first])}: the sides seem out of step. Judging by their lengths, from about here "
-            f"each translation stands {counted(abs(longest.offset), 'line')} {direction} its source. "
-            f"Some {slipped:,} of {len(lines):,} pairs are affected. Put the lines in step, or take the pairs "
-            "that `sgcl audit` keeps of these files.",
-            may_stop and slipped >= _SLIPPED_SHARE_TO_STOP * len(lines),
-        )
+    if not (slipped := sum(slip.last + 1 - slip.first for slip in slips)):
+        return ""
+    longest = max(slips, key=lambda slip: slip.last - slip.first)
+    direction = "below" if longest.offset > 0 else "above"
+    log.warning(
+        problem := f"{name_line(lines[longest.first])}: the sides seem out of step. Judging by their lengths, from "
+        f"about here each translation stands {counted(abs(longest.offset), 'line')} {direction} its source. "
+        f"Some {slipped:,} of {len(lines):,} pairs are affected. Put the lines in step, or take the pairs "
+        "that `sgcl audit` keeps."
+    )
+    return problem if slipped >= _SLIPPED_SHARE_TO_STOP * len(lines) else ""
 
 
 def _check_languages(sample: list[Pair], parts: list[Part], sources: Sources) -> None:
     for file, pairs in groupby(sample, lambda pair: place_of(pair.line, parts).file):
         left, right = zip(*((pair.source, pair.target) for pair in pairs), strict=True)
         if sides_are_swapped(left, right, (sources.source, sources.target)):
-            _refuse_or_warn(
+            problem = (
                 f"{file}: the sides are swapped. Its sources, such as {max(left[:10], key=len)[:100]!r}, should be in "
                 f"'{sources.source}', and its targets in '{sources.target}'. Exchange `source` and `target`, "
-                "for a table in `columns`.",
-                sources.check_sides,
+                "for a table in `columns`."
             )
-
-
-def _refuse_or_warn(problem: str, stops: bool) -> None:
-    if stops:
-        raise UserError(f"{problem} To go on as it is, set `data.check_sides: false`.")
-    log.warning(problem)
+            if sources.check_sides:
+                raise UserError(f"{problem} To go on as it is, set `data.check_sides: false`.")
+            log.warning(problem)
 
 
 def _name_line(parts: list[Part], line: int) -> str:

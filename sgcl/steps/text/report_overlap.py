@@ -1,6 +1,7 @@
 """Find the sentences of each validation and test set that training has too, or nearly so.
 
-The run stops here if a set that came after the training began was trained on, until the user decides what to do.
+All trainings and scores wait for this job. So the run stops here, until the user decides what to do, if a set that came
+after the training began was trained on, or if reading found sides that are out of step.
 """
 
 import logging
@@ -17,7 +18,7 @@ from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.errors import UserError
 from sgcl.runtime.progress import tracked
-from sgcl.runtime.tables import write_table
+from sgcl.runtime.tables import read_table, write_table
 
 log = logging.getLogger(__name__)
 _NOTABLE_SHARE = 0.05
@@ -35,8 +36,12 @@ def main(
     monolingual: list[Path] = [],  # noqa: B006
     encoding: str = "utf-8",
     protected: list[Path] = [],  # noqa: B006
+    origins: list[Path] = [],  # noqa: B006
 ) -> None:
     """A language model trains on the `monolingual` files, but for the sentences of `protected`."""
+    for part in chain.from_iterable(map(read_table, origins)):
+        if problem := part.get("out_of_step"):
+            raise UserError(f"{problem} To go on as it is, set `data.check_sides: false`.")
     trained, dropped = Copies(pairs_in(sets)), Copies(pairs_in(sets))
     is_kept = np.isin(np.fromiter((row[: row.index("\t")] for row in read_rows(corpus)), int), kept_lines(binarized))
     for copies, wanted in ((trained, is_kept), (dropped, ~is_kept)):
