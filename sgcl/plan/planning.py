@@ -22,6 +22,7 @@ from sgcl.plan.plan import Plan, latest_plan
 from sgcl.plan.pretrained_settings import adopted_settings, fitting_defaults, refuse_overriding
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
+from sgcl.results.records import Records
 from sgcl.runtime import trust
 from sgcl.runtime.checksums import checksum, json_digest
 
@@ -84,7 +85,7 @@ def plan_of_folder(folder: Path, overrides: list[tuple[str, Any]]) -> Plan:
 def _with_protected_sets(plan: Plan, latest: Plan | None) -> Plan:
     protected = now = plan.digests_of_sets
     has_trained = any((plan.folder / part).exists() for part in (layout.CHECKPOINTS, layout.MODELS))
-    if latest and has_trained and not _asks_for_new_models(plan, latest):
+    if latest and has_trained and not (_asks_for_new_models(plan, latest) or _was_refused(latest)):
         protected = latest.protected
     # An edited set keeps its entry under `keep_overlap`, since the models were trained without its earlier sentences.
     released = [name for name in plan.experiment.cleaning.keep_overlap if now.get(name) == protected.get(name)]
@@ -99,6 +100,17 @@ def _asks_for_new_models(plan: Plan, latest: Plan) -> bool:
         or cleaning.leaks > latest.experiment.cleaning.leaks
         or any(now.get(name) != latest.protected.get(name) for name in deciding)
     )
+
+
+def _was_refused(latest: Plan) -> bool:
+    """Whether cleaning never got through this corpus with these sets. No model rests on them, so they may be mended."""
+    if not latest.experiment.cleaning.leaks:
+        return False
+    records = Records(latest.folder, latest.experiment.machine.cache_folder)
+    paths = layout.PROTECTED, layout.corpus("train")
+    present = {path: records.digest(path, files) for path in paths if (files := records.files(path))}
+    cleanings = records.of("clean")
+    return bool(cleanings) and not any(present.items() <= one.inputs.items() for one in cleanings)
 
 
 def _with_kept_values(

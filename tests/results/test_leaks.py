@@ -74,6 +74,15 @@ def test_a_late_set_that_was_trained_on_stops_the_run_until_the_user_chooses(pro
     assert {row["leaked_lines"] for row in table(project.results / "summary.tsv")} == {"0"}
 
 
+def test_a_new_set_and_a_longer_training_take_effect_in_one_run(project):
+    project.run("vanilla")
+    project.work()
+    project.write_text("late")
+    project.edit(LATE | {"training.steps": 30})
+    project.run("vanilla")
+    assert project.work() and not project.pending("vanilla")
+
+
 def test_keeping_the_overlap_of_an_edited_set_retrains_nothing(project):
     lend(project, "news", [3])
     project.run("vanilla")
@@ -90,6 +99,9 @@ def test_remaking_the_corpus_hides_no_leak_of_a_finished_model_and_a_new_corpus_
     project.delete("corpus", "store/corpus", "tokenized", "bpe", "binarized")
     assert "1 of the 7 sentences of the set 'late'" in " ".join(project.run("data", status=1).split())
     project.write_text("train", version=1, sides="b")
+    project.edit({"data.test.news": {"source": "train.a", "target": "train.b"}})
+    assert "24 of the 24 training pairs" in " ".join(project.run("tokenize", status=1).split())
+    project.edit({"data.test.news": {"source": "news.a", "target": "news.b"}})
     project.run("data")
     assert left_out(project) == {4}
 
