@@ -14,7 +14,7 @@ rule audit_corpus:
         binarized="binarized" if SIGNALS else [],
         signals=SIGNALS,
         environment=ENVIRONMENT if ENCODER else [],
-        fetched=ancient(sources.fetched_for(ENCODER)) if ENCODER else [],
+        fetched=awaited(sources.fetched_for(ENCODER)) if ENCODER else [],
         settings=settings(
             sources.encoder_content(plan),
             audit=experiment.audit.all_values("signals"),

@@ -5,6 +5,7 @@ from sgcl.plan import resources as needs
 from sgcl.plan.guides import Guides
 from sgcl.results import layout
 from sgcl.results.layout import Run
+from sgcl.workflow.adapter import awaited
 from sgcl.workflow.job_files import inside, one_of, run_in, seed_in
 
 plan, settings, step = hooks.plan, hooks.job_files.settings, hooks.job_files.step
@@ -15,7 +16,7 @@ languages, guides = [data.source, data.target], Guides(plan)
 # The subword models of the source and the target side.
 CODES = layout.both_codes(experiment.bpe.model)
 # A job that runs a model waits for this, although its result does not depend on it.
-ENVIRONMENT = ancient(layout.ENVIRONMENT)
+ENVIRONMENT = awaited(layout.ENVIRONMENT)
 # A pretrained model brings its own dictionaries.
 START_DICTIONARIES = [inside(path) for path in layout.start_dictionaries() if experiment.model.start_from]
 # With several training corpora, this tells which one a line is of.

@@ -28,7 +28,7 @@ else:
     rule read_corpus:
         """Read the training corpora, whatever their formats, into one file of numbered pairs."""
         input:
-            downloads=ancient(sources.receipts(plan, "train")),
+            downloads=awaited(sources.receipts(plan, "train")),
             settings=settings(sources.content(plan, "train")),
         output:
             output="corpus/aligned/train.pairs" if experiment.noise else "corpus/train.pairs",
@@ -54,7 +54,7 @@ else:
 rule read_set:
     """Read a validation or test set."""
     input:
-        downloads=lambda wildcards: ancient(sources.receipts(plan, wildcards.given)),
+        downloads=lambda wildcards: awaited(sources.receipts(plan, wildcards.given)),
         settings=settings(lambda wildcards: sources.content(plan, wildcards.given)),
     output:
         output="corpus/{given}.pairs",
@@ -110,7 +110,7 @@ rule protect_sets:
     """Gather the given sets, whose sentences stay out of training. A test set that comes later retrains nothing."""
     input:
         renewing=expand("corpus/{set}.pairs", set=RENEWING),
-        sets=ancient(TO_PROTECT),
+        sets=awaited(TO_PROTECT),
         settings=settings(sets=plan.protected),
     output:
         output="corpus/protected/sets.pairs",

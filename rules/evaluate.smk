@@ -55,7 +55,7 @@ if experiment.model.start_from:
             codes=SOURCE_CODES,
             weights=inside("pretrained/weights"),
             environment=ENVIRONMENT,
-            first=lambda wildcards: ancient(
+            first=lambda wildcards: awaited(
                 [Run("pretrained", experiment.seeds[0]).translation(wildcards.set)]
                 if seed_in(wildcards) != experiment.seeds[0]
                 else []

@@ -144,7 +144,7 @@ rule decode_with_transformers:
     input:
         corpus="guides/{guide}/sources.pairs",
         environment=ENVIRONMENT,
-        fetched=lambda wildcards: ancient(sources.fetched_for(experiment.guides[wildcards.guide].transformers)),
+        fetched=lambda wildcards: awaited(sources.fetched_for(experiment.guides[wildcards.guide].transformers)),
         settings=settings(lambda wildcards: guides.content(wildcards.guide)),
     output:
         output="decoded/{guide}/all-seeds/shard-{shard}-of-{shards}.pairs",

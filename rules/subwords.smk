@@ -10,7 +10,7 @@ if start := experiment.model.start_from:
     rule import_start:
         """Turn the pretrained model into a model's folder. Its subwords take the place of learnt ones."""
         input:
-            fetched=ancient([layout.ENVIRONMENT, *sources.fetched_for(start.path)]),
+            fetched=awaited([layout.ENVIRONMENT, *sources.fetched_for(start.path)]),
             settings=settings(
                 model={"start_from": plan.content_of_model(start.path, start.codes, start.sentencepiece)},
                 language_tokens=start.languages,

@@ -11,7 +11,7 @@ MODEL_FILES = {
 TEXT_FILES = [f"{MODEL}/{name}" for name in (*CODES, "valid.pairs")]
 START = "pretrained" if experiment.model.start_from else []
 # The checks on the corpus come first, so that what they find is seen before weeks of training.
-BEFORE_TRAINING = ancient([layout.ENVIRONMENT, "round_trip.tsv", "overlap.tsv"])
+BEFORE_TRAINING = awaited([layout.ENVIRONMENT, "round_trip.tsv", "overlap.tsv"])
 TRAINING_THREADS = machine.threads * max(1, machine.gpus)
 TRAINING_RESOURCES = {
     "mem_mb": needs.training_memory(experiment),

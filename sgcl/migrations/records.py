@@ -84,7 +84,7 @@ def _migrate_job(record: Stored, today: Job | None, is_kept: bool) -> None:
     if parts := job.get("options", {}).get("parts"):
         job["options"] = job["options"] | {"parts": completed("decoder_parts", parts)}
     if today and today.name == job["name"]:
-        changed = CHANGED.get(stage_of(today.name), [])
+        changed, job["after"] = CHANGED.get(stage_of(today.name), []), today.after
         for part in PARTS:
             own, theirs = job.get(part, {}), getattr(today, part)
             # In the order of today's job, which is that of its list of inputs.

@@ -11,7 +11,9 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from time import time_ns
 
+from sgcl.results import layout
 from sgcl.results.records import Job, Record, Records
+from sgcl.runtime.atomic import files_in
 
 # Snakemake takes a folder's time from this file in it.
 _FOLDER_TIME = ".snakemake_timestamp"
@@ -44,13 +46,16 @@ class LatestRecords:
             if (name := record.job.name) not in times:
                 # Records of different settings may form a circle.
                 times[name] = 0
-                newest = max([_FIRST_SECOND, *map(time_of_input, record.inputs)])
+                newest = max([_FIRST_SECOND, *map(time_of_input, [*record.inputs, *record.job.after])])
                 times[name] = max([newest, *(_touch(path, newest, now) for path in self._timed_paths(record))])
             return times[name]
 
         def time_of_input(path: str) -> int:
             return max([_touch(self._records.folder / path, 0, now), *map(time_of, self._makers(path))])
 
+        # Receipts have no record, and no time that matters.
+        for receipt in files_in(self._records.folder / layout.FETCHED):
+            _touch(receipt, _FIRST_SECOND, _FIRST_SECOND)
         for record in self._by_name.values():
             time_of(record)
 

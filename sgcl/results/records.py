@@ -42,7 +42,7 @@ class Job(BaseModel):
     own_files: dict[str, str] = {}
     """The checksum of each file of the user's that the step reads."""
     after: list[str] = []
-    """Its `ancient` inputs: it waits for them, although their contents decide nothing."""
+    """Its `awaited` inputs: it waits for them, although their contents decide nothing."""
     in_model_environment: bool = False
     keeps_earlier_outputs: bool = False
     """For work that is too dear to repeat: outputs move to `replaced/`, and come back with their settings."""

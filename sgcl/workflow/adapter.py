@@ -20,7 +20,7 @@ from sgcl.runtime.atomic import remove
 
 # The resource that holds an option of `sbatch` for GPUs, where the plugin cannot word it.
 GPU_OPTION = "gpu_option"
-_PART = "sgcl_part"
+_PART, _AWAITED = "sgcl_part", "sgcl_awaited"
 _DEFAULT_JOBS_A_SECOND = 100
 _DEFAULT_POLL_SECONDS = 40
 _REROUTING_RESOURCES = {"qos", "cluster", "clusters", "slurm_cluster", "slurm_extra"}
@@ -47,6 +47,16 @@ def depending_on_part(folder: str, path: str) -> str:
     from snakemake.io import flag
 
     return flag(folder, _PART, path)
+
+
+def awaited(files: str | list[str]) -> str | list[str]:
+    """Marks inputs whose contents decide nothing, so that their job returns at once if only they have changed.
+
+    `ancient` would not do. Snakemake judges no job after one that must run, and would so miss a stale one.
+    """
+    from snakemake.io import flag
+
+    return flag(files, _AWAITED)
 
 
 def job_name(log: str) -> str:
@@ -192,7 +202,7 @@ class Snakemake:
             "rule": rule.name,
             "step": rule.params.step,
             "inputs": self._by_name(inputs),
-            "after": [self._in_results(file) for file in inputs if file.is_ancient],
+            "after": [self._in_results(file) for file in inputs if _AWAITED in file.flags],
             "outputs": self._by_name(outputs),
             "priority": rule.priority,
             "forced": bool(options.forceall or forced & {rule.name, *outputs}),
@@ -203,7 +213,8 @@ class Snakemake:
         named: dict[str, str | list[str]] = {}
         for name, some in files.items():
             is_single = isinstance(some, str)
-            if paths := [self._in_results(file) for file in ([some] if is_single else some) if not file.is_ancient]:
+            read = (file for file in ([some] if is_single else some) if _AWAITED not in file.flags)
+            if paths := list(map(self._in_results, read)):
                 named[name] = paths[0] if is_single else paths
         return named
 

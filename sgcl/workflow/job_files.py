@@ -132,7 +132,7 @@ class JobFiles:
         # Snakemake passes over a newer input whose content it knows.
         content = {"name": job.name, "settings": job.settings} | ({} if is_current else {"asked_at": time.time()})
         _write(results / job.settings_file, json.dumps(content, indent=2, ensure_ascii=False))
-        for output in () if is_current and job.is_recorded else outputs:
+        for output in () if is_current else outputs:
             date_before(output, results / job.settings_file)
         return is_current
 

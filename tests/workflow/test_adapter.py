@@ -12,7 +12,7 @@ from tests.stand_in_site import StandInSite
 
 SNAKEFILE = """
 import atexit, json
-from sgcl.workflow.adapter import Snakemake, depending_on_part
+from sgcl.workflow.adapter import Snakemake, awaited, depending_on_part
 
 snakemake_ = Snakemake(workflow)
 seen = {"config": snakemake_.config, "is_driver": snakemake_.is_driver, "directory": snakemake_.has_directory_option}
@@ -34,7 +34,7 @@ rule all:
     localrule: True
 
 rule work:
-    input: part=depending_on_part("site", "site/bin"), waits=ancient("Snakefile"), none=[], settings=declare
+    input: part=depending_on_part("site", "site/bin"), waits=awaited("Snakefile"), none=[], settings=declare
     output: mark="{job}.done"
     log: "logs/{job}.log"
     params: step="the step"

@@ -171,7 +171,9 @@ def test_cluster(folder, tmp_path, monkeypatch):
 
 
 def test_each_guide_has_its_test():
-    assert all(f"test_{guide.stem.replace('-', '_')}" in globals() for guide in GUIDES.iterdir())
+    untested = [guide.stem for guide in GUIDES.iterdir() if f"test_{guide.stem.replace('-', '_')}" not in globals()]
+    # test_snakemake.py follows this one.
+    assert untested == ["snakemake"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
