@@ -26,7 +26,7 @@ from sgcl.report.sections import (
     sweep,
     training,
 )
-from sgcl.report.table_files import write_latex, write_tsv
+from sgcl.report.table_files import latex_lines, tsv_text
 from sgcl.runtime.atomic import write_lines
 from sgcl.wording import counted, listed
 
@@ -44,8 +44,8 @@ def write_files_and_page(results: Results, files: Path) -> str:
             if isinstance(part, Chart):
                 images[part.name] = base64.b64encode(drawing.save(part.figure, files / "figures", part.name)).decode()
             elif isinstance(part, Table):
-                write_tsv(part, files / "tables" / f"{part.name}.tsv")
-                write_latex(part, files / "tables" / f"{part.name}.tex")
+                write_lines(files / "tables" / f"{part.name}.tsv", [tsv_text(part).removesuffix("\n")])
+                write_lines(files / "tables" / f"{part.name}.tex", latex_lines(part))
     write_lines(files / "experiment.yaml", settings.experiment_file(experiment).splitlines())
     templates = Environment(
         loader=PackageLoader("sgcl", "."),

@@ -1,13 +1,40 @@
-"""A few pairs out of millions, without reading the others."""
+"""A few pairs out of millions, without reading the others, and their lines as a reader can look them up."""
 
 import mmap
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import Pair, parse_pair
+from sgcl.report.parts import Column
+from sgcl.report.results import Results
+from sgcl.results import layout
+
+
+class LineNumbers:
+    """Those of one set's pairs, each counted within its file. A held-out set has those of the training corpora."""
+
+    def __init__(self, results: Results, set_name: str) -> None:
+        data = results.experiment.data
+        table = layout.origins(set_name if set_name in data.test else "train")
+        self._origins = Origins(results.folder / table if results.has(table) else None)
+        files = [part.file for parts in self._origins.parts for part in parts]
+        # The folder that all files share is left out.
+        self._shared = os.path.commonprefix(files).rfind("/") + 1  # noqa: RUF071 (cut at a slash)
+        self._has_several = len(files) > 1
+        self.columns = [*[Column("corpus", "File")] * self._has_several, Column("line", "Line", "d")]
+        where = "each file" if self._has_several else files[0][self._shared :] if files else layout.corpus(set_name)
+        self.note = f"Lines count from 1 in {where}."
+
+    def cells(self, line: int) -> dict[str, str | int]:
+        if not self._has_several:
+            return {"line": line}
+        place = self._origins.place_in_file(line)
+        return {"corpus": place.file[self._shared :], "line": place.line}
 
 
 def draw(values: np.ndarray, count: int) -> np.ndarray:

@@ -4,13 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from sgcl.report.parts import P_VALUE, Column, Table
-from sgcl.runtime.atomic import text_output, write_lines
 from sgcl.runtime.tables import as_text
 
 _LATEX = str.maketrans(
@@ -35,11 +33,6 @@ _LONG_RUN = re.compile(r"[!-~]{18}(?=[!-~]{6})")
 _ROWS_OF_A_PAGE = 45
 
 
-def write_tsv(table: Table, path: Path) -> None:
-    with text_output(path) as file:
-        file.write(tsv_text(table))
-
-
 def tsv_text(table: Table) -> str:
     rows = ([_tsv_cell(column, row) for column in table.columns] for row in table.rows)
     writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
@@ -54,10 +47,6 @@ def _tsv_cell(column: Column, row: Mapping[str, Any]) -> str:
         number = float(row[column.key])
         return f"{number:.5g}" if column.format == P_VALUE else f"{round(number, 6) + 0:.12g}"
     return as_text(column.text(row))
-
-
-def write_latex(table: Table, path: Path) -> None:
-    write_lines(path, latex_lines(table))
 
 
 def escape_latex(text: str) -> str:

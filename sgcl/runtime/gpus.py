@@ -18,11 +18,15 @@ def visible_gpus() -> list[str]:
     """The devices as `CUDA_VISIBLE_DEVICES` names them."""
     if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [name.strip() for name in listed.split(",") if name.strip() not in ("", "-1", "NoDevFiles")]
+    return query_gpus("index")
+
+
+def query_gpus(field: str, *options: str) -> list[str]:
+    """One value for each GPU, or none if `nvidia-smi` cannot tell."""
     if not shutil.which("nvidia-smi"):
         return []
-    answer = subprocess.run(
-        ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"], capture_output=True, text=True
-    )
+    words = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader,nounits", *options]
+    answer = subprocess.run(words, capture_output=True, text=True)
     return answer.stdout.split() if answer.returncode == 0 else []
 
 

@@ -5,10 +5,9 @@ import numpy as np
 from sgcl.config.data import HELD_OUT
 from sgcl.corpus.pairs import Pair, read_pairs
 from sgcl.corpus.subwords.binarized import kept_lines
-from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results
-from sgcl.report.samples import clipped, draw, last_line, pairs_at
+from sgcl.report.samples import LineNumbers, clipped, draw, last_line, pairs_at
 from sgcl.results import layout
 from sgcl.wording import listed
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from sgcl.corpus.origins import Origins
 from sgcl.errors import UserError
-from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Table
 from sgcl.report.results import Results
-from sgcl.report.samples import clipped, draw, pairs_at
+from sgcl.report.samples import LineNumbers, clipped, draw, pairs_at
 from sgcl.results import layout
 
 _EXAMPLES, _HARDEST = 4, 1000

@@ -7,10 +7,9 @@ import regex
 
 from sgcl.languages import UNSPACED_SCRIPTS
 from sgcl.metrics.recovery import recovery_scorer
-from sgcl.report.line_numbers import LineNumbers
 from sgcl.report.parts import Column, Section, Span, Table
 from sgcl.report.results import Results
-from sgcl.report.samples import clipped, draw
+from sgcl.report.samples import LineNumbers, clipped, draw
 from sgcl.results.layout import Run
 
 _EACH_WAY, _CHARACTERS, _SAMPLE = 4, 500, 100

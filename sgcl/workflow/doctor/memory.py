@@ -1,15 +1,12 @@
 """Whether a training will fit in memory."""
 
-import shutil
-import subprocess
-
 import psutil
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.systems.recipes import Recipe
 from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
-from sgcl.runtime.gpus import visible_gpus
+from sgcl.runtime.gpus import query_gpus, visible_gpus
 from sgcl.workflow.machine_checks import Finding
 
 _TORCH_BYTES = 0.8e9
@@ -60,8 +57,5 @@ def training_bytes(experiment: Experiment, recipe: Recipe) -> float:
 
 def _gpu_bytes() -> int:
     """Of the smallest visible GPU, or 0 if that is unknown."""
-    if not (shutil.which("nvidia-smi") and (visible := visible_gpus())):
-        return 0
-    words = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits", f"--id={','.join(visible)}"]
-    sizes = subprocess.run(words, capture_output=True, text=True, check=False).stdout.split()
+    sizes = query_gpus("memory.total", f"--id={','.join(visible)}") if (visible := visible_gpus()) else []
     return min(map(int, sizes)) * 2**20 if sizes and all(map(str.isdecimal, sizes)) else 0
