@@ -24,6 +24,7 @@ own_systems: {short-first: {criterion: length}}
 seeds: [1, 2, 3]
 first_seed_only: [competence, norm, uncertainty, loss-decline, hardest-first, filtered, short-first]
 text: {tokenize: false, reversible: false}
+cleaning: {strict: true}
 bpe: {merges: 50}
 machine: {gpus: 0}
 recovery: {shards: 1}
