@@ -8,9 +8,7 @@ import gc
 import shlex
 import signal
 import subprocess
-from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -98,25 +96,6 @@ class Snakemake:
         if not self.module:
             settings.configfiles, settings.config_args = [], []
         settings.config_args = [*settings.config_args, config_argument]
-
-    def judge_waiting_jobs(self) -> None:
-        """Snakemake looks at no job that follows one which must run. It would miss a stale one that only waits."""
-        from snakemake.dag import DAG
-
-        update_needrun = getattr(DAG.update_needrun, "__wrapped__", DAG.update_needrun)
-
-        @wraps(update_needrun)
-        async def without_waits(dag: Any, **options: Any) -> None:
-            depending = defaultdict[Any, dict](dict)
-            for job, later in dag.depending.items():
-                depending[job] = {one: files for one, files in later.items() if not all(f.is_ancient for f in files)}
-            dag.bfs = lambda _, job: DAG.bfs(dag, depending, job)
-            try:
-                await update_needrun(dag, **options)
-            finally:
-                del dag.bfs
-
-        DAG.update_needrun = without_waits
 
     def put_paths_below(self, folder: str) -> None:
         """A module shares the working folder of its host, and only the host could give it a `prefix`."""

@@ -80,7 +80,6 @@ class Hooks:
             # A login node's GPUs must not limit those of a cluster's jobs.
             snakemake.limit_gpus(None)
         if snakemake.is_driver:
-            snakemake.judge_waiting_jobs()
             if self.plan.experiment.machine.gpus and (gpus := visible_gpus()):
                 snakemake.limit_gpus(len(gpus))
             snakemake.pass_to_jobs(self.run_folder.config_argument(snakemake.module))
