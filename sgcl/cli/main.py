@@ -1,6 +1,7 @@
 """The `sgcl` command. A subcommand's module is imported only when it runs, which keeps `--help` quick."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -132,6 +133,9 @@ def main() -> int:
     logger.addHandler(terminal := logging.StreamHandler())
     terminal.setFormatter(LevelFormatter())
     logger.setLevel(logging.INFO)
+    if words[0] == "translate":
+        # Imports make much that lives on, and looking through it for garbage would delay the first line by a tenth.
+        gc.set_threshold(100_000)
     try:
         if not is_configured():
             os.environ.update(variables_without_slurm())

@@ -36,6 +36,7 @@ with _joblib_on_first_call():
     from sacremoses.util import is_cjk
 
 _REMEMBERED = 100_000
+_BEYOND_LATIN = re.compile("[^\0-\u024f\u2000-\u2bff]")
 
 
 def has_rules(code: str) -> bool:
@@ -47,17 +48,16 @@ class Tokenizer(MosesTokenizer):
     def __init__(self, language: str, split_hyphens: bool) -> None:
         super().__init__(language)
         self._split_hyphens = split_hyphens
+        self._alphanumeric = frozenset(self.IsAlnum)
         self._lower, self._alphabetic = frozenset(self.IsLower), frozenset(self.IsAlpha)
-        plain = _as_ranges(self._plain_characters())
-        # Neighbouring words with punctuation stay together, since a rule that matches in one may use up the space.
-        self._punctuated = re.compile(rf"(?<![^ ])(?:[{plain}]*[^{plain} ][^ ]*(?: |$))+")
+        self._pattern = functools.cache(self._pattern_of)
         self._in_context = functools.lru_cache(_REMEMBERED)(self._tokenize_in_context)
 
     def words(self, sentence: str) -> list[str]:
         # Moses keeps rows of dots under such a name, and turns a word that looks like it into dots.
         if "DOTMULTI" in sentence:
             return self._by_moses(sentence)
-        return self._punctuated.sub(self._tokenize_match, " ".join(sentence.split())).split()
+        return self._punctuated(sentence).sub(self._tokenize_match, " ".join(sentence.split())).split()
 
     # These two build their sets anew at each call in sacremoses.
     def islower(self, text: str) -> bool:
@@ -66,10 +66,20 @@ class Tokenizer(MosesTokenizer):
     def isanyalpha(self, text: str) -> bool:
         return not self._alphabetic.isdisjoint(text)
 
-    def _plain_characters(self) -> str:
-        """A word of only these is never cut."""
+    def _punctuated(self, sentence: str) -> re.Pattern[str]:
+        """Matches the words that Moses must see. The pattern for all scripts takes long to build, so it waits."""
+        return self._pattern(not _BEYOND_LATIN.search(sentence))
+
+    def _pattern_of(self, is_latin: bool) -> re.Pattern[str]:
         # A set of characters with any from beyond the first plane is searched one range at a time.
-        return "".join(sorted({letter for letter in self.IsAlnum if letter <= "\uffff"}))
+        codes = [*range(0x250), *range(0x2000, 0x2C00)] if is_latin else range(0x10000)
+        plain = _as_ranges("".join(filter(self._is_plain_character, map(chr, codes))))
+        # Neighbouring words with punctuation stay together, since a rule that matches in one may use up the space.
+        return re.compile(rf"(?<![^ ])(?:[{plain}]*[^{plain} ][^ ]*(?: |$))+")
+
+    def _is_plain_character(self, character: str) -> bool:
+        """A word of only these is never cut."""
+        return character in self._alphanumeric
 
     def _tokenize_match(self, match: re.Match[str]) -> str:
         start, end = match.span()

@@ -29,16 +29,15 @@ class ReversibleTokenizer(Tokenizer):
         # For these Moses would take seconds to learn letters that the stand-ins make needless.
         super().__init__("und" if language in ("zh", "ja", "ko") else language, split_hyphens)
         self._chinese = chinese
-        self._alphanumeric = frozenset(self.IsAlnum)
 
     def words(self, sentence: str) -> list[str]:
         """`sentence` has only single, plain spaces."""
         if has_cjk(sentence):
             return self._tokenize_in_context("", sentence, "").split()
-        return self._punctuated.sub(self._tokenize_match, sentence).split()
+        return self._punctuated(sentence).sub(self._tokenize_match, sentence).split()
 
-    def _plain_characters(self) -> str:
-        return "".join(filter(_is_word_character, map(chr, range(0x10000))))
+    def _is_plain_character(self, character: str) -> bool:
+        return _is_word_character(character)
 
     def _tokenize_in_context(self, before: str, text: str, after: str) -> str:
         runs = text.split()
