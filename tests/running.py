@@ -56,6 +56,13 @@ def sgcl(*words, **options):
     return command(SGCL, *words, **options)
 
 
+def translated(*words, text, **options):
+    """The standard output alone of `sgcl translate`."""
+    done = subprocess.run([SGCL, "translate", *map(str, words)], input=text, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr[-5000:]
+    return done.stdout
+
+
 @contextmanager
 def warm_server(*scripts):
     """Lets `WARM_PYTHON` be called. The server first runs `scripts`, which may import more."""

@@ -136,7 +136,7 @@ class FinishedRun:
                 reason = self.freshness.reason(job) if (job := self.freshness.maker(path)) else "it has no record"
                 raise UserError(
                     f"{self.folder / path} is stale ({reason}), so it may hold other pairs than the experiment gives. "
-                    f"Run the target {path} first."
+                    f"Run the target {path} first or, if the run had --set options, give those here too."
                 )
 
     def share_dropped(self, system: str | None) -> float:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from sgcl.config.text import Bpe, Text
 from sgcl.corpus.pairs import read_pairs
+from sgcl.steps.text import binarize
 from tests.model.tiny_corpus import write_tiny_corpus
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -24,8 +26,10 @@ def test_binarized_files_are_those_of_fairseq_preprocess(corpus, model_python, t
     model_python("-m", "fairseq_cli.preprocess", *flags, cwd=tmp_path)
     theirs = [path for path in (tmp_path / "out").iterdir() if path.suffix != ".log"]
     assert len(theirs) == 6
+    # With reversible text, the dictionary also gets the characters that no subword has by itself.
+    binarize.main(corpus / "bpe/train.pairs", Text(reversible=False), Bpe(), 1, tmp_path / "ours")
     for path in theirs:
-        assert path.read_bytes() == (corpus / "binarized" / path.name).read_bytes(), path.name
+        assert path.read_bytes() == (tmp_path / "ours" / path.name).read_bytes(), path.name
 
 
 def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):

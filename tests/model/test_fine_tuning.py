@@ -14,7 +14,7 @@ from sgcl.corpus.subwords.pieces import joined_pieces
 from sgcl.pretrained.language_tokens import language_tokens
 from sgcl.runtime.model_environment import process_variables
 from tests.model.hub import hub_serving
-from tests.running import ROOT, SGCL, TINY, WARM, WARM_PYTHON, command, settings, table, warm_server
+from tests.running import ROOT, TINY, WARM, WARM_PYTHON, command, settings, table, translated, warm_server
 from tests.warm import planned_rules, selection, sgcl
 
 SCRIPTS, CACHE = Path(__file__).with_name("scripts"), Machine().cache_folder
@@ -30,6 +30,8 @@ WORDS = {
 WORDS |= {"house": "Häuser", "jumps": "springt", "quickly": "schnell", "over": "über", "10:30": "10.30", "why": "warum"}
 DATA = "data: {source: en, target: de, train: {source: a.en, target: a.de}, hold_out: {valid: 6, test: 6}}"
 RECIPE = {"training.steps": 6, "training.tokens_per_step": 300, "training.validate_every": "50%", "evaluation.beam": 1}
+# transformers, which these translations are compared with, gives those of the bare model.
+RECIPE |= {"evaluation.bare": True}
 OPTIONS = settings(RECIPE | WARM | {"training.learning_rate": 0.001, "training.warmup": 2, "recovery.shards": 1})
 NAMED = {"before": [1, 1]}
 # How transformers is told the languages of the original. An export knows them, apart from Marian's prefix.
@@ -149,7 +151,7 @@ also_rank: [{criterion: loss, guide: pretrained}]
     file, results = experiment(folder, "all", "models/nllb", more), folder / "results/all"
     trainings = [job.name for job in selection(file, "curriculum", *OPTIONS, cwd=folder).jobs if "train/" in job.name]
     assert trainings == ["train/dynamic/seed-1"]
-    sgcl("run", file, *OPTIONS, cwd=folder)
+    sgcl("run", file, *OPTIONS, "--set", "evaluation.bare=false", cwd=folder)
     start, trained = (
         weights_of(results / part / "weights/best-1.pt") for part in ("pretrained", "models/dynamic/seed-1")
     )
@@ -166,7 +168,7 @@ also_rank: [{criterion: loss, guide: pretrained}]
     assert "takes the untouched model from" in (results / "report.html").read_text()
     sources = "".join(f"{pair.source}\n" for pair in read_pairs(results / "corpus/held-out.pairs"))
     for system in ("pretrained", "mert"):
-        lines = command(SGCL, "translate", results, "--system", system, input=sources).splitlines()[-6:]
+        lines = translated(results, "--system", system, text=sources).splitlines()
         assert lines == (results / f"translations/{system}/seed-1/held-out.txt").read_text().splitlines()
 
 
@@ -176,7 +178,8 @@ def test_a_fine_tuning_resumes_exactly_and_runs_on_two_workers(folder, weights_o
     sgcl("run", file, *options, cwd=folder)
     [checkpoints] = results.glob("checkpoints/vanilla/seed-1/*")
     unbroken = weights_of(checkpoints / "step-6.pt")
-    shutil.rmtree(results / "models")
+    for name in ("models", "store"):
+        shutil.rmtree(results / name)
     for name in ("finished.json", "resume-6.pt", "step-6.pt"):
         (checkpoints / name).unlink()
     assert "going on from step 3" in sgcl("run", file, *options, cwd=folder)
@@ -243,6 +246,7 @@ def from_nothing(folder):
         f"extends: starter-cpu\n{tagged}\nsystems: [vanilla]\nbpe: {{model: sentencepiece}}"
     )
     recipe = TINY | WARM | {"training.learning_rate": 0.03, "training.steps": 40, "evaluation.beam": 1}
+    recipe |= {"evaluation.bare": True}
     sgcl("run", "own.yaml", "evaluate", *settings(recipe | {"training.keep_best": 1, "bpe.merges": 40}), cwd=folder)
     return folder / "results/own"
 
@@ -276,7 +280,7 @@ def test_a_checkpoint_that_holds_code_is_opened_only_if_trusted(folder, from_not
 def test_a_model_of_subword_nmt_goes_on_but_cannot_go_to_transformers(folder, finished_demo):
     demo = shutil.copytree(finished_demo[0], folder / "results/demo")
     message = sgcl("export", demo, "--format", "transformers", cwd=folder, status=2)
-    assert "`bpe.model: sentencepiece`" in message and not (demo / "exports").exists()
+    assert "`bpe.model: sentencepiece`" in message and not list(demo.glob("exports/[!.]*"))
     words = ["translations/pretrained/seed-1/valid.txt", "vanilla", "--set", "name=further", *settings(WARM)]
     start = {"model.start_from": demo / "models/vanilla/seed-1", "training.steps": 4, "training.warmup": 1}
     sgcl("run", "demo", *words, *settings(start | {"training.validate_every": 4, "systems": "vanilla"}), cwd=folder)

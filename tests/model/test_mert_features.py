@@ -122,7 +122,8 @@ def test_only_what_a_change_touches_is_rerun(results, tmp_path):
     assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == tuning
     (folder / "more text.txt").write_text("b\n")
     output = dry_run()
-    assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == {"language_model_corpus", "train_feature_model", *tuning}
+    modelling = {"language_model_corpus", "report_overlap", "train_feature_model"}
+    assert planned_rules("all.yaml", *OPTIONS, cwd=folder) == modelling | tuning
     assert "language_model, seed 1, is finished" in output and "train reverse" not in output
 
 
@@ -172,6 +173,6 @@ def test_an_exported_combination_translates_alike_without_its_results(results, t
     exported = (tmp_path / "exported").rename(tmp_path / "my model")
     assert {path.suffix for path in exported.rglob("*.*")} == {".json", ".txt", ".npz", ".npy"}
     text = "".join(f"{pair.source}\n" for pair in read_pairs(results / "corpus/synthetic.pairs"))
-    assert running.sgcl("translate", exported, *settings(WARM), input=text) == expected
+    assert running.translated(exported, *settings(WARM), text=text) == expected
     (exported / "combination/model-2/weights.npz").write_bytes(b"")
     assert "not as it was exported" in sgcl("translate", exported, status=2)

@@ -142,7 +142,7 @@ def test_the_dynamic_schedule_moves_on_by_winning_and_by_its_cap(dynamic):
 def test_checks_and_validations_leave_the_course_of_training_unchanged(dynamic, train, tmp_path):
     folder, notes = dynamic
     lengths = [last - first + 1 for first, last in phases(folder)[:-1]]
-    unchecked, _ = train(tmp_path, {"fixed": lengths}, {"validate_every": STEPS})
+    unchecked, _ = train(tmp_path, {"fixed": {"phases": lengths}}, {"validate_every": STEPS})
     assert unchecked == notes
     assert [row["ended_by"] for row in table(tmp_path / MODEL_FOLDER / "phases.tsv")] == ["length", "length", "budget"]
 

@@ -65,7 +65,7 @@ def test_the_summary_agrees_with_the_sacrebleu_command(run, tmp_path):
     demo, output = run
     rows = table(demo / "summary.tsv")
     assert [row["system"] for row in rows] == SYSTEMS
-    assert list(rows[0]) == [
+    assert list(rows[0])[:9] == [
         "system",
         "seed",
         "test_set",

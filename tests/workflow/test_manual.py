@@ -53,7 +53,11 @@ def follow(page, folder, scale=SMALL, by_shell=False):
 
 
 def scaled(line, scale):
-    line = re.sub(r"sgcl (run|doctor|status|audit(?= \S+\.yaml))", rf"\g<0> {shlex.join(settings(scale))}", line)
+    line = re.sub(
+        r"sgcl (run|doctor|status|export(?= \S+\.yaml)|audit(?= \S+\.yaml))",
+        rf"\g<0> {shlex.join(settings(scale))}",
+        line,
+    )
     return re.sub(r"sgcl (run|export|translate)", rf"\g<0> {shlex.join(settings(WARM))}", line)
 
 

@@ -84,7 +84,7 @@ def test_every_pair_keeps_its_line_and_its_text(results):
 
 
 def test_a_test_set_keeps_its_empty_and_over_long_lines(finished, results):
-    assert "the first in line 3, are longer than 40 subwords" in finished[1]
+    assert "news.en, line 3, are longer than 40 subwords" in finished[1]
     rows = [row for row in table(results / "summary.tsv") if row["test_set"] == "news"]
     assert [row["system"] for row in rows] == ["vanilla", "fixed", "mert"]
     for row in rows:
@@ -94,7 +94,8 @@ def test_a_test_set_keeps_its_empty_and_over_long_lines(finished, results):
 
 
 def test_adding_a_test_set_retrains_nothing_and_keeps_the_held_out_one(finished, results):
-    assert "train vanilla" not in finished[1] and "The test set 'held-out' stays" in finished[1]
+    assert "[train vanilla seed-1] was done before" in finished[1] and "steps, ended by" not in finished[1]
+    assert "The test set 'held-out' stays" in finished[1]
     assert {row["test_set"] for row in table(results / "summary.tsv")} == {"held-out", "news"}
 
 
@@ -122,7 +123,7 @@ def test_a_replaced_model_still_translates_without_its_checkpoints_and_its_corpu
     shutil.rmtree(results / "checkpoints")
     run(moved, "vanilla", changes=TEST_SET | WARM | {"bpe.merges": 20, "text.lowercase": True})
     [replaced] = results.glob("replaced/models/vanilla/seed-1/*")
-    assert running.sgcl("translate", replaced, *settings(WARM | {"evaluation.beam": 2}), input=text) == expected
+    assert running.translated(replaced, *settings(WARM | {"evaluation.beam": 2}), text=text) == expected
 
 
 def test_a_run_from_another_folder_does_not_start_anew(moved):

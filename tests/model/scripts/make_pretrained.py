@@ -37,7 +37,7 @@ def marian(scratch, languages=(), separate=False):
     files = {f"{side}_spm": str(scratch / f"{side}.spm") for side in ("source", "target")}
     source, target = learnt(scratch / "source.spm", 90, "unigram"), learnt(scratch / "target.spm", 110, "bpe")
     if separate:
-        files["target_vocab_file"] = vocabulary(scratch / "target.json", ["</s>", "<unk>", *target[:87], "<pad>"])
+        files["target_vocab_file"] = vocabulary(scratch / "target.json", ["</s>", "<unk>", *target[-87:], "<pad>"])
     # As in OPUS-MT, the vocabulary has another order than the pieces, and lacks some.
     tokens = source if separate else sorted({*source[:-1], *target})
     files["vocab"] = vocabulary(scratch / "vocab.json", ["</s>", "<unk>", *languages, *tokens, "<pad>"])

@@ -81,4 +81,4 @@ def forked(target, args, daemon):
 if __name__ == "__main__":
     if not os.environ.get("SPAWN"):
         multiprocessing.get_context = lambda _: SimpleNamespace(Process=forked)
-    runpy.run_path(str(Path(__file__).parents[3] / "tools/run_step.py"), run_name="__main__")
+    sys.exit(runpy.run_path(str(Path(__file__).parents[3] / "tools/run_step.py"))["run"](sys.argv[1:]))
