@@ -31,6 +31,7 @@ from sgcl.translate.finished_run import FinishedRun
 from sgcl.translate.searches import Model
 
 log = logging.getLogger(__name__)
+_SETTABLE = ("name", "results", "machine", "evaluation")
 SomeSection = TypeVar("SomeSection", bound=Section)
 
 
@@ -60,14 +61,17 @@ class Place(NamedTuple):
 
     def chosen(self, system: str | None, seed: int | None) -> tuple[FinishedRun, Run]:
         """A model of the results. It warns if the experiment, as it is now, would give another."""
-        for key, _ in self.overrides:
-            if key.partition(".")[0] not in ("name", "results", "machine", "evaluation"):
-                log.warning(f"--set {key} has no effect here: the results keep the settings that they were made with")
         judge = run = FinishedRun(self.folder, self.machine.cache_folder)
-        which = run.choose(system, seed)
+        unused = [key for key, _ in self.overrides if key.partition(".")[0] not in _SETTABLE]
         with suppress(UserError):
             if (plan := self.plan()).settings_by_content != run.plan.settings_by_content:
                 judge = FinishedRun(self.folder, self.machine.cache_folder, plan)
+            else:
+                # They only repeat the run's options.
+                unused = []
+        for key in unused:
+            log.warning(f"--set {key} has no effect here: the results keep the settings that they were made with")
+        which = run.choose(system, seed)
         judge.warn_if_stale(which)
         return run, which
 

@@ -128,6 +128,6 @@ def test_users_files_count_by_their_content_and_not_their_place(results, tmp_pat
     folder = shutil.copytree(results.parents[1], tmp_path / "moved")
     assert "Nothing to be done" in run(folder, "agreement.tsv", "--dry-run")
     (folder / "scores.txt").write_text("1\n" * 199)
-    changed = {"read_scores", "split", "compare_rankings"}
+    changed = {"read_scores", "split_corpus", "compare_rankings"}
     assert planned_rules("mine.yaml", "agreement.tsv", *OPTIONS, cwd=folder) == changed
     assert "200 in all, but it has 199" in run(folder, "agreement.tsv", status=1)

@@ -53,11 +53,8 @@ def follow(page, folder, scale=SMALL, by_shell=False):
 
 
 def scaled(line, scale):
-    line = re.sub(
-        r"sgcl (run|doctor|status|export(?= \S+\.yaml)|audit(?= \S+\.yaml))",
-        rf"\g<0> {shlex.join(settings(scale))}",
-        line,
-    )
+    of_experiment = r"sgcl (run|doctor|status|(export|audit)(?= \S+\.yaml))"
+    line = re.sub(of_experiment, rf"\g<0> {shlex.join(settings(scale))}", line)
     return re.sub(r"sgcl (run|export|translate)", rf"\g<0> {shlex.join(settings(WARM))}", line)
 
 

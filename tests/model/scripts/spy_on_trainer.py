@@ -13,6 +13,7 @@ import os
 import pickle
 import runpy
 import signal
+import sys
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
