@@ -44,7 +44,7 @@ GLOSSARY = {
     **{"garbage collector": "ramasse-miettes", "backslash": "barre oblique inversée"},
 }
 # Code, links' targets, addresses and digits, found without sgcl's own span finder.
-PROTECTED = re.compile(r"``.+?``(?!`)|:[\w:]+:`[^`<]+`|(?<=<)[^<>`]+>`|https?://[^\s<>`]*[\w/]|\d+")
+PROTECTED = re.compile(r"``.+?``(?!`)|(?::\w+)+:`[^`<]+`|(?<=<)[^<>`]+>`|https?://[^\s<>`]*[\w/]|\d+")
 
 
 def prepare(archive: Path, folder: Path) -> None:
@@ -88,7 +88,7 @@ def quality(model: Path, entries: Path) -> None:
             translation in text.lower()
             for source, text in zip(words, texts, strict=True)
             for term, translation in GLOSSARY.items()
-            if re.search(rf"(?i)(?<![\w./`]){term}\b(?![./`]\w)", source)
+            if re.search(rf"(?i)(?<![\w./`:]){term}\b(?![./`]\w)", source)
         ]
         print(f"terms {name}: {sum(found)} of {len(found)}")
 
