@@ -40,5 +40,5 @@ def export_combination(run: FinishedRun, which: Run, engine: Engine, target: Pat
         for name, weights in decoder.files_in(folder).items():
             engine.ask("save_plain_model", checkpoint=parts.checkpoints[name], weights=weights)
         if parts.lexicon:
-            shutil.copytree(parts.lexicon, folder / LEXICON)
+            shutil.copytree(parts.lexicon, folder / LEXICON, ignore=shutil.ignore_patterns(".*"))
         return write_card(folder, run, which, model, parts.settings.candidates, "average.pt", scores)

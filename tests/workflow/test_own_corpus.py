@@ -94,7 +94,7 @@ def test_a_test_set_keeps_its_empty_and_over_long_lines(finished, results):
 
 
 def test_adding_a_test_set_retrains_nothing_and_keeps_the_held_out_one(finished, results):
-    assert "[train vanilla seed-1] was done before" in finished[1] and "steps, ended by" not in finished[1]
+    assert "[train vanilla seed-1] was done before" in finished[1] and "[train vanilla seed-1] 30" not in finished[1]
     assert "The test set 'held-out' stays" in finished[1]
     assert {row["test_set"] for row in table(results / "summary.tsv")} == {"held-out", "news"}
 

@@ -35,9 +35,10 @@ def vocabulary(path, tokens):
 
 def marian(scratch, languages=(), separate=False):
     files = {f"{side}_spm": str(scratch / f"{side}.spm") for side in ("source", "target")}
-    source, target = learnt(scratch / "source.spm", 90, "unigram"), learnt(scratch / "target.spm", 110, "bpe")
+    source = learnt(scratch / "source.spm", 90, "unigram")
+    target = learnt(scratch / "target.spm", 90 if separate else 110, "bpe")
     if separate:
-        files["target_vocab_file"] = vocabulary(scratch / "target.json", ["</s>", "<unk>", *target[-87:], "<pad>"])
+        files["target_vocab_file"] = vocabulary(scratch / "target.json", ["</s>", "<unk>", *target, "<pad>"])
     # As in OPUS-MT, the vocabulary has another order than the pieces, and lacks some.
     tokens = source if separate else sorted({*source[:-1], *target})
     files["vocab"] = vocabulary(scratch / "vocab.json", ["</s>", "<unk>", *languages, *tokens, "<pad>"])
