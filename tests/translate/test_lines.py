@@ -12,6 +12,7 @@ from sgcl import UserError
 from sgcl.corpus.marks import MARK, marked, unmarked
 from sgcl.corpus.pairs import Pair
 from sgcl.translate.lines import BATCH_CHARACTERS, BATCH_LINES, in_batches
+from sgcl.translate.text_files import TextFiles
 from tests.translate.stand_in import WORDS, word_by_word
 
 PLACEHOLDERS = ["%s", "%d", "%5.2f", "{}"]
@@ -210,6 +211,14 @@ def test_marks_stand_for_the_same_spans_on_both_sides_of_a_share_of_the_pairs():
     for pair, one in changed:
         assert one.source == "Set ① to ② or `b`." and one.target == "Mets ② ou `c` dans ①."
         assert unmarked(one.target, pair) == pair.target
+
+
+def test_a_tag_is_needed_unless_the_model_has_read_sources_without_one(tmp_path):
+    files = TextFiles(None, tmp_path, lambda side: {"<tag:law>": 9, "<tag:news>": 9, "dog": 9})
+    with pytest.raises(UserError, match="Give --tag one of: law, news"):
+        files.tag_to_use(None)
+    assert [files.tag_to_use("Law"), files.tag_to_use("none")] == ["law", None]
+    assert files._replace(needs_tag=False).tag_to_use(None) is None
 
 
 def test_input_is_taken_in_bounded_batches():
