@@ -1,19 +1,23 @@
 """The audit on real noise and on clean memories, with default settings.
 
-    python benchmarks/audit_real.py DATA [paracrawl] [manual] [digits] [catalogues] [--encoder NAME] [--read SHARE]
+    python benchmarks/audit_real.py DATA [paracrawl] [manual] [digits] [catalogues] [speed] [--encoder NAME] [--read SHARE]
 
 DATA is the folder of real corpora. `catalogues` reads the translations that are installed in /usr/share/locale.
-With --read, the encoder may read only that share of each ParaCrawl sample, as on a corpus beyond its bound.
+With --read, the encoder may read only that share of the pairs, as on a corpus beyond its bound.
 """
 
 import argparse
 import gzip
 import logging
 import re
+import time
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
 import numpy as np
+import psutil
+from scale import word
 from tabulate import tabulate
 
 from sgcl.audit.auditing import audit
@@ -43,12 +47,31 @@ def dropped(found: Verdicts) -> np.ndarray:
     return ~found.keep & ~found.is_duplicate
 
 
+def crawled(data: Path, language: str) -> list[list[str]]:
+    text = gzip.decompress((data / f"paracrawl/en-{language}.tsv.gz").read_bytes()).decode()
+    rows = [row.split("\t") for row in text.strip("\n").split("\n")[1:]]
+    Random(1).shuffle(rows)
+    return rows
+
+
+def speed(data: Path, embed: Embed | None, read: float, size: int = 100_000) -> None:
+    """The German sample is repeated, with an invented name before both sides, so that the pairs are distinct."""
+
+    def seconds() -> np.ndarray:
+        return np.array([time.process_time(), sum(sum(one.cpu_times()[:2]) for one in psutil.Process().children())])
+
+    rows, before = zip(range(size), cycle(crawled(data, "de"))), seconds()
+    pairs = [(f"{word(n).title()}: {row[0]}", f"{word(n).title()}: {row[1]}") for n, row in rows]
+    audited(pairs, ("en", "de"), embed, encoded_pairs=int(read * size))
+    own, encoding = seconds() - before
+    print(f"speed: {own:.0f} CPU s for {size:,} pairs, {before[1]:.0f} to start the encoder,", end=" ")
+    print(f"and {encoding:.0f} to encode {read * size:,.0f}")
+
+
 def paracrawl(data: Path, embed: Embed | None, read: float) -> None:
     table = {}
     for language in TRIED + HELD_OUT:
-        text = gzip.decompress((data / f"paracrawl/en-{language}.tsv.gz").read_bytes()).decode()
-        rows = [row.split("\t") for row in text.strip("\n").split("\n")[1:]]
-        Random(1).shuffle(rows)
+        rows = crawled(data, language)
         pairs = [(row[0], row[1]) for row in rows]
         found = audited(pairs, ("en", language), embed, encoded_pairs=int(read * len(rows)))
         noise, sound = (np.isin([row[3] for row in rows], labels) for labels in (["A", "L"], ["V", "F"]))
@@ -113,6 +136,7 @@ def main() -> None:
         cases = {
             "paracrawl": lambda: paracrawl(arguments.data, embed, arguments.read),
             "manual": lambda: manual(arguments.data, embed),
+            "speed": lambda: speed(arguments.data, embed, arguments.read),
             "digits": lambda: digits(arguments.data),
             "catalogues": catalogues,
         }

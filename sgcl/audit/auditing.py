@@ -77,7 +77,7 @@ def _verdicts(
     is_duplicate = is_repeat & settings.duplicates
     keep = ~breaks_rule & ~is_duplicate & (spared | (noise < settings.cut))
     # Numbers or code also differ where the sides have nothing to do with each other.
-    is_unrelated = (scores.broken_rule > Reason.TAGS_DIFFER) & (suspicion == Reason.MISALIGNED) & (log_odds > 3)
+    is_unrelated = (scores.broken_rule >= Reason.NUMBERS_DIFFER) & (suspicion == Reason.MISALIGNED) & (log_odds > 3)
     suspicion = np.where(breaks_rule & ~is_unrelated, scores.broken_rule, suspicion)
     suspicion[is_duplicate] = Reason.DUPLICATE
     cautions += _cautions(suspicion[noise >= 0.5], size, int((~breaks_rule & ~is_repeat).sum()), judge)
@@ -94,7 +94,7 @@ def _verdicts(
         spared=spared,
         sound_source=scores.sound_source & ~is_duplicate & (~breaks_rule | (scores.broken_rule >= Reason.COPIED)),
         suspicion=suspicion,
-        has_difference=scores.has_difference & np.where(is_unrelated, False, ~is_duplicate),
+        has_difference=scores.has_difference & ~is_unrelated & ~is_duplicate,
         differences=lambda texts: judge.rules.inspect(texts).differences,
         rival=rivals(scores.wordings, keep),
         slips=slips,

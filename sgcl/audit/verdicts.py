@@ -25,7 +25,7 @@ class Reason(IntEnum):
     CUT_SHORT = 3
     TEXT_ADDED = 4
     GARBLED = 5
-    # What the rules tell. From `COPIED` on, the source is sound.
+    # What the rules tell. From `COPIED` on the source is sound, and from `NUMBERS_DIFFER` on a span differs.
     DUPLICATE = 6
     EMPTY = 7
     BROKEN_ENCODING = 8

@@ -43,8 +43,8 @@ def lone_tags(spans: Sequence[list[Span]]) -> list[list[str]]:
 
 def has_broken_encoding(text: str) -> bool:
     """Whether it holds a control or replacement character, or UTF-8 that was read as Latin-1 or Windows-1252."""
-    # The first search is several times quicker, and settles nearly all text.
-    return bool(_MAY_BE_BROKEN.search(text) and _BROKEN.search(text))
+    # The first tests are several times quicker, and settle nearly all text.
+    return not (text.isascii() and text.isprintable()) and bool(_MAY_BE_BROKEN.search(text) and _BROKEN.search(text))
 
 
 def has_markup_fault(pair: Pair, strict: bool = False) -> bool:
