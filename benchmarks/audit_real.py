@@ -1,8 +1,9 @@
 """The audit on real noise and on clean memories, with default settings.
 
-    python benchmarks/audit_real.py DATA [paracrawl] [manual] [digits] [catalogues] [speed] [--encoder NAME] [--read SHARE]
+    python benchmarks/audit_real.py DATA [CASE...] [--encoder NAME] [--read SHARE]
 
-DATA is the folder of real corpora. `catalogues` reads the translations that are installed in /usr/share/locale.
+DATA is the folder of real corpora. The cases are paracrawl, manual, digits and catalogues, and on request speed.
+`catalogues` reads the translations that are installed in /usr/share/locale.
 With --read, the encoder may read only that share of the pairs, as on a corpus beyond its bound.
 """
 

@@ -12,7 +12,6 @@ from sgcl.audit.signals import SIGNALS, Models, Texts
 from sgcl.audit.verdicts import SCORED_FROM, Reason
 from sgcl.config.audit import Audit
 from sgcl.corpus.cleaning.language_id import LanguageTest
-from sgcl.corpus.cleaning.overlap import wording
 
 _FITTED_PAIRS = 10_000
 _DECOYS_OF_EACH_KIND = 1000
@@ -61,7 +60,7 @@ class Judge:
                 self.translations_stand_out = bool(beyond_chance.mean() > 0.2)
 
     def score(self, pairs: Texts) -> Scores:
-        rules, differences, is_copy, prose = zip(*map(self.rules.inspect, pairs), strict=True)
+        rules, differences, is_copy, wordings, prose = zip(*map(self.rules.inspect, pairs), strict=True)
         signals, foreign = self._models.signals(prose), self._foreign_log_odds(prose)
         kinds = self._mixture.log_odds(signals) if self._mixture else np.full((len(pairs), len(KINDS)), -100.0)
         log_odds = _tempered(np.log(np.exp(np.hstack([kinds, foreign])).sum(axis=1)))
@@ -78,7 +77,7 @@ class Judge:
             np.array([any(one.is_worth_mending for one in own) for own in differences]),
             np.array([any(one.reason == Reason.NUMBERS_DIFFER for one in own) for own in differences]),
             signals[:, :, _CUES].mean(axis=1).astype(np.float16),
-            np.array([(hash(source), hash(wording(target))) for source, target in pairs], np.int64),
+            np.column_stack([[hash(source) for source, _ in pairs], list(map(hash, wordings))]),
         )
 
     def _foreign_log_odds(self, pairs: Texts) -> np.ndarray:

@@ -23,6 +23,7 @@ class Inspection(NamedTuple):
     broken_rule: Reason
     differences: list[Difference]
     is_copy: bool
+    target_wording: str
     prose: tuple[str, str]
     """What the models read. Code and addresses are one sign each, since they tell nothing of the language around."""
 
@@ -40,7 +41,7 @@ class Rules:
                 differences.append(Difference(Reason.TAGS_DIFFER, tags[0], tags[1], is_conflict=True))
             if self._settings.differences:
                 differences += self._differences.of(texts, spans)
-        is_copy = wording(source) == wording(target)
+        is_copy = (target_wording := wording(target)) == wording(source)
         if not (source and target):
             rule = Reason.EMPTY
         elif has_broken_encoding(source) or has_broken_encoding(target):
@@ -51,16 +52,17 @@ class Rules:
             rule = Reason.COPIED
         else:
             rule = next((difference.reason for difference in differences if difference.is_conflict), Reason.NONE)
-        return Inspection(rule, differences, is_copy, _prose(texts, spans))
+        return Inspection(rule, differences, is_copy, target_wording, _prose(texts, spans))
 
 
 def _prose(texts: tuple[str, str], spans: list[list[Span]]) -> tuple[str, str]:
     def masked(side: int) -> str:
         # Code that one side alone has may be plain words on the other.
         hidden = (s for s in spans[side] if s.kind != "number" and (s.kind != "code" or s.text in texts[1 - side]))
-        return _CODE_MARKS.sub("", without_spans(texts[side], list(hidden), _OBJECT)) if spans[side] else texts[side]
+        return _CODE_MARKS.sub("", without_spans(texts[side], list(hidden), _OBJECT))
 
-    source, target = masked(0), masked(1)
+    source, target = (masked(0), masked(1)) if any(spans) else texts
+    if (longest := max(len(source), len(target))) <= _MOST_CHARACTERS:
+        return source, target
     # Of a very long pair, each side keeps the same share.
-    longest = max(len(source), len(target), _MOST_CHARACTERS)
     return source[: len(source) * _MOST_CHARACTERS // longest], target[: len(target) * _MOST_CHARACTERS // longest]

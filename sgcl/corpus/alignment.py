@@ -65,10 +65,10 @@ def _width(sources: Any, targets: Any) -> Any:
     return np.minimum(targets, np.maximum(_BAND, _BAND * targets // np.maximum(sources, 1)))
 
 
-@njit(cache=True)
-def _first(i: int, sides: tuple, width: int) -> int:
+@njit("i8(i8, i8, i8, i8)", cache=True)
+def _first(i: int, sources: int, targets: int, width: int) -> int:
     """The first target word that source word `i` is compared with."""
-    return min(max((2 * i + 1) * len(sides[1]) // (2 * len(sides[0])) - width // 2, 0), len(sides[1]) - width)
+    return 0 if width == targets else min(max((2 * i + 1) * targets // (2 * sources) - width // 2, 0), targets - width)
 
 
 @njit(cache=True)
@@ -82,7 +82,7 @@ def _tally(table: np.ndarray, sides: tuple, links: np.ndarray, sign: np.int64) -
     source, target = sides
     linked, width = np.zeros((2, max(len(source), len(target))), np.int64), _width(len(source), len(target))
     for i in range(len(source)):
-        first = _first(i, sides, width)
+        first = _first(i, len(source), len(target), width)
         for j in range(first, first + width):
             amount = sign * np.int64(links[i * width + j - first])
             if amount:
@@ -118,11 +118,11 @@ def _align(
     width = _width(len(source), len(target))
     cells = np.empty((len(source), width))
     for i in range(len(source)):
-        first = _first(i, sides, width)
+        first = _first(i, len(source), len(target), width)
         for cell in range(width):
             cells[i, cell] = 0 if is_first_pass else count(table, joined(source[i], target[first + cell]))
     for i in range(len(source)):
-        first = _first(i, sides, width)
+        first = _first(i, len(source), len(target), width)
         for cell in range(width):
             j = first + cell
             near = min(place[0, i], place[1, j]) / max(place[0, i], place[1, j])
@@ -152,7 +152,7 @@ def _align(
             unordered = 1 - rate[side, k] + rate[side, k] * flat[side, k] / max(others[side, k], 1)
             signals[side, 4] += (gain - np.log(unordered)) / size
     for i in range(len(source)):
-        first = _first(i, sides, width)
+        first = _first(i, len(source), len(target), width)
         for cell in range(width):
             # The geometric mean of the two directions' posteriors: a link needs both to agree.
             links[i * width + cell] = int(_UNIT * cells[i, cell] * np.sqrt(share[0, i] * share[1, first + cell]) + 0.5)
@@ -184,10 +184,10 @@ def _score(table: np.ndarray, stems: tuple) -> np.ndarray:
 def _listed(stems: tuple, links: np.ndarray, places: np.ndarray) -> np.ndarray:
     found, size = np.empty((3, np.count_nonzero(links)), np.int32), 0
     for pair in range(len(places) - 1):
-        sides = _sides(stems, pair)
-        width = _width(len(sides[0]), len(sides[1]))
+        source, target = _sides(stems, pair)
+        width = _width(len(source), len(target))
         for cell in np.flatnonzero(links[places[pair] : places[pair + 1]]):
-            i, j = cell // width, _first(cell // width, sides, width) + cell % width
+            i, j = cell // width, _first(cell // width, len(source), len(target), width) + cell % width
             found[:, size] = stems[1][pair] + i, stems[3][pair] + j, np.int64(links[places[pair] + cell])
             size += 1
     return found

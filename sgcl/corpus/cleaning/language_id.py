@@ -63,19 +63,20 @@ class LanguageTest:
         """
         if not self._is_accepted.any():
             return np.full(len(sentences), -np.inf)
-        is_own, shares = self._priors
-        posterior = likelihoods([text[:_MOST_CHARACTERS] for text in sentences]) * shares
-        return np.log((posterior[:, ~is_own].sum(axis=1) + 1e-40) / (posterior[:, is_own].sum(axis=1) + 1e-40))
+        found = likelihoods([text[:_MOST_CHARACTERS] for text in sentences])
+        own, foreign = np.einsum("sl,kl->ks", found, self._priors) + 1e-40
+        return np.log(foreign / own)
 
     @functools.cached_property
-    def _priors(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each label: whether it counts as the side's own, and its share."""
+    def _priors(self) -> np.ndarray:
+        """The shares of the labels that count as the side's own, and in a second row those of the others."""
         found = likelihoods([text[:_MOST_CHARACTERS] for text in self._sample])
         # Only among the sentences that are taken for their own language, so that real noise is not excused.
         is_native = found[:, self._is_accepted].max(axis=1) == found.max(axis=1)
         plain = found[is_native & (found.min(axis=1) < _CLOSE_ODDS**-2)]
         is_close = (plain > 1 / _CLOSE_ODDS).sum(axis=0) > _CLOSE_SHARE * max(len(plain), 20)
-        return self._is_accepted | is_close | ~self._is_suspect, mixture_shares(found, _PRIOR_SENTENCES, steps=20)
+        is_own = self._is_accepted | is_close | ~self._is_suspect
+        return np.array([is_own, ~is_own]) * mixture_shares(found, _PRIOR_SENTENCES, steps=20)
 
 
 def sides_are_swapped(sources: Sequence[str], targets: Sequence[str], languages: tuple[str, str]) -> bool:
@@ -93,7 +94,8 @@ def likelihoods(sentences: Sequence[str]) -> np.ndarray:
     texts = (text.lower() if text.isupper() else text for text in sentences)
     encoded = [unicodedata.normalize("NFC", text).encode(errors="replace") for text in texts]
     scores = _walk(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)]), *_model())
-    return np.exp(scores - scores.max(axis=1, keepdims=True))
+    scores -= scores.max(axis=1, keepdims=True)
+    return np.exp(scores, out=scores)
 
 
 @functools.cache
