@@ -22,7 +22,7 @@ _BARS, _WIDEST_LOG_ODDS = 56, 14
 # A corpus with this much noise in plain sight has more that only an encoder finds.
 _ENCODER_HELPS_FROM = 0.05
 # LaBSE on one core.
-_CHARACTERS_PER_SECOND, _SECONDS_TO_START = 14_000, 30
+_CHARACTERS_PER_SECOND, _SECONDS_TO_START = 12_000, 30
 
 
 class Example(NamedTuple):
