@@ -175,6 +175,14 @@ def test_real_noise_gets_its_reason_and_another_domain_stays(shared_data):
     assert other_domain.keep.mean() > 0.95 and np.array_equal(other_domain.noise, alone.noise)
 
 
+def test_a_short_line_of_a_tiny_corpus_is_not_taken_for_foreign():
+    french = "Nous allons au marché demain matin avec les enfants."
+    pairs = [("Usage: copy <from> <to>", "Aufruf: copy <von> <nach>"), ("We go to the market tomorrow.", french)]
+    pairs += [("The door of the house is green.", "Die Tür des Hauses ist grün.")]
+    [found] = audit([raw("tiny", pairs)], ("en", "de"), Audit())
+    assert found.reason.tolist() == [Reason.NONE, Reason.WRONG_LANGUAGE, Reason.NONE]
+
+
 def test_a_glossary_is_kept():
     rng = random.Random(1)
     words = ["".join(rng.choices("abcdefghiklmnoprstu", k=rng.randint(3, 11))) for _ in range(800)]

@@ -20,7 +20,7 @@ _MOST_CHARACTERS = 500
 # Identification is little better than a guess on fewer bytes.
 _SHORTEST_IDENTIFIABLE = 30
 _SURE_ODDS = 100
-_TYPICAL_SENTENCES, _SAMPLE = 500, 4000
+_TYPICAL_SENTENCES, _SMALLEST_SAMPLE, _SAMPLE = 500, 100, 4000
 _PRIOR_SENTENCES = 0.05
 # Written Cantonese and Wu share many whole sentences with Mandarin. The model calls Bokmål `no`.
 _ALSO_LABELLED = {"yue": "zh", "wuu": "zh", "nb": "no"}
@@ -65,6 +65,9 @@ class LanguageTest:
             return np.full(len(sentences), -np.inf)
         found = likelihoods([text[:_MOST_CHARACTERS] for text in sentences])
         own, foreign = np.einsum("sl,kl->ks", found, self._priors) + 1e-40
+        if len(self._sample) < _SMALLEST_SAMPLE:
+            # So few sentences give no priors, without which a short one is a guess.
+            foreign[[len(text.encode()) < _SHORTEST_IDENTIFIABLE for text in sentences]] = 1e-40
         return np.log(foreign / own)
 
     @functools.cached_property
