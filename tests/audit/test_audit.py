@@ -178,9 +178,10 @@ def test_real_noise_gets_its_reason_and_another_domain_stays(shared_data):
 def test_a_short_line_of_a_tiny_corpus_is_not_taken_for_foreign():
     french = "Nous allons au marché demain matin avec les enfants."
     pairs = [("Usage: copy <from> <to>", "Aufruf: copy <von> <nach>"), ("We go to the market tomorrow.", french)]
-    pairs += [("The door of the house is green.", "Die Tür des Hauses ist grün.")]
+    colours = {"green": "grün", "red": "rot", "white": "weiß", "yellow": "gelb"}
+    pairs += [(f"The door of our house is {a}.", f"Die Tür unseres Hauses ist {b}.") for a, b in colours.items()]
     [found] = audit([raw("tiny", pairs)], ("en", "de"), Audit())
-    assert found.reason.tolist() == [Reason.NONE, Reason.WRONG_LANGUAGE, Reason.NONE]
+    assert found.reason.tolist() == [Reason.NONE, Reason.WRONG_LANGUAGE, *[Reason.NONE] * 4]
 
 
 def test_a_glossary_is_kept():
