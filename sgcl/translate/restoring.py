@@ -87,7 +87,7 @@ def is_in_order(order: list[int], spans: list[Span]) -> bool:
         for number in numbers:
             if number in openings and stack.pop() != openings[number]:
                 return None
-            if spans[number].kind in ("tag", "link"):
+            if _is_markup(spans[number]):
                 parents[number] = stack[-1]
             stack += [number] * (number in pairs)
         return parents, [one for one in numbers if _is_ordered(spans[one]) and one not in pairs and one not in openings]
@@ -98,8 +98,13 @@ def is_in_order(order: list[int], spans: list[Span]) -> bool:
     return (found := structure(order)) is not None and found == structure(range(len(spans)))
 
 
+def _is_markup(span: Span) -> bool:
+    """So is a span that has taken in one of XLIFF's codes, which may be half an element."""
+    return span.kind in ("tag", "link") or "sgcl:" in span.text
+
+
 def _is_ordered(span: Span) -> bool:
-    return span.kind in ("tag", "link") or (span.kind in ("placeholder", "own") and bool(_TAKES_NEXT.match(span.text)))
+    return _is_markup(span) or (span.kind in ("placeholder", "own") and bool(_TAKES_NEXT.match(span.text)))
 
 
 def forced(draft: Draft, sentence: Sentence) -> tuple[str, list[int]]:

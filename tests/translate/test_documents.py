@@ -175,6 +175,23 @@ def test_xliff_1_keeps_its_codes_and_is_marked_for_review(translator, tmp_path):
     assert "<!-- kept -->" in out.read_text() and 'target-language="fr"' in out.read_text()
 
 
+def xliff_of(source):
+    return f'<xliff><file><body><trans-unit id="1"><source>{source}</source></trans-unit></body></file></xliff>'
+
+
+def test_paired_codes_hold_their_words_as_tightly_as_in_the_source(translator, tmp_path):
+    text = '{} <bpt id="1">b</bpt>{}<ept id="1">/b</ept> {}'
+    source = xliff_of(text.format("a", "red", "dog"))
+    tree = etree.parse(filled(translator(lambda _: ["un ① rouge ② chien"]), tmp_path, source, "in.xlf"))
+    assert contents(tree, "target") == [text.format("un", "rouge", "chien")]
+
+
+def test_an_element_that_ends_inside_code_stays_whole(translator, tmp_path):
+    source = xliff_of('a <g id="1">dog `x</g> y` runs')
+    tree = etree.parse(filled(translator(lambda _: ["un ② chien ① court"]), tmp_path, source, "in.xlf"))
+    assert contents(tree, "target") == ['un <g id="1"> chien `x</g> y` court']
+
+
 def test_xliff_2(translator, tmp_path):
     tree = etree.parse(filled(translator(), tmp_path, XLIFF_2, "in.xliff"))
     assert contents(tree, "target") == ['Un <pc id="1">chien</pc> <ph id="2"/>', "Minou"]

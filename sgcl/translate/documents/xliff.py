@@ -12,7 +12,9 @@ from sgcl.corpus.reading.xliff import UNTRANSLATED_STATES, status_of_unit
 from sgcl.translate.documents.entries import NOTE_AUTHOR, Entry, Filling, require_language
 
 Element = Any
-_CODE = re.compile(r"<(/?)sgcl:(\d+)(/?)>")
+_CODE = re.compile(r"<(/?)sgcl:(half n)?(\d+)(/?)>")
+# These stand beside the words that they open and close. The model gets them as tags of one name, which pair up.
+_HALVES = dict.fromkeys(("bpt", "bx", "sc"), "<sgcl:half n{}>") | dict.fromkeys(("ept", "ex", "ec"), "</sgcl:half n{}>")
 _INDENTED_BREAK = re.compile(r" *\n[ \t]{2,}|\n\t")
 
 
@@ -128,7 +130,10 @@ def _written(side: Element, codes: list[tuple[str, str | None]]) -> str:
         for code in element:
             number = next((number for number, one in free.items() if one == _identity(code)), len(codes))
             free.pop(number, None)
-            text += f"<sgcl:{number}>{content(code)}</sgcl:{number}>" if _holds_words(code) else f"<sgcl:{number}/>"
+            if _holds_words(code):
+                text += f"<sgcl:{number}>{content(code)}</sgcl:{number}>"
+            else:
+                text += _HALVES.get(_name(code), "<sgcl:{}/>").format(number)
             text += code.tail or ""
         return text
 
@@ -139,12 +144,12 @@ def _written(side: Element, codes: list[tuple[str, str | None]]) -> str:
 def _write_into(target: Element, text: str, codes: list[Element]) -> None:
     first, *rest = _CODE.split(text)
     target[:], target.text, parent = [], first, target
-    for closes, number, is_empty, after in zip(*[iter(rest)] * 4, strict=True):
-        if closes:
+    for closes, is_half, number, is_empty, after in zip(*[iter(rest)] * 5, strict=True):
+        if closes and not is_half:
             parent.tail, parent = after, parent.getparent()
             continue
         parent.append(code := deepcopy(codes[int(number)]))
-        if is_empty:
+        if is_empty or is_half:
             code.tail = after
         else:
             code[:], code.text, parent = [], after, code
