@@ -56,6 +56,7 @@ _NUMBER = [
 ]
 _LINK = (
     r"(?P<opening>!?\[)(?P<words>(?:[^\[\]]|\[[^\[\]]*\])+)(?P<closing>\]\((?:[^\s()]|\([^\s()]*\))+(?: \"[^\"]*\")?\))"
+    r"|(?<![\w\]])(?P<opening>!?\[)(?P<words>[^\[\]]+)(?P<closing>\]\[[\w -]{1,80}\])"
     r"|(?P<opening>:(?:ref|doc|term|numref|download|pep|rfc):`)(?P<words>[^`<]*[^`<\s])(?P<closing>\s*<[^`<>]+>`)"
     r"|(?P<opening>`)(?P<words>[^`<]*[^`<\s])(?P<closing>\s*<[^`<>]+>`__?)"
 )
@@ -124,7 +125,7 @@ def paired(spans: Sequence[Span]) -> dict[int, int]:
     open_ones: dict[str, list[int]] = {}
     for index, span in enumerate(spans):
         if span.kind == "link":
-            name, closes = "", span.text[-1] in ")_" or span.text.endswith(">`")
+            name, closes = "", span.text[-1] in ")]_" or span.text.endswith(">`")
         elif span.kind == "tag" and (match := _TAG_NAME.match(span.text)) and not span.text.endswith("/>"):
             name, closes = match[2].lower(), bool(match[1])
         else:

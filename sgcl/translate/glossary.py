@@ -46,13 +46,18 @@ class Glossary:
                 start, end = tokens[index].start(), tokens[index + length - 1].end()
                 near = spans[bisect_left(ends, start + 1) : bisect_left(ends, end) + 1]
                 inside = [span for span in near if span.start < end]
-                if all(one.kind in ("number", "address") and start <= one.start and one.end <= end for one in inside):
+                if all(_may_be_in_term(one) and start <= one.start and one.end <= end for one in inside):
                     terms.append(Span(start, end, "term", found))
                     taken_in.update(inside)
                     index += length - 1
                     break
             index += 1
         return sorted([*terms, *(span for span in spans if span not in taken_in)]) if terms else spans
+
+
+def _may_be_in_term(span: Span) -> bool:
+    """As in `Python 3`, `Node.js` and `R&D`."""
+    return span.kind in ("number", "address") or span.text == "&"
 
 
 def term_pattern(translation: str) -> regex.Pattern:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,12 +15,13 @@ from sgcl.corpus.tokenization.markers import has_cjk
 from sgcl.corpus.tokenization.text_revisions import LanguageRules, language_rules
 from sgcl.languages import primary_code
 from sgcl.spans import Span, find_spans
+from sgcl.translate.access_keys import without_access_key
 from sgcl.translate.attempts import Attempt, Task, attempts_at
 from sgcl.translate.casing import capitalised, cased, plainly_cased
 from sgcl.translate.flags import FORCED, OTHER_LANGUAGE, is_foreign
 from sgcl.translate.glossary import Glossary
 from sgcl.translate.restoring import keeps_spans
-from sgcl.translate.sentences import SLOT, Sentence, split_sentences
+from sgcl.translate.sentences import ICU_HEAD, ICU_SYNTAX, SLOT, Sentence, split_sentences
 from sgcl.translate.text_files import TextFiles
 
 # From sources, as subwords and as raw text, to the candidates of each, the best first: its subwords, and their mean
@@ -28,7 +29,13 @@ from sgcl.translate.text_files import TextFiles
 Search = Callable[[list[str], list[str]], Sequence[Sequence[tuple[str, float]]]]
 # These count as spans too: a stray one could join a span's markup, be taken for a slot, or make XML invalid.
 _SIGNS = regex.compile(rf"[{MARKS}\0-\x08\x0e-\x1b`{{}}<>&]")
-_OPTION = regex.compile(r"(?<![^\s(\['\"])-(?:-[a-z][a-z0-9-]*|[A-Za-z])(?![\w-])")
+_SYNTAX = [
+    r"(?<![^\s(\['\"])-(?:-[a-z][a-z0-9-]*|[A-Za-z])(?![\w-])",  # Options.
+    r"(?a:\b(?:__)?[A-Za-z][A-Za-z0-9]*_\w*[A-Za-z0-9]_*|\b__[a-z]+__\b)",  # Names in a program.
+    r"\$[1-9](?![.,]?\d)|%<\w+>[a-z]|\\[nt]|\([&_]\w\)",  # Placeholders, escapes, and access keys in brackets.
+    r"^ *(?:\.\. (?:[\w:-]+::|_[^:]+:)|\[[^\]]+\]: +<?(?:\w+:/|[./#])).*",  # reST's directives, and links' targets.
+]
+_KEPT = [_SIGNS, regex.compile("|".join(_SYNTAX))]
 _TIMES_A_MARK_WAS_SEEN = 30
 BATCH_LINES, BATCH_CHARACTERS = 2_000, 400_000
 
@@ -55,12 +62,18 @@ class LineTranslator:
         patterns: Sequence[regex.Pattern] = (),
     ) -> list[Translation]:
         """`tags` has each line's domain. A line may hold line breaks."""
-        patterns = [_SIGNS, _OPTION, *patterns]
-        parts = [list(self._parts(*line, glossary, patterns)) for line in zip(lines, tags, strict=True)]
+        labels = [without_access_key(line, patterns) for line in lines]
+        kept = [[*_KEPT, *patterns, *[ICU_SYNTAX] * bool(ICU_HEAD.search(line))] for line in lines]
+        parts = [
+            list(self._parts(line, tag, glossary, own)) for (line, _), tag, own in zip(labels, tags, kept, strict=True)
+        ]
         tasks = [part for line in parts for part in line if isinstance(part, Task)]
         while tasks := [task for task in tasks if task.attempts]:
             self._attempt(tasks)
-        return [self._joined(line, patterns) for line in parts]
+        return [
+            replace(result, text=key.put_into(result.text, patterns)) if key else result
+            for result, (_, key) in zip(map(self._joined, parts, kept), labels, strict=True)
+        ]
 
     def _parts(
         self, line: str, tag: str | None, glossary: Glossary | None, patterns: Sequence[regex.Pattern]

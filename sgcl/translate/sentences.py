@@ -10,10 +10,15 @@ from sgcl.spans import Span, paired, without_spans
 
 SLOT = "\0"
 _BLOCK_TAG = regex.compile(r"(?i)</?(?:p|div|br|hr|li|[oud]l|d[dt]|h[1-6]|t[rdh]|table|title|blockquote|option)[\s/>]")
+# ICU's messages choose among texts, as in `{n, plural, one {# file} other {# files}}`. Each text stands by itself.
+ICU_HEAD = regex.compile(r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,[^{}]*\{")
+_ICU_BRANCH = r"\s*=?\w+\s*\{"
+_ICU_BREAK = regex.compile(rf"{ICU_HEAD.pattern}|\}}{_ICU_BRANCH}|\}}\s*\}}(?!{_ICU_BRANCH})")
+ICU_SYNTAX = regex.compile(f"{_ICU_BREAK.pattern}|#")
 # Line breaks, tabs and wide gaps lay out a text, as in the columns of a program's help or of a table.
 # sentencex does not know the full stops of Khmer and Tibetan.
 _GAP = regex.compile(r"([\n\t]+| {3,}| \| |(?<=[។།]) )")
-_BULLETS = regex.compile(r"(?:\s|[-–*+=#|•]+\s)*")
+_BULLETS = regex.compile(r"(?:\s|[-–*+=#|•]+\s|\[[ xX]\] )*")
 _RULES = regex.compile(r"(?r)(?:\s|\s[-*+=#|]+)*")
 _ITEM_NUMBER = regex.compile(r"\0[.)]\s")
 # No model places more spans than this in one sentence, and putting them back takes time with their number squared.
@@ -61,7 +66,9 @@ def _ends(template: str, spans: list[Span], partners: dict[Span, Span], language
     """sentencex sees a short word for a span that stands for one, and a space for one that trails a sentence."""
 
     def shown(span: Span) -> str:
-        if span.kind == "tag" and _BLOCK_TAG.match(span.text):
+        if (span.kind == "tag" and _BLOCK_TAG.match(span.text)) or (
+            span.kind == "own" and _ICU_BREAK.search(span.text)
+        ):
             return "\n"
         return SLOT if span.kind == "emoji" or partners.get(span, span).start < span.start else "0"
 

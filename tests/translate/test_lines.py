@@ -227,3 +227,48 @@ def test_input_is_taken_in_bounded_batches():
     assert [len(next(batches)), len(next(batches))] == [BATCH_LINES, 2]
     assert next(lines) == "c"
     assert list(batches) == [["d"]]
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("&Open the file", "&Ouvrir le fichier"),
+        ("Open the f_ile", "Ouvrir le f_ile"),
+        ("O&pen %s...", "&Ouvrir %s..."),
+        ("Open _file", "Ouvrir _fichier"),
+        ("Sta_rt the dog", "_Lance le chien"),
+        ("Open the file(&O)", "Ouvrir le fichier(&O)"),
+        ("See R&D", "Voir R&D"),
+        ("See &dog;", "Voir &dog;"),
+    ],
+)
+def test_an_access_key_moves_into_the_translation(translator, label, expected):
+    assert texts_of(translator(), label) == [expected]
+
+
+def test_chinese_gets_its_access_key_in_brackets(translator):
+    assert texts_of(translator(lambda _: ["打开..."], languages=("en", "zh")), "O&pen...") == ["打开(&P)..."]
+
+
+@pytest.mark.parametrize("has_marks", [True, False])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{n, plural, one {# @ {dir}} other {# @ {dir}}}",
+        "@ {n, plural, offset:1 =0 {@ @} one {@ #} other {{g, select, male {@ @} other {@ @}}}} @",
+        "@ one_file_name, __open__, $1, %<one>s @ \\n",
+        "@ [@ @][the file] @",
+        "- [x] @",
+        '[one]: https://example.org "the file"',
+        ".. file:: open",
+    ],
+)
+def test_the_syntax_of_messages_and_markup_stays(translator, template, has_marks):
+    def model(source):
+        return [re.sub(r"[a-z]{2,}", lambda word: "chien" if word[0] == "dog" else "faux", source)]
+
+    assert texts_of(translator(model, has_marks), template.replace("@", "dog")) == [template.replace("@", "chien")]
+
+
+def test_a_term_may_hold_an_ampersand(translator):
+    assert texts_of(translator(glossary={"R&D": "recherche"}), "see the R&D file") == ["voir le recherche fichier"]
