@@ -20,7 +20,7 @@ class Span(NamedTuple):
 _PLACEHOLDER = [
     r"(?!(?<=\d)%-?\p{L}{2})"  # Not a percentage with an ending, as German's `5%ige`.
     r"%(?:\d{1,3}\$|\([^()]{1,80}\))?[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{0,3}|\*))?"
-    r"(?:(?:hh?|ll?|[Ljzt])[diouxXeEfgGcs]|[a-zA-Z@]|<PRI\w{1,12}>)",
+    r"(?:(?:hh?|ll?|[Ljzt])[diouxXeEfgGcs]|p[A-Z]\b|[a-zA-Z@]|<PRI\w{1,12}>)",
     r"%%|%L?\d{1,2}(?![\d.,]?\d)",  # The second is Qt's.
     r"\{%[^{}]{1,200}%\}|\{\{[^{}]{1,200}\}\}",  # Jinja and its kin.
     r"[$%#]?\{ ?[\w$.\[\]-]{0,80}(?:![rsa])?(?:[:,](?:[^{}]|\{\w{0,40}\}){0,40})? ?\}",
@@ -36,7 +36,7 @@ _CODE = [
     r"(?::[A-Za-z][\w+-]{0,30}){1,3}:`[^`]+`",
     r"(?<!`)(?P<ticks>`{2,5})(?!`).{1,2000}?(?P=ticks)(?!`)",
     # Older English quotes `like this', which is no code.
-    r"`(?![^`']*'[\s.,:;)][^`]*(?<=\s)`\w)[^`]+`(?:__?(?!\w))?",
+    r"`(?![^`']*'[\s.,:;)][^`]*(?<=\s)`[\w%])[^`]+`(?:__?(?!\w))?",
     r"(?<![\w|])\|[A-Za-z][\w-]{0,60}\|_{0,2}|\[[#*^]?[\w-]{0,40}\]_|\[\^[\w-]{1,40}\]",  # Substitutions and footnotes.
 ]
 # Chinese and Japanese text goes on after an address without a space.

@@ -81,7 +81,7 @@ class Task:
             if texts[number].isdecimal() and span.kind != "number":
                 before, after = pieces[number][-1:] or "0", pieces[number + 1][:1] or "0"
                 texts[number] = " " * before.isalnum() + texts[number] + " " * after.isalnum()
-        return filled(self.sentence.template, texts)
+        return filled(self.sentence.template.replace("\n", " "), texts)
 
     def take(self, source: list[str], candidates: Iterable[tuple[str, list[str], float]]) -> None:
         """The model's answer to `source`: the text, subwords and mean log-probability of each candidate."""
@@ -114,7 +114,8 @@ class Task:
     def _accept(
         self, template: str, order: Sequence[int | None], texts: list[str], confidence: float, flags: list[str]
     ) -> bool:
-        template = cased(restoring.respaced(template, order, self.sentence), self._case, self._rules)
+        template = restoring.rewrapped(restoring.respaced(template, order, self.sentence), self.sentence)
+        template = cased(template, self._case, self._rules)
         text, has_words = filled(template, texts), None in order or any(map(str.isalpha, template))
         if not (has_words and restoring.keeps_spans(self.sentence.text, text, self._patterns)):
             return False

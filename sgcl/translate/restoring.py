@@ -16,6 +16,7 @@ _DIGITS, _SEPARATOR = regex.compile(r"\d+"), regex.compile(r"(?<=\d)[.,:\s](?=\d
 _TAKES_NEXT = regex.compile(r"%(?!\d+\$|L?\d+$|[(%{])|\{(?:[!:].*)?\}")
 _AS_CODE = regex.compile(r"(?::[\w:]+:)?`+(\p{L}+)`+")
 _WORD = regex.compile(rf"[{UNSPACED_SCRIPTS}]|\0|[\w--[{UNSPACED_SCRIPTS}]]+(?:['’-]\w+)*", regex.V1)
+_MAY_BREAK = regex.compile(r" |(?<=[\p{Han}\p{Hiragana}，、])(?=\p{Han})")
 _SPACED_LETTER = regex.compile(rf"[\w--[{UNSPACED_SCRIPTS}]]", regex.V1)
 
 
@@ -132,6 +133,9 @@ def forced(draft: Draft, sentence: Sentence) -> tuple[str, list[int]]:
         share = places[number] / max(1, len(source_words) - 1) * len(words)
         before = int(share) if number in pairs else min(len(words), round(share + 0.49 * (number in pairs.values())))
         place = words[before].start() if before < len(words) else words[-1].end() if words else 0
+        # What follows a last colon, as the reason in `cannot open: %s`, stays behind it.
+        if number == len(spans) - 1 and sentence.template.endswith(f": {SLOT}") and template.rstrip().endswith(":"):
+            place, before = len(template), len(words)
         order.insert(template.count(SLOT, 0, place), number)
         template = f"{template[:place]} {SLOT}{' ' * (before < len(words))}{template[place:]}"
     if not is_in_order(order, spans):
@@ -160,3 +164,13 @@ def respaced(template: str, order: Sequence[int | None], sentence: Sentence) -> 
     if source[-1].endswith("::") and not pieces[-1].endswith("::"):
         pieces[-1] = pieces[-1].removesuffix(".").removesuffix(":") + "::"
     return SLOT.join(pieces)
+
+
+def rewrapped(template: str, sentence: Sentence) -> str:
+    """A sentence that was wrapped gets its line breaks again, about as far into the translation."""
+    for wrap in regex.finditer("\n", sentence.template):
+        aim = wrap.start() / len(sentence.template) * len(template)
+        if places := [(abs(gap.start() - aim), *gap.span()) for gap in _MAY_BREAK.finditer(template)]:
+            _, start, end = min(places)
+            template = f"{template[:start]}\n{template[end:]}"
+    return template

@@ -18,6 +18,8 @@ ICU_SYNTAX = regex.compile(f"{_ICU_BREAK.pattern}|#")
 # Line breaks, tabs and wide gaps lay out a text, as in the columns of a program's help or of a table.
 # sentencex does not know the full stops of Khmer and Tibetan.
 _GAP = regex.compile(r"([\n\t]+| {3,}| \| |(?<=[។།]) )")
+# A long line that breaks off before a word in lower case was only wrapped.
+_WRAP = regex.compile(r"(?<=.{40}[\w,'\"])\n(?=\p{Ll})")
 _BULLETS = regex.compile(r"(?:\s|[-–*+=#|•]+\s|\[[ xX]\] )*")
 _RULES = regex.compile(r"(?r)(?:\s|\s[-*+=#|]+)*")
 _ITEM_NUMBER = regex.compile(r"\0[.)]\s")
@@ -73,7 +75,7 @@ def _ends(template: str, spans: list[Span], partners: dict[Span, Span], language
         return SLOT if span.kind == "emoji" or partners.get(span, span).start < span.start else "0"
 
     end = 0
-    for stretch in _GAP.split(filled(template, list(map(shown, spans)))):
+    for stretch in _GAP.split(_WRAP.sub(" ", filled(template, list(map(shown, spans))))):
         sentences = sentencex.segment(language, stretch.replace(SLOT, " "))
         for sentence in sentences if sum(map(len, sentences)) == len(stretch) else [stretch]:
             start, end = end, end + len(sentence)

@@ -272,3 +272,16 @@ def test_the_syntax_of_messages_and_markup_stays(translator, template, has_marks
 
 def test_a_term_may_hold_an_ampersand(translator):
     assert texts_of(translator(glossary={"R&D": "recherche"}), "see the R&D file") == ["voir le recherche fichier"]
+
+
+def test_a_wrapped_sentence_is_translated_whole_and_wrapped_again(translator):
+    model = translator()
+    text = "The red dog runs, the red cat sleeps, the red\ndog sleeps.\nOpen the\nfile\n"
+    assert texts_of(model, text) == [
+        "Le rouge chien court, le rouge chat dort, le rouge\nchien dort.\nOuvrir le\nfichier\n"
+    ]
+    assert model.asked == [["The red dog runs, the red cat sleeps, the red dog sleeps.", "Open the", "file"]]
+
+
+def test_a_lost_reason_goes_behind_its_colon(translator):
+    assert texts_of(translator(lambda _: ["ouvrir ① :"]), "open %pB: %m") == ["ouvrir %pB : %m"]
