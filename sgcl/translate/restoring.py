@@ -13,7 +13,7 @@ from sgcl.translate.sentences import SLOT, Sentence
 
 _DIGITS, _SEPARATOR = regex.compile(r"\d+"), regex.compile(r"(?<=\d)[.,:\s](?=\d)")
 # A placeholder without a name or number takes the next argument, so these may not change places.
-_TAKES_NEXT = regex.compile(r"%(?!\d+\$|L?\d+$|[(%{])|\{(?:[!:].*)?\}")
+_TAKES_NEXT = regex.compile(r"%(?!\d+[$%]|L?\d+$|[(%{])|~|\{(?:[!:].*)?\}")
 _AS_CODE = regex.compile(r"(?::[\w:]+:)?`+(\p{L}+)`+")
 _WORD = regex.compile(rf"[{UNSPACED_SCRIPTS}]|\0|[\w--[{UNSPACED_SCRIPTS}]]+(?:['’-]\w+)*", regex.V1)
 _MAY_BREAK = regex.compile(r" |(?<=[\p{Han}\p{Hiragana}，、])(?=\p{Han})")

@@ -115,6 +115,18 @@ def test_a_charset_stays_while_it_has_the_characters(translator, tmp_path, outpu
     assert catalogue.encoding == charset and [entry.msgstr for entry in catalogue] == ["é", output]
 
 
+def test_java_s_apostrophes_are_doubled(translator, tmp_path):
+    source = FRENCH + """#, java-format\nmsgid "the dog''s {0}"\nmsgstr ""\n"""
+    check_with_msgfmt(out := filled(model := translator(lambda _: ["l'os de ①"]), tmp_path, source))
+    assert model.asked == [["the dog's ①"]] and polib.pofile(str(out))[0].msgstr == "l''os de {0}"
+
+
+def test_an_entry_may_hold_empty_lines(translator, tmp_path):
+    entry = '#, c-format\n\nmsgctxt "x"\n\nmsgid "a dog"\n\nmsgstr ""\n'
+    check_with_msgfmt(out := filled(translator(), tmp_path, FRENCH + entry))
+    assert out.read_text().endswith(entry.replace("#,", "#, fuzzy,").replace('""', '"un chien"'))
+
+
 def test_a_folder_shares_the_confirmed_translations_that_agree(translator, tmp_path):
     def write(name, *entries):
         (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,7 @@ _MARKDOWN = {".md", ".markdown"}
 _TEXT_SUFFIXES = {".txt", ".text", ".rst", *_MARKDOWN}
 _REUSED = "taken from a confirmed entry with the same source"
 # In an entry that a program formats, every directive is kept, and no sign that could begin one is added.
-_DIRECTIVE = r"%%|%[-+ #0'I\d$.*]*(?:hh|ll|[hlLqjzt])?[a-zA-Z]|\{\{|\}\}|[%$]|~[\d,:@]*\S?"
+_DIRECTIVE = r"%%|%\d+%|%[-+ #0'I\d$.*]*(?:hh|ll|[hlLqjzt])?[a-zA-Z]|\{\{|\}\}|[%$]|~[\d,:@]*\S?"
 
 
 def translate_path(

@@ -34,7 +34,7 @@ class PoFile:
         if declared := self._fields.get("Language"):
             require_language(file, (self._header_at or 0) + 1, "target", declared, self._language)
             self._new_fields = {}
-        self.open, self.confirmed, self._places = list[Entry](), list[Entry](), list[int]()
+        self.open, self.confirmed, self._places = list[Entry](), list[Entry](), list[tuple[int, bool]]()
         for at, message in messages:
             if message.msgid and message.msgid not in CREDITS:
                 self._note(at, message)
@@ -47,8 +47,11 @@ class PoFile:
         texts = tuple(text for _, text in sorted(message.msgstr_plural.items())) or (message.msgstr,)
         if not any(texts):
             sources = self._plural_sources(at, message, formats) if message.msgid_plural else (message.msgid,)
+            # Java writes an apostrophe twice, since a single one turns off the placeholders after it.
+            doubles = "java-format" in formats and "'" not in "".join(sources).replace("''", "")
+            sources = tuple(text.replace("''", "'") for text in sources) if doubles else sources
             self.open.append(Entry((key, len(sources)), sources, bool(formats)))
-            self._places.append(at)
+            self._places.append((at, doubles))
         elif all(texts) and "fuzzy" not in flags:
             self.confirmed.append(Entry((key, len(texts)), texts))
 
@@ -77,7 +80,8 @@ class PoFile:
 
     def filled(self, fillings: list[Filling]) -> bytes:
         lines, charset = list(self._lines), self._charset
-        for at, (texts, note) in reversed(list(zip(self._places, fillings, strict=True))):
+        for (at, doubles), (texts, note) in reversed(list(zip(self._places, fillings, strict=True))):
+            texts = tuple(re.sub("''?", "''", text) for text in texts) if doubles else texts
             top, strings, end = self._extent(at)
             head = [line for line in lines[top:strings] if not line.startswith(f"# {NOTE_AUTHOR}: ")]
             flags = next(place for place, line in enumerate(head) if line.lstrip().startswith(("#,", "#|", "msg")))
@@ -119,11 +123,13 @@ class PoFile:
     def _extent(self, at: int) -> tuple[int, int, int]:
         """From the line of a `msgid`: the entry's first line, that of its `msgstr`, and the one after its last."""
         lines, top, strings = self._lines, at, at
-        while top and lines[top - 1].lstrip().startswith('"'):
+        while top and lines[top - 1].lstrip()[:1] in ('"', ""):
             top -= 1
         top = top - 1 if top and lines[top - 1].lstrip().startswith("msgctxt") else at
-        while top and lines[top - 1].startswith("#") and not lines[top - 1].startswith("#~"):
+        while top and lines[top - 1].lstrip()[:1] in ("#", "") and not lines[top - 1].startswith("#~"):
             top -= 1
+        while not lines[top].strip():
+            top += 1
         while strings < len(lines) and _ID_LINE.match(lines[strings]):
             strings += 1
         end = strings
