@@ -212,7 +212,6 @@ class Records:
                 self._aside(name, value).replace(self.folder / name)
         if not all((files := self.files(path)) and files == record.files(path) for path in job.result_paths):
             return False
-        log.info("was done before, with the same settings and inputs")
         self.store(self.describe(job, inputs, record.usage, record.warnings))
         return True
 
@@ -240,7 +239,7 @@ class Records:
         for twin in (one for name in self.names() if name.startswith(f"{stage}/") for one in self.of(name)):
             for name, value in twin.outputs.items() if work(twin.job, twin.inputs) == work(job, inputs) else ():
                 if self.files(name) == {name: value}:
-                    log.info("was done before, in %s", name)
+                    log.info("takes a copy of %s", name)
                     self.set_aside(job)
                     with atomic_write(self.folder / output) as aside:
                         shutil.copyfile(self.folder / name, aside)

@@ -89,6 +89,7 @@ def _start(folder: RunFolder, job: Job, arguments: list[str]) -> None:
     if job.is_recorded:
         folder.begin()
     if store.reuse(Path(), job):
+        log.info("was done before, with the same settings and inputs")
         return
     if job.in_model_environment:
         from sgcl.runtime.launch import launch

@@ -14,6 +14,8 @@ with Path(notes).open("a") as file:
     file.write(json.dumps(given) + "\n")
 if "--gpus" in words:
     words += ["--gpus", "0", "--threads", "1"]
+elif words[1] == "sgcl.nmt.decoding.worker":
+    words[3:] = "0", "1"
 elif words[1] == "sgcl.steps.job":
     name = Path("jobs", f"{json.loads(Path(words[4]).read_text())['name']}.json")
     job = json.loads((words[2] / name).read_text()) | {"gpus": 0, "engines_to_try": []}
