@@ -271,6 +271,7 @@ def test_batches_follow_the_corporas_weights(train, tmp_path):
 def test_a_repair_goes_on_with_the_models_own_translations_also_after_a_kill(train, corpus, tmp_path):
     noise = np.repeat([0.999, 0.6, 0.001], [30, 10, 80])
     found = SimpleNamespace(cut=0.5, noise=noise, keep=noise < 0.5, spared=noise < 0, sound_source=np.arange(PAIRS) > 4)
+    found.is_duplicate = np.zeros(PAIRS, bool)
     write_verdicts(tmp_path / "verdicts.npy", np.arange(1, PAIRS + 1), [found])
     schedule, options = (
         {"repair": {"at": 45, "share": 0.8}, "restarts": False},
