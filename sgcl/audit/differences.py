@@ -20,7 +20,11 @@ _GROUPING = regex.compile(r"(?<=\d)(?:[ '’](?=\d{3}(?!\d))|[万萬億亿千만
 _DIGITS = regex.compile(r"\d+")
 _NUMBER = regex.compile(r"\d+(?:[.,:\u00a0]\d+)*")
 _MONTHS_AND_YEARS = regex.compile(r"(?:(?:1[0-2]|\d) )+(?:(?:19|20)\d\d ?)+")
-_CLOCK = regex.compile(r"(?i)\d ?[ap]\.? ?m\b|\d[:h.][0-5]\d(?!\d)")
+_CENTURIES = "19", "20"
+_DATE = regex.compile(r"\d\d?\.\d\d?\.\d{4}")
+_FRACTION = regex.compile(r"\d+[.,]\d\d?")
+_TWELVE_HOURS = regex.compile(r"(?i)\d ?(?:[ap]\.? ?m|o['’]clock)\b")
+_CLOCK = regex.compile(rf"{_TWELVE_HOURS.pattern}|\d[:h.][0-5]\d(?!\d)")
 # Most languages of Asia count in units such as ten thousand, so their figures may differ by any power of ten.
 _OTHER_UNITS = regex.compile(r"\d ?[^\p{Latin}\p{Cyrillic}\p{Greek}\p{Common}]")
 _METRIC_FACTORS = {
@@ -55,7 +59,8 @@ class Differences:
         return [difference for difference in found if difference and (difference.source or difference.target)]
 
     def _names(self, reason: Reason, texts: tuple[str, str], spans: list[list[Span]]) -> Difference | None:
-        surplus, lone = _surplus([[span.text.strip() for span in side] for side in spans], str), []
+        key = str.lower if reason == Reason.ADDRESSES_DIFFER else str
+        surplus, lone = _surplus([[span.text.strip() for span in side] for side in spans], key), []
         for side in range(2):
             there = {*_NAME.findall(texts[1 - side]), *_DOTTED_NAME.findall(texts[1 - side])}
             lone.append({text: names for text in surplus[side] if (names := _names_in(text) - there)})
@@ -110,15 +115,33 @@ def _numbers(texts: tuple[str, str], spans: list[list[Span]]) -> Difference | No
         found = _NUMBER.finditer(_GROUPING.sub(lambda match: "\u00a0" * len(match[0]), text))
         numbers.append([text[one.start() : one.end()] for one in found if one.start() in places])
     surplus = _surplus(numbers, _value)
-    source, target = ([*filterfalse(_number_test(texts[1 - k], pair), surplus[k])] for k in range(2))
+    # A year may be shortened on the other side, as in `the 90s` and `2018/19`.
+    years = [{start + end for start in _CENTURIES for one in side for end in _groups(one)} for side in surplus]
+    full = [[one for one in surplus[k] if len(one) != 4 or one not in years[1 - k]] for k in range(2)]
+    source, target = ([*filterfalse(_number_test(texts[1 - k], pair), full[k])] for k in range(2))
     if bool(source) != bool(target) and len(surplus[0]) == len(surplus[1]) == 1:
         # A wrong number may stand elsewhere in the other side.
         source, target = surplus
-    if source and target and _are_converted(source, target, pair):
+    if source and target and (_are_converted(source, target, pair) or _are_regrouped(surplus)):
         return None
+    if not (source and target):
+        there = [{part for one in side for part in _parts(one)} for side in numbers]
+        source, target = ([_lone_part(one, there[1 - k]) for one in own] for k, own in enumerate([source, target]))
     # A year on one side and a month on the other are two numbers that were each put in words, or left out.
     is_date = any(_MONTHS_AND_YEARS.fullmatch(" ".join(both)) for both in (source + target, target + source))
     return Difference(Reason.NUMBERS_DIFFER, source, target, is_conflict=bool(source and target) and not is_date)
+
+
+def _lone_part(number: str, there: set[str]) -> str:
+    """Of a date whose day and year the other side has, only the month is missing there, or put in words."""
+    lacking = [part for part in _parts(number) if part not in there]
+    return lacking[0] if _DATE.fullmatch(number) and len(lacking) == 1 and int(lacking[0]) <= 12 else number
+
+
+def _are_regrouped(numbers: list[list[str]]) -> bool:
+    """Whether both sides have the same long row of digits, as of a telephone number, with gaps in other places."""
+    source, target = ("".join(side).replace(" ", "") for side in numbers)
+    return source == target and source.isdigit() and len(source) > 6
 
 
 def _are_converted(source: list[str], target: list[str], pair: str) -> bool:
@@ -138,16 +161,19 @@ def _number_test(text: str, pair: str) -> Callable[[str], bool]:
     numbers = _NUMBER.findall(_GROUPING.sub("\u00a0", unicodedata.normalize("NFKC", text)))
     values, parts = set(map(_value, numbers)), {part for number in numbers for part in _parts(number)}
     # A year may lose its century, and an hour may be on the other clock.
-    parts |= {part[2:].lstrip("0") for part in parts if len(part) == 4 and part[:2] in ("19", "20")}
+    parts |= {part[2:].lstrip("0") for part in parts if len(part) == 4 and part[:2] in _CENTURIES}
     if _CLOCK.search(pair):
         parts |= {str((int(part) + 12) % 24) for part in parts if len(part) < 3 and int(part) < 25}
+        parts |= {"12" for number in numbers if number.startswith("00")}
     unit = 1 if _OTHER_UNITS.search(pair) else 3
     scaled = {(digits, power % unit) for digits, power in values}
+    has_fraction = any(map(_FRACTION.fullmatch, numbers)) and not _TWELVE_HOURS.search(pair)
 
     def is_there(number: str) -> bool:
         digits, power = _value(number)
-        # Dates and times have their parts in any order, with any signs between them.
-        return (digits, power % unit) in scaled or parts.issuperset(_parts(number))
+        # Dates and times have their parts in any order, with any signs between them. But `0,05` is not `0.5`.
+        is_fraction = has_fraction and "," in number and _FRACTION.fullmatch(number)
+        return (digits, power % unit) in scaled or (not is_fraction and parts.issuperset(_parts(number)))
 
     return is_there
 
