@@ -33,6 +33,7 @@ _SYNTAX = [
     r"(?<![^\s(\['\"])-(?:-[a-z][a-z0-9-]*|[A-Za-z])(?![\w-])",  # Options.
     r"(?a:\b(?:__)?[A-Za-z][A-Za-z0-9]*_\w*[A-Za-z0-9]_*|\b__[a-z]+__\b)",  # Names in a program.
     r"\$[1-9](?![.,]?\d)|%<\w+>[a-z]|\\[nt]|\([&_]\w\)",  # Placeholders, escapes, and access keys in brackets.
+    r"^ *\.\. (?:attention|caution|danger|error|hint|important|note|seealso|tip|warning)::",  # Prose follows these.
     r"^ *(?:\.\. (?:[\w:-]+::|_[^:]+:)|\[[^\]]+\]: +<?(?:\w+:/|[./#])).*",  # reST's directives, and links' targets.
 ]
 _KEPT = [_SIGNS, regex.compile("|".join(_SYNTAX))]

@@ -93,6 +93,8 @@ class Translator:
         """
         from sgcl.translate.documents.files import translate_path
 
+        if source and Path(source).is_file() and str(target).endswith("/"):
+            target = Path(str(target), Path(source).name)
         return translate_path(self, Path(source) if source else None, Path(target) if target else None, encoding, jsonl)
 
     def _engine(self) -> Engine:

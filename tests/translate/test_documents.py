@@ -238,6 +238,12 @@ def test_a_damaged_file_stops_all_work(translator, tmp_path, name, content, mess
     assert not model.asked and {path.name for path in tmp_path.iterdir()} == {"in", "model"}
 
 
+def test_a_final_slash_names_a_new_folder(translator, tmp_path):
+    (tmp_path / "in.txt").write_text("dog\n")
+    translator().translate_path(tmp_path / "in.txt", f"{tmp_path}/new/")
+    assert (tmp_path / "new/in.txt").read_text() == "chien\n"
+
+
 def test_nothing_of_the_user_s_is_replaced(translator, tmp_path):
     model, source = translator(), tmp_path / "in.po"
     out = filled(model, tmp_path, FRENCH + ENTRIES)

@@ -261,6 +261,7 @@ def test_chinese_gets_its_access_key_in_brackets(translator):
         "- [x] @",
         '[one]: https://example.org "the file"',
         ".. file:: open",
+        ".. note:: @ @",
     ],
 )
 def test_the_syntax_of_messages_and_markup_stays(translator, template, has_marks):
