@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+from sgcl.results import layout
 from sgcl.runtime.atomic import files_in
 from tests.results.project import Project
 
@@ -117,8 +118,9 @@ def test_no_history_loses_a_model_repeats_its_training_or_shows_a_stale_result(f
             selection, ours = self.project.selection("summary.tsv", "data"), self.project.results
             paths = [path for job in selection.jobs for path in job.output_paths]
             for path in filter(selection.freshness.is_fresh, paths):
-                # A run names its corpus by its absolute path there.
-                if not path.endswith("origins.tsv"):
+                # The one names a corpus by its absolute path. The other keeps a test set as it first was, so that an
+                # edit retrains nothing.
+                if not path.endswith(("origins.tsv", layout.PROTECTED)):
                     assert _read(ours, path) == _read(from_nothing(self.state).results, path), path
                     seen["compared"] += 1
 

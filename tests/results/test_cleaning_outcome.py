@@ -52,7 +52,7 @@ def test_warnings_and_the_report_count_each_line_in_its_own_file(project):
         lines += [f"{one * 3} {one}{other} more {other * 4} {side}" for one in "klmnop" for other in "qrstuvwxyz"]
         (project.folder / f"more.{side}").write_text("".join(f"{line}\n" for line in lines))
     corpora = [TRAIN, {"source": "more.a", "target": "more.b"}]
-    project.edit({"data.train": corpora, "data.test": {}, "data.hold_out.test": 6})
+    project.edit({"data.train": corpora, "data.test": {}, "data.hold_out.test": 6, "cleaning.strict": True})
     assert "more.a, line 7: 'a copy'" in project.run("all")
     rows = [row for row in table(project.results / "report/tables/sentences-fixed.tsv") if row["side"] == "source"]
     assert "more.a" in {row["corpus"] for row in rows}

@@ -50,14 +50,14 @@ def test_each_imported_library_is_declared():
     imported = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"sgcl"}
     model_packages = re.findall(r"- (\w+)", (ROOT / "envs/fairseq.yaml").read_text().lower())
     model_packages += re.findall(r"^(\w+)==", (ROOT / "envs/transformers.txt").read_text(), re.MULTILINE)
-    of_model_environment = {*model_packages, "omegaconf", "torch"}
-    of_encoder = {Requirement(line).name.replace("-", "_") for line in PROJECT["optional-dependencies"]["encoder"]}
+    # fairseq and transformers bring the last three.
+    of_model_environment = {*model_packages, "omegaconf", "torch", "safetensors"}
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
     # These come with the library that they are a part of.
     imported = {name for name in imported if not name.startswith(("pydantic_core", "snakemake_interface"))}
     providers = packages_distributions()
     lacking = {name for name in imported if not declared & set(map(canonicalize_name, providers.get(name, [])))}
-    assert {name.lower() for name in lacking} <= of_model_environment | of_encoder
+    assert {name.lower() for name in lacking} <= of_model_environment
 
 
 def test_the_citation_file_describes_this_release():

@@ -56,7 +56,7 @@ def test_doctor_passes_this_machine_and_names_what_would_stop_a_run(tmp_path):
     assert "the run takes about" in output
     faults = {"machine.interpreter": sys.executable, "model.layers": 10**7}
     output = sgcl("doctor", "demo", *settings(faults), cwd=tmp_path, status=1)
-    assert "problem  interpreter" in output and "No module named 'ctranslate2'" in output
+    assert "problem  interpreter" in output and "No module named 'torch'" in output
     assert "problem  results" in output and "Name another folder with `--results`" in output
 
 
