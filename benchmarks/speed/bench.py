@@ -18,6 +18,7 @@ from sgcl.config.experiment import Experiment
 from sgcl.config.files.loading import load_experiment
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
+from sgcl.results import layout
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.model_environment import interpreter_for, process_variables
 
@@ -110,8 +111,10 @@ class Workspace:
         return load_experiment([self.folder / "experiment.yaml"], [])
 
     def forget(self, *parts: str) -> None:
+        """From the store too, or the next run would be timed for putting them back."""
         for part in parts:
-            shutil.rmtree(self.results / part, ignore_errors=True)
+            for folder in (self.results, self.results / layout.STORE):
+                shutil.rmtree(folder / part, ignore_errors=True)
 
     def sgcl(self, *words: str, variables: dict[str, str] | None = None, status: int = 0) -> Cost:
         command = [_SGCL, "run", "experiment.yaml", "--cores", str(self.bench.cores), *words]
@@ -120,7 +123,7 @@ class Workspace:
     def probed(self, *words: str, status: int = 0, **probe: str) -> tuple[Cost, list[dict]]:
         """`sgcl` with the probe in each training, and the notes of those."""
         python, interpreter = shlex.quote(str(self.bench.python)), self.folder / "probing-python"
-        probing = f'case "$3" in */jobs/train/*) exec {python} {shlex.quote(str(PROBE))} "$@" ;; esac'
+        probing = f'case "$5" in */settings/train.*) exec {python} {shlex.quote(str(PROBE))} "$@" ;; esac'
         write_lines(interpreter, ["#!/bin/sh", probing, f'exec {python} "$@"'])
         interpreter.chmod(0o755)
         words = (*words, "--set", f"machine.interpreter={json.dumps(str(interpreter))}")

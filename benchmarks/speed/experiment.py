@@ -36,7 +36,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
 def rerun_rows(bench: Bench, repeats: int) -> list[Row]:
     space = _workspace(bench)
     space.sgcl(_TARGET)
-    logs = {log: log.stat().st_mtime_ns for log in space.results.glob("logs/**/*.log")}
+    logs = {log: log.stat().st_mtime_ns for log in space.results.glob("logs/**/*.log") if log.stem != "snakemake"}
     runs = in_turn({OURS: lambda: space.sgcl(_TARGET)}, repeats)
     seconds = [cost.seconds for cost in runs[OURS]]
     redone = sum(log.stat().st_mtime_ns != written for log, written in logs.items())

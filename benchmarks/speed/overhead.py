@@ -24,7 +24,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
         space.forget(*(f"{part}/{system}" for part in ("models", "checkpoints") for system in _MOST))
         _, trainings = space.probed("curriculum", "--set", f"recovery.shards={bench.jobs}", PROBE_WEIGHTS=str(weights))
         for system in _MOST:
-            [notes] = (notes for notes in trainings if f"/train/{system}/" in notes["words"][0])
+            [notes] = (notes for notes in trainings if f"/train.{system}." in notes["words"][2])
             extra[system].append(_outside_updates(notes) - _outside_updates(vanilla))
     sample = space.settings.curriculum.dynamic.sample
     short_steps = load_experiment([space.folder / "base.yaml"], []).training.steps

@@ -29,7 +29,8 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     np.save(folder / "lines.npy", np.arange(1, len(pairs) + 1))
     write_lines(folder / "references", references)
     write_lines(folder / "translations", map(plain_text_writer("de", Text(reversible=False)), translations))
-    options = "--log log --shards decoded --corpus corpus --binarized . --language de --text {} --recovery {}"
+    options = "--log log --shards decoded --corpus corpus --binarized . --language de --recovery {}"
+    options += ' --text {"reversible":false}'
     options += f" --threads {bench.cores} --scores scores --translations recovered"
     step = [sys.executable, str(bundle.ROOT / "tools/run_step.py"), "ranking.score_recovery", *options.split()]
     loop = [sys.executable, str(RECIPE / "score.py"), "../translations", "../references"]
