@@ -44,14 +44,14 @@ def read_xliff(file: InputFile, encoding: str, wanted: tuple[str, ...]) -> Itera
         if (languages := _languages(unit)) != declared:
             declared, reverse = languages, is_reversed(file, unit.sourceline, wanted, languages, ("source", "target"))
         segments = _segments_1(unit) if unit.tag == "trans-unit" else _segments_2(unit)
-        is_translatable = _is_translatable(unit)
+        is_wanted = is_translatable(unit)
         for *sides, status in segments:
             number += 1
             source, target = segment_texts(sides) or ("", "")
             if attribute(unit, "confirmed"):
                 source, target = (single_spaced(_PHRASE_CODE.sub("", text)) for text in (source, target))
             pair = Pair(number, target, source) if reverse else Pair(number, source, target)
-            yield Entry(pair, status if is_translatable else UNTRANSLATED)
+            yield Entry(pair, status if is_wanted else UNTRANSLATED)
     if not number:
         raise UserError(f"{file} is not XLIFF, or is empty: it has no <trans-unit>, and no <unit> with a <segment>.")
 
@@ -65,7 +65,7 @@ def _languages(unit: Element) -> tuple[str, str]:
     return "", ""
 
 
-def _is_translatable(unit: Element) -> bool:
+def is_translatable(unit: Element) -> bool:
     """The innermost `translate` attribute decides."""
     answers = [answer for element in (unit, *unit.iterancestors()) if (answer := element.get("translate"))]
     return answers[:1] != ["no"] and unit.get("restype") != "x-gettext-domain-header"

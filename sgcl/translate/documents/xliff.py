@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from sgcl.corpus.reading.files import InputFile
-from sgcl.corpus.reading.xliff import UNTRANSLATED_STATES, status_of_unit
+from sgcl.corpus.reading.xliff import UNTRANSLATED_STATES, is_translatable, status_of_unit
+from sgcl.corpus.reading.xml_units import local_name
 from sgcl.translate.documents.entries import NOTE_AUTHOR, Entry, Filling, require_language
 
 Element = Any
@@ -44,10 +45,7 @@ class XliffFile:
             self._note(segment)
 
     def _translatable(self) -> Iterator[_Segment]:
-        for unit in self._root.iter("{*}trans-unit", "{*}unit"):
-            answers = (element.get("translate") for element in (unit, *unit.iterancestors()))
-            if next(filter(None, answers), "yes") == "no" or unit.get("restype") == "x-gettext-domain-header":
-                continue
+        for unit in filter(is_translatable, self._root.iter("{*}trans-unit", "{*}unit")):
             for holder in unit.findall("{*}segment") if self._is_2 else [unit]:
                 source, target = (
                     (holder.findall("{*}seg-source") or [holder.find("{*}source")])[0],
@@ -106,7 +104,7 @@ class XliffFile:
 
 def _name(element: Element) -> str:
     """Empty for a comment or an entity."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    return local_name(element.tag) if isinstance(element.tag, str) else ""
 
 
 def _identity(code: Element) -> tuple[str, str | None]:
