@@ -93,9 +93,7 @@ class Translator:
         """
         from sgcl.translate.documents.files import translate_path
 
-        if source and Path(source).is_file() and str(target).endswith("/"):
-            target = Path(str(target), Path(source).name)
-        return translate_path(self, Path(source) if source else None, Path(target) if target else None, encoding, jsonl)
+        return translate_path(self, Path(source) if source else None, target, encoding, jsonl)
 
     def _engine(self) -> Engine:
         if not (self._model.needs_fairseq or (self._machine and self._machine.gpus)):

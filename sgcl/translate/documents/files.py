@@ -32,10 +32,10 @@ _DIRECTIVE = r"%%|%\d+%|%[-+ #0'I\d$.*]*(?:hh|ll|[hlLqjzt])?[a-zA-Z]|\{\{|\}\}|[
 
 
 def translate_path(
-    translator: "Translator", source: Path | None, target: Path | None, encoding: str, jsonl: bool
+    translator: "Translator", source: Path | None, output: str | Path | None, encoding: str, jsonl: bool
 ) -> Counter[str]:
     counts, is_folder = Counter[str](), bool(source and source.is_dir())
-    target = _checked_target(source, target)
+    target = _checked_target(source, output)
     catalogues, texts = _read(source, encoding, translator.languages, counts) if source else ({}, {})
     if catalogues and jsonl:
         raise UserError("--jsonl is for plain text. A PO or XLIFF file gets the same in its comments.")
@@ -69,14 +69,15 @@ def translate_path(
     return counts
 
 
-def _checked_target(source: Path | None, target: Path | None) -> Path | None:
+def _checked_target(source: Path | None, output: str | Path | None) -> Path | None:
     if source and not (source.is_dir() or source.is_file()):
         raise UserError(f"--input {source}: there is no such file or folder. Without --input, standard input is read.")
-    if not target:
+    if not output:
         if source and source.is_dir():
             raise UserError(f"--input {source} is a folder, so it needs a folder as --output")
         return None
-    if source and source.is_file() and target.is_dir():
+    target = Path(output)
+    if source and source.is_file() and (target.is_dir() or str(output).endswith("/")):
         target /= source.name
     place, origin = target.resolve(), source and source.resolve()
     if origin and (place.is_relative_to(origin) or origin.is_relative_to(place)):
