@@ -1,5 +1,6 @@
 """One system's scores on one set, as a row of `summary.tsv` has them."""
 
+from functools import cache
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -29,14 +30,15 @@ class ScoredSet:
         every = list(read_pairs(corpus))
         self._is_scored = [pair.line not in leaked for pair in every]
         self.pairs = list(compress(every, self._is_scored))
+        # They are the same for every system and seed.
+        self._copy_scores = cache(self._score_copy)
 
     def lines_of(self, path: Path) -> list[str]:
         """The scored ones, of a file with a line for each pair of the whole set."""
         return list(compress(read_translations(path, len(self._is_scored)), self._is_scored))
 
     def scores(self, scorer: Scorer, translation: Path, baseline: Path | None) -> dict[str, Any]:
-        sources, references = [pair.source for pair in self.pairs], [pair.references for pair in self.pairs]
-        hypotheses = self.lines_of(translation)
+        hypotheses, references = self.lines_of(translation), [pair.references for pair in self.pairs]
         own = scorer.statistics(hypotheses, references)
         theirs = scorer.statistics(self.lines_of(baseline), references) if baseline else None
         return {
@@ -45,10 +47,16 @@ class ScoredSet:
             "p_sign": None if theirs is None else sign_test(theirs, own),
             "p_bootstrap": None if theirs is None else paired_bootstrap(theirs, own),
             "signature": scorer.signature(len(references[0])),
-            "copy_bleu": round(scorer.bleu(sources, references), 2),
-            "copy_chrf": round(scorer.chrf(sources, references), 2),
+            **self._copy_scores(scorer),
             "scored_lines": len(self.pairs),
             "leaked_lines": self._is_scored.count(False),
+        }
+
+    def _score_copy(self, scorer: Scorer) -> dict[str, float]:
+        sources, references = [pair.source for pair in self.pairs], [pair.references for pair in self.pairs]
+        return {
+            "copy_bleu": round(scorer.bleu(sources, references), 2),
+            "copy_chrf": round(scorer.chrf(sources, references), 2),
         }
 
     def own_scores(self, metric: str, scores: Path, baseline: Path | None) -> dict[str, float | None]:

@@ -42,10 +42,11 @@ def main(
     for part in chain.from_iterable(map(read_table, origins)):
         if problem := part.get("out_of_step"):
             raise UserError(f"{problem} To go on as it is, set `data.check_sides: false`.")
-    trained, dropped = Copies(pairs_in(sets)), Copies(pairs_in(sets))
+    of_sets = pairs_in(sets)
+    trained, dropped = Copies(of_sets), Copies(of_sets)
     is_kept = np.isin(np.fromiter((row[: row.index("\t")] for row in read_rows(corpus)), int), kept_lines(binarized))
     for copies, wanted in ((trained, is_kept), (dropped, ~is_kept)):
-        copies.count(compress(tracked(read_rows(corpus), "pairs", count_rows(corpus)), wanted), threads)
+        copies.count(compress(tracked(read_rows(corpus), "pairs", len(is_kept)), wanted), threads)
     left_out = guarded(pairs_in(protected), cleaning)
     texts = chain.from_iterable(read_lines(file, encoding) for file in monolingual)
     trained.count(tracked(texts, "lines", None), threads, lambda text: Pair(0, "", text * (text not in left_out)))
