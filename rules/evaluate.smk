@@ -25,7 +25,7 @@ rule translate_set:
             TEXT_FORM,
             language=data.target,
             text=experiment.text,
-            evaluation=experiment.evaluation.all_values("own_metrics"),
+            evaluation=experiment.evaluation.all_values("own_metrics", "metric"),
         ),
     output:
         output="translations/{system}/seed-{seed}/{set}.txt",
@@ -64,7 +64,7 @@ if experiment.model.start_from:
                 TEXT_FORM,
                 language=data.target,
                 text=experiment.text,
-                evaluation=experiment.evaluation.all_values("own_metrics", "checkpoints"),
+                evaluation=experiment.evaluation.all_values("own_metrics", "metric", "checkpoints"),
             ),
         output:
             output="translations/pretrained/seed-{seed}/{set}.txt",

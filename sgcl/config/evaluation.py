@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from sgcl.config.section import Label, Section, refusal
+from sgcl.config.section import AS_TYPED, Label, Section, refusal
 
 Beam = Annotated[int, Field(ge=1, le=200)]
+Metric = Literal["bleu", "chrf"]
 
 # The built-in metrics, and names that would clash with a column of the tables.
 _TAKEN = (
@@ -16,6 +17,8 @@ _TAKEN = (
 
 
 class Evaluation(Section):
+    metric: Annotated[Metric, AS_TYPED] = "bleu"
+    """What all choices by the validation set go by: of checkpoints, of a sweep's point, and of tuned weights."""
     beam: Beam = 5
     """The beam size on validation and test sets."""
     checkpoints: Literal["ensemble", "average"] = "ensemble"

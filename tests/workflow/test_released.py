@@ -66,7 +66,7 @@ def test_a_finished_experiment_stays_finished(unpack, release, name, warm_python
     run(folder, name, "evaluate")
     assert dear_files(results).items() >= before.items()
     assert [row["bleu"] for row in table(results / "summary.tsv")] == [row["bleu"] for row in scores]
-    assert json.loads((results / "provenance.json").read_text())["format"] == 3
+    assert json.loads((results / "provenance.json").read_text())["format"] == 4
     assert warm.planned_rules(f"{name}.yaml", cwd=folder) == set()
 
 
