@@ -2,6 +2,7 @@
 
 A table follows a comment such as `<!-- keys: text bpe -->`, which names the sections or single keys that it lists.
 A key goes to the table that names it most closely, and to `<!-- keys: * -->` if none does.
+Keys that follow one another share a row if only the last of them has a docstring.
 """
 
 import ast
@@ -15,7 +16,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from pydantic_core import to_jsonable_python
+from pydantic.fields import FieldInfo
+from pydantic_core import PydanticUndefined, to_jsonable_python
 
 from sgcl.config.corpus import Address, Corpus
 from sgcl.config.experiment import Experiment
@@ -27,6 +29,7 @@ PAGE = Path(__file__).parent / "reference/settings.md"
 DESCRIBED_ELSEWHERE = (Corpus, Address, Ranking)
 HEADER = "| Key | Default | Meaning |\n|---|---|---|\n"
 TABLE = re.compile(r"^(?P<comment><!-- keys: (?P<names>.*) -->)\n\n?(?:\|.*\n)*", re.MULTILINE)
+UNSET = {"null", "", "[]", "{}"}
 PLACEHOLDERS = {dict: "NAME.", list: "N."}
 
 
@@ -41,6 +44,8 @@ def sections_in(annotation: Any, path: str = "") -> Iterator[tuple[str, type[Sec
 
 
 def as_written(default: Any) -> str:
+    if default is PydanticUndefined or isinstance(default, Section):
+        return ""
     text = json.dumps(to_jsonable_python(default)).replace('"', "")
     # The paper's step counts are shares of its 300,000 steps.
     return re.sub(r"0\.\d{10,}", lambda share: f"{round(300 * float(share[0]))}/300", text)
@@ -61,21 +66,29 @@ def docstrings(section: type[Section]) -> dict[str, str]:
     return found
 
 
+def row(fields: dict[str, FieldInfo], meaning: str) -> str:
+    """A default that the keys share stands once, and none stands where all are unset."""
+    defaults = [as_written(field.get_default(call_default_factory=True)) for field in fields.values()]
+    shown = [] if set(defaults) <= UNSET else defaults if len(set(defaults)) > 1 else defaults[:1]
+    keys, values = (", ".join(f"`{item}`" for item in items) for items in (fields, shown))
+    return "| " + " | ".join([keys, values, " ".join(meaning.split()).replace("|", r"\|")]) + " |\n"
+
+
 def rows(section: type[Section], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Each key with its row. A key that holds sections has a row of its own only if it has a docstring."""
-    described = docstrings(section)
+    """Each row with its last key. A key that holds sections has a row of its own only if it has a docstring."""
+    described, group = docstrings(section), {}
     for name, field in section.model_fields.items():
-        key, inner = prefix + name, list(sections_in(field.annotation))
-        if name in described:
-            default = field.get_default(call_default_factory=True)
-            cell = "" if field.is_required() or isinstance(default, Section) else f"`{as_written(default)}`"
-            meaning = " ".join(described[name].split()).replace("|", r"\|")
-            yield key, f"| `{key}` | {cell} | {meaning} |\n"
-        elif not inner:
-            sys.exit(f"The setting `{key}` needs a docstring in {section.__module__}.")
         # A guide's `model` has the keys of the experiment's.
-        for path, held in [] if section is Guide else inner:
+        key, inner = prefix + name, [] if section is Guide else list(sections_in(field.annotation))
+        if name in described or not inner:
+            group[key] = field
+        if name in described:
+            yield key, row(group, described[name])
+            group = {}
+        for path, held in inner:
             yield from rows(held, f"{key}.{path}")
+    if group:
+        sys.exit(f"The setting `{next(iter(group))}` needs a docstring in {section.__module__}.")
 
 
 def with_tables(page: str, root: type[Section] = Experiment) -> str:

@@ -17,25 +17,20 @@ def encoder_files(folder: Path) -> list[Path]:
 
 class Audit(Section):
     cut: Share = 0.5
-    """Drop a pair whose probability of being noise is at least this. Lower drops more."""
+    """As `--cut`."""
     language: bool = True
-    """Look for sides in a wrong language. Set `false` for text that mixes languages on purpose."""
     markup: bool = True
-    """Drop a pair whose sides have different tags, or where one side only holds a place, as `NULL` does."""
     differences: bool = True
-    """Drop a pair whose sides have different numbers, placeholders, addresses or code."""
     duplicates: bool = True
-    """Keep only the first of identical pairs."""
+    """[The checks](../guides/audit.md#how-it-decides) that `--skip` turns off."""
     encoder: str | None = None
-    """A multilingual sentence encoder, such as `sentence-transformers/LaBSE`: a name on Hugging Face, or a folder."""
     encoded_pairs: Annotated[int, Field(ge=100)] = 50_000
-    """The encoder reads at most this many pairs of a corpus: a random sample, and then the most doubtful ones."""
+    """[A sentence encoder](../guides/audit.md#crawled-text), and the most pairs that it reads."""
     signals: Annotated[list[Ranking], OneOrMore] = []
-    """Rankings that sharpen it, such as `{criterion: source-gain, guide: vanilla-50}`. They are the first seed's."""
+    """Rankings to add, such as `{criterion: loss, guide: vanilla-50}`. Later guides have memorised noise."""
     sample: Annotated[int, Field(ge=1000, le=1_000_000)] = 100_000
-    """The models learn from at most this many pairs of each corpus."""
     seed: NonNegativeInt = 1
-    """Decides the noise that the audit makes up to learn from."""
+    """As `--sample` and `--seed`."""
 
     @property
     def encoder_place(self) -> str | None:

@@ -18,15 +18,14 @@ Smoothing = Literal["add-k", "exp", "floor", "none"]
 
 class Recovery(Section):
     guide: Label = "vanilla"
-    """What translates the training set: `vanilla`, `vanilla-10`, `-25` or `-50`, `pretrained`, or one of `guides`."""
+    """`vanilla`, `vanilla-10`, `-25`, `-50`, `pretrained`, or one of `guides`."""
     engine: Engine = "ctranslate2"
-    """What decodes the training set. `ctranslate2-int8` is quicker, but puts some pairs in other subsets."""
+    """`fairseq` works too. `ctranslate2-int8` is quicker, but changes the subsets."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 2
-    """Jobs that decode the training set. The translations are the same for any number."""
+    """Jobs that decode the training set."""
     metric: Label = "bleu"
-    """`bleu`, `chrf`, `ter` or one of `evaluation.own_metrics`. TER counts as 100 - TER, so higher is always easier."""
     smoothing: Smoothing = "add-k"
-    """sacreBLEU's smoothing of sentence BLEU."""
+    """The score (`bleu`, `chrf`, `ter` or your own), and sacreBLEU's smoothing."""
 
 
 class Scoring(Section):
@@ -39,7 +38,7 @@ class Scoring(Section):
 
 class _SubsetCount(Section):
     subsets: Subsets = 4
-    """The number of subsets, and so of phases."""
+    """The number of subsets and phases."""
 
 
 _FIELDS: dict[str, Any] = {key_of(name): (options, options()) for name, options in SCHEDULES.items()}

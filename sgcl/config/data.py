@@ -19,49 +19,43 @@ class HoldOut(Section):
     """Pairs taken out of the training corpus. Each set gets at most a tenth of it."""
 
     valid: PositiveInt = 1000
-    """Validation pairs, where `data.valid` is not given."""
     test: NonNegativeInt | None = None
-    """Pairs of the test set `held-out`. By default 1,000 where `data.test` is not given."""
+    """The pairs to hold out. Without `data.test`, the set `held-out` gets 1,000."""
     seed: NonNegativeInt = 1
-    """Decides which pairs are held out, for all `seeds` alike."""
+    """Decides which pairs."""
 
 
 class Synthetic(Section):
     """A generated language pair in place of `train`, `valid` and `test`."""
 
     train: PositiveInt = 6000
-    """Training pairs."""
     valid: PositiveInt = 200
-    """Validation pairs."""
     test: PositiveInt = 300
-    """Pairs of the test set `synthetic`."""
+    """The sizes of a synthetic corpus."""
     misaligned: Annotated[float, Field(ge=0, lt=1)] = 0.05
-    """The share of training pairs whose target translates another sentence."""
     seed: NonNegativeInt = 1
-    """Decides the language and its sentences."""
+    """Its share of noise, and its seed."""
 
 
 class Noise(Section):
-    """Faults put into the training corpus on purpose, to see what a curriculum makes of them."""
+    """Faults put into the training corpus on purpose, to see what a curriculum makes of them.
+
+    A spoilt target is another pair's target (misaligned), that of 1 to 3 lines before in a stretch of 50 (slipped),
+    another pair's source (wrong_language), or its own source (copied). Or it keeps its first 25% to 70% (cut_short),
+    has its words shuffled (garbled), or gets tags or a broken encoding (markup). A duplicate repeats an earlier pair.
+    """
 
     misaligned: Share | None = None
-    """The share of the training pairs that get one another's targets."""
     slipped: Share | None = None
-    """The share that lies in stretches of 50 pairs whose targets have slipped by 1 to 3 lines."""
     wrong_language: Share | None = None
-    """The share whose target is another pair's source."""
     copied: Share | None = None
-    """The share whose target is its source."""
     cut_short: Share | None = None
-    """The share whose target keeps only its first 25% to 70%."""
     garbled: Share | None = None
-    """The share whose target has its words shuffled."""
     markup: Share | None = None
-    """The share whose target gets HTML tags or a broken encoding."""
     duplicate: Share | None = None
-    """The share that is replaced by an earlier pair."""
+    """The shares of the pairs to spoil on purpose. This needs separate validation and test sets."""
     seed: NonNegativeInt = 1
-    """Decides which pairs are spoilt, for all `seeds` alike."""
+    """Decides which pairs."""
 
     @property
     def shares(self) -> dict[str, float]:
@@ -77,19 +71,16 @@ class Noise(Section):
 
 class Data(Section):
     source: Language
-    """The source language's code. `fr`, `fra`, `fre`, `fr-CA` and `fra_Latn` all mean French."""
     target: Language
-    """The target language's code."""
+    """Language codes, such as `fr`, `fra`, `fr-CA` or `fra_Latn`."""
     train: Annotated[list[Corpus], OneOrMore] = []
-    """One corpus or a list."""
     valid: Corpus | None = None
-    """Picks checkpoints and tunes MERT. Held out from `train` if not given."""
     test: dict[Name, Corpus] = {}
-    """Test sets by name. One is held out from `train` if none is given."""
+    """[The corpora](formats.md). Missing sets are held out from `train`."""
     downloads: dict[Name, Annotated[list[Address], OneOrMore, Field(min_length=1)]] = {}
-    """Files by name, each with one or more `url` and `sha256`. A corpus names one as `download:NAME`."""
+    """[Files](formats.md#downloads) that a corpus names as `download:NAME`."""
     check_sides: bool = True
-    """Stop if the sides of a corpus are swapped, or 1% of its pairs are out of step. If false, only warn."""
+    """Stop at [sides that do not fit](formats.md#sides-that-do-not-fit)."""
     hold_out: HoldOut = HoldOut()
     synthetic: Synthetic | None = None
 

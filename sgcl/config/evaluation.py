@@ -20,13 +20,13 @@ class Evaluation(Section):
     metric: Annotated[Metric, AS_TYPED] = "bleu"
     """What all choices by the validation set go by: of checkpoints, of a sweep's point, and of tuned weights."""
     beam: Beam = 5
-    """The beam size on validation and test sets."""
+    """The beam size."""
     checkpoints: Literal["ensemble", "average"] = "ensemble"
-    """Decode with the ensemble of the best checkpoints, or with the average of their weights."""
+    """`average` decodes with the kept checkpoints' mean."""
     bare: bool = False
-    """Score the model's output for whole lines, as publications do, and not what `sgcl translate` makes of it."""
+    """Score the model's output for whole lines, as publications do."""
     own_metrics: dict[Label, str] = {}
-    """By name, [programs](systems.md#your-own-metrics) that score lines of `source TAB translation TAB reference`."""
+    """[Your programs](systems.md#your-own-metrics), by name."""
 
     @property
     def checkpoint_pattern(self) -> str:

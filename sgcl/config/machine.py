@@ -12,21 +12,20 @@ BFLOAT16_VARIABLE, NODES_VARIABLE = "SGCL_BFLOAT16", "SGCL_NODES"
 
 class Machine(Section):
     gpus: NonNegativeInt = 0
-    """GPUs for one training, on each of its nodes. Above 0, decoding takes one, and the CUDA environment is built."""
     nodes: PositiveInt = 1
-    """Nodes of a SLURM cluster that one training spans."""
+    """GPUs on each node of a training, and its nodes."""
     threads: PositiveInt = 1
-    """CPU threads of one model job. Small models train faster as several jobs of one thread."""
+    """Threads of a model job. Small models prefer several jobs."""
     bfloat16: bool = True
-    """Train with bfloat16 matrix products on a CPU or GPU that has instructions for them. Weights stay float32."""
+    """Use bfloat16 products where the hardware has them."""
     text_threads: PositiveInt = 16
-    """The most processes of one text step, within the cores given."""
+    """The most processes of a text step."""
     checkpoint_minutes: PositiveFloat = 10.0
-    """Time between the checkpoints that a killed training goes on from. Each validation writes one too."""
+    """The time between checkpoints."""
     cache: str | None = None
-    """The folder for downloads and the model environment. By default `sgcl` in the user's cache folder."""
+    """For downloads and the model environment, by default `~/.cache/sgcl`."""
     interpreter: str | None = None
-    """A Python that has the packages of `envs/fairseq.yaml`, to use and not build one."""
+    """A Python with the packages of `envs/`, instead of building one."""
 
     @property
     def cache_folder(self) -> Path:

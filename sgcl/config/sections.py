@@ -29,27 +29,24 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 class Sections(Section):
     name: Name
-    """The folder below `results`. By default the experiment file's name."""
+    """The results folder's name, by default the file's."""
     results: str = "results"
-    """The folder that holds experiments' results, as `--results` sets it."""
     mirror: str | None = None
-    """A folder tree in which downloads are looked up first, as `--mirror` sets it."""
+    """As `--results` and `--mirror`."""
     systems: Annotated[list[Label], OneOrMore] = ["vanilla", "fixed", "dynamic", "mert"]
-    """What is trained and compared. `vanilla` and all `own_systems` are always among them."""
+    """What is compared, always with `vanilla` and `own_systems`."""
     seeds: Annotated[list[Seed], OneOrMore, Field(min_length=1)] = [1]
-    """Every system is trained once for each seed, guided by that seed's vanilla."""
+    """Each system is trained once for each seed."""
     first_seed_only: Annotated[list[Label], OneOrMore] = []
-    """Systems that are trained for the first seed alone."""
+    """Systems that get only the first seed."""
     own_systems: dict[Label, System] = {}
-    """More systems, by name."""
     guides: dict[Label, Guide] = {}
-    """More guides, by name."""
     also_rank: Annotated[list[Ranking], OneOrMore] = []
-    """More rankings to compare in `agreement.tsv`, as criteria or with the keys of an own system."""
+    """More criteria or rankings for `agreement.tsv`."""
     sweep: Sweep = {}
-    """Keys of `model`, `training` or `curriculum`, each with the values to try. Validation picks each system's best."""
+    """Keys of `model`, `training` or `curriculum`, with values to try."""
     sweep_limit: Annotated[int, Field(ge=1, le=MAX_TRAININGS)] = 200
-    """A sweep that needs more trainings than this is refused."""
+    """The most trainings of a sweep."""
     data: Data
     noise: Noise | None = None
     text: Text = Text()

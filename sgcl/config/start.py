@@ -65,15 +65,14 @@ def belongs_to(file: str, place: Path) -> bool:
 
 class Start(Section):
     path: str
-    """A name on Hugging Face, a model's folder, or a fairseq checkpoint. `start_from: PATH` is short for it."""
+    """A [pretrained model](../guides/fine-tuning.md). `start_from: PATH` is short for it."""
     codes: str | None = None
-    """The subword-nmt or fastBPE codes of a fairseq checkpoint. `text` says how its text was tokenized."""
     sentencepiece: str | None = None
-    """The SentencePiece model of a fairseq checkpoint."""
+    """A fairseq checkpoint's subword model."""
     languages: LanguageTokens | None = None
-    """The model's own tokens for the source and target language, or `null` for none. By default they are looked up."""
+    """The model's two language tokens, by default looked up."""
     trusted: bool = False
-    """Open a pickle that holds more than weights. That can run any code, so set it only for a file that you trust."""
+    """Let a pickle run code."""
 
     @property
     def files(self) -> list[Path]:

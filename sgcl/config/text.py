@@ -19,66 +19,60 @@ RULES_ON_SUBWORDS = {"max_subwords", "max_subword_ratio"}
 
 class Text(Section):
     tokenize: bool = True
-    """Jieba for Chinese, Moses otherwise. Set `false` for text that is already tokenized."""
+    """Jieba for Chinese, and otherwise Moses."""
     lowercase: bool = False
-    """Train on lower-cased text, and score without regard to case."""
+    """Train and score in lower case."""
     normalize_punctuation: bool = False
-    """Moses' punctuation normalisation, before tokenizing."""
     split_hyphens: bool = False
-    """Split hyphenated words, as Moses' aggressive mode does."""
+    """Moses' normalisation, and its aggressive hyphens."""
     reversible: bool = True
-    """Record where there was no space, so that translations are joined without guessing."""
     no_break_spaces: bool = True
-    """Keep no-break and other typographic spaces. Only a model with reversible text can write them."""
     compose_accents: bool = True
-    """Give the model an accent that is stored apart from its letter as one character with it (Unicode NFC)."""
+    """The parts of [exact text](text.md#exact-text)."""
     remove_chinese_spaces: bool = False
-    """Remove the spaces next to Chinese characters first, for a corpus of which some part is already segmented."""
+    """Undo an earlier segmentation of Chinese."""
     revision: Literal[1, 2] = 2
-    """The rules that tokenizing takes from a language's code. Under 1, which 0.1.0 had, `fra` lacks those of `fr`."""
+    """Under 1, `fra` lacks the tokenizing rules of `fr`."""
     marks: bool = True
-    """In a quarter of the training pairs, put marks for code, numbers and the like, which the model learns to copy."""
+    """Teach the model to copy [marks](text.md#exact-text) for protected spans."""
     pieces: bool = False
-    """Do not set this. It follows `bpe.model` and `model.start_from`."""
+    """Do not set this."""
 
 
 class Cleaning(Section):
     empty: bool = True
-    """Drop a pair with an empty side."""
+    """Drop empty sides."""
     min_words: PositiveInt = 1
-    """Drop a pair with a side of fewer tokens."""
     max_words: PositiveInt = 250
-    """Drop a pair with a side of more tokens."""
+    """The bounds on a side's tokens."""
     max_ratio: Ratio | None = 9.0
-    """Drop a pair in which one side has more than this many times the other's tokens. `null` turns it off."""
+    """The largest ratio of the sides' tokens, beyond six words."""
     placeholders: bool = False
-    """Drop a pair with a side that only holds a place, such as `__NULL__`, `NaN` or `%s: {1}`."""
+    """Drop sides such as `__NULL__` or `%s: {1}`."""
     markup: bool = False
-    """Drop a pair whose sides have different HTML or XML tags, such as `<title>`."""
+    """Drop pairs whose tags differ."""
     copies: bool = True
-    """Drop a pair that was left untranslated. Numbers, names, code and words that the corpus often keeps may stay."""
+    """Drop untranslated pairs, which would rank easiest. Names and code stay."""
     strict: bool = False
-    """Let those three rules drop every copy, tag and side of placeholders, and `max_ratio` judge short pairs too."""
+    """Let those four rules make no exceptions, as some benchmarks require."""
     addresses: bool = False
-    """Drop a pair that holds a web or mail address."""
+    """Drop pairs with a web or mail address."""
     min_script_share: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """Drop a pair with a side where a smaller share of the words is in its language's script. Try 0.3."""
+    """The least share of words in the language's script."""
     language: bool = False
-    """Drop a pair with a side that py3langid finds 100 times likelier to be in another language."""
+    """Drop sides of 30 bytes or more that py3langid finds 100 times likelier to be foreign."""
     duplicates: bool = True
     """Keep only the first of identical pairs."""
     leaks: bool = True
-    """Drop a pair that shares a sentence with a validation or test set. If `false`, such sentences are not scored."""
+    """Drop sentences of validation and test sets. If false, they are not scored."""
     max_leaks: Share = 0.25
-    """Stop if those sets would take more than this share of the pairs out of training."""
+    """Stop if that drops a larger share."""
     drop_overlap: Annotated[list[Name], OneOrMore] = []
-    """Sets that came after the training began, whose sentences are dropped even though that retrains the models."""
     keep_overlap: Annotated[list[Name], OneOrMore] = []
-    """Sets whose sentences stay in training. Only their other sentences are scored."""
+    """What happens to [a late test set](text.md#validation-and-test-sets)."""
     max_subwords: Annotated[int, Field(ge=1, le=LONGEST_INPUT)] = 250
-    """Drop a pair with a side of more subwords. Longer validation and test sentences are translated in parts."""
     max_subword_ratio: Ratio | None = None
-    """Like `max_ratio`, but it counts subwords."""
+    """The bounds on subwords, and on their ratio."""
 
     @property
     def rules_off(self) -> list[str]:
@@ -105,8 +99,8 @@ class Cleaning(Section):
 
 class Bpe(Section):
     merges: PositiveInt = 8000
-    """Merge operations: for both languages together if joint, else for each."""
+    """Merge operations for each vocabulary."""
     vocabulary: Literal["joint", "separate"] = "joint"
-    """`joint` also shares the embeddings of both languages. Use `separate` for different scripts."""
+    """`separate` suits different scripts."""
     model: SubwordModel = "subword-nmt"
-    """`sentencepiece` learns from raw text, and spells unseen characters in bytes."""
+    """`sentencepiece` learns from at most 1M pairs, and can write unseen characters."""

@@ -27,7 +27,7 @@ class Timed(Section):
 class LossDecline(Timed):
     lengths = ("least_interval",)
     least_interval: StepCount = 0.05
-    """The fewest steps between two scorings of all pairs, which are slow."""
+    """The fewest steps between scorings, which are slow."""
 
 
 class DecliningOrder(LossDecline):

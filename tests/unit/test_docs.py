@@ -22,6 +22,7 @@ def test_the_reference_lists_each_setting_with_its_default():
 
 def test_keys_inside_optional_named_and_listed_sections_reach_their_tables():
     class Inner(Section):
+        least: int = 1
         size: int = 3
         """One | two."""
 
@@ -34,17 +35,17 @@ def test_keys_inside_optional_named_and_listed_sections_reach_their_tables():
     header = "| Key | Default | Meaning |\n|---|---|---|\n"
     assert with_tables("<!-- keys: named -->\n\n| stale |\n\nText\n\n<!-- keys: * -->\n", Outer) == (
         f"<!-- keys: named -->\n\n{header}"
-        "| `named` | `{}` | By name. |\n"
-        "| `named.NAME.size` | `3` | One \\| two. |\n"
+        "| `named` |  | By name. |\n"
+        "| `named.NAME.least`, `named.NAME.size` | `1`, `3` | One \\| two. |\n"
         f"\nText\n\n<!-- keys: * -->\n\n{header}"
-        "| `listed.N.size` | `3` | One \\| two. |\n"
-        "| `optional.size` | `3` | One \\| two. |\n"
+        "| `listed.N.least`, `listed.N.size` | `1`, `3` | One \\| two. |\n"
+        "| `optional.least`, `optional.size` | `1`, `3` | One \\| two. |\n"
     )
 
 
 def test_each_target_and_preset_is_documented():
-    assert all(f"| `{name}` |" in (ROOT / "docs/reference/commands.md").read_text() for name in bundle.TARGETS)
-    assert all(f"| `{name}` |" in (ROOT / "docs/reference/presets.md").read_text() for name in bundle.presets())
+    assert all(f"`{name}`" in (ROOT / "docs/reference/commands.md").read_text() for name in bundle.TARGETS)
+    assert all(f"`{name}`" in (ROOT / "docs/reference/presets.md").read_text() for name in bundle.presets())
 
 
 def test_links_lead_somewhere():

@@ -18,31 +18,25 @@ Written = Literal["subwords", "pieces", "plain"]
 
 class Guide(Section):
     model: Model | None = None
-    """Train this guide, with these keys of `model` changed."""
     training: Training | None = None
-    """Train this guide, with these keys of `training` changed."""
+    """Train a guide with these changes."""
     fairseq: str | None = None
-    """Your own checkpoint, with its dictionaries beside it."""
     ctranslate2: str | None = None
-    """The folder of your own CTranslate2 model."""
     transformers: str | None = None
-    """Any translation model with an encoder and a decoder: its name on Hugging Face, or its folder."""
+    """Use your checkpoint with its dictionaries beside it, your folder, or any encoder-decoder model."""
     prefix: str = ""
-    """Text that a `transformers` guide reads before each source."""
     languages: LanguageTokens | None = None
-    """That guide's language tokens, as in `model.start_from.languages`."""
+    """A `transformers` guide's text before each source, and its language tokens."""
     codes: str | None = None
-    """Your model's subword-nmt codes. By default it reads this experiment's subwords."""
     sentencepiece: str | None = None
-    """Your model's SentencePiece model, which reads raw text."""
+    """Your model's subwords, if they are not this experiment's."""
     text: Text | None = None
-    """The keys of `text` in which your model's tokenization differs."""
+    """How its tokens differ. By default, a guide with `codes` reads Moses' tokens, without escapes."""
     trusted: bool = False
-    """As `model.start_from.trusted`, for this guide's checkpoint alone."""
+    """Let its pickle run code."""
     translations: str | None = None
-    """Plain translations made elsewhere, one for each line of the training input."""
     encoding: Encoding = "utf-8"
-    """The encoding of `translations`."""
+    """Use a file with a translation of each training line."""
 
     @property
     def is_trained_here(self) -> bool:

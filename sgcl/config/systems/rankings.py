@@ -28,19 +28,16 @@ _CRITERIA_OF_KEY = {
 
 class Ranking(Section):
     criterion: Annotated[str, one_of(CRITERIA), AS_TYPED] = "recovery"
-    """What makes a pair hard."""
     reverse: bool = False
-    """Begin with the hardest."""
+    """[What makes a pair hard](systems.md#criteria), and whether the hardest come first."""
     metric: Label | None = None
-    """Its own `recovery.metric`."""
     guide: Label | None = None
-    """Its own guide, for the criteria `recovery`, `loss` and `source-gain`."""
+    """Its own values of these keys of `recovery`."""
     side: Annotated[Literal["source", "target", "both"], AS_TYPED] = "both"
-    """The side that `cross-entropy` scores: `source`, `target` or `both`."""
+    """The side that `cross-entropy` scores."""
     file: str | None = None
-    """Your own scores, one for each line of the training input. Higher is harder."""
     encoding: Encoding = "utf-8"
-    """The encoding of `file`."""
+    """The scores of the criterion `file`."""
     subsets: Subsets | None = None
     """Its own `curriculum.subsets`."""
 

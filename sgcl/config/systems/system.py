@@ -12,19 +12,16 @@ from sgcl.schema import StepCount, one_of
 
 class System(Ranking):
     schedule: Annotated[str, one_of(SCHEDULES), AS_TYPED] = "fixed"
-    """What opens more pairs. Its own settings are under `curriculum`."""
+    """[What opens more pairs](systems.md#schedules)."""
     regimen: Annotated[Literal["baby-steps", "one-pass"], AS_TYPED] = "baby-steps"
-    """With `baby-steps`, phase k trains on subsets 1 to k. With `one-pass`, it trains on subset k."""
+    """With `one-pass`, phase k trains on subset k alone."""
     restarts: bool | None = None
-    """Warm the learning rate up again in each phase. By default `fixed` and `dynamic` do."""
+    """Warm up in each phase, as `fixed` and `dynamic` do."""
     phases: Annotated[list[StepCount], OneOrMore] | None = None
-    """Its own `curriculum.fixed.phases`."""
     drop: Share | None = None
-    """Its own `curriculum.filter.drop`."""
     model: dict[str, Any] | None = None
-    """The keys of `model` in which it differs. A sweep leaves them alone."""
     training: dict[str, Any] | None = None
-    """The keys of `training` in which it differs. A sweep leaves them alone."""
+    """Its own values of these settings, which sweeps leave alone."""
 
     @property
     def own_keys(self) -> dict[str, Any]:

@@ -28,11 +28,11 @@ class Repair(ScheduleOptions):
     verdicts_used = ("corpus", "noise", "cut", "keep", "trusted", "sound_source")
     spares_trusted = True
     at: StepCount = 0.88
-    """After this many steps the model judges the doubtful pairs, and translates the sources of the bad ones."""
+    """When doubtful pairs are judged again."""
     doubt: Annotated[Share, Field(lt=0.5)] = 0.02
-    """A pair is doubtful if its probability of being noise is at least this far from both 0 and 1."""
+    """A doubtful pair's probability is this far from 0 and 1."""
     share: Annotated[float, Field(gt=0, le=1)] = 0.4
-    """Of its translations, the model trains on this share: those that it finds likeliest."""
+    """The likeliest share of its translations that the model learns."""
 
     def check_budget(self, key: str, subsets: int, budget: int) -> None:
         if (step := in_steps(self.at, budget)) >= budget:

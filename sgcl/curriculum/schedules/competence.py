@@ -65,11 +65,10 @@ class Competence(Schedule):
 class CompetenceTime(CompetenceOptions):
     lengths = ("steps",)
     initial: Share = 0.01
-    """The share of the pairs that is open at first."""
     power: Annotated[float, Field(ge=1)] = 2.0
-    """1 opens pairs at an even rate, and 2 along a square root."""
+    """The first competence, and the root along which it grows."""
     steps: StepCount | None = None
-    """The step at which all pairs are open. By default, the vanilla had 90% of its final BLEU there."""
+    """When all pairs open. By default, where the vanilla had 90% of its BLEU."""
 
     @property
     def follows_vanillas_bleu(self) -> bool:
@@ -96,13 +95,12 @@ class CompetenceByTime(Competence):
 class CompetenceNorm(CompetenceOptions):
     lengths = ("cap",)
     initial: Share = 0.01
-    """The share of the pairs that is open at first."""
     growth: PositiveFloat = 2.5
-    """All pairs are open when the source embedding's norm has grown by this many times its first value."""
+    """The first competence, and the norm's growth that opens all pairs."""
     weight_power: NonNegativeFloat = 0.5
-    """A pair's loss is weighted by its place among the open pairs, from 0 to 1, to this power."""
+    """The power of a pair's relative rank that weights its loss."""
     cap: StepCount = 0.6
-    """The step at which all pairs open, whatever the norm."""
+    """When all pairs open at the latest."""
 
     def build(self, setup: Setup) -> Schedule:
         return CompetenceByNorm(self, setup)
@@ -139,11 +137,9 @@ class CompetenceByNorm(Competence):
 class CompetenceBleu(CompetenceOptions):
     lengths = ("cap",)
     initial: Share = 0.2
-    """The share of the pairs that is open at first."""
     goal: PositiveFloat = 0.9
-    """All pairs are open at this multiple of the vanilla's final validation BLEU."""
     cap: StepCount = 0.6
-    """The step at which all pairs open, whatever the BLEU."""
+    """The first competence, the share of the vanilla's BLEU that opens all pairs, and the latest step."""
 
     @property
     def follows_vanillas_bleu(self) -> bool:

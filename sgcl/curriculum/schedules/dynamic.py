@@ -12,15 +12,14 @@ class Dynamic(CappedPhases):
     lengths = ("first_check", "check_every", "cap")
     restarts_by_default = needs_guide_translations = True
     sample: PositiveInt = 3000
-    """Pairs drawn from the newest subset for the checks."""
+    """Pairs that each check translates."""
     first_check: StepCount = 20 / 300
-    """Steps from the start of a phase to its first check."""
     check_every: StepCount = 10 / 300
-    """Steps between later checks."""
+    """Steps to a phase's first check, and between checks."""
     wins: PositiveInt = 2
-    """Checks in a row at which the model must beat the vanilla."""
+    """Wins in a row that end a phase."""
     cap: StepCount | None = None
-    """The longest that a phase lasts. By default all but the last share 60% of the budget."""
+    """A phase's greatest length. By default all but the last share 60%."""
 
     def with_shares_in_steps(self, subsets: int, budget: int) -> "Dynamic":
         # From seven subsets on, the default cap would come before the second default check.

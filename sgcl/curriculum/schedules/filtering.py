@@ -19,7 +19,7 @@ class Filter(ScheduleOptions):
     why_no_restarts = "`filter` has one phase, so there is nothing to restart"
     spares_trusted = True
     drop: Share = 0.1
-    """The share of the pairs, the hardest, that is never trained on."""
+    """The share that is left out."""
 
     def build(self, setup: Setup) -> Schedule:
         return FilterSchedule(setup, kept_by_filter(setup.order.ranks, self.drop, setup.trusted))

@@ -12,7 +12,7 @@ class Fixed(ScheduleOptions):
     lengths = ("phases",)
     by_subsets = restarts_by_default = True
     phases: Annotated[list[StepCount], OneOrMore] | None = None
-    """The length of each phase; the last may be left out. By default all but the last share 30% of the budget."""
+    """Their lengths. By default all but the last share 30% of the steps."""
 
     def opening_phases(self, subsets: int, budget: int) -> list[int]:
         """The length of each phase but the last, which takes the rest."""

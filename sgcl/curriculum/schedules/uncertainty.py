@@ -14,17 +14,15 @@ from sgcl.schema import Share, StepCount
 class Uncertainty(CappedPhases):
     lengths = ("check_every", "cap")
     sample: PositiveInt = 1000
-    """Pairs drawn from the newest subset for the checks."""
     passes: Annotated[int, Field(ge=2)] = 5
-    """Passes with dropout at each check."""
     dropout: Share | None = None
-    """The dropout of those passes. By default the model's, or 0.1 if it has none."""
+    """A check's pairs, passes and dropout, by default the model's or 0.1."""
     check_every: StepCount | None = None
-    """Steps between checks. By default a pass over the open pairs, but at most `cap` / (2 `patience` + 2)."""
+    """By default a pass, but at most `cap` / (2 `patience` + 2)."""
     patience: PositiveInt = 4
-    """Checks without a new low after which a phase ends."""
+    """Checks without a new low that end a phase."""
     cap: StepCount | None = None
-    """The longest that a phase lasts. By default all but the last share 60% of the budget."""
+    """As for `dynamic`."""
 
     def build(self, setup: Setup) -> Schedule:
         return UncertaintySchedule(self, setup)
