@@ -54,7 +54,7 @@ class Training(Section):
     keep_best: PositiveInt = 5
     """The checkpoints that are kept."""
     patience: PositiveInt | None = None
-    """End the vanilla after so many validations without gain. Linear decay first falls to zero. Others get its steps."""
+    """Validations without gain that end the vanilla, after linear decay has fallen to zero. Others get its steps."""
     freeze_embeddings: bool = False
     freeze_encoder_layers: NonNegativeInt = 0
     freeze_decoder_layers: NonNegativeInt = 0
