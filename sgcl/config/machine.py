@@ -25,7 +25,7 @@ class Machine(Section):
     cache: str | None = None
     """For downloads and the model environment, by default `~/.cache/sgcl`."""
     interpreter: str | None = None
-    """A Python with the packages of `envs/`, instead of building one."""
+    """Your Python with the packages of `envs/fairseq.yaml` or `envs/fairseq-cuda.yaml`."""
 
     @property
     def cache_folder(self) -> Path:

@@ -104,6 +104,7 @@ def test_the_readme(folder, after_readme):
     assert all(
         (folder / path).exists() for path in ("audit/audit.html", "model/model.json", "results/mine/report.html")
     )
+    assert line_count(folder / "draft.de") == 8
 
 
 def test_own_corpus(folder, after_own_corpus):
