@@ -1,5 +1,7 @@
 # A starting point for some tens of thousands of pairs on two CPU cores. It has no corpus: extend it, and give `data`.
-# The recipe was tuned on the validation set of Multi30k English to German. See docs/reference/presets.md.
+# The recipe was tuned in eight trials on the validation set of Multi30k English to German, for five passes over it.
+# For many more passes, try `model.dropout: 0.1`. Validation BLEU nearly always rises while the rate falls, so only a
+# sweep of `training.steps` shows whether more steps would pay.
 bpe: {merges: 4000}
 model: {layers: 2, width: 128, feed_forward: 256, heads: 4, dropout: 0, pre_norm: true}
 training:

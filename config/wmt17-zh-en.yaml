@@ -5,6 +5,7 @@ name: wmt17-zh-en
 text: {normalize_punctuation: false, split_hyphens: false}
 # The paper keeps 20M of 25M pairs by the rules of Hassan et al. 2018. These were not checked against that paper,
 # and probably keep fewer: the ratio rule would drop 29% of newstest2017's professional translations.
+# If far fewer are kept, raise `max_ratio`.
 cleaning:
   min_words: 3
   max_words: 70

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """COMET (Rei et al. 2022) for `evaluation.own_metrics`.
 
+Of several references, such a program gets the first. It runs in the results folder, and an edit to it scores again.
+
 COMET is best kept in an environment of its own. Put that environment's Python into the first line. COMET imports
 `pkg_resources`, which setuptools 82 has removed, so install it with: pip install unbabel-comet "setuptools<82"
 """
