@@ -2,6 +2,7 @@
 
 from sgcl.plan import combination, sources, training
 from sgcl.plan import resources as needs
+from sgcl.plan.foreseen import foreseen
 from sgcl.plan.guides import Guides
 from sgcl.results import layout
 from sgcl.results.layout import Run
@@ -15,6 +16,10 @@ languages, guides = [data.source, data.target], Guides(plan)
 
 # The subword models of the source and the target side.
 CODES = layout.both_codes(experiment.bpe.model)
+# With `training.minutes`, the job that learns them chooses their size, and writes it here.
+MERGES = [layout.CHOSEN_MERGES] if plan.chooses_merges else []
+# Jobs ask for the resources that this experiment would need.
+FORESEEN = foreseen(plan)
 # A job that runs a model waits for this, although its result does not depend on it.
 ENVIRONMENT = awaited(layout.ENVIRONMENT)
 # A pretrained model brings its own dictionaries.

@@ -10,7 +10,7 @@ RANKINGS = plan.ordering.tables_to_compare()
 COSTS = cost_sheet(plan, RUNS)
 # The tables then tell how each system's recipe differs from the vanilla's.
 RECIPES_DIFFER = experiment.sweep or any(system.own_keys for system in experiment.curricula.values())
-TRANSLATING_MEMORY = needs.model_memory(experiment, 2 * max(one.training.keep_best for one in experiment.recipes.all()))
+TRANSLATING_MEMORY = needs.model_memory(FORESEEN, 2 * max(one.training.keep_best for one in FORESEEN.recipes.all()))
 
 
 rule translate_set:
@@ -140,7 +140,7 @@ rule summarize:
         mem_mb=2000,
         runtime=30,
     params:
-        step=step("evaluation.summarize", implied=["scores"]),
+        step=step("evaluation.summarize", plan=plan if RECIPES_DIFFER else None, implied=["scores", "recipes", "choices"]),
     shell:
         "{params.step} {input.settings:q}"
 

@@ -4,7 +4,7 @@
 
 from sgcl.config.systems.guides import EARLY_GUIDES
 
-DECODING_RESOURCES = {"mem_mb": needs.model_memory(experiment, copies=3), "gpu": ONE_GPU}
+DECODING_RESOURCES = {"mem_mb": needs.model_memory(FORESEEN, copies=3), "gpu": ONE_GPU}
 SHARD = {"shard": lambda wildcards: int(wildcards.shard), "shards": lambda wildcards: int(wildcards.shards)}
 
 
@@ -47,7 +47,7 @@ rule convert_guide:
     priority: needs.SOON
     threads: 1
     resources:
-        mem_mb=needs.model_memory(experiment, copies=4),
+        mem_mb=needs.model_memory(FORESEEN, copies=4),
         runtime=30,
     params:
         step=step("ranking.convert_guide", in_model_environment=True),

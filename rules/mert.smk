@@ -4,7 +4,7 @@ TARGET_TEXT = {"language": data.target, "text": experiment.text, "max_subwords":
 # Each model that MERT decodes with, and the lexicon if it is a feature.
 FEATURES = [f"models/{model}/seed-{{seed}}/weights" for model in plan.decoder_models] + combination.lexicon(plan)
 COMBINATION = combination.settings(plan)
-COMBINATION_RESOURCES = {"mem_mb": needs.decoder_memory(experiment), "gpu": ONE_GPU}
+COMBINATION_RESOURCES = {"mem_mb": needs.decoder_memory(FORESEEN), "gpu": ONE_GPU}
 DECODER = {
     "parts": lambda wildcards: combination.decoder_parts(plan, seed_in(wildcards)),
     "own_files": plan.own_files(*experiment.mert.own_features.values()),

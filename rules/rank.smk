@@ -120,8 +120,8 @@ rule score_loss:
     priority: needs.SOON
     threads: machine.threads
     resources:
-        mem_mb=needs.model_memory(experiment, copies=3) + 3000,
-        runtime=needs.training_minutes(experiment),
+        mem_mb=needs.model_memory(FORESEEN, copies=3) + 3000,
+        runtime=needs.training_minutes(FORESEEN),
         gpu=ONE_GPU,
     params:
         step=step(

@@ -28,7 +28,7 @@ if start := experiment.model.start_from:
         priority: needs.EARLY
         threads: 1
         resources:
-            mem_mb=needs.model_memory(experiment, copies=4),
+            mem_mb=needs.model_memory(FORESEEN, copies=4),
             runtime=60,
         params:
             step=step(
@@ -47,10 +47,11 @@ else:
         """Learn the subword model from the cleaned training pairs."""
         input:
             corpus="tokenized/train.pairs",
-            settings=settings(bpe=experiment.bpe, text=NOTATION),
+            settings=settings({"minutes": experiment.training.minutes} if MERGES else {}, bpe=experiment.bpe, text=NOTATION),
         output:
             source_codes=CODES[0],
             target_codes=CODES[1],
+            **{"chosen": path for path in MERGES},
         log:
             "logs/learn_bpe.log",
         threads: machine.text_threads

@@ -10,17 +10,20 @@ MODEL_FILES = {
 # With these a model translates raw text, whatever becomes of the corpus.
 TEXT_FILES = [f"{MODEL}/{name}" for name in (*CODES, "valid.pairs")]
 START = "pretrained" if experiment.model.start_from else []
+# Whichever training comes first makes the choice for `training.minutes` from these.
+AUTO_INPUTS = ["binarized", "bpe/valid.pairs", *MERGES] if plan.given else []
 # The checks on the corpus come first, so that what they find is seen before weeks of training.
-BEFORE_TRAINING = awaited([layout.ENVIRONMENT, "round_trip.tsv", "overlap.tsv"])
+BEFORE_TRAINING = awaited([layout.ENVIRONMENT, "round_trip.tsv", "overlap.tsv", *AUTO_INPUTS])
 TRAINING_THREADS = machine.threads * max(1, machine.gpus)
 TRAINING_RESOURCES = {
-    "mem_mb": needs.training_memory(experiment),
-    "runtime": needs.training_minutes(experiment),
+    "mem_mb": needs.training_memory(FORESEEN),
+    "runtime": needs.training_minutes(FORESEEN),
     "gpu": machine.gpus,
     "nodes": machine.nodes,
 }
 TRAIN = step(
     "training.train",
+    training.auto_options(plan),
     in_model_environment=True,
     system=lambda wildcards: wildcards.system,
     subword_model=experiment.bpe.model,

@@ -83,6 +83,7 @@ class Experiment(Sections):
         self._complete_systems()
         self._check_guides()
         self._check_rankings()
+        self._check_minutes()
         check_fine_tuning(self)
         self.recipes.check()
         if "mert" in self.systems:
@@ -106,6 +107,16 @@ class Experiment(Sections):
             raise refusal("first_seed_only", "each seed needs its vanilla")
         teacher = ["mert"] * self.is_distilled(DISTILLED)
         self.systems[:] = dict.fromkeys(["vanilla", *untouched, *self.systems, *self.own_systems, *teacher])
+
+    def _check_minutes(self) -> None:
+        key, guides = "training.minutes", self.guides.items()
+        places = ["sweep"] * (key in self.sweep)
+        places += [f"own_systems.{name}" for name, system in self.own_systems.items() if key in system.own_keys]
+        places += [
+            f"guides.{name}" for name, one in guides if (one.training or self.training).minutes != self.training.minutes
+        ]
+        for place in places:
+            raise refusal(f"{place}.{key}", "all trainings share one choice. Give `training.steps` here instead.")
 
     def _check_guides(self) -> None:
         for name in self.guides:

@@ -33,6 +33,8 @@ class Model(Section):
 
 
 class Training(Section):
+    minutes: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    """The time of one training. sgcl then [chooses](presets.md#auto) the steps and all else that you do not set."""
     steps: PositiveInt = 20000
     """The updates of each system."""
     tokens_per_step: PositiveInt = 8192

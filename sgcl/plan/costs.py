@@ -28,7 +28,7 @@ class CostSheet(BaseModel):
     devices_of_job: int
     on_cpu: bool
     budget: int | None
-    """The vanilla's, unless it is swept."""
+    """The vanilla's, unless it is swept or chosen."""
 
     @property
     def outcomes(self) -> list[str]:
@@ -46,7 +46,7 @@ def cost_sheet(plan: Plan, runs: list[Run]) -> CostSheet:
         devices_of_training=machine.gpus or machine.threads,
         devices_of_job=1 if machine.gpus else machine.threads,
         on_cpu=not machine.gpus,
-        budget=None if "training.steps" in plan.experiment.sweep else plan.experiment.training.steps,
+        budget=None if "training.steps" in plan.experiment.sweep or plan.given else plan.experiment.training.steps,
     )
 
 

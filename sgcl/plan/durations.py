@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from sgcl.auto.choice import speed_of
 from sgcl.config.experiment import Experiment
-from sgcl.config.training import Model, Training
+from sgcl.config.weights import step_operations
 from sgcl.plan.plan import Plan
-from sgcl.plan.training import STEP, really_trains
-from sgcl.plan.weights import layer_weights
+from sgcl.plan.training import STEP, really_trains, run_of
 from sgcl.results import layout
 from sgcl.results.records import Job
 from sgcl.schema import in_steps
@@ -51,8 +51,7 @@ class Speeds(NamedTuple):
 def typical_speeds(experiment: Experiment) -> Speeds:
     """A guess, whose proportions matter. A run corrects it by the pace of its first training."""
     machine, training = experiment.machine, experiment.training
-    operations_a_second = machine.gpus * machine.nodes * 3e13 or machine.threads * 3e10
-    step = _operations(experiment, experiment.model, training) / operations_a_second
+    step = step_operations(experiment.model, training, experiment.bpe.merges) / speed_of(machine)
     return Speeds(5, step, (0.8 * max(1, machine.gpus * machine.nodes)) * step / training.tokens_per_step)
 
 
@@ -91,9 +90,12 @@ class Durations:
         experiment, speeds = self._experiment, self._speeds
         if not really_trains(experiment, job):
             return 0
-        model = Model(**job.settings["model"]) if "model" in job.settings else experiment.model
-        training = Training(**job.settings["training"]) if "training" in job.settings else experiment.training
-        size = _operations(experiment, model, training) / _operations(experiment, experiment.model, experiment.training)
+        run, recipes, merges = run_of(job), experiment.recipes, experiment.bpe.merges
+        recipe = recipes.of(run.tried_system, recipes.trials(run.tried_system).get(run.system))
+        training, usual = recipe.training, experiment.training
+        size = step_operations(recipe.model, training, merges) / step_operations(experiment.model, usual, merges)
+        if usual.minutes:
+            return 60 * usual.minutes * size * training.steps / usual.steps
         validations = training.steps / in_steps(training.validate_every, training.steps)
         return training.steps * size * speeds.step + validations * (0.2 + self._tokens("valid") * speeds.decoded_token)
 
@@ -124,8 +126,3 @@ class Durations:
 
 def _runs_model(job: Job) -> bool:
     return job.in_model_environment or job.step_name in _WITH_WORKER
-
-
-def _operations(experiment: Experiment, model: Model, training: Training) -> float:
-    """Of one step. Forward and backward, a token costs six for each weight that it is multiplied with."""
-    return 6 * (layer_weights(model) + model.width * experiment.bpe.merges) * training.tokens_per_step

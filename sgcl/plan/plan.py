@@ -1,5 +1,6 @@
 """An experiment with the checksums of its files: all that its jobs follow from."""
 
+import re
 from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
@@ -7,16 +8,22 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator
 
+from sgcl.auto.choice import MINUTES, with_values
+from sgcl.auto.recipe import Values
 from sgcl.config.corpus import USE_KEYS, Corpus
 from sgcl.config.data import HELD_OUT, SYNTHETIC
 from sgcl.config.experiment import Experiment
-from sgcl.config.files.kept_values import Setters
+from sgcl.config.files.kept_values import ADOPTED, USER, Setters
 from sgcl.config.start import belongs_to, is_on_hub
 from sgcl.config.systems.recipes import Recipe
+from sgcl.config.systems.sweeps import dotted
 from sgcl.corpus.text_form import TextForm
 from sgcl.plan.ordering import Ordering
 from sgcl.results import layout
+from sgcl.results.auto_choices import AUTO_CHOICE, read_auto_choice
+from sgcl.results.layout import VANILLA, Run
 from sgcl.results.provenance import store_provenance, stored_provenance
+from sgcl.results.sweeps import read_choice
 from sgcl.runtime import trust
 from sgcl.runtime.checksums import json_digest
 
@@ -168,6 +175,48 @@ class Plan(BaseModel):
     @property
     def swept_systems(self) -> list[str]:
         return list(filter(self.experiment.recipes.swept_keys, self.experiment.trained_systems))
+
+    @property
+    def given(self) -> Values:
+        """With `training.minutes`, the settings that are not left to sgcl. Without it, none."""
+        if not self.experiment.training.minutes:
+            return {}
+        values = dict(dotted(self.experiment.model_dump(mode="json", include={"model", "training"})))
+        keys = [MINUTES, *filter(self.is_given, values)]
+        # The start counts by its content.
+        return {key: values[key] for key in sorted(keys) if not key.startswith("model.start_from")}
+
+    @property
+    def chooses_merges(self) -> bool:
+        return bool(self.given) and not (self.is_given("bpe.merges") or self.experiment.model.start_from)
+
+    def is_given(self, key: str) -> bool:
+        return bool(self.setters and self.setters.set_by.get(key) in (USER, ADOPTED))
+
+    @property
+    def keys_of_guides(self) -> list[str]:
+        """Those of `model` and `training` that the user has given to a guide, such as `guides.small.model.layers`."""
+        keys = self.setters.set_by if self.setters else ()
+        return sorted(key for key in keys if re.match(r"guides\.[^.]+\.(model|training)\.", key) and self.is_given(key))
+
+    def auto_model(self, is_fresh: Callable[[str], bool]) -> Path | None:
+        """The folder of a finished vanilla, which tells what was chosen for `training.minutes`."""
+        runs = [Run(VANILLA, seed) for seed in self.experiment.seeds if self.given]
+        return next((self.folder / run.folder for run in runs if is_fresh(run.file(AUTO_CHOICE))), None)
+
+    def as_chosen(self, is_fresh: Callable[[str], bool]) -> Experiment:
+        """The experiment with the chosen values in place of `training.minutes`, once there are any."""
+        if not (model := self.auto_model(is_fresh)):
+            return self.experiment
+        return with_values(self.experiment, read_auto_choice(model / AUTO_CHOICE).values, self.keys_of_guides)
+
+    def recipes(self, is_fresh: Callable[[str], bool]) -> dict[str, Recipe]:
+        """Each system's recipe. A swept system has none until its point is chosen."""
+        experiment, swept = self.as_chosen(is_fresh), self.swept_systems
+        choices = {system: path for system in swept if is_fresh(path := layout.choice(system))}
+        points = {system: read_choice(self.folder / path).point for system, path in choices.items()}
+        known = [system for system in experiment.trained_systems if system in points or system not in swept]
+        return {system: experiment.recipes.of(system, points.get(system)) for system in known}
 
     @property
     def unswept_recipes(self) -> dict[str, Recipe]:

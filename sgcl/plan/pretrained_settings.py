@@ -12,7 +12,7 @@ from sgcl.config.files.layers import combine, read_layers
 from sgcl.config.start import PICKLES, SAFETENSORS, SHAPE, Start, is_on_hub, kind_of, matching
 from sgcl.config.systems.sweeps import dotted
 from sgcl.config.text import Text
-from sgcl.corpus.pairs import count_rows
+from sgcl.corpus.subwords.segmentation import count_merges
 from sgcl.corpus.subwords.tags import tags_in
 from sgcl.corpus.subwords.vocabulary import read_dictionary
 from sgcl.corpus.tokenization.markers import JOINER
@@ -199,14 +199,8 @@ def _of_checkpoint(experiment: Experiment, start: Start) -> tuple[Settings, Toke
     is_joint = files.dictionaries[0].read_bytes() == files.dictionaries[1].read_bytes()
     settings = _shape(architecture) | text | {"bpe.vocabulary": "joint" if is_joint else "separate"}
     settings |= {"bpe.model": "sentencepiece" if has_pieces else "subword-nmt"}
-    settings["bpe.merges"] = _merges(files.codes[0], has_pieces)
+    settings["bpe.merges"] = count_merges(files.codes[0], has_pieces)
     return settings, start.languages, tags_in(read_dictionary(files.dictionaries[0]))
-
-
-def _merges(codes: Path, has_pieces: bool) -> int:
-    from sgcl.corpus.subwords.sentencepiece_model import count_merges
-
-    return max(1, count_merges(codes) if has_pieces else count_rows(codes) - codes.read_bytes().startswith(b"#version"))
 
 
 def _shape(architecture: dict[str, Any]) -> Settings:

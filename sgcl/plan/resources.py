@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from sgcl.auto.choice import speed_of
 from sgcl.config.experiment import Experiment
 from sgcl.config.training import Model
-from sgcl.plan.weights import layer_weights
+from sgcl.config.weights import layer_weights, step_operations
 
 _TORCH_MB = 3000
 # For a model or program of the user's, of whose size nothing is known.
 FOREIGN_MB = 16_000
 # LaBSE, while it is converted, and for one corpus on a slow core.
 ENCODER_MB, ENCODER_MINUTES = 6000, 90
-# Far below what current devices reach.
-_OPERATIONS_A_SECOND = {"cpu thread": 5e9, "gpu": 3e12}
+# A device may be this many times slower than a typical one.
+_SLOWEST = 15
 # Priorities. Jobs that can show a fault in the user's files go first, and scores come before further trainings.
 EARLY, SOON = 2, 1
 
@@ -83,12 +84,9 @@ def training_memory(experiment: Experiment) -> int:
 
 
 def training_minutes(experiment: Experiment) -> int:
-    machine = experiment.machine
-    speed = machine.gpus * _OPERATIONS_A_SECOND["gpu"] or machine.threads * _OPERATIONS_A_SECOND["cpu thread"]
-    # Forward and backward, a token costs about six operations for each parameter.
-    seconds = max(
-        one.training.steps
-        * (0.2 + 6 * _parameters(one.model, experiment.bpe.merges) * one.training.tokens_per_step / speed)
+    machine, merges, speed = experiment.machine, experiment.bpe.merges, speed_of(experiment.machine) / _SLOWEST
+    seconds = 1.5 * 60 * (experiment.training.minutes or 0) or max(
+        one.training.steps * (0.2 + step_operations(one.model, one.training, merges) / speed)
         for one in experiment.recipes.all()
     )
     # Even if this is too low, the job lives to write checkpoints.

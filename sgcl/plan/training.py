@@ -5,6 +5,7 @@ from typing import Any
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.mert import FEATURE_MODELS
+from sgcl.config.sections import GUIDE_PREFIX
 from sgcl.config.systems.recipes import Recipe
 from sgcl.config.systems.sweeps import Point
 from sgcl.plan.plan import Plan
@@ -59,7 +60,22 @@ def settings(plan: Plan, run: Run) -> dict[str, Any]:
     # The language model's text is not the corpus's alone.
     if corpus_weights(plan) and run.system != "language_model":
         found["corpus_weights"] = corpus_weights(plan)
+    if plan.given:
+        found |= {"given": plan.given, "own_keys": _own_keys(plan, run.tried_system)}
     return found
+
+
+def auto_options(plan: Plan) -> dict[str, Any]:
+    """A job applies the choice to the experiment. All of it that decides the weights is also among its settings."""
+    experiment = plan.experiment.all_values() | {"name": "stored"}
+    return {"experiment": experiment, "chooses_merges": plan.chooses_merges} if plan.given else {}
+
+
+def _own_keys(plan: Plan, system: str) -> list[str]:
+    """The keys in which a system or a guide does not follow the choice."""
+    own, guide = plan.experiment.curricula.get(system), f"guides.{system.removeprefix(GUIDE_PREFIX)}."
+    of_guide = [key for key in plan.keys_of_guides if key.startswith(guide) and system.startswith(GUIDE_PREFIX)]
+    return sorted([*(own.own_keys if own else ()), *plan.experiment.recipes.swept_keys(system), *of_guide])
 
 
 def curriculum_inputs(plan: Plan, run: Run) -> dict[str, str | list[str]]:

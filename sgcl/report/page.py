@@ -46,7 +46,7 @@ def write_files_and_page(results: Results, files: Path) -> str:
             elif isinstance(part, Table):
                 write_lines(files / "tables" / f"{part.name}.tsv", [tsv_text(part).removesuffix("\n")])
                 write_lines(files / "tables" / f"{part.name}.tex", latex_lines(part))
-    write_lines(files / "experiment.yaml", settings.experiment_file(experiment).splitlines())
+    write_lines(files / "experiment.yaml", settings.experiment_file(results).splitlines())
     templates = Environment(
         loader=PackageLoader("sgcl", "."),
         autoescape=True,

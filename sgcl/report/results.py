@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,7 +19,7 @@ from sgcl.results.layout import Run
 from sgcl.results.leaks import leaked_lines
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.records import Record
-from sgcl.results.sweeps import own_settings, read_choice
+from sgcl.results.sweeps import own_settings
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.checksums import json_digest
 
@@ -47,10 +48,21 @@ class Results:
 
     @cached_property
     def recipes(self) -> dict[str, Recipe]:
-        """Each system's recipe. A swept system has none until its point is chosen."""
-        paths = {system: layout.choice(system) for system in self._plan.swept_systems}
-        chosen = {system: read_choice(self.folder / path).recipe for system, path in paths.items() if self.has(path)}
-        return self._plan.unswept_recipes | chosen
+        return self._plan.recipes(self.has)
+
+    @property
+    def auto_model(self) -> Path | None:
+        return self._plan.auto_model(self.has)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that repeat the run. What `training.minutes` has yet to decide is left out."""
+        plan, experiment = self._plan, self._plan.as_chosen(self.has)
+        settings = experiment.all_values("results", "mirror")
+        for name in ("bpe", "model", "training") if experiment.training.minutes else ():
+            kept = [key for key in settings[name] if plan.is_given(f"{name}.{key}") or key in ("minutes", "model")]
+            settings[name] = {key: settings[name][key] for key in kept}
+        return settings
 
     @property
     def own_settings(self) -> dict[str, str]:

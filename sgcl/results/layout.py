@@ -10,7 +10,7 @@ from sgcl.audit.files import AuditFiles
 
 PROVENANCE, NOTICES = "provenance.json", "notices.txt"
 MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "replaced", "records", "exports"
-STORE, JOBS = "store", ".jobs"
+STORE, JOBS, AUTO = "store", ".jobs", "auto"
 # These are receipts for what lies in the cache.
 FETCHED, ENVIRONMENT, TRANSFORMERS_RECEIPT = "fetched", "fetched/environment.txt", "fetched/transformers.txt"
 BINARIZED, LEXICON = "binarized", "features/lexical"
@@ -21,6 +21,7 @@ AUDIT_PAGE, AUDIT_SHARES, VERDICTS = "audit.html", "audit/shares.tsv", "audit/ve
 # The untouched model of `model.start_from`.
 START, START_WEIGHTS = "pretrained", "pretrained/weights"
 PROTECTED, OVERLAP_LINES = "corpus/protected/sets.pairs", "overlap-lines.tsv"
+CHOSEN_MERGES = f"{AUTO}/merges.txt"
 TRUSTED = "tokenized/trusted-lines.npy"
 
 

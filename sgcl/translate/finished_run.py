@@ -26,7 +26,6 @@ from sgcl.results.leaks import leaked_lines
 from sgcl.results.models import Models, validation_curve
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.records import Record
-from sgcl.results.sweeps import read_choice
 from sgcl.runtime import trust
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
@@ -145,10 +144,7 @@ class FinishedRun:
         return (options if isinstance(options, Filter) else self.experiment.curriculum.filter).drop
 
     def recipe(self, system: str) -> Recipe:
-        choice = layout.choice(system)
-        if system in self.plan.swept_systems and self.freshness.is_fresh(choice):
-            return read_choice(self.folder / choice).recipe
-        return self.experiment.recipes.of(system)
+        return self.plan.recipes(self.freshness.is_fresh).get(system) or self.experiment.recipes.of(system)
 
     def to_translate(self, run: Run, evaluation: Evaluation) -> Model:
         if (run := self.without_fallback(run)).system != "mert":

@@ -80,7 +80,10 @@ class Follower:
 
     def _pass_on_warnings(self, job: Job) -> None:
         log = self._logs.setdefault(job.name, GrowingFile(self._results / job.log))
-        for warning in messages_in("\n".join(log.new_lines()), "warning"):
+        text = "\n".join(log.new_lines())
+        for note in messages_in(text, "note"):
+            self._view.say(note)
+        for warning in messages_in(text, "warning"):
             self._view.say(f"warning: {job.label}: {warning}")
 
     def _handle(self, event: Event) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sgcl.plan.durations import Durations, set_bytes, typical_speeds
+from sgcl.plan.foreseen import foreseen
 from sgcl.plan.makespan import Capacity, makespan
 from sgcl.plan.targets import Selection
 from sgcl.plan.training import STEP
@@ -64,8 +65,9 @@ class RunState:
         return seconds and max(1, seconds - (now - made))
 
     def _new_forecast(self) -> float | None:
-        experiment, unfinished = self.plan.experiment, self.having("waiting", "queued", "running")
-        expected = Durations(experiment, set_bytes(self.plan), typical_speeds(experiment))
+        sizes, unfinished = set_bytes(self.plan), self.having("waiting", "queued", "running")
+        experiment = foreseen(self.plan, sizes.get("train"))
+        expected = Durations(experiment, sizes, typical_speeds(experiment))
         seen = [(one.job, one.whole_seconds) for one in self.jobs.values() if one.whole_seconds]
         if any(one.job.step == STEP for one in unfinished) and not any(job.step == STEP for job, _ in seen):
             return None

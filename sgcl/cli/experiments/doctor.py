@@ -7,6 +7,7 @@ from sgcl.cli.experiments.options import plan_from
 from sgcl.cli.experiments.profiles import Profile, find_profile
 from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError
+from sgcl.plan.foreseen import foreseen
 from sgcl.plan.targets import Selection
 from sgcl.runtime.model_environment import is_built
 from sgcl.workflow.doctor.corpora import examine_corpora
@@ -26,8 +27,9 @@ def main(arguments: Namespace) -> int:
     problems += _show((corpora := examine_corpora(selection)).findings)
     problems += _show(interpreter_findings(machine, on_cluster))
     problems += _show([] if on_cluster else [core_finding(machine, cores)])
+    experiment = foreseen(selection.plan, corpora.set_bytes.get("train"))
     problems += _show([memory_finding(experiment, on_cluster, cores), *disk_findings(selection, corpora.set_bytes)])
-    problems += _show(_slurm_findings(experiment, profile))
+    problems += _show(_slurm_findings(foreseen(selection.plan), profile))
     if problems or not (corpora.set_bytes and is_built(machine)):
         _show([Finding("warning", "time", "it can be estimated once the points above are settled.")])
     else:

@@ -8,7 +8,9 @@ from sgcl.runtime.atomic import write_lines
 
 _TEMPLATE = """\
 # Paths are relative to this file. Results go to results/<this file's name>/ in the folder that you run it from.
-extends: starter-cpu    # a small model for the CPU; `starter-gpu` suits 100k-1M pairs on one GPU
+extends: auto           # chooses the vocabulary, the model and its training for your corpus and this machine
+training:
+  minutes: 5            # the time of one training. The run says whether more would pay
 
 data:
   source: en            # language codes
@@ -24,17 +26,16 @@ data:
   # test:
   #   news: {source: news.en, target: news.de}
 
-# To fine-tune, write `extends: fine-tune` above, and name the model:
+# machine: {gpus: 1}                          # or {threads: 4}
+# evaluation: {metric: chrf}                  # suits languages with long words better than BLEU
+
+# To fine-tune, name the model:
 # model: {start_from: Helsinki-NLP/opus-mt-en-de}
 
 # text: {tokenize: false, lowercase: true}
-# bpe:
-#   merges: 8000
-#   vocabulary: separate                      # suits languages with different scripts
-#   model: sentencepiece                      # spells any character, and can be exported to transformers
-# training: {steps: 4000}                     # warm-up, phases and checks scale with this
-# sweep: {training.learning_rate: [7e-3, 1.4e-2, 2.8e-2]}     # validation picks each system's best
-systems: [vanilla, fixed, dynamic, mert]      # add `cleaned` if `sgcl audit` finds noise in this corpus
+# bpe: {merges: 8000}                         # any setting that you give wins
+# sweep: {training.learning_rate: [5e-3, 1e-2, 2e-2]}     # validation picks each system's best
+systems: [vanilla]      # `fixed` and `dynamic` add curricula. Add `cleaned` if `sgcl audit` finds noise
 seeds: [1]
 """
 

@@ -87,10 +87,10 @@ class Recipes:
         experiment, own = self._experiment, self._systems.get(system)
         point = point or {key: experiment.sweep[key][0] for key in self.swept_keys(system)}
         guide, changes = experiment.trained_guides.get(system), point | (own.own_keys if own else {})
-        model = _changed((guide and guide.model) or experiment.model, "model", changes)
+        model = changed((guide and guide.model) or experiment.model, "model", changes)
         # The start counts by its content, as an input of the training.
         model = model.model_copy(update={"start_from": None})
-        training = _changed((guide and guide.training) or experiment.training, "training", changes)
+        training = changed((guide and guide.training) or experiment.training, "training", changes)
         # Where a sweep or a system sets the steps, the experiment's patience must not cut them short.
         if "training.steps" in changes and "training.patience" not in changes:
             training = training.model_copy(update={"patience": None})
@@ -152,7 +152,7 @@ class Recipes:
         return ranking
 
     def _curriculum(self, point: Point) -> Curriculum:
-        return _changed(self._experiment.curriculum, "curriculum", point)
+        return changed(self._experiment.curriculum, "curriculum", point)
 
     def _is_open(self, system: str, key: str) -> bool:
         own, (section, name, *_) = self._systems.get(system), key.split(".")
@@ -169,7 +169,7 @@ class Recipes:
         return name == key_of(own.schedule) and not (own.phases or own.drop)
 
 
-def _changed(section: SomeSection, name: str, changes: Point) -> SomeSection:
+def changed(section: SomeSection, name: str, changes: Point) -> SomeSection:
     """A copy of the section, with those of the changes whose dotted keys begin with `name`."""
     own = {key.removeprefix(f"{name}."): value for key, value in changes.items() if key.startswith(f"{name}.")}
     if not own:

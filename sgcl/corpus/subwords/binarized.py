@@ -63,6 +63,11 @@ def kept_lines(folder: Path) -> np.ndarray:
     return np.load(folder / "lines.npy")
 
 
+def count_side(folder: Path, side: str) -> int:
+    """Its tokens, with the end of each sentence."""
+    return _tokens(folder, side).stat().st_size // _token_type(len(read_symbols(folder, side))).itemsize
+
+
 def read_side(folder: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
     """All tokens in a row, and each sentence's number of them."""
     count = len(np.load(folder / "lines.npy", mmap_mode="r"))

@@ -34,6 +34,14 @@ def learn_models(corpus: Path, text: Text, settings: Bpe, processes: int) -> tup
     return models[0], models[-1]
 
 
+def count_merges(model: Path, has_pieces: bool) -> int:
+    from sgcl.corpus.subwords import sentencepiece_model
+
+    if has_pieces:
+        return max(1, sentencepiece_model.count_merges(model))
+    return max(1, count_rows(model) - model.read_bytes().startswith(b"#version"))
+
+
 def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None) -> Callable[[str], list[str]]:
     """A function from tokenized text to its subwords. Those that `dictionary` lacks are cut further if they can be."""
     if text.pieces:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -27,7 +28,7 @@ from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.validators import Validator
-from sgcl.nmt.training.workers import broadcast_from_rank_0, map_across_ranks, run_on_workers
+from sgcl.nmt.training.workers import Result, broadcast_from_rank_0, map_across_ranks, run_on_workers
 from sgcl.runtime.progress import Progress, note_stop
 from sgcl.runtime.signals import deferred_stop
 
@@ -55,20 +56,22 @@ class Job:
     """The weight of each pair's corpus, if they differ."""
 
     def __call__(self, config: DictConfig) -> dict[str, Any]:
-        return _Run(self, config).train()
+        return Loop(self, config).train()
 
 
 def train(job: Job, workers: int) -> dict[str, Any]:
-    """Train to the end, from the folder's last checkpoint if it has one. Returns the training's record.
+    """Train to the end, from the folder's last checkpoint if it has one. Returns the training's record."""
+    return on_devices(job, job, workers)
 
-    `workers` counts those of one node.
-    """
+
+def on_devices(work: Callable[[DictConfig], Result], job: Job, workers: int) -> Result:
+    """`workers` counts those of one node."""
     nodes, cuda = job.device.training_nodes, job.device.gpus > 0
     config = fairseq_config(job.data, job.folder, job.model, job.settings, job.seed, nodes * workers, cuda)
-    return run_on_nodes(job, config, job.device, job.folder) if nodes > 1 else run_on_workers(job, config, job.device)
+    return run_on_nodes(work, config, job.device, job.folder) if nodes > 1 else run_on_workers(work, config, job.device)
 
 
-class _Run:
+class Loop:
     def __init__(self, job: Job, config: DictConfig) -> None:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
         self._precision = job.device.training_precision

@@ -67,6 +67,8 @@ def as_worker(work: Callable[[DictConfig], Result], config: DictConfig, device: 
     result = work(config)
     torch.distributed.barrier()
     torch.distributed.destroy_process_group()
+    # fairseq would hand the destroyed group to this process's next training.
+    vars(distributed.get_global_group).pop("_global_group", None)
     return result
 
 

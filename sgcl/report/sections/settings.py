@@ -5,7 +5,6 @@ import re
 
 from ruamel.yaml import YAML
 
-from sgcl.config.experiment import Experiment
 from sgcl.report.parts import Column, Listing, Section, Table
 from sgcl.report.results import Results
 
@@ -22,7 +21,7 @@ def section(results: Results) -> Section:
         "Reproducing it",
         [
             "These are the settings of the results above. They are also in `report/experiment.yaml`, for `sgcl run`.",
-            Listing("All settings", experiment_file(results.experiment)),
+            Listing("All settings", experiment_file(results)),
             Table("versions", "Versions", columns, rows),
         ],
     )
@@ -32,11 +31,10 @@ def section(results: Results) -> Section:
     return section
 
 
-def experiment_file(experiment: Experiment) -> str:
-    settings = experiment.model_dump(mode="json", exclude={"results", "mirror"})
+def experiment_file(results: Results) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1 << 20
-    yaml.dump(settings, text)
+    yaml.dump(results.settings, text)
     return without_passwords(text.getvalue())
 
 

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sgcl.report import drawing
-from sgcl.report.parts import Chart, Column, Section, Table
+from sgcl.report.parts import Chart, Column, Listing, Section, Table
 from sgcl.report.results import Results
+from sgcl.results.auto_choices import AUTO_CHOICE, chosen_text, read_auto_choice, verdict
 from sgcl.results.layout import Run
 
 Curve = tuple[pd.Series | list, pd.Series | list]
@@ -50,6 +51,9 @@ def section(results: Results) -> Section | None:
             Chart("data-open", "Share of the data that is open", _curves(phases, "Pairs open (%)", share_open)),
         ],
     )
+    if model := results.auto_model:
+        heading, _, values = chosen_text(read_auto_choice(model / AUTO_CHOICE)).partition("\n")
+        section.parts[:0] = [verdict(model), Listing(heading.removesuffix(":"), values)]
     if by_recovery := _checks_with_column(checks, "model_recovery"):
         note = "Corpus BLEU on a sample of the newest subset. A phase ends when the model keeps winning, or at its cap."
         figure = _checks(

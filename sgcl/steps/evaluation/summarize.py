@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from sgcl.config.systems.recipes import Recipe
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import SCORE_COLUMNS, SET_COLUMNS, ScoredSet
+from sgcl.plan.plan import Plan
 from sgcl.results.layout import Run
 from sgcl.results.leaks import listed_leaks
-from sgcl.results.sweeps import own_settings, read_choice
+from sgcl.results.sweeps import own_settings
 from sgcl.runtime.atomic import atomic_write
 
 
@@ -23,15 +23,14 @@ def main(
     language: str,
     lowercase: bool,
     output: Path,
-    recipes: dict[str, Recipe] | None = None,
-    choices: list[Path] = [],  # noqa: B006
+    plan: Plan | None = None,
     own_metrics: list[str] = [],  # noqa: B006
 ) -> None:
     """The vanilla comes first among the `systems`. Others may lack the `translations` of some seeds.
 
-    `recipes` and the sweep's `choices` are given where a system's model or training can differ from the vanilla's.
+    The `plan` is given where a system's model or training can differ from the vanilla's.
     """
-    differing = own_settings((recipes or {}) | {path.parent.name: read_choice(path).recipe for path in choices})
+    differing = own_settings(plan.recipes(lambda path: Path(path).exists())) if plan else {}
     scorer = Scorer(language, lowercase)
     scored = {corpus.stem: ScoredSet(corpus, listed_leaks(overlap_lines, corpus.stem)) for corpus in sets}
     rows = []

@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
+from sgcl.auto import recipe
+from sgcl.auto.choice import typical_budget
+from sgcl.config.machine import Machine
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.subwords.segmentation import learn_models
+from sgcl.corpus.pairs import count_rows
+from sgcl.corpus.subwords.segmentation import count_merges, learn_models
 from sgcl.results import layout
-from sgcl.runtime.atomic import atomic_write
+from sgcl.runtime.atomic import atomic_write, write_lines
 
 
 def main(
@@ -15,13 +19,21 @@ def main(
     threads: int,
     source_codes: Path,
     target_codes: Path,
+    machine: Machine = Machine(),  # noqa: B008
+    minutes: float | None = None,
+    chosen: Path | None = None,
     kept_model: Path | None = None,
 ) -> None:
-    """A `kept_model` has those that were learnt before."""
+    """A `kept_model` has those that were learnt before. With `minutes`, `chosen` gets the number of merges."""
     if kept_model:
         models = [(kept_model / name).read_bytes() for name in layout.both_codes(bpe.model)]
     else:
+        if minutes:
+            merges = recipe.merges(count_rows(corpus), corpus.stat().st_size, typical_budget(minutes, machine))
+            bpe = bpe.model_copy(update={"merges": merges})
         models = list(learn_models(corpus, text, bpe, threads))
     for path, model in zip((source_codes, target_codes), models, strict=True):
         with atomic_write(path) as file:
             file.write_bytes(model)
+    if chosen:
+        write_lines(chosen, [str(max(count_merges(path, text.pieces) for path in (source_codes, target_codes)))])

@@ -4,15 +4,22 @@ import logging
 import shutil
 from dataclasses import asdict, fields
 from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sgcl.auto import recipe as recipe_rules
+from sgcl.auto.choice import Choice, Pace, Request, checked, choose, with_values
+from sgcl.auto.recipe import Values
+from sgcl.config.experiment import Experiment
 from sgcl.config.systems.recipes import Recipe
 from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.origins import Origins
-from sgcl.corpus.subwords.binarized import kept_lines
+from sgcl.corpus.pairs import read_pairs
+from sgcl.corpus.subwords.binarized import count_side, kept_lines, read_symbols
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Curve, Phase
@@ -23,7 +30,8 @@ from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
 from sgcl.nmt.training.validators import validator_for
 from sgcl.results import layout
-from sgcl.results.layout import Run
+from sgcl.results.auto_choices import AUTO_CHOICE, chosen_text, stored_choice, write_auto_choice
+from sgcl.results.layout import VANILLA, Run
 from sgcl.results.models import (
     FINISHED,
     MANIFEST,
@@ -98,6 +106,21 @@ class Settings(NamedTuple):
         return Recipe(model=self.model, training=self.training, schedule=self.schedule, own_budget=self.own_budget)
 
 
+class Auto(NamedTuple):
+    """With `training.minutes`, a choice takes the place of the `Settings` that nobody has given."""
+
+    given: Values = {}  # noqa: RUF012
+    own_keys: list[str] = []  # noqa: RUF012
+    experiment: Experiment | None = None
+    chooses_merges: bool = False
+
+    def recipe(self, chosen: Choice, run: Run, sweeps_choice: Path | None) -> Recipe:
+        assert self.experiment
+        recipes = checked(with_values(self.experiment, chosen.values, self.own_keys)).recipes
+        point = read_choice(sweeps_choice).point if sweeps_choice else recipes.trials(run.tried_system).get(run.system)
+        return recipes.of(run.tried_system, point)
+
+
 class Guidance(NamedTuple):
     """What a curriculum learns from earlier jobs."""
 
@@ -115,12 +138,17 @@ class Hardware(NamedTuple):
     workers: int = 0
     """By default one for each GPU."""
 
+    @property
+    def workers_of_node(self) -> int:
+        return self.workers or max(1, self.gpus)
+
 
 @with_grouped_arguments
 def main(
     corpus: Corpus,
     notation: Notation,
     settings: Settings,
+    auto: Auto,
     guidance: Guidance,
     hardware: Hardware,
     system: str,
@@ -131,7 +159,9 @@ def main(
 ) -> None:
     """`kept_model` was trained from the same settings and files of the user's, whatever the inputs are now."""
     run, models = Run(system, seed), Models(Path(), cache)
-    training = _Training(run, corpus, notation, settings.recipe(), guidance, start)
+    chosen = _choice(auto, models, notation, hardware, start) if auto.given else None
+    recipe = auto.recipe(chosen, run, settings.choice) if chosen else settings.recipe()
+    training = _Training(run, corpus, notation, recipe, guidance, start)
     identity = training.identity()
     # Two systems may amount to the same training.
     with locks.exclusively(Path(), json_digest(identity)):
@@ -148,7 +178,7 @@ def main(
             log.info("already trained in %s", earlier or folder)
         else:
             folder = models.start(name, identity, run)
-            write_json(folder / FINISHED, training.train_in(folder, hardware))
+            write_json(folder / FINISHED, train(training.job(folder, hardware), hardware.workers_of_node))
         with models.installing(run, name, notation.text_form(), trained_with) as place:
             if earlier:
                 shutil.copytree(earlier, place)
@@ -161,7 +191,44 @@ def main(
                 add_text_files(place, notation.codes, corpus.valid)
             if notation.codes and start and (start / TRANSFORMERS).is_dir():
                 shutil.copytree(start / TRANSFORMERS, place / TRANSFORMERS, dirs_exist_ok=True)
+            if chosen and trained_with is identity:
+                write_auto_choice(place / AUTO_CHOICE, chosen)
             _log_outcome(place)
+
+
+def _choice(auto: Auto, models: Models, notation: Notation, hardware: Hardware, start: Path | None) -> Choice:
+    """It is made for the experiment's corpus, whichever this job trains on. Timing here spares a start of torch."""
+    corpus = Corpus(Path(layout.BINARIZED), Path(layout.subwords("valid")))
+    request = Request(auto.given, _corpus_digest(corpus.data), start and read_json(start / MANIFEST)["identity"])
+
+    def make() -> Choice:
+        from sgcl.nmt.training.pace import measure_pace
+
+        def time_steps(experiment: Experiment, seconds: float) -> Pace:
+            training = _Training(Run(VANILLA, 1), corpus, notation, experiment.recipes.of(VANILLA), Guidance(), start)
+            # All nodes must see the folder.
+            with TemporaryDirectory(".partial", ".timing.", ".") as folder:
+                return measure_pace(training.job(Path(folder), hardware), hardware.workers_of_node, sources, seconds)
+
+        assert auto.experiment
+        sources = [pair.source for pair in read_pairs(corpus.valid)]
+        sizes = recipe_rules.Corpus(
+            len(kept_lines(corpus.data)),
+            *(count_side(corpus.data, side) for side in ("source", "target")),
+            vocabulary=len(read_symbols(corpus.data, "target")),
+            valid_length=round(mean(len(source.split()) + 1 for source in sources), 1),
+        )
+        values, pace = choose(auto.experiment, auto.given, sizes, time_steps)
+        merges = {"bpe.merges": int(Path(layout.CHOSEN_MERGES).read_text())} if auto.chooses_merges else {}
+        choice = Choice(request=request, values=merges | values, corpus=sizes, pace=pace)
+        log.info("note: %s", chosen_text(choice))
+        return choice
+
+    return stored_choice(models, request, make)
+
+
+def _corpus_digest(data: Path) -> str:
+    return digest(file_blocks(sorted(path for path in data.iterdir() if path.suffix in (".txt", ".bin"))))
 
 
 def _has_other_recipe(model: Manifest, identity: dict[str, Any]) -> bool:
@@ -221,7 +288,6 @@ class _Training:
         self._settings = settings.model_copy(update={"steps": vanilla["steps"], "patience": None})
 
     def identity(self) -> dict[str, Any]:
-        files = sorted(path for path in self._corpus.data.iterdir() if path.suffix in (".txt", ".bin"))
         order = self._subsets if self._ranks is None else self._ranks
         translations = self._guidance.recovered if self._schedule.traits.needs_guide_translations else None
         by_pair = {"repeats": self._repeats, "trusted": self._spared if self._audited is None else None}
@@ -229,7 +295,7 @@ class _Training:
             by_pair |= {f"audit_{column}": self._audited[column] for column in self._schedule.traits.verdicts_used}
         return {
             "seed": self._run.seed,
-            "corpus": digest(file_blocks(files)),
+            "corpus": _corpus_digest(self._corpus.data),
             "validation_set": digest(without_line_numbers(self._corpus.valid)),
             "subsets": digest([order.tobytes()]) if self._is_ranked else None,
             "vanilla_translations": digest(without_line_numbers(translations)) if translations else None,
@@ -245,18 +311,17 @@ class _Training:
             **{key: digest([values.tobytes()]) for key, values in by_pair.items() if values is not None},
         }
 
-    def train_in(self, folder: Path, hardware: Hardware) -> dict[str, Any]:
+    def job(self, folder: Path, hardware: Hardware) -> Job:
         corpus, notation, model, seed = self._corpus, self._notation, self._model, self._run.seed
         schedule = self._schedule.build(self._subsets, seed, self._ranks, self._curve, self._audited, self._spared)
         validator = validator_for(corpus.valid, self._guidance.recovered, notation.language, notation.text)
-        workers = hardware.workers or max(1, hardware.gpus)
-        device = Device(hardware.gpus, threads=max(1, hardware.threads // workers))
+        device = Device(hardware.gpus, threads=max(1, hardware.threads // hardware.workers_of_node))
         if self._start:
             from sgcl.nmt.pretrained.start import started
 
             model = started(model, self._start / WEIGHTS / "best-1.pt", reverse=self._run.system == "reverse")
         more = hardware.checkpoint_minutes, self._decay, self._repeats
-        return train(Job(corpus.data, folder, model, self._settings, seed, schedule, validator, device, *more), workers)
+        return Job(corpus.data, folder, model, self._settings, seed, schedule, validator, device, *more)
 
 
 def _write_tables(finished: dict[str, Any], model: Path) -> None:

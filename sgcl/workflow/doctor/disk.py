@@ -5,11 +5,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from sgcl.config.experiment import Experiment
 from sgcl.config.systems.guides import EARLY_PERCENTAGES
 from sgcl.config.systems.recipes import Recipe
+from sgcl.config.weights import weight_counts
+from sgcl.plan.foreseen import foreseen
 from sgcl.plan.targets import Selection
 from sgcl.plan.training import STEP, really_trains, run_of
-from sgcl.plan.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.results.records import Job
 from sgcl.runtime.locks import try_lock
@@ -34,7 +36,8 @@ _REPORT_BYTES = 3e6
 def disk_findings(selection: Selection, set_bytes: dict[str, float]) -> list[Finding]:
     plan, machine = selection.plan, selection.plan.experiment.machine
     environment = 0 if is_built(machine) else _ENVIRONMENT_BYTES["cuda" if machine.gpus else "cpu"]
-    results = sum(_written_bytes(selection, job, set_bytes) for job in selection.pending)
+    experiment = foreseen(plan, set_bytes.get("train"))
+    results = sum(_written_bytes(experiment, job, set_bytes) for job in selection.pending)
     uncounted = "" if set_bytes else ", without the corpora"
     return [
         _disk_finding("results", plan.folder, results, uncounted, "`--results`"),
@@ -42,9 +45,8 @@ def disk_findings(selection: Selection, set_bytes: dict[str, float]) -> list[Fin
     ]
 
 
-def _written_bytes(selection: Selection, job: Job, set_bytes: dict[str, float]) -> float:
-    experiment, mert = selection.plan.experiment, selection.plan.experiment.mert
-    name = job.name.rpartition("/")[2]
+def _written_bytes(experiment: Experiment, job: Job, set_bytes: dict[str, float]) -> float:
+    mert, name = experiment.mert, job.name.rpartition("/")[2]
     if job.step == STEP:
         recipe = experiment.recipes.of(run_of(job).tried_system)
         return 4 * sum(weight_counts(experiment, recipe)) * _copies_of_weights(recipe, really_trains(experiment, job))

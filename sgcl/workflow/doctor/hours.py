@@ -15,6 +15,7 @@ from sgcl.corpus.pairs import Pair, format_pair
 from sgcl.corpus.subwords.binarized import binarize, write_dictionaries
 from sgcl.errors import UserError
 from sgcl.plan.durations import BYTES_OF_SUBWORD, Durations, Speeds
+from sgcl.plan.foreseen import foreseen
 from sgcl.plan.makespan import Capacity, makespan
 from sgcl.plan.targets import Selection
 from sgcl.plan.training import STEP
@@ -32,7 +33,7 @@ _MOST_AT_ONCE = 8
 
 
 def time_finding(selection: Selection, corpora: Corpora, capacity: Capacity) -> Finding:
-    experiment, machine = selection.plan.experiment, selection.plan.experiment.machine
+    experiment, machine = foreseen(selection.plan, corpora.set_bytes["train"]), selection.plan.experiment.machine
     if not selection.pending:
         return Finding("ok", "time", "nothing is left to do")
     trainings, on_cluster = sum(job.step == STEP for job in selection.pending), capacity == Capacity()

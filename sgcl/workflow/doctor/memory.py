@@ -4,7 +4,7 @@ import psutil
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.systems.recipes import Recipe
-from sgcl.plan.weights import weight_counts
+from sgcl.config.weights import weight_counts
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.gpus import query_gpus, visible_gpus
 from sgcl.workflow.machine_checks import Finding

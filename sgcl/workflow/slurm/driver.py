@@ -7,6 +7,7 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 
 from sgcl.errors import UserError
+from sgcl.plan.foreseen import foreseen
 from sgcl.plan.plan import Plan
 from sgcl.plan.training import STEP
 from sgcl.results import store
@@ -89,7 +90,7 @@ def _dispatch_in_background(dispatcher: Dispatcher, snakemake: Snakemake) -> Non
 def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], nodes: list[checks.Nodes]) -> None:
     """A wrong GPU partition would otherwise show only after hours of text steps."""
     site = read_site(snakemake.default_resources)
-    findings = checks.partition_findings(site, plan.experiment, nodes, snakemake.most_threads)
+    findings = checks.partition_findings(site, foreseen(plan), nodes, snakemake.most_threads)
     if snakemake.has_rerouted_jobs:
         findings = [finding._replace(level="warning") for finding in findings if finding.level != "ok"]
     if any(job.step == STEP for job in jobs):

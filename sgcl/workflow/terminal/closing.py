@@ -9,6 +9,7 @@ from sgcl.metrics.set_notes import notes_on_sets
 from sgcl.plan.plan import Plan
 from sgcl.plan.targets import Selection
 from sgcl.results import layout
+from sgcl.results.auto_choices import AUTO_CHOICE, chosen_text, read_auto_choice, verdict
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.tables import read_table, shown_p_value
 from sgcl.workflow.slurm.queue import forget_empty_queue
@@ -47,6 +48,12 @@ def close(selection: Selection) -> int:
     paragraphs = ["Notices:\n" + "\n".join(hanging("  ", line) for line in lines)] if lines else []
     if "audit" in targets and all(map(freshness.is_fresh, selection.paths_of("audit"))):
         paragraphs += [summary(plan.folder / layout.AUDIT_SHARES), f"Examples: {folder / layout.AUDIT_PAGE}"]
+    if any(job.model for job in jobs) and (model := plan.auto_model(freshness.is_fresh)):
+        choice = chosen_text(read_auto_choice(model / AUTO_CHOICE)).splitlines()
+        paragraphs += [
+            "\n".join([choice[0], *(hanging("  ", line) for line in choice[1:])]),
+            hanging("", verdict(model)),
+        ]
     has_summary = any("summary.tsv" in job.output_paths for job in jobs) and freshness.is_fresh("summary.tsv")
     if has_summary:
         paragraphs += _scores(plan)

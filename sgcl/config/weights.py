@@ -2,7 +2,7 @@
 
 from sgcl.config.experiment import Experiment
 from sgcl.config.systems.recipes import Recipe
-from sgcl.config.training import Model
+from sgcl.config.training import Model, Training
 
 
 def weight_counts(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
@@ -12,6 +12,11 @@ def weight_counts(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
     frozen = _of_layers(model, training.freeze_encoder_layers, training.freeze_decoder_layers)
     frozen += training.freeze_embeddings * embeddings
     return embeddings + layer_weights(model) - frozen, frozen
+
+
+def step_operations(model: Model, training: Training, vocabulary: int) -> float:
+    """Forward and backward, a token costs six for each weight that it is multiplied with."""
+    return 6 * (layer_weights(model) + model.width * vocabulary) * training.tokens_per_step
 
 
 def layer_weights(model: Model) -> int:

@@ -1,0 +1,9 @@
+# Trains the best model that the time allows. It has no corpus: extend it, and give `data`.
+# sgcl chooses the vocabulary, the model and its training from the corpus, the minutes and the machine's speed.
+# Any of these settings that you give wins. See docs/reference/presets.md.
+systems: [vanilla]
+training: {minutes: 5}
+bpe: {model: sentencepiece}
+curriculum:
+  dynamic: {sample: 1000}
+mert: {candidates: 12, rounds: 4, bags: 20, distillation_beam: 2}
