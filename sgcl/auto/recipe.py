@@ -7,8 +7,8 @@ the steps are known. A value that is already `known`, such as one of the user's,
 from typing import Any, NamedTuple
 
 Values = dict[str, Any]
-# The share of the budget that validations and their checkpoints may take, and the most of them.
-_FOR_VALIDATIONS, _MOST_VALIDATIONS = 0.015, 10
+# The share of the budget that validations and their checkpoints may take, and how many there may be.
+_FOR_VALIDATIONS, _VALIDATIONS = 0.015, (1, 2, 4, 5, 10)
 # From this many operations on: the layers, the width and the tokens of a step.
 _SIZES = {0: (2, 128, 2000), 5e14: (3, 256, 4000), 2e16: (6, 512, 8000), 5e18: (6, 1024, 24000)}
 # A narrower model is no use, and a wider one needs more target tokens than this for each unit of its squared width.
@@ -84,7 +84,9 @@ def training(corpus: Corpus, known: Values) -> Values:
 
 
 def validations(budget_seconds: float, seconds_of_one: float) -> int:
-    return max(1, min(_MOST_VALIDATIONS, int(_FOR_VALIDATIONS * budget_seconds / seconds_of_one)))
+    return max(
+        count for count in _VALIDATIONS if count == 1 or count * seconds_of_one <= _FOR_VALIDATIONS * budget_seconds
+    )
 
 
 def larger_budget_pays(passes: float, has_peaked: bool) -> bool:

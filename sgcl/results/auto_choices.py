@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from statistics import mean
 
 from sgcl.auto import recipe
 from sgcl.auto.choice import MINUTES, STEPS, Choice, Request
+from sgcl.corpus.subwords.binarized import count_side, kept_lines, read_symbols
 from sgcl.results import layout
 from sgcl.results.models import OUTCOME, Models
 from sgcl.runtime import locks
@@ -33,7 +35,18 @@ def read_auto_choice(path: Path) -> Choice:
 
 def write_auto_choice(path: Path, choice: Choice) -> None:
     # JSON would make lists of the named tuples.
-    write_json(path, {key: part._asdict() if isinstance(part, tuple) else part for key, part in choice})
+    named = {key: getattr(choice, key)._asdict() for key in ("request", "corpus", "pace")}
+    write_json(path, named | {"values": choice.values})
+
+
+def corpus_sizes(data: Path, valid_sources: list[str]) -> recipe.Corpus:
+    return recipe.Corpus(
+        pairs=len(kept_lines(data)),
+        source_tokens=count_side(data, "source"),
+        target_tokens=count_side(data, "target"),
+        vocabulary=len(read_symbols(data, "target")),
+        valid_length=round(mean(len(source.split()) + 1 for source in valid_sources), 1),
+    )
 
 
 def chosen_text(choice: Choice) -> str:
@@ -41,7 +54,7 @@ def chosen_text(choice: Choice) -> str:
     sections: dict[str, list[str]] = {}
     for key, value in choice.values.items():
         section, _, name = key.partition(".")
-        shown = f"{value:.4g}" if isinstance(value, float) and value != 1 else str(value).lower()
+        shown = str(value).lower()
         sections.setdefault(section, []).append(f"{name}: {shown}")
     lines = [f"{section}: {{{', '.join(values)}}}" for section, values in sections.items()]
     budget, corpus = duration(60 * choice.request.given[MINUTES]), choice.corpus

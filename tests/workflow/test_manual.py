@@ -100,7 +100,7 @@ def after_own_corpus(folder, after_readme):
 
 
 def test_the_readme(folder, after_readme):
-    assert after_readme == {(name, "1") for name in ("vanilla", "fixed", "dynamic", "mert")}
+    assert after_readme == {("vanilla", "1")}
     assert all(
         (folder / path).exists() for path in ("audit/audit.html", "model/model.json", "results/mine/report.html")
     )

@@ -33,46 +33,41 @@ class _TimedLoop(Loop):
     def pace(self, sources: list[str], seconds: float) -> Pace:
         # The first update also builds the optimizer and loads libraries.
         self._update()
-        count = self._update_for(seconds / 2)
+        count, _ = self._time_updates(lambda _, elapsed: elapsed < seconds / 2)
         if self._trainer.criterion.few_shapes:
             # A long training has a compiled kernel for each of its shapes, as these batches now have.
             self._enter_phase(Position())
             self._batches.next_step()
-            step = self._timed(lambda: [self._update() for _ in range(count)]) / count
-        else:
-            began = self._clock()
-            count = self._update_for(seconds / 2)
-            step = (self._clock() - began) / count
-        validation = self._validation_seconds(sources)
+        _, step = self._time_updates(lambda done, _: done < count)
         if self._events:
             self._events.close()
-        return Pace(step, validation)
+        return Pace(step, self._time_validation(sources) + self._time_checkpoint())
 
-    def _update_for(self, seconds: float) -> int:
-        began, first = self._clock(), self._step
+    def _time_updates(self, goes_on: Callable[[int, float], bool]) -> tuple[int, float]:
+        """Their number, and the seconds of one."""
+        began, done = self._clock(), 0
         # All workers must take the same number of steps.
-        while self._step == first or broadcast_from_rank_0(self._clock() - began < seconds):
+        while not done or broadcast_from_rank_0(goes_on(done, self._clock() - began)):
             self._update()
-        return self._step - first
+            done += 1
+        return done, (self._clock() - began) / done
 
-    def _validation_seconds(self, sources: list[str]) -> float:
+    def _time_validation(self, sources: list[str]) -> float:
         """From about half a step's sources of the middle length. Their translations' lengths mean nothing yet."""
-        by_length = sorted(sources, key=lambda source: len(source.split()))
+        by_length, middle = sorted(sources, key=lambda source: len(source.split())), len(sources) // 2
         tokens = sum(len(source.split()) + 1 for source in sources)
         half = max(1, len(sources) * self._settings.tokens_per_step // tokens // 4)
-        sample, found = by_length[max(0, len(sources) // 2 - half) : len(sources) // 2 + half], list[str]()
-        decoding = self._timed(lambda: found.extend(self._probe.translate(sample)))
-        of_token = decoding / sum(len(translation.split()) + 1 for translation in found)
-        written = tokens * float(self._pairs.target.sizes.mean() / self._pairs.source.sizes.mean())
-        saving = self._timed(
-            lambda: self._is_writer and checkpoints.save_for_resuming(self._trainer, self._job.folder, {})
-        )
-        # The best weights are saved too.
-        return written * (of_token + _SCORING_SECONDS) + 1.5 * saving
-
-    def _timed(self, work: Callable[[], object]) -> float:
         began = self._clock()
-        work()
+        found = self._probe.translate(by_length[max(0, middle - half) : middle + half])
+        of_token = (self._clock() - began) / sum(len(translation.split()) + 1 for translation in found)
+        written = tokens * float(self._pairs.target.sizes.mean() / self._pairs.source.sizes.mean())
+        return written * (of_token + _SCORING_SECONDS)
+
+    def _time_checkpoint(self) -> float:
+        began = self._clock()
+        if self._is_writer:
+            checkpoints.save_weights(self._trainer, checkpoints.weights_of_step(self._job.folder, 0))
+            checkpoints.save_for_resuming(self._trainer, self._job.folder, {})
         return self._clock() - began
 
     def _clock(self) -> float:

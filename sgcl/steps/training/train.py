@@ -4,13 +4,11 @@ import logging
 import shutil
 from dataclasses import asdict, fields
 from pathlib import Path
-from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgcl.auto import recipe as recipe_rules
 from sgcl.auto.choice import Choice, Pace, Request, checked, choose, with_values
 from sgcl.auto.recipe import Values
 from sgcl.config.experiment import Experiment
@@ -19,7 +17,7 @@ from sgcl.config.text import Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.origins import Origins
 from sgcl.corpus.pairs import read_pairs
-from sgcl.corpus.subwords.binarized import count_side, kept_lines, read_symbols
+from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.curriculum.linear_decay import LinearDecay
 from sgcl.curriculum.schedules import ScheduleSettings
 from sgcl.curriculum.schedules.base import Check, Curve, Phase
@@ -30,7 +28,7 @@ from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.loop import Job, train
 from sgcl.nmt.training.validators import validator_for
 from sgcl.results import layout
-from sgcl.results.auto_choices import AUTO_CHOICE, chosen_text, stored_choice, write_auto_choice
+from sgcl.results.auto_choices import AUTO_CHOICE, chosen_text, corpus_sizes, stored_choice, write_auto_choice
 from sgcl.results.layout import VANILLA, Run
 from sgcl.results.models import (
     FINISHED,
@@ -199,7 +197,7 @@ def main(
 def _choice(auto: Auto, models: Models, notation: Notation, hardware: Hardware, start: Path | None) -> Choice:
     """It is made for the experiment's corpus, whichever this job trains on. Timing here spares a start of torch."""
     corpus = Corpus(Path(layout.BINARIZED), Path(layout.subwords("valid")))
-    request = Request(auto.given, _corpus_digest(corpus.data), start and read_json(start / MANIFEST)["identity"])
+    request = Request(auto.given, _corpus_digest(corpus.data), _identity_of(start) if start else None)
 
     def make() -> Choice:
         from sgcl.nmt.training.pace import measure_pace
@@ -212,12 +210,7 @@ def _choice(auto: Auto, models: Models, notation: Notation, hardware: Hardware, 
 
         assert auto.experiment
         sources = [pair.source for pair in read_pairs(corpus.valid)]
-        sizes = recipe_rules.Corpus(
-            len(kept_lines(corpus.data)),
-            *(count_side(corpus.data, side) for side in ("source", "target")),
-            vocabulary=len(read_symbols(corpus.data, "target")),
-            valid_length=round(mean(len(source.split()) + 1 for source in sources), 1),
-        )
+        sizes = corpus_sizes(corpus.data, sources)
         values, pace = choose(auto.experiment, auto.given, sizes, time_steps)
         merges = {"bpe.merges": int(Path(layout.CHOSEN_MERGES).read_text())} if auto.chooses_merges else {}
         choice = Choice(request=request, values=merges | values, corpus=sizes, pace=pace)
@@ -225,6 +218,10 @@ def _choice(auto: Auto, models: Models, notation: Notation, hardware: Hardware, 
         return choice
 
     return stored_choice(models, request, make)
+
+
+def _identity_of(start: Path) -> str:
+    return read_json(start / MANIFEST)["identity"]
 
 
 def _corpus_digest(data: Path) -> str:
@@ -305,7 +302,7 @@ class _Training:
             "model": self._model.all_values(),
             "training": self._settings.all_values(),
             "curriculum": self._schedule.all_values(),
-            **({"start": read_json(self._start / MANIFEST)["identity"]} if self._start else {}),
+            **({"start": _identity_of(self._start)} if self._start else {}),
             **({"vanilla_validations": digest([repr(self._curve).encode()])} if self._curve else {}),
             **({"vanillas_decay": asdict(self._decay)} if self._decay else {}),
             **{key: digest([values.tobytes()]) for key, values in by_pair.items() if values is not None},
