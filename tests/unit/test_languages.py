@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from sgcl.corpus.cleaning.language_checks import script_share
-from sgcl.corpus.cleaning.language_id import LanguageTest, sides_are_swapped
+from sgcl.corpus.cleaning.language_id import LanguageTest
+from sgcl.corpus.cleaning.swapped_sides import sides_are_swapped
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.reading.names import find_names
 from sgcl.corpus.sacrebleu_sets import check_set

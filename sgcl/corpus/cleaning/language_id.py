@@ -82,16 +82,6 @@ class LanguageTest:
         return np.array([is_own, ~is_own]) * mixture_shares(found, _PRIOR_SENTENCES, steps=20)
 
 
-def sides_are_swapped(sources: Sequence[str], targets: Sequence[str], languages: tuple[str, str]) -> bool:
-    """Whether each language that the model knows fills the wrong side of this sample, and is rare on its own."""
-    labels = [np.take(_labels(), _typical_likelihoods(side).argmax(axis=1)) for side in (sources, targets)]
-    known = [(side, own) for side, language in enumerate(languages) if (own := _labels_of(language))]
-    if not known or min(map(len, labels)) < 5:
-        return False
-    shares = [[np.isin(labels[place], own).mean() for place in (side, 1 - side)] for side, own in known]
-    return all(on_own_side < 0.15 and on_wrong_side > 0.6 for on_own_side, on_wrong_side in shares)
-
-
 def likelihoods(sentences: Sequence[str]) -> np.ndarray:
     """[sentence, label]: the probabilities of py3langid's `rank`, over the best. This is many times quicker."""
     texts = (text.lower() if text.isupper() else text for text in sentences)

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from sgcl.config.data import DOWNLOAD, Sources
-from sgcl.corpus.cleaning.language_id import sides_are_swapped
 from sgcl.corpus.cleaning.misalignment import Slip, find_slips
+from sgcl.corpus.cleaning.swapped_sides import sides_are_swapped
 from sgcl.corpus.origins import Part, place_of
 from sgcl.corpus.pairs import Pair, format_pair, plain_spaced
 from sgcl.corpus.prepared_text import preparation_warnings
