@@ -13,6 +13,7 @@ rule choose_point:
             lambda wildcards: training.sweep_settings(plan, wildcards.system),
             language=data.target,
             lowercase=experiment.text.lowercase,
+            evaluation={"metric": experiment.evaluation.metric},
         ),
     output:
         choice="sweep/{system}/choice.json",
@@ -57,6 +58,6 @@ if plan.swept_systems:
             mem_mb=2000,
             runtime=30,
         params:
-            step=step("evaluation.tabulate_sweep", later=LATER_RUNS, implied=["outcomes"]),
+            step=step("evaluation.tabulate_sweep", later=LATER_RUNS, metric=experiment.evaluation.metric, implied=["outcomes"]),
         shell:
             "{params.step} {input.settings:q}"

@@ -90,5 +90,5 @@ def validations(budget_seconds: float, seconds_of_one: float) -> int:
 
 
 def larger_budget_pays(passes: float, has_peaked: bool) -> bool:
-    """`has_peaked` says that an earlier validation scored better than the last."""
+    """`has_peaked` says that an earlier validation scored better than the last, by both metrics."""
     return passes < 60 and not has_peaked

@@ -8,6 +8,7 @@ from sgcl.config.section import AS_TYPED, Label, Section, refusal
 
 Beam = Annotated[int, Field(ge=1, le=200)]
 Metric = Literal["bleu", "chrf"]
+METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF"}
 
 # The built-in metrics, and names that would clash with a column of the tables.
 _TAKEN = (

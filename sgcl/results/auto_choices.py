@@ -16,6 +16,7 @@ from sgcl.runtime.progress import duration
 
 # In a model's folder.
 AUTO_CHOICE = "auto.json"
+_NOTABLY_LONGER = 1.15
 
 
 def stored_choice(models: Models, request: Request, make: Callable[[], Choice]) -> Choice:
@@ -66,9 +67,12 @@ def chosen_text(choice: Choice) -> str:
 def verdict(model: Path) -> str:
     """Whether a larger budget would give a better model than this one."""
     choice, outcome = read_auto_choice(model / AUTO_CHOICE), read_json(model / OUTCOME)
-    passes = outcome["target_tokens"] / choice.corpus.target_tokens
+    given, passes = choice.request.given, outcome["target_tokens"] / choice.corpus.target_tokens
     evidence = f"The training took {duration(outcome['seconds'])}, and saw each pair {passes:,.1f} times."
-    if recipe.larger_budget_pays(passes, has_peaked=outcome["best_steps"][0] < outcome["steps"]):
-        key = STEPS if STEPS in choice.request.given else MINUTES
-        return f"{evidence} A larger budget would pay: try `{key}: {round(4 * choice.request.given[key], 2):g}`."
+    if outcome["seconds"] > _NOTABLY_LONGER * 60 * given[MINUTES] and STEPS not in given:
+        evidence += " It ran slower than the steps that were timed, as it does beside other work."
+    best_step = max(outcome["best_steps"][:1] + outcome.get("best_steps_by_chrf", [])[:1])
+    if recipe.larger_budget_pays(passes, has_peaked=best_step < outcome["steps"]):
+        key = STEPS if STEPS in given else MINUTES
+        return f"{evidence} A larger budget would pay: try `{key}: {round(4 * given[key], 2):g}`."
     return f"{evidence} A larger budget would gain little. More pairs would help."

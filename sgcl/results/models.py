@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from sgcl.config.evaluation import Metric
 from sgcl.errors import UserError
 from sgcl.migrations.stored import RESULTS_FORMAT, as_released, migrated_identity, migrated_manifest
 from sgcl.results import layout
@@ -174,6 +175,14 @@ def add_text_files(model: Path, codes: list[Path], valid: Path) -> None:
         copy_file(source, model / name)
 
 
+def weights_by(metric: Metric, weights: Path) -> Path:
+    """The folder of the checkpoints that are best by this metric. chrF has its own only where it prefers others.
+
+    Guides take those in `weights` itself, so that a change of the metric changes no ranking and no later training.
+    """
+    return weights / metric if (weights / metric).is_dir() else weights
+
+
 def has_best_weights(checkpoints: Path) -> bool:
     """Whether a training has finished, and its model can still be made from its checkpoints."""
     finished = checkpoints / FINISHED
@@ -188,6 +197,7 @@ def without_line_numbers(pairs: Path) -> Iterator[bytes]:
             yield row.partition(b"\t")[2]
 
 
-def validation_curve(outcome: Path) -> list[tuple[int, float]]:
-    """The step and BLEU of each validation of the training whose `training.json` is `outcome`."""
-    return [(int(row["step"]), float(row["bleu"])) for row in read_table(outcome.with_name("validations.tsv"))]
+def validation_curve(outcome: Path, metric: Metric = "bleu") -> list[tuple[int, float]]:
+    """The step and score of each validation that has one, of the training whose `training.json` is `outcome`."""
+    rows = read_table(outcome.with_name("validations.tsv"))
+    return [(int(row["step"]), float(row[metric])) for row in rows if row.get(metric)]

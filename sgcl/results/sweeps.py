@@ -3,14 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from sgcl.config.evaluation import Metric
 from sgcl.config.section import Section
 from sgcl.config.systems.recipes import Recipe
 from sgcl.migrations.stored import migrated_choice
 from sgcl.results.layout import VANILLA
 from sgcl.runtime.atomic import read_json
-
-# In `sweep.tsv`, these follow the system, the seed and the swept keys.
-OUTCOME_COLUMNS = ["valid_bleu", "chosen", "at_edge", "device_seconds", "model"]
 
 
 class Choice(Section):
@@ -18,6 +16,11 @@ class Choice(Section):
 
     point: dict[str, Any]
     recipe: Recipe
+
+
+def outcome_columns(metric: Metric) -> list[str]:
+    """In `sweep.tsv`, these follow the system, the seed and the swept keys."""
+    return [f"valid_{metric}", "chosen", "at_edge", "device_seconds", "model"]
 
 
 def read_choice(path: Path) -> Choice:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from sgcl.config.decoder_parts import DecoderParts
-from sgcl.config.evaluation import Evaluation
+from sgcl.config.evaluation import METRIC_NAMES, Evaluation, Metric
 from sgcl.config.experiment import GUIDE_PREFIX
 from sgcl.config.mert import FEATURE_MODELS
 from sgcl.config.start import PRETRAINED
@@ -88,7 +88,7 @@ class FinishedRun:
         )
 
     def choose(self, system: str | None, seed: int | None) -> Run:
-        """Without a system or seed, it takes the single model with the best validation BLEU, a fresh one if any is."""
+        """Without a system or seed, it takes the single model with the best validation score, a fresh one if any is."""
         if self.experiment.is_untouched((system or "").lower()) and (self.folder / layout.START).is_dir():
             return Run(PRETRAINED, self.experiment.seeds[0])
         finished = self._finished()
@@ -105,9 +105,9 @@ class FinishedRun:
         fresh = [one for one in latest if self.freshness.is_fresh(one.outcome)]
         best, *others = fitting = fresh or latest
         if others:
-            scores, origin = self._validation_scores(fitting)
+            scores, origin = self._validation_scores(fitting, self.experiment.evaluation.metric)
             best = max(fitting, key=scores.__getitem__)
-            log.info(f"{best}, is the best of {len(fitting)} on validation: {scores[best]:.2f} BLEU in {origin}")
+            log.info(f"{best}, is the best of {len(fitting)} on validation: {scores[best]:.2f} {origin}")
         return best
 
     def warn_if_stale(self, run: Run) -> None:
@@ -194,19 +194,21 @@ class FinishedRun:
         tuned = [run for run in layout.runs_in(self.folder) if run.system == "mert"]
         return [run for run in [*single, *tuned] if (self.folder / run.outcome).exists()]
 
-    def _validation_scores(self, runs: list[Run]) -> tuple[dict[Run, float], str]:
-        """The scores and their source. Sources are never mixed, since greedy decoding scores below an ensemble."""
+    def _validation_scores(self, runs: list[Run], metric: Metric) -> tuple[dict[Run, float], str]:
+        """The scores and what they are. Sources are never mixed, since greedy decoding scores below an ensemble."""
         # The table holds for these models even after the corpus has changed.
         paths = ["validation.tsv", *(run.translation("valid") for run in runs)]
         if all(self._record_while_unchanged(path, "translations", "weights", "features") for path in paths):
             rows = read_table(self.folder / "validation.tsv")
-            scores = {Run(row["system"], int(row["seed"])): float(row["bleu"]) for row in rows}
+            scores = {Run(row["system"], int(row["seed"])): float(row[metric]) for row in rows}
             if scores.keys() >= set(runs):
-                return scores, "validation.tsv"
+                return scores, f"{METRIC_NAMES[metric]} in validation.tsv"
+        if any(run.system == "mert" or not validation_curve(self.folder / run.outcome, metric) for run in runs):
+            metric = "bleu"
 
         def own_score(run: Run) -> float:
             if run.system == "mert":
                 return read_json(self.folder / run.outcome)["bleu_after"]
-            return max((bleu for _, bleu in validation_curve(self.folder / run.outcome)), default=0)
+            return max((score for _, score in validation_curve(self.folder / run.outcome, metric)), default=0)
 
-        return {run: own_score(run) for run in runs}, "its own validations"
+        return {run: own_score(run) for run in runs}, f"{METRIC_NAMES[metric]} in its own validations"

@@ -11,6 +11,9 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+from sgcl.auto import recipe
+from sgcl.auto.choice import Pace
+from sgcl.config.weights import step_operations
 from sgcl.curriculum.schedules.fixed import FixedSchedule
 from sgcl.plan.run_folder import RunFolder
 from sgcl.runtime.atomic import write_lines
@@ -19,11 +22,15 @@ from sgcl.runtime.model_process import ModelProcess
 STEPS = (10, 20)
 
 
-def install(ledger, processor="", kill_at=None):
+def install(ledger, processor="", kill_at=None, speed=1e11, revised_rules=False):
     """The file `ledger` gets a line for each piece of dear work.
 
     `kill_at` is the number of a rename, counted over all processes, or the name of the file that it would give.
+    `speed` is the machine's, in operations a second. With `revised_rules`, `auto` chooses as another release might.
     """
+    if revised_rules:
+        rules = recipe.training
+        recipe.merges, recipe.training = lambda *_: 7, lambda *known: rules(*known) | {"training.clip_norm": 3.0}
 
     def note(line):
         with ledger.open("a") as file:
@@ -42,10 +49,16 @@ def install(ledger, processor="", kill_at=None):
             schedule.after_step(step, None)
         schedule.end_phase(settings.steps, "budget")
         write_lines(folder / "early-50.pt", [_digest(given)])
-        validations = [{"step": step, "phase": 1, "bleu": step + seed} for step in STEPS]
+        validations = [{"step": step, "phase": 1, "bleu": step + seed, "chrf": 50 - step} for step in STEPS]
         outcome = {"steps": settings.steps, "ended_by": "budget", "best_steps": STEPS[::-1], "still_improving": False}
+        outcome |= {"best_steps_by_chrf": STEPS}
         outcome |= {"target_tokens": 1, "seconds": 1, "versions": {}, "validations": validations}
         return outcome | {"log": [], **schedule.tables()}
+
+    def measure_pace(job, *_):
+        _, _, model, settings, *_ = job
+        note(f"time {model.width}")
+        return Pace(step := step_operations(model, settings, 300) / speed, 3 * step)
 
     def export(folder, best_steps, data, target):
         target.mkdir()
@@ -71,6 +84,7 @@ def install(ledger, processor="", kill_at=None):
 
     modules = {
         "training.loop": {"Job": lambda *parts: parts, "train": train},
+        "training.pace": {"measure_pace": measure_pace},
         "training.checkpoints": {"export": export},
         "training.validators": {"validator_for": lambda *_: None},
         "decoding.ct2_engine": {"convert": convert, "beam_search": beam_search},

@@ -27,10 +27,17 @@ class History:
         row = {"step": step, "phase": phase, "learning_rate": learning_rate, "loss": loss, "tokens": self.tokens}
         self.log.append(row)
 
-    def best_steps(self, count: int) -> list[int]:
-        """The validated steps with the best score. On a tie, the later step comes first."""
-        ranked = sorted(self.validations, key=lambda row: (row[self.metric], row["step"]), reverse=True)
+    def best_steps(self, count: int, metric: str | None = None) -> list[int]:
+        """The validated steps with the best score, the later first on a tie. None, unless all have that score."""
+        column = metric or self.metric
+        if not all(column in row for row in self.validations):
+            return []
+        ranked = sorted(self.validations, key=lambda row: (row[column], row["step"]), reverse=True)
         return [row["step"] for row in ranked[:count]]
+
+    def kept_steps(self, count: int) -> set[int]:
+        """The best by either metric, so that `evaluation.metric` can change without a new training."""
+        return {*self.best_steps(count), *self.best_steps(count, "chrf")}
 
     def validations_since_best(self) -> int:
         scores = [row[self.metric] for row in self.validations]

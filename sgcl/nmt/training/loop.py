@@ -83,7 +83,7 @@ class Loop:
         if job.device.gpus:
             self._settle_gpu_precision()
         self._set_last_step()
-        self._saved_best = self._history.best_steps(self._settings.keep_best)
+        self._saved_best = self._history.kept_steps(self._settings.keep_best)
         self._saved_at, self._device_time_saved = time.monotonic(), job.device.clock()
         self._probe = ModelProbe(
             self._trainer, self._pairs, job.validator, self._history, job.device, job.settings.tokens_per_step
@@ -194,8 +194,8 @@ class Loop:
         )
 
     def _validate(self) -> None:
-        phase, score = self._schedule.current.phase, self._job.validator.validate(self._probe)
-        self._history.validations.append({"step": self._step, "phase": phase, self._history.metric: score})
+        phase, scores = self._schedule.current.phase, self._job.validator.validate(self._probe)
+        self._history.validations.append({"step": self._step, "phase": phase, **scores})
         if self._settings.decay == "linear" and not self._history.out_of_patience_at and self._is_out_of_patience():
             log.info("patience ran out at step %d, so the learning rate now falls to zero", self._step)
             self._history.out_of_patience_at = self._step
@@ -208,7 +208,7 @@ class Loop:
                 checkpoints.save_weights(self._trainer, folder / f"early-{percentage}.pt")
         if not at_once and now - self._saved_at < 60 * self._job.checkpoint_minutes:
             return
-        best = self._history.best_steps(self._settings.keep_best)
+        best = self._history.kept_steps(self._settings.keep_best)
         if self._step in best:
             checkpoints.save_weights(self._trainer, checkpoints.weights_of_step(folder, self._step))
         device_time = self._job.device.clock()
@@ -223,7 +223,7 @@ class Loop:
         }
         checkpoints.save_for_resuming(self._trainer, folder, state)
         # Resuming from the previous checkpoint would need the weights that were best at that time.
-        checkpoints.prune(folder, {*best, *self._saved_best})
+        checkpoints.prune(folder, best | self._saved_best)
         self._saved_best, self._saved_at, self._device_time_saved = best, now, device_time
 
     def _resume(self) -> Position:
@@ -248,6 +248,7 @@ class Loop:
             "ended_by": reason,
             **cut_short,
             "best_steps": history.best_steps(self._settings.keep_best),
+            "best_steps_by_chrf": history.best_steps(self._settings.keep_best, "chrf"),
             # BLEU always rises while the rate falls to zero, so such a curve does not tell.
             "still_improving": reason == "budget" and not is_linear and history.still_improving(),
             "target_tokens": history.tokens,

@@ -32,7 +32,8 @@ class Events:
             for name in ("loss", "learning_rate", "phase", "pairs_open"):
                 self._writer.add_scalar(f"train/{name}", values[name], row["step"])
         for row in history.validations[self._validations :]:
-            self._writer.add_scalar(f"valid/{history.metric}", row[history.metric], row["step"])
+            for metric in row.keys() - {"step", "phase"}:
+                self._writer.add_scalar(f"valid/{metric}", row[metric], row["step"])
         self._rows, self._validations = len(history.log), len(history.validations)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""How a model in training is scored: a translation model by BLEU, and a language model by likelihood."""
+"""How a model in training is scored: a translation model by BLEU and chrF, and a language model by likelihood."""
 
 import math
 from pathlib import Path
@@ -22,7 +22,7 @@ class ModelInTraining(Protocol):
 
 class TranslationValidator:
     metric = "bleu"
-    """The score's column in `validations.tsv`."""
+    """The column of `validations.tsv` that patience and curricula go by, whatever `evaluation.metric` is."""
 
     def __init__(self, valid: Path, recovered: Path | None, language: str, text: Text) -> None:
         """`recovered` has a row for each training pair: its source, the guide's translation and the reference."""
@@ -30,9 +30,11 @@ class TranslationValidator:
         self._recovered, self._language, self._text = recovered, language, text
         self._sample: dict[int, Pair] = {}
 
-    def validate(self, model: ModelInTraining) -> float:
-        translations = model.translate([pair.source for pair in self._valid])
-        return self._bleu(self._plain(translations), [pair.references for pair in self._valid])
+    def validate(self, model: ModelInTraining) -> dict[str, float]:
+        translations = self._plain(model.translate([pair.source for pair in self._valid]))
+        references = [pair.references for pair in self._valid]
+        chrf = Scorer(self._language, self._text.lowercase).chrf(translations, references)
+        return {"bleu": self._bleu(translations, references), "chrf": round(chrf, 4)}
 
     def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
         """Corpus BLEU on these training pairs: of `translations`, and of the guide's."""
@@ -61,16 +63,16 @@ class LanguageModelValidator:
     def __init__(self, valid: Path) -> None:
         self._targets = [pair.target for pair in read_pairs(valid)]
 
-    def validate(self, model: ModelInTraining) -> float:
+    def validate(self, model: ModelInTraining) -> dict[str, float]:
         """100 divided by the perplexity."""
         tokens = sum(len(target.split()) + 1 for target in self._targets)
-        return round(100 * math.exp(sum(model.log_probabilities(self._targets)) / tokens), 4)
+        return {self.metric: round(100 * math.exp(sum(model.log_probabilities(self._targets)) / tokens), 4)}
 
     def recovery(self, pairs: np.ndarray, translations: list[str]) -> tuple[float, float]:
         raise NotImplementedError("a language model does not translate")
 
 
-# Each gives a score from 0 to 100, where higher is better.
+# Each gives scores from 0 to 100, where higher is better.
 Validator = TranslationValidator | LanguageModelValidator
 
 

@@ -1,4 +1,4 @@
-"""Each training against its steps: validation BLEU, learning rate, open data, and the schedule's checks."""
+"""Each training against its steps: validation score, learning rate, open data, and the schedule's checks."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sgcl.config.evaluation import METRIC_NAMES
 from sgcl.report import drawing
 from sgcl.report.parts import Chart, Column, Listing, Section, Table
 from sgcl.report.results import Results
@@ -40,13 +41,16 @@ def section(results: Results) -> Section | None:
         steps = [step for row in rows.itertuples() for step in (row.first_step - 1, row.last_step)]
         return steps, (100 * rows["pairs_open"] / pairs).repeat(2)
 
-    bleu = _curves(phases, "Validation BLEU", lambda run: (validations[run]["step"], validations[run]["bleu"]))
+    wanted = results.experiment.evaluation.metric
+    metric = wanted if all(wanted in table for table in validations.values()) else "bleu"
+    label = f"Validation {METRIC_NAMES[metric]}"
+    score = _curves(phases, label, lambda run: (validations[run]["step"], validations[run][metric]))
     rate = _curves(phases, "Learning rate", lambda run: (logs[run]["step"], logs[run]["learning_rate"]))
     note = f"By greedy decoding. The first seed's phase changes are marked, unless there are over {_MARKED_PHASES}."
     section = Section(
         "Training",
         [
-            Chart("validation", "Validation BLEU", bleu, note),
+            Chart("validation", label, score, note),
             Chart("learning-rate", "Learning rate", rate),
             Chart("data-open", "Share of the data that is open", _curves(phases, "Pairs open (%)", share_open)),
         ],

@@ -2,20 +2,26 @@
 
 from pathlib import Path
 
+from sgcl.config.evaluation import Metric
 from sgcl.results.layout import Run
-from sgcl.results.sweeps import OUTCOME_COLUMNS
+from sgcl.results.sweeps import outcome_columns
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table, write_table
 
 
-def main(keys: list[str], trials: list[Path], later: list[Run], validation: Path, output: Path) -> None:
-    bleu = {Run(row["system"], int(row["seed"])): row["bleu"] for row in read_table(validation)}
+def main(keys: list[str], trials: list[Path], later: list[Run], validation: Path, metric: Metric, output: Path) -> None:
+    scores = {Run(row["system"], int(row["seed"])): row[metric] for row in read_table(validation)}
     rows = []
     for of_system in map(read_table, trials):
         [chosen] = (row for row in of_system if row["chosen"] == "1")
         rows += of_system
         for run in (run for run in later if run.system == chosen["system"]):
             seconds = read_json(Path(run.outcome)).get("device_seconds", "")
-            own = {"seed": str(run.seed), "valid_bleu": bleu[run], "device_seconds": seconds, "model": run.folder}
+            own = {
+                "seed": str(run.seed),
+                f"valid_{metric}": scores[run],
+                "device_seconds": seconds,
+                "model": run.folder,
+            }
             rows.append(chosen | own)
-    write_table(output, ["system", "seed", *keys, *OUTCOME_COLUMNS], rows)
+    write_table(output, ["system", "seed", *keys, *outcome_columns(metric)], rows)

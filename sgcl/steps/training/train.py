@@ -182,7 +182,7 @@ def main(
                 shutil.copytree(earlier, place)
             else:
                 place.mkdir()
-                checkpoints.export(folder, read_json(folder / FINISHED)["best_steps"], corpus.data, place / WEIGHTS)
+                _export_weights(folder, corpus.data, place / WEIGHTS)
             if not earlier or (models.damaged(earlier) and (folder / FINISHED).exists()):
                 _write_tables(read_json(folder / FINISHED) | {"checkpoints": str(folder)}, place)
             if notation.codes:
@@ -321,15 +321,22 @@ class _Training:
         return Job(corpus.data, folder, model, self._settings, seed, schedule, validator, device, *more)
 
 
+def _export_weights(folder: Path, data: Path, weights: Path) -> None:
+    finished = read_json(folder / FINISHED)
+    checkpoints.export(folder, finished["best_steps"], data, weights)
+    if (by_chrf := finished.get("best_steps_by_chrf")) and by_chrf != finished["best_steps"]:
+        checkpoints.export(folder, by_chrf, data, weights / "chrf")
+
+
 def _write_tables(finished: dict[str, Any], model: Path) -> None:
-    for name, columns in (_TABLES | {"validations": list(finished["validations"][0])}).items():
+    for name, columns in (_TABLES | {"validations": list(finished["validations"][-1])}).items():
         write_table(model / f"{name}.tsv", columns, finished.pop(name))
     write_json(model / OUTCOME, finished)
 
 
 def _log_outcome(model: Path) -> None:
     outcome, validations = read_json(model / OUTCOME), read_table(model / "validations.tsv")
-    *_, metric = validations[0]
+    _, _, metric, *_ = validations[0]
     best, score = max(float(row[metric]) for row in validations), "BLEU" if metric == "bleu" else metric
     log.info(f"{outcome['steps']} steps, ended by: {outcome['ended_by']}. Best validation {score} {best:.2f}")
     if repair := outcome.get("repair"):

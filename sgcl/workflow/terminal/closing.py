@@ -5,6 +5,7 @@ import logging
 from tabulate import tabulate
 
 from sgcl.audit.summary import summary
+from sgcl.config.evaluation import METRIC_NAMES
 from sgcl.metrics.set_notes import notes_on_sets
 from sgcl.plan.plan import Plan
 from sgcl.plan.targets import Selection
@@ -97,10 +98,12 @@ def _over_seeds(rows: list[dict[str, str]]) -> str:
 
 
 def _chosen_points(plan: Plan) -> str:
-    keys = list(plan.experiment.sweep)
+    keys, metric = list(plan.experiment.sweep), plan.experiment.evaluation.metric
     rows = {row["system"]: row for row in reversed(read_table(plan.folder / layout.SWEEP)) if row["chosen"] == "1"}
-    cells = [[system, *(rows[system][key] for key in [*keys, "valid_bleu"])] for system in plan.swept_systems]
-    return "The sweep chose:\n" + tabulate(cells, ["system", *keys, "validation BLEU"], disable_numparse=True)
+    cells = [[system, *(rows[system][key] for key in [*keys, f"valid_{metric}"])] for system in plan.swept_systems]
+    return "The sweep chose:\n" + tabulate(
+        cells, ["system", *keys, f"validation {METRIC_NAMES[metric]}"], disable_numparse=True
+    )
 
 
 def _cell(key: str, value: str) -> str:
