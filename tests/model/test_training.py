@@ -452,3 +452,14 @@ def test_patience_starts_a_short_decay_that_a_kill_and_the_other_systems_follow(
     schedule, record = {"fixed": {"phases": [400, 400]}, "restarts": False}, folder / MODEL_FOLDER / "training.json"
     followed, _ = train(tmp_path / "fixed", schedule, impatient, vanilla_record=record)
     assert [note["learning_rate"] for note in followed] == pytest.approx(expected)
+
+
+def test_two_workers_time_their_steps_together_and_then_train(train, corpus, tmp_path):
+    for name in ("binarized", "bpe"):
+        (tmp_path / name).symlink_to(corpus / name)
+    given = {"training.minutes": 0.001, "training.tokens_per_step": 480}
+    experiment = {"name": "e", "data": {"source": "synsrc", "target": "syntgt", "synthetic": {}}}
+    experiment["training"] = {"tokens_per_step": 480}
+    train(tmp_path, None, workers=2, more={"given": json.dumps(given), "experiment": json.dumps(experiment)})
+    values = json.loads((tmp_path / MODEL_FOLDER / "auto.json").read_text())["values"]
+    assert phases(tmp_path) == [(1, values["training.steps"])]
