@@ -91,4 +91,4 @@ def validations(budget_seconds: float, seconds_of_one: float) -> int:
 
 def larger_budget_pays(passes: float, has_peaked: bool) -> bool:
     """`has_peaked` says that an earlier validation scored better than the last, by both metrics."""
-    return passes < 60 and not has_peaked
+    return passes < (10 if has_peaked else 60)
