@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_origin
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
 from sgcl.runtime.logs import run_logged
 from sgcl.steps import main_of
@@ -32,9 +32,8 @@ def parse_options(main: Callable[..., None], words: list[str]) -> dict[str, Any]
 
 
 def _parser_of(kind: Any) -> Callable[[str], Any]:
-    if get_origin(kind) is None and issubclass(kind, BaseModel):
-        return kind.model_validate_json
-    return TypeAdapter(kind).validate_python
+    adapter = TypeAdapter(kind)
+    return lambda word: adapter.validate_json(word) if word.startswith("{") else adapter.validate_python(word)
 
 
 def run(words: list[str]) -> int:

@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from sgcl.config.machine import BFLOAT16_VARIABLE
 from sgcl.corpus.pairs import Pair, read_pairs, write_pairs
 from sgcl.corpus.subwords.binarized import read_side
+from sgcl.results.models import weights_by
 from sgcl.results.verdicts import write_verdicts
 from tests.model.tiny_corpus import PAIRS, write_tiny_corpus
 from tests.running import UNPICKLING, table
@@ -248,17 +249,17 @@ def test_restarts_alone_show_all_pairs_in_each_phase(train, tmp_path):
     assert all([note["learning_rate"] for note in notes[at : at + 10]] == one_warm_up(10) for at in (0, 10, 20))
 
 
-def test_the_best_checkpoints_are_kept_and_the_others_pruned(dynamic):
-    folder, _ = dynamic
-    bleu = {int(row["step"]): float(row["bleu"]) for row in table(folder / MODEL_FOLDER / "validations.tsv")}
-    best = json.loads((folder / MODEL_FOLDER / "training.json").read_text())["best_steps"]
-    assert [bleu[step] for step in best] == sorted(bleu.values(), reverse=True)[:2]
-    [kept] = (folder / "checkpoints/mine/seed-1").iterdir()
-    for rank, step in enumerate(best, 1):
-        assert (folder / MODEL_FOLDER / f"weights/best-{rank}.pt").read_bytes() == (
-            kept / f"step-{step}.pt"
-        ).read_bytes()
-    assert len(list(kept.glob("step-*.pt"))) <= 3 and len(list(kept.glob("resume-*.pt"))) == 2
+def test_the_best_checkpoints_by_either_metric_are_kept_and_the_others_pruned(dynamic):
+    model, needed = dynamic[0] / MODEL_FOLDER, set()
+    [kept] = (dynamic[0] / "checkpoints/mine/seed-1").iterdir()
+    for metric in ("bleu", "chrf"):
+        ranked = sorted((float(row[metric]), int(row["step"])) for row in table(model / "validations.tsv"))
+        for rank, (_, step) in enumerate(ranked[:-3:-1], 1):
+            best = weights_by(metric, model / "weights") / f"best-{rank}.pt"
+            assert best.read_bytes() == (kept / f"step-{step}.pt").read_bytes()
+            needed.add(step)
+    # Those that the last validation has displaced stay, for the checkpoint before it.
+    assert len(list(kept.glob("step-*.pt"))) <= len(needed) + 2 and len(list(kept.glob("resume-*.pt"))) == 2
 
 
 def test_batches_follow_the_corporas_weights(train, tmp_path):
