@@ -25,7 +25,7 @@ rule translate_set:
             TEXT_FORM,
             language=data.target,
             text=experiment.text,
-            evaluation=experiment.evaluation.all_values("own_metrics", "metric"),
+            evaluation=experiment.evaluation.all_values("own_metrics"),
         ),
     output:
         output="translations/{system}/seed-{seed}/{set}.txt",

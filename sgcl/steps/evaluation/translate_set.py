@@ -8,6 +8,7 @@ from sgcl.config.text import Text
 from sgcl.corpus.pairs import read_pairs
 from sgcl.corpus.subwords.segmentation import plain_text_writer
 from sgcl.corpus.text_form import TextForm
+from sgcl.results.models import weights_by
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.model_process import ModelProcess
 from sgcl.translate.searches import checkpoint_search
@@ -30,7 +31,9 @@ def main(
 ) -> None:
     """`corpus` has the sources as subwords, which is all that `evaluation.bare` needs."""
     with ModelProcess(machine, gpus, threads) as process:
-        search = checkpoint_search(weights, evaluation.checkpoint_pattern, evaluation.beam, process)
+        search = checkpoint_search(
+            weights_by(evaluation.metric, weights), evaluation.checkpoint_pattern, evaluation.beam, process
+        )
         if text_form and raw and codes:
             write_lines(output, translated_set(raw, corpus, text_form, codes, weights, search))
         else:
