@@ -11,6 +11,43 @@ COSTS = cost_sheet(plan, RUNS)
 # The tables then tell how each system's recipe differs from the vanilla's.
 RECIPES_DIFFER = experiment.sweep or any(system.own_keys for system in experiment.curricula.values())
 TRANSLATING_MEMORY = needs.model_memory(FORESEEN, 2 * max(one.training.keep_best for one in FORESEEN.recipes.all()))
+TUNES = experiment.evaluation.tunes_decoding
+TRANSLATED = one_of(training.with_trials(plan, experiment.trained_systems))
+
+
+if TUNES:
+
+    rule translate_valid:
+        """Translate the validation set with one model, and settle there its translations' length and its precision."""
+        input:
+            corpus="bpe/valid.pairs",
+            raw="corpus/valid.pairs",
+            codes=SOURCE_CODES,
+            weights="models/{system}/seed-{seed}/weights",
+            environment=ENVIRONMENT,
+            settings=settings(
+                TEXT_FORM,
+                language=data.target,
+                text=experiment.text,
+                evaluation=experiment.evaluation.all_values("own_metrics"),
+            ),
+        output:
+            output="translations/{system}/seed-{seed}/valid.txt",
+            tuned="translations/{system}/seed-{seed}/decoding.json",
+        log:
+            "logs/translate/{system}/seed-{seed}/valid.log",
+        wildcard_constraints:
+            system=TRANSLATED,
+        priority: needs.EARLY
+        threads: machine.threads
+        resources:
+            mem_mb=TRANSLATING_MEMORY,
+            runtime=240,
+            gpu=ONE_GPU,
+        params:
+            step=step("evaluation.translate_set"),
+        shell:
+            "{params.step} {input.settings:q}"
 
 
 rule translate_set:
@@ -20,6 +57,7 @@ rule translate_set:
         raw=["corpus/{set}.pairs"] * FROM_RAW,
         codes=SOURCE_CODES,
         weights="models/{system}/seed-{seed}/weights",
+        decoding=["translations/{system}/seed-{seed}/decoding.json"] * TUNES,
         environment=ENVIRONMENT,
         settings=settings(
             TEXT_FORM,
@@ -32,7 +70,8 @@ rule translate_set:
     log:
         "logs/translate/{system}/seed-{seed}/{set}.log",
     wildcard_constraints:
-        system=one_of(training.with_trials(plan, experiment.trained_systems)),
+        system=TRANSLATED,
+        set=one_of(data.test_sets if TUNES else plan.sets),
     priority: needs.EARLY
     threads: machine.threads
     resources:
@@ -64,7 +103,7 @@ if experiment.model.start_from:
                 TEXT_FORM,
                 language=data.target,
                 text=experiment.text,
-                evaluation=experiment.evaluation.all_values("own_metrics", "metric", "checkpoints"),
+                evaluation=experiment.evaluation.all_values("own_metrics", "metric", "checkpoints", "precision", "tune_length"),
             ),
         output:
             output="translations/pretrained/seed-{seed}/{set}.txt",

@@ -36,7 +36,6 @@ rule convert_guide:
     """Convert a guide to CTranslate2, which decodes faster than fairseq."""
     input:
         weights=lambda wildcards: inside(guides.weights(wildcards.decoding)),
-        environment=ENVIRONMENT,
         settings=settings(),
     output:
         output=directory("decoded/{decoding}/ctranslate2"),
@@ -50,7 +49,7 @@ rule convert_guide:
         mem_mb=needs.model_memory(FORESEEN, copies=4),
         runtime=30,
     params:
-        step=step("ranking.convert_guide", in_model_environment=True),
+        step=step("ranking.convert_guide"),
     shell:
         "{params.step} {input.settings:q}"
 

@@ -12,15 +12,15 @@ from sgcl.curriculum.schedules import SCHEDULES, ScheduleSettings, key_of
 from sgcl.curriculum.schedules.base import ScheduleOptions
 from sgcl.curriculum.timed import DecliningOrder, LossDecline
 
-Engine = Literal["ctranslate2", "ctranslate2-int8", "fairseq"]
+Engine = Literal["ctranslate2-float16", "ctranslate2", "ctranslate2-int8", "fairseq"]
 Smoothing = Literal["add-k", "exp", "floor", "none"]
 
 
 class Recovery(Section):
     guide: Label = "vanilla"
     """`vanilla`, `vanilla-10`, `-25`, `-50`, `pretrained`, or one of `guides`."""
-    engine: Engine = "ctranslate2"
-    """`fairseq` works too. `ctranslate2-int8` is quicker, but changes the subsets."""
+    engine: Engine = "ctranslate2-float16"
+    """GPUs take float16 after a check. `ctranslate2` and `fairseq` never do. `ctranslate2-int8` changes subsets."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 2
     """Jobs that decode the training set."""
     metric: Label = "bleu"

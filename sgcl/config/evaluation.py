@@ -24,15 +24,20 @@ class Evaluation(Section):
     """The beam size."""
     checkpoints: Literal["ensemble", "average"] = "ensemble"
     """`average` decodes with the kept checkpoints' mean."""
+    engine: Annotated[Literal["ctranslate2", "fairseq"], AS_TYPED] = "ctranslate2"
+    """What decodes with one checkpoint. Ensembles take the slower fairseq."""
+    precision: Annotated[Literal["fastest", "float32"], AS_TYPED] = "fastest"
+    """`fastest` takes [int8 or float16](translating.md#length-and-precision) after a check."""
+    tune_length: bool = False
+    """[Lengthen translations](translating.md#length-and-precision) where that raises `metric`."""
     bare: bool = False
     """Score the model's output for whole lines, as publications do."""
     own_metrics: dict[Label, str] = {}
     """[Your programs](systems.md#your-own-metrics), by name."""
 
     @property
-    def checkpoint_pattern(self) -> str:
-        """Matches the files in a model's `weights/` that decode together."""
-        return "best-*.pt" if self.checkpoints == "ensemble" else "average.pt"
+    def tunes_decoding(self) -> bool:
+        return self.tune_length or self.precision == "fastest"
 
     @field_validator("own_metrics")
     @classmethod

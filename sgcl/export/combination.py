@@ -3,9 +3,10 @@
 import shutil
 from pathlib import Path
 
+from sgcl.config.decoding import Decoding
 from sgcl.errors import UserError
 from sgcl.export.model import copy_text_files, write_card
-from sgcl.export.scores import scorable_sets, scored, scored_by
+from sgcl.export.scores import Decoder, scorable_sets, scored_by, scores_of_run
 from sgcl.results.layout import Run
 from sgcl.runtime.atomic import atomic_write, read_json, write_json
 from sgcl.translate.exported_model import DECODER, LEXICON, Card, Combination
@@ -26,11 +27,7 @@ def export_combination(run: FinishedRun, which: Run, engine: Engine, target: Pat
         weights=read_json(run.folder / which.outcome)["weights"],
     )
     # The folder translates as the workflow did, so nothing is decoded again, unless that scored the bare models.
-    scores = {
-        name: scored(one.lines_of(run.folder / which.translation(name)), one.pairs, model.text.form)
-        for name in run.plan.sets
-        if (one := run.scored_set(name)) and all(map(run.freshness.is_fresh, (which.translation(name), which.outcome)))
-    }
+    scores = scores_of_run(run, which, model.text.form)
     if run.experiment.evaluation.bare:
         search = tuned_search(parts, decoder.weights, engine)
         scores = {name: scored_by(search, pairs, model.text) for name, pairs in scorable_sets(run, model).items()}
@@ -41,4 +38,5 @@ def export_combination(run: FinishedRun, which: Run, engine: Engine, target: Pat
             engine.ask("save_plain_model", checkpoint=parts.checkpoints[name], weights=weights)
         if parts.lexicon:
             shutil.copytree(parts.lexicon, folder / LEXICON, ignore=shutil.ignore_patterns(".*"))
-        return write_card(folder, run, which, model, parts.settings.candidates, "average.pt", scores)
+        chosen = Decoder(model.weights / "average.pt", parts.settings.candidates, Decoding())
+        return write_card(folder, run, which, model, chosen, scores)

@@ -1,11 +1,12 @@
 """Export a single model, as a folder that `translate/exported_model.py` reads."""
 
-import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from sgcl.export.scores import better_checkpoint, scorable_sets, scored_by
+from sgcl.config.evaluation import Evaluation
+from sgcl.export.scores import Decoder, choose_decoder, scorable_sets, scored_by
 from sgcl.migrations.stored import CARD_FORMAT
+from sgcl.nmt.decoding import ct2_engine
 from sgcl.results import layout
 from sgcl.results.layout import Run
 from sgcl.results.models import TRANSFORMERS
@@ -14,28 +15,22 @@ from sgcl.runtime.checksums import sha256_of
 from sgcl.translate.exported_model import CARD, CONVERTED, FAIRSEQ, Card, Score
 from sgcl.translate.finished_model import FinishedModel
 from sgcl.translate.finished_run import FinishedRun
-from sgcl.translate.lines import Search
 from sgcl.translate.searches import Engine, converted_search
 
 
-def export_model(run: FinishedRun, which: Run, beam: int, engine: Engine, target: Path) -> Card:
+def export_model(run: FinishedRun, which: Run, evaluation: Evaluation, engine: Engine, target: Path) -> Card:
     model = run.model(which)
-    tests = scorable_sets(run, model)
+    chosen, scores = choose_decoder(run, which, evaluation, engine)
     with atomic_write(target) as folder:
-
-        def convert_and_load(checkpoint: str) -> Search:
-            engine.ask("convert", checkpoint=model.weights / checkpoint, folder=folder / "trials" / checkpoint)
-            return converted_search(folder / "trials" / checkpoint, beam, engine)
-
         copy_text_files(model, folder)
-        chosen, on_validation = better_checkpoint(model, convert_and_load)
-        search = converted_search((folder / "trials" / chosen).rename(folder / CONVERTED), beam, engine)
-        shutil.rmtree(folder / "trials")
-        copy_file(model.weights / chosen, folder / FAIRSEQ / "model.pt")
+        ct2_engine.convert(chosen.checkpoint, folder / CONVERTED, chosen.decoding)
+        copy_file(chosen.checkpoint, folder / FAIRSEQ / "model.pt")
         for file in model.text.root.glob(f"{TRANSFORMERS}/*"):
             copy_file(file, folder / TRANSFORMERS / file.name)
-        scores = {name: scored_by(search, pairs, model.text) for name, pairs in tests.items()}
-        return write_card(folder, run, which, model, beam, chosen, {"valid": on_validation, **scores})
+        if unscored := {name: pairs for name, pairs in scorable_sets(run, model).items() if name not in scores}:
+            search = converted_search(folder / CONVERTED, chosen.beam, chosen.decoding, engine)
+            scores |= {name: scored_by(search, pairs, model.text) for name, pairs in unscored.items()}
+        return write_card(folder, run, which, model, chosen, scores)
 
 
 def copy_text_files(model: FinishedModel, folder: Path) -> None:
@@ -46,24 +41,19 @@ def copy_text_files(model: FinishedModel, folder: Path) -> None:
 
 
 def write_card(
-    folder: Path,
-    run: FinishedRun,
-    which: Run,
-    model: FinishedModel,
-    beam: int,
-    checkpoint: str,
-    scores: dict[str, Score],
+    folder: Path, run: FinishedRun, which: Run, model: FinishedModel, chosen: Decoder, scores: dict[str, Score]
 ) -> Card:
     """Call this last, since the card lists the checksums of the other files in `folder`."""
     form, files = model.text.form, sorted(filter(Path.is_file, folder.rglob("*")))
     card = Card(
         **dict(form),
         format=CARD_FORMAT,
-        beam=beam,
+        beam=chosen.beam,
+        decoding=chosen.decoding,
         needs_tag=model.text.needs_tag,
         experiment=run.experiment.name,
         **which._asdict(),
-        checkpoint=checkpoint,
+        checkpoint=chosen.checkpoint.name,
         scores=scores,
         versions={name: version(name) for name in ("sgcl", "sacremoses", "jieba", form.subword_model, "subword-nmt")},
         sha256={str(path.relative_to(folder)): sha256_of(path) for path in files},

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from sgcl.config.evaluation import Evaluation
 from sgcl.config.machine import Machine
 from sgcl.config.start import is_on_hub
 from sgcl.errors import UserError
-from sgcl.export.scores import better_checkpoint, scorable_sets, scored
+from sgcl.export.scores import Decoder, choose_decoder, scorable_sets, scored_by
 from sgcl.languages import primary_code
 from sgcl.pretrained.checkpoint_settings import architecture_of
 from sgcl.results.layout import Run
@@ -19,8 +20,8 @@ from sgcl.runtime.tables import read_table
 from sgcl.translate.exported_model import Score
 from sgcl.translate.finished_model import FinishedModel
 from sgcl.translate.finished_run import FinishedRun
-from sgcl.translate.lines import Search
-from sgcl.translate.searches import checkpoint_search
+from sgcl.translate.lines import BareTranslator
+from sgcl.translate.searches import Checkpoints, nearest_engine
 
 _EXAMPLE = """\
 ```python
@@ -33,29 +34,30 @@ print(tokenizer.batch_decode(model.generate(**inputs), skip_special_tokens=True)
 
 
 def export_for_transformers(
-    run: FinishedRun, which: Run, beam: int, machine: Machine, target: Path
-) -> tuple[str, dict[str, Score]]:
-    """Returns the checkpoint that was taken, and the scores that transformers gets with the folder."""
-    model = run.model(which)
+    run: FinishedRun, which: Run, evaluation: Evaluation, machine: Machine, target: Path
+) -> tuple[Decoder, dict[str, Score]]:
+    """Also returns the scores of whole lines, which transformers neither splits into sentences nor protects."""
+    model, process = run.model(which), ModelProcess.here(machine)
     form = model.text.form
     if reasons := _obstacles(model):
         raise UserError(f"transformers cannot express {which}: {'; '.join(reasons)}. `--format model` exports it.")
-    with ModelProcess.here(machine) as engine, atomic_write(target) as folder:
-
-        def load(checkpoint: str) -> Search:
-            return checkpoint_search(model.weights, checkpoint, beam, engine)
-
+    with process, nearest_engine(process) as engine, atomic_write(target) as folder:
+        chosen, _ = choose_decoder(run, which, evaluation, engine)
         folder.mkdir()
-        has_average = (model.weights / "best-2.pt").exists()
-        checkpoint, scores = better_checkpoint(model, load)[0] if has_average else "best-1.pt", {}
-        places = {"checkpoint": model.weights / checkpoint, "root": model.text.root, "cache": machine.cache_folder}
-        languages = [form.source, form.target]
-        prefix = engine.ask("export_for_transformers", **places, languages=languages, beam=beam, folder=folder)
-        engine.ask("load_transformers", folder=folder, beam=beam, prefix=prefix)
-        for name, pairs in scorable_sets(run, model).items():
-            scores[name] = scored(engine.ask("search", sources=[pair.source for pair in pairs]), pairs, form)
-        write_lines(folder / "README.md", ["\n\n".join(_card(run, which, model, prefix, beam, scores))])
-    return checkpoint, scores
+        places = {"checkpoint": chosen.checkpoint, "root": model.text.root, "cache": machine.cache_folder}
+        options = {
+            "languages": [form.source, form.target],
+            "beam": chosen.beam,
+            "decoding": chosen.decoding.model_dump(),
+        }
+        prefix = process.ask("export_for_transformers", **places, **options, folder=folder)
+        # CTranslate2 finds nearly the same translations, many times as fast.
+        exact = chosen.decoding.model_copy(update={"precisions": {}})
+        search = Checkpoints([chosen.checkpoint], chosen.beam).search(exact, engine)
+        sets = scorable_sets(run, model)
+        scores = {name: scored_by(search, pairs, model.text, BareTranslator) for name, pairs in sets.items()}
+        write_lines(folder / "README.md", ["\n\n".join(_card(run, which, model, prefix, chosen.beam, scores))])
+    return chosen, scores
 
 
 def _obstacles(model: FinishedModel) -> list[str]:
@@ -103,7 +105,9 @@ def _card(
         " ".join(["It translates one sentence at a time.", *marks]),
         _EXAMPLE.format(sentence=json.dumps(f"{prefix} A sentence.".strip())),
         "## Scores",
-        f"transformers gave these with this folder, at beam {beam}." if rows else "The results held no test set.",
+        f"CTranslate2 gave these with the same weights and search, at beam {beam}."
+        if rows
+        else "The results held no test set.",
         *[tabulate(rows, ["Test set", "BLEU", "chrF", "sacreBLEU"], "github", disable_numparse=True)] * bool(rows),
         "## Data and settings",
         *(_training(run, which) if is_fresh else ["The experiment has changed since this model was trained."]),

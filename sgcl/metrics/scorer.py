@@ -6,7 +6,8 @@ from itertools import zip_longest
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from sgcl.metrics.statistics import BleuStatistics, ChrfStatistics, References, tokenizer_name
+from sgcl.config.evaluation import Metric
+from sgcl.metrics.statistics import BleuStatistics, ChrfStatistics, References, Statistics, tokenizer_name
 
 
 def bleu_from_statistics(totals: np.ndarray) -> float:
@@ -53,7 +54,10 @@ class Scorer:
 
     def statistics(self, hypotheses: Sequence[str], references: References) -> np.ndarray:
         """BLEU's sufficient statistics, a row of integers for each hypothesis."""
+        return self.metrics(references)["bleu"](hypotheses, references)
+
+    def metrics(self, references: References) -> dict[Metric, Statistics]:
         if references and not self._has_seen_text:
             name = tokenizer_name(self._language, (text for texts in references for text in texts[:1]))
             self._bleu, self._has_seen_text = BleuStatistics(name, self._language, self._lowercase), True
-        return self._bleu(hypotheses, references)
+        return {"bleu": self._bleu, "chrf": self._chrf}

@@ -14,7 +14,7 @@ from typing import Any
 
 from sgcl.errors import UserError
 
-RESULTS_FORMAT, CARD_FORMAT = 4, 4
+RESULTS_FORMAT, CARD_FORMAT = 4, 5
 OLD_DEFAULTS: dict[str, dict[str, Any]] = json.loads(Path(__file__).with_name("old_defaults.json").read_bytes())
 # A key holds the section of its own name, unless it stands here. `*` marks several sections by the user's names.
 _SECTION_AT = {

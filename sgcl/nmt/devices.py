@@ -4,7 +4,7 @@ import os
 import socket
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sgcl.config.machine import BFLOAT16_VARIABLE, NODES_VARIABLE
 from sgcl.errors import UserError
@@ -17,6 +17,10 @@ class Device(NamedTuple):
     gpus: int
     """The GPUs on each node."""
     threads: int
+
+    @property
+    def processor(self) -> Literal["cpu", "gpu"]:
+        return "gpu" if self.gpus else "cpu"
 
     @property
     def decoding_tokens(self) -> int:

@@ -46,7 +46,11 @@ class Guides:
         rankings = [*experiment.rankings_of(experiment.seeds[0]), *experiment.audit_signals]
         rankings += filter(None, map(self._ordering.recovery_behind, experiment.curricula))
         used = {experiment.guide_of(ranking) for ranking in rankings if ranking.criterion == "recovery"}
-        return sorted(set(map(self.engine, used - set(self.given_as("transformers", "translations")))) - {"fairseq"})
+        engines = set(map(self.engine, used - set(self.given_as("transformers", "translations"))))
+        has_one_checkpoint = experiment.training.minutes or experiment.training.keep_best == 1
+        if has_one_checkpoint or experiment.evaluation.checkpoints == "average":
+            engines.add(experiment.evaluation.engine)
+        return sorted(engines - {"fairseq"})
 
     def sources(self, guide: str) -> str:
         has_own_subwords = guide in self.given_as("codes", "sentencepiece")

@@ -1,10 +1,12 @@
-"""The settings of a fairseq checkpoint, read without torch and without running anything that the pickle names."""
+"""A fairseq checkpoint's settings and weights, read without torch and without running anything that it names."""
 
 import pickle
 import re
 import zipfile
+from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +25,7 @@ _REFUSED = ("no_token_positional_embeddings", "no_cross_attention", "cross_self_
 _FAMILIES = ("transformer_wmt", "transformer_vaswani", "transformer_iwslt", "transformer_tiny")
 # Before torch 1.6 a file was a row of pickles, of which the fourth is the checkpoint.
 _PICKLES_OF_OLD_FORMAT = 4
+_STORAGES = {"torch.FloatStorage": "<f4", "torch.HalfStorage": "<f2"}
 # A word, or a list such as `[(512, 3)] * 20`.
 _HARMLESS = re.compile(r"[\w.-]*|(True|False|None|[\d ,.*+()\[\]-])*", re.ASCII)
 
@@ -57,11 +60,11 @@ class _Reader(pickle.Unpickler):
         self.names: set[str] = set()
 
     def find_class(self, module: str, name: str) -> type:
-        self.names.add(f"{module}.{name}")
-        return stand_in_for(f"{module}.{name}")
+        self.names.add(full := f"{module}.{name}")
+        return OrderedDict if full == "collections.OrderedDict" else stand_in_for(full)
 
-    def persistent_load(self, identity: Any) -> None:
-        return None
+    def persistent_load(self, identity: Any) -> Any:
+        return identity
 
 
 def names_in(path: Path) -> set[str]:
@@ -83,6 +86,22 @@ def settings_of(path: Path) -> dict[str, Any]:
             elif value is not None or key not in settings:
                 settings[key] = value
         return harmless(settings) | {"arch": str(settings.get("arch") or settings["_name"])}
+
+
+def weights_of(path: Path) -> dict[str, Any]:
+    """The model's tensors as NumPy's arrays. The checkpoint is one that sgcl wrote, and so a zip file."""
+    import numpy as np
+
+    with _reading(path) as reader, zipfile.ZipFile(path) as archive:
+        folder, weights = archive.namelist()[0].partition("/")[0], {}
+        # Tied weights share their storage.
+        content = cache(lambda key: archive.read(f"{folder}/data/{key}"))
+        for name, tensor in reader.load()["model"].items():
+            (_, kind, key, *_), start, shape, strides, *_ = tensor.arguments
+            size = (dtype := np.dtype(_STORAGES[kind.name])).itemsize
+            stored = np.ndarray(shape, dtype, content(key), start * size, [stride * size for stride in strides])
+            weights[name] = np.ascontiguousarray(stored, np.float32)
+        return weights
 
 
 def harmless(settings: dict[str, Any]) -> dict[str, Any]:

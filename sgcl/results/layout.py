@@ -22,6 +22,8 @@ AUDIT_PAGE, AUDIT_SHARES, VERDICTS = "audit.html", "audit/shares.tsv", "audit/ve
 START, START_WEIGHTS = "pretrained", "pretrained/weights"
 PROTECTED, OVERLAP_LINES = "corpus/protected/sets.pairs", "overlap-lines.tsv"
 CHOSEN_MERGES = f"{AUTO}/merges.txt"
+# Beside a model's translations.
+DECODING = "decoding.json"
 TRUSTED = "tokenized/trusted-lines.npy"
 
 

@@ -24,7 +24,7 @@ class ModelProcess:
     """A context manager. The process starts at the first request. Its messages are passed on, unless it `is_quiet`."""
 
     def __init__(self, machine: Machine, gpus: int, threads: int, is_quiet: bool = True) -> None:
-        self._machine, self._device, self._is_quiet = machine, [str(gpus), str(threads)], is_quiet
+        self._machine, self.gpus, self.threads, self._is_quiet = machine, gpus, threads, is_quiet
         self._process: subprocess.Popen | None = None
 
     @classmethod
@@ -69,8 +69,8 @@ class ModelProcess:
         interpreter_for(self._machine)
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "search.log")
-        command = [sys.executable, "-P", "-m", "sgcl.runtime.launch", self._machine.model_dump_json(), self._device[0]]
-        command += [str(self._log), "-m", "sgcl.nmt.decoding.worker", str(self._log), *self._device]
+        command = [sys.executable, "-P", "-m", "sgcl.runtime.launch", self._machine.model_dump_json(), str(self.gpus)]
+        command += [str(self._log), "-m", "sgcl.nmt.decoding.worker", str(self._log), str(self.gpus), str(self.threads)]
         ours, theirs = os.pipe()
         threading.Thread(target=self._relay, args=[os.fdopen(ours, errors="replace")], daemon=True).start()
         with os.fdopen(theirs, "w") as stderr:

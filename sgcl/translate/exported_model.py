@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from sgcl.config.evaluation import Beam
+from sgcl.config.decoding import Decoding
+from sgcl.config.evaluation import Beam, Evaluation
 from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
 from sgcl.migrations.stored import migrated_card
@@ -27,6 +28,7 @@ class Score(BaseModel):
 class Card(TextForm):
     format: int
     beam: Beam
+    decoding: Decoding
     needs_tag: bool
     experiment: str
     system: str
@@ -67,11 +69,15 @@ def read_card(folder: Path) -> Card:
     return card
 
 
-def exported_model(folder: Path, card: Card, beam: int) -> Model:
+def exported_model(folder: Path, card: Card, evaluation: Evaluation | None = None) -> Model:
+    """`evaluation` may change the beam and the precision. The tuned length is part of the weights."""
     dictionaries = dictionaries_in(folder / FAIRSEQ) if _has_dictionaries(folder, card) else lambda side: {}
     text = TextFiles(card, folder, dictionaries, card.needs_tag)
     if card.system != "mert":
-        return Model(text, partial(converted_search, folder / CONVERTED, beam), needs_fairseq=False)
+        beam, decoding = evaluation.beam if evaluation else card.beam, card.decoding
+        if evaluation and evaluation.precision == "float32":
+            decoding = decoding.model_copy(update={"precisions": {}})
+        return Model(text, partial(converted_search, folder / CONVERTED, beam, decoding), needs_fairseq=False)
     from sgcl.config.decoder_parts import DecoderParts
     from sgcl.config.mert import Feature, Mert
 

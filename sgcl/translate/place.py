@@ -83,11 +83,12 @@ class Place(NamedTuple):
             if system or seed is not None:
                 raise UserError(f"{self.folder} holds one model, so it takes no --system or --seed")
             model = open_model(self.folder, Models(self.folder, self.machine.cache_folder))
-            return model.to_translate(self.evaluation(Evaluation()))
+            as_tuned = Evaluation(tune_length=True, metric=model.decoding.tuned_for or "bleu")
+            return model.to_translate(self.evaluation(as_tuned))
         card = read_card(self.folder)
         if (system or card.system).lower() != card.system.lower() or seed not in (None, card.seed):
             raise UserError(f"{self.folder} holds one model: {card.system}, seed {card.seed}")
-        return exported_model(self.folder, card, self.evaluation(Evaluation(beam=card.beam)).beam)
+        return exported_model(self.folder, card, self.evaluation(Evaluation(beam=card.beam)))
 
 
 def place_of(name: str, overrides: list[tuple[str, Any]]) -> Place:

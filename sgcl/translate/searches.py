@@ -1,20 +1,39 @@
 """The three kinds of model, each as a search that `LineTranslator` can use."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from sgcl.config.decoding import Decoding, Processor
+from sgcl.config.evaluation import Evaluation
+from sgcl.nmt.decoding import ct2_engine
+from sgcl.nmt.decoding.worker import Worker
+from sgcl.nmt.devices import Device
 from sgcl.translate.lines import Search
 from sgcl.translate.text_files import TextFiles
 
 if TYPE_CHECKING:
     from sgcl.config.decoder_parts import DecoderParts
+    from sgcl.runtime.model_process import ModelProcess
 
 
 class Engine(Protocol):
     """A `Worker` in this process, or a `ModelProcess`."""
 
+    gpus: int
+
     def ask(self, method: str, **arguments: Any) -> Any: ...
+
+
+def processor_of(engine: Engine) -> Processor:
+    return Device(engine.gpus, 1).processor
+
+
+def nearest_engine(process: "ModelProcess", needs_fairseq: bool = False) -> AbstractContextManager[Engine]:
+    """Only fairseq and GPUs need the model environment."""
+    return process if needs_fairseq or process.gpus else nullcontext(Worker(Device(0, process.threads)))
 
 
 class Model(NamedTuple):
@@ -25,14 +44,39 @@ class Model(NamedTuple):
     needs_fairseq: bool = True
 
 
-def checkpoint_search(weights: Path, pattern: str, beam: int, engine: Engine) -> Search:
-    # An untouched start has a single checkpoint.
-    engine.ask("load_checkpoints", checkpoints=sorted(weights.glob(pattern)) or [weights / "best-1.pt"], beam=beam)
-    return lambda sources, _: engine.ask("search", sources=sources)
+class Checkpoints(NamedTuple):
+    """Those of one model that decode together."""
+
+    files: list[Path]
+    beam: int
+    needs_fairseq: bool = False
+
+    @classmethod
+    def of(cls, weights: Path, evaluation: Evaluation) -> "Checkpoints":
+        # An exported folder does without this import.
+        from sgcl.results.models import weights_by
+
+        weights = weights_by(evaluation.metric, weights)
+        files = sorted(weights.glob("best-*.pt"))
+        if len(files) > 1 and evaluation.checkpoints == "average":
+            files = [weights / "average.pt"]
+        return cls(files, evaluation.beam, len(files) > 1 or evaluation.engine == "fairseq")
+
+    def search(self, decoding: Decoding, engine: Engine) -> Search:
+        if self.needs_fairseq:
+            return _loaded(engine, "load_checkpoints", decoding, checkpoints=self.files, beam=self.beam)
+        with TemporaryDirectory(prefix="sgcl-") as folder:
+            ct2_engine.convert(self.files[0], Path(folder), decoding)
+            return converted_search(Path(folder), self.beam, decoding, engine)
 
 
-def converted_search(folder: Path, beam: int, engine: Engine) -> Search:
-    engine.ask("load_converted", folder=folder, beam=beam)
+def converted_search(folder: Path, beam: int, decoding: Decoding, engine: Engine) -> Search:
+    """The folder's weights hold the biases already."""
+    return _loaded(engine, "load_converted", decoding, folder=folder, beam=beam)
+
+
+def _loaded(engine: Engine, method: str, decoding: Decoding, **arguments: Any) -> Search:
+    engine.ask(method, decoding=decoding.model_dump(), **arguments)
     return lambda sources, _: engine.ask("search", sources=sources)
 
 

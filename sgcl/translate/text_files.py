@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sgcl.config.section import plainly_spelt
-from sgcl.corpus.pairs import read_rows
 from sgcl.corpus.subwords.tags import tags_in
+from sgcl.corpus.subwords.vocabulary import dictionary_rows
 from sgcl.corpus.text_form import Side, TextForm
 from sgcl.errors import UserError
 from sgcl.results import layout
@@ -47,11 +47,4 @@ class TextFiles(NamedTuple):
 
 
 def dictionaries_in(folder: Path) -> Callable[[Side], Mapping[str, int]]:
-    @functools.cache
-    def counts(side: Side) -> dict[str, int]:
-        rows = (
-            row.removesuffix(" #fairseq:overwrite").rpartition(" ") for row in read_rows(folder / f"dict.{side}.txt")
-        )
-        return {subword: int(count) for subword, _, count in rows}
-
-    return counts
+    return functools.cache(lambda side: dict(dictionary_rows(folder / f"dict.{side}.txt")))

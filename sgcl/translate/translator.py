@@ -39,7 +39,7 @@ class Translator:
         self._patterns = list(map(_compiled, [protect] if isinstance(protect, str) else protect))
         # An exported folder needs no experiment's settings, which take longer to import than its model does to load.
         if (folder := Path(model)).joinpath(CARD).is_file() and not (settings or system or seed is not None):
-            self._model, self._machine = exported_model(folder, card := read_card(folder), card.beam), None
+            self._model, self._machine = exported_model(folder, read_card(folder)), None
         else:
             from sgcl.translate.place import place_of
 

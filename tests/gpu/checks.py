@@ -91,7 +91,7 @@ def decoders(bench):
         "greedy": translate(ensemble_search(load_models([checkpoint], device), 1), sources, 1000),
         "beam of an ensemble": translate(ensemble_search(load_models([checkpoint] * 2, device), 4), sources, 1000),
         "ctranslate2": translate(ct2_engine.beam_search(converted, device, 1), sources, 1000),
-        "ctranslate2-int8": translate(ct2_engine.beam_search(converted, device, 1, int8=True), sources, 1000),
+        "ctranslate2-int8": translate(ct2_engine.beam_search(converted, device, 1, "int8"), sources, 1000),
     }
     shares = {
         name: float(np.mean([ours[0] == one[0] for ours, one in zip(translations, theirs, strict=True)]))

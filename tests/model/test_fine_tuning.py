@@ -8,10 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from sgcl import Translator
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.corpus.subwords.pieces import joined_pieces
 from sgcl.pretrained.language_tokens import language_tokens
+from sgcl.runtime.atomic import write_json
+from sgcl.runtime.checksums import sha256_of
 from sgcl.runtime.model_environment import process_variables
 from tests.model.hub import hub_serving
 from tests.running import ROOT, TINY, WARM, WARM_PYTHON, command, settings, table, translated, warm_server
@@ -31,7 +34,7 @@ WORDS |= {"house": "Häuser", "jumps": "springt", "quickly": "schnell", "over": 
 DATA = "data: {source: en, target: de, train: {source: a.en, target: a.de}, hold_out: {valid: 6, test: 6}}"
 RECIPE = {"training.steps": 6, "training.tokens_per_step": 300, "training.validate_every": "50%", "evaluation.beam": 1}
 # transformers, which these translations are compared with, gives those of the bare model.
-RECIPE |= {"evaluation.bare": True}
+RECIPE |= {"evaluation.bare": True, "evaluation.precision": "float32"}
 OPTIONS = settings(RECIPE | WARM | {"training.learning_rate": 0.001, "training.warmup": 2, "recovery.shards": 1})
 NAMED = {"before": [1, 1]}
 # How transformers is told the languages of the original. An export knows them, apart from Marian's prefix.
@@ -246,7 +249,7 @@ def from_nothing(folder):
         f"extends: starter-cpu\n{tagged}\nsystems: [vanilla]\nbpe: {{model: sentencepiece}}"
     )
     recipe = TINY | WARM | {"training.learning_rate": 0.03, "training.steps": 40, "evaluation.beam": 1}
-    recipe |= {"evaluation.bare": True}
+    recipe |= {"evaluation.bare": True, "evaluation.precision": "float32"}
     sgcl("run", "own.yaml", "evaluate", *settings(recipe | {"training.keep_best": 1, "bpe.merges": 40}), cwd=folder)
     return folder / "results/own"
 
@@ -261,6 +264,31 @@ def test_a_model_from_nothing_goes_to_transformers_and_comes_back(folder, from_n
         sgcl("run", file, *words, cwd=folder)
         back = (folder / f"results/back-{number}" / words[0]).read_text()
         assert back == (from_nothing / "translations/vanilla/seed-1/held-out.txt").read_text()
+
+
+def test_a_tuned_length_acts_alike_wherever_the_model_translates(folder, from_nothing, model_python):
+    results = shutil.copytree(from_nothing, folder / "tuned/own")
+    stored = results / "translations/vanilla/seed-1/decoding.json"
+    push = {"tuned_for": "bleu", "end_bias": -3, "letter_bias": 0.15, "no_repeat": 3}
+    write_json(stored, push | {"checkpoint": sha256_of(results / "models/vanilla/seed-1/weights/best-1.pt")})
+    options = {"evaluation.tune_length": True, "evaluation.precision": "float32", "evaluation.beam": 3}
+    for form in ("model", "transformers"):
+        sgcl("export", results, "--format", form, "--out", f"tuned/{form}", *settings(options), cwd=folder)
+    sources = [pair.source for pair in read_pairs(results / "corpus/train.pairs")][:20]
+
+    def lines(model, **more):
+        given = options | {"evaluation.bare": True} | {key: str(value) for key, value in WARM.items()} | more
+        with Translator(model, tag="toy", settings=given) as translator:
+            return [one.text for one in translator.translate(sources)]
+
+    tuned, plain = lines(results), lines(results, **{"evaluation.tune_length": False})
+    assert len("".join(tuned)) > 1.2 * len("".join(plain))
+    assert tuned == lines(folder / "tuned/model") == lines(results / "models/vanilla/seed-1")
+    tagged = [f"<tag:toy> {source}" for source in sources]
+    printed = model_python(SCRIPTS / "generate.py", "tuned/transformers", CACHE, *tagged, cwd=folder)
+    # The three searches end their beams by slightly different rules.
+    for others in (json.loads(printed.splitlines()[-1]), lines(results, **{"evaluation.engine": "fairseq"})):
+        assert sum(map(str.__eq__, tuned, others)) >= 16 > sum(map(str.__eq__, plain, others)), (tuned, others)
 
 
 def test_a_checkpoint_that_holds_code_is_opened_only_if_trusted(folder, from_nothing, model_python):

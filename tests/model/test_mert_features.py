@@ -109,7 +109,13 @@ def test_lower_cased_training_is_scored_without_regard_to_case(results):
 def test_only_what_a_change_touches_is_rerun(results, tmp_path):
     folder = shutil.copytree(results.parents[1], tmp_path / "moved")
     tuning = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
-    distilling = {"translate_training_set", "distillation_corpus", "train_distilled", "translate_set"}
+    distilling = {
+        "translate_training_set",
+        "distillation_corpus",
+        "train_distilled",
+        "translate_valid",
+        "translate_set",
+    }
     tuning |= distilling
 
     def dry_run():

@@ -143,7 +143,7 @@ def test_a_damaged_or_later_export_is_refused(exported, tmp_path):
     edit_json(folder / "model.json", lambda card: card.pop("source"))
     with pytest.raises(UserError, match=r"model\.json: source: Field required"):
         read_card(folder)
-    edit_json(folder / "model.json", lambda card: card.update(format=5))
+    edit_json(folder / "model.json", lambda card: card.update(format=99))
     with pytest.raises(UserError, match="Upgrade sgcl"):
         read_card(folder)
 

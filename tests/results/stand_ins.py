@@ -15,6 +15,7 @@ from sgcl.auto import recipe
 from sgcl.auto.choice import Pace
 from sgcl.config.weights import step_operations
 from sgcl.curriculum.schedules.fixed import FixedSchedule
+from sgcl.nmt.decoding import ct2_engine
 from sgcl.plan.run_folder import RunFolder
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.model_process import ModelProcess
@@ -69,15 +70,15 @@ def install(ledger, processor="", kill_at=None, speed=1e11, revised_rules=False)
         for name, step in zip(["best-1", "best-2", "average"], [*best_steps, best_steps[0]], strict=True):
             shutil.copyfile(folder / f"step-{step}.pt", target / f"{name}.pt")
 
-    def convert(checkpoint, folder):
-        folder.mkdir()
+    def convert(checkpoint, folder, decoding=None):
+        folder.mkdir(exist_ok=True)
         shutil.copyfile(checkpoint, folder / "model.bin")
 
     def beam_search(folder, *_, **__):
         note(f"decode {(weights := (folder / 'model.bin').read_text().strip())}")
         return lambda sources: [[_garbled(source, weights + processor)] for source in sources]
 
-    def ask(process, method, checkpoints=(), beam=0, sources=()):
+    def ask(process, method, checkpoints=(), beam=0, decoding=None, sources=()):
         if method == "load_checkpoints":
             process.weights = f"{checkpoints[0].read_text()}{beam}"
         return [[(" ".join(_garbled(source.split(), process.weights)), -1)] for source in sources]
@@ -87,12 +88,11 @@ def install(ledger, processor="", kill_at=None, speed=1e11, revised_rules=False)
         "training.pace": {"measure_pace": measure_pace},
         "training.checkpoints": {"export": export},
         "training.validators": {"validator_for": lambda *_: None},
-        "decoding.ct2_engine": {"convert": convert, "beam_search": beam_search},
     }
     sys.modules.update({f"sgcl.nmt.{name}": SimpleNamespace(**parts) for name, parts in modules.items()})
     read = RunFolder.job
     RunFolder.job = lambda *which: read(*which).model_copy(update={"in_model_environment": False})
-    ModelProcess.ask = ask
+    ModelProcess.ask, ct2_engine.convert, ct2_engine.beam_search = ask, convert, beam_search
     if kill_at is not None:
         _kill_at_rename(ledger.with_name("renames"), kill_at)
 

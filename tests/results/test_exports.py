@@ -2,15 +2,17 @@
 
 import json
 import re
-from contextlib import nullcontext
 
 import pytest
 
 from sgcl.cli import main
 from sgcl.cli.models import export
 from sgcl.export import transformers_folder
+from sgcl.nmt.decoding import ct2_engine
+from sgcl.runtime.atomic import read_json
 from sgcl.runtime.checksums import sha256_of
 from sgcl.runtime.model_process import ModelProcess
+from sgcl.runtime.tables import read_table
 from sgcl.translate.finished_run import FinishedRun
 from tests.results.project import Project
 
@@ -40,45 +42,58 @@ def test_a_share_that_cannot_be_dropped_is_refused(project, form, share, message
     assert message in project.sgcl("export", "e.yaml", "--format", form, "--drop", share, status=2)
 
 
-class StandInEngine:
+@pytest.fixture
+def export_with(monkeypatch):
     """The checkpoint `good` copies its sources, which are like the references. Any other keeps one subword."""
 
-    def __init__(self, good):
-        self._good, self._loaded, self._is_raw = good, None, False
+    def convert(checkpoint, folder, decoding=None):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "model.bin").write_text(checkpoint.name)
 
-    def ask(self, method, **given):
-        self._is_raw = self._is_raw or method == "load_transformers"
-        if method in ("convert", "export_for_transformers"):
-            given["folder"].mkdir(parents=True, exist_ok=True)
-            (given["folder"] / "model.bin").write_text(given["checkpoint"].name)
-        elif method == "load_checkpoints":
-            self._loaded = given["checkpoints"][0].name
-        elif method == "search":
-            found = [source if self._loaded == self._good else source.split()[0] for source in given["sources"]]
-            return found if self._is_raw else [[(subwords, -1)] for subwords in found]
-        else:
-            self._loaded = (given["folder"] / "model.bin").read_text()
-        return ""
+    def export_with(good, *options):
+        def beam_search(folder, *_, **__):
+            kept = None if (folder / "model.bin").read_text() == good else 1
+            return lambda sources: [[source[:kept]] for source in sources]
+
+        monkeypatch.setattr(ct2_engine, "beam_search", beam_search)
+        assert export.main(main._parsers()[1]["export"].parse_args(list(map(str, options)))) == 0
+
+    monkeypatch.setattr(ct2_engine, "convert", convert)
+    monkeypatch.setattr(ModelProcess, "ask", lambda *_, checkpoint, folder, **__: convert(checkpoint, folder) or "")
+    monkeypatch.setattr(transformers_folder, "_obstacles", lambda _: [])
+    return export_with
 
 
 @pytest.mark.parametrize(("form", "weights"), [("model", "ctranslate2/model.bin"), ("transformers", "model.bin")])
 @pytest.mark.parametrize(("good", "words"), [("average.pt", "as the average of"), ("best-1.pt", "as its best")])
 def test_the_checkpoint_that_validates_better_is_exported(
-    project, tmp_path, monkeypatch, capsys, form, weights, good, words
+    project, tmp_path, export_with, capsys, form, weights, good, words
 ):
-    monkeypatch.setattr(ModelProcess, "here", lambda _: nullcontext(StandInEngine(good)))
-    monkeypatch.setattr(transformers_folder, "_obstacles", lambda _: [])
-    options = [str(project.results), "--format", form, "--out", str(out := tmp_path / "out")]
-    assert export.main(main._parsers()[1]["export"].parse_args(options)) == 0
+    export_with(good, project.results, "--format", form, "--out", out := tmp_path / "out")
     printed = capsys.readouterr().out
     assert (out / weights).read_text() == good and f"Exported vanilla, seed 1, {words}" in printed
     [bleu] = (line.split()[1] for line in printed.splitlines() if line.startswith("news"))
     assert float(bleu) > 50
     if form == "model":
         assert json.loads((out / "model.json").read_text())["scores"]["news"]["bleu"] == float(bleu)
-        assert (out / "fairseq/model.pt").exists() and not (out / "trials").exists()
+        assert (out / "fairseq/model.pt").exists()
     else:
         assert f"| {bleu} " in (out / "README.md").read_text()
+
+
+def test_a_model_that_was_scored_is_exported_without_decoding(project, tmp_path, export_with):
+    def scores_of_export(name, *options):
+        export_with("average.pt", project.results, "--system", "vanilla", "--out", tmp_path / name, *options)
+        return {name: one["bleu"] for name, one in read_json(tmp_path / name / "model.json")["scores"].items()}
+
+    project = project.copy(tmp_path / "copy")
+    project.edit({"evaluation.checkpoints": "average"})
+    project.run()
+    rows = [*read_table(project.results / "summary.tsv"), *read_table(project.results / "validation.tsv")]
+    news, valid = (float(row["bleu"]) for row in rows if row["system"] == "vanilla")
+    assert scores_of_export("alike") == {"valid": valid, "news": news}
+    # The workflow's decoder dropped subwords, and this one does not.
+    assert scores_of_export("narrower", "--set", "evaluation.beam=2")["news"] > news
 
 
 @pytest.mark.parametrize("command", [["export", "--format", "tsv"], ["export"], ["translate"]])

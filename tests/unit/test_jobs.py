@@ -45,7 +45,7 @@ MARIAN |= {
 }
 EXPERIMENTS = ("kinds.yaml", "drawn.yaml", "tuned.yaml", "demo.yaml")
 TRAININGS = {"train_vanilla", "train_guide", "train_curriculum", "train_feature_model", "train_distilled"}
-ON_ONE_GPU = {"decode_shard", "score_loss", "translate_set", "tune_weights", "translate_tuned"}
+ON_ONE_GPU = {"decode_shard", "score_loss", "translate_valid", "translate_set", "tune_weights", "translate_tuned"}
 ON_ONE_GPU |= {"decode_with_own_guide", "decode_with_transformers", "apply_own_metric", "score_own_metric"}
 ON_ONE_GPU |= {"translate_untouched", "translate_training_set"}
 ON_TEXT_THREADS = {"clean_corpus", "learn_bpe", "segment_corpus", "binarize", "report_overlap", "score_recovery"}

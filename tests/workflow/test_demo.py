@@ -17,7 +17,7 @@ from tests.warm import planned_rules, replace_result, selection, sgcl
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
-TESTING = {"translate_set", *TUNING}
+TESTING = {"translate_valid", "translate_set", *TUNING}
 RANKING = {"split_corpus", "compare_rankings", "find_noise"}
 CURRICULA = {"train_curriculum", *TESTING}
 SCORING = {"score_recovery", *RANKING, *CURRICULA}

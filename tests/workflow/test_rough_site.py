@@ -68,7 +68,7 @@ def test_each_rule_is_tried_first_and_a_lasting_refusal_is_shown_in_the_sites_wo
     for words in (trial, requests[0]):
         assert {"for-gpus", "--qos=high", "ib&(a|b)", "--gpus=a100-80gb:2"} <= set(words)
     [training] = tmp_path.glob("results/demo/.jobs/runs/*/jobs/train/vanilla/seed-1.json")
-    assert json.loads(training.read_text())["engines_to_try"] == ["ctranslate2"]
+    assert json.loads(training.read_text())["engines_to_try"] == ["ctranslate2-float16"]
     assert "used up its hours" in warm.sgcl("status", "demo", *SMALL, *options, cwd=tmp_path)
 
 

@@ -164,8 +164,8 @@ def test_the_guides_snakefile_loads_sgcl_as_a_module(tmp_path):
     host = tmp_path / "Snakefile"
     changed = host.read_text().replace('"systems":', '"evaluation": {"beam": 2}, "systems":')
     changed = changed.replace("    shell:", '    log:\n        "best.log",\n    shell:')
-    host.write_text(f"{changed}\nuse rule translate_set from sgcl as sgcl_translate_set with:\n    threads: 2\n")
-    assert rules_in(project.snakemake()) == {"sgcl_translate_set", "sgcl_summarize", "name_best_system", "all"}
+    host.write_text(f"{changed}\nuse rule translate_valid from sgcl as sgcl_translate_valid with:\n    threads: 2\n")
+    assert rules_in(project.snakemake()) == {"sgcl_translate_valid", "sgcl_summarize", "name_best_system", "all"}
 
 
 def test_two_modules_have_their_own_settings_and_need_no_hook(tmp_path):

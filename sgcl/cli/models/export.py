@@ -23,6 +23,7 @@ from sgcl.runtime.tables import read_table
 from sgcl.translate.exported_model import Score
 from sgcl.translate.finished_run import FinishedRun
 from sgcl.translate.place import Place, place_of
+from sgcl.translate.searches import nearest_engine
 
 
 def main(arguments: Namespace) -> int:
@@ -43,28 +44,28 @@ def main(arguments: Namespace) -> int:
 
 
 def _model(run: FinishedRun, which: Run, place: Place, arguments: Namespace) -> str:
-    beam = place.evaluation(run.experiment.evaluation).beam
+    evaluation = place.evaluation(run.experiment.evaluation)
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}")
-    with own_outputs(target), ModelProcess.here(place.machine) as engine:
+    with own_outputs(target), nearest_engine(ModelProcess.here(place.machine), which.system == "mert") as engine:
         if which.system == "mert":
             card = export_combination(run, which, engine, target)
             said = f"Exported {which}, with all its models. At beam {card.beam} this folder scores:"
             outcome = [said, _table(card.scores)]
         else:
-            card = export_model(run, which, beam, engine, target)
-            outcome = _outcome(which, card.checkpoint, beam, card.scores)
+            card = export_model(run, which, evaluation, engine, target)
+            outcome = _outcome(which, card.checkpoint, card.beam, card.scores)
     return "\n\n".join([*outcome, f"Use it with: sgcl translate {shlex.quote(str(target))}"])
 
 
 def _transformers(run: FinishedRun, which: Run, place: Place, arguments: Namespace) -> str:
-    beam = place.evaluation(run.experiment.evaluation).beam
+    evaluation = place.evaluation(run.experiment.evaluation)
     if which.system == "mert":
         raise UserError("`mert` combines several models, and transformers loads one. Export the system `distilled`.")
     target = _target(arguments.out, run, f"{which.system}-seed-{which.seed}-transformers")
     with own_outputs(target):
-        checkpoint, scores = export_for_transformers(run, which, beam, place.machine, target)
+        chosen, scores = export_for_transformers(run, which, evaluation, place.machine, target)
     use = f"transformers loads {target}, as its README.md shows."
-    return "\n\n".join([*_outcome(which, checkpoint, beam, scores), use])
+    return "\n\n".join([*_outcome(which, chosen.checkpoint.name, chosen.beam, scores), use])
 
 
 def _chosen(place: Place, arguments: Namespace) -> tuple[FinishedRun, Run]:

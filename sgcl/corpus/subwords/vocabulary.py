@@ -10,9 +10,14 @@ from sgcl.runtime.progress import tracked
 SideCounts = tuple[Counter[str], Counter[str]]
 
 
+def dictionary_rows(path: Path) -> list[tuple[str, int]]:
+    """The subwords of a file such as `dict.source.txt`, with their counts."""
+    rows = (row.removesuffix(" #fairseq:overwrite").rpartition(" ") for row in read_rows(path))
+    return [(subword, int(count)) for subword, _, count in rows]
+
+
 def read_dictionary(path: Path) -> frozenset[str]:
-    """The subwords of a file such as `dict.source.txt`."""
-    return frozenset(row.rpartition(" ")[0] for row in read_rows(path))
+    return frozenset(subword for subword, _ in dictionary_rows(path))
 
 
 def count_tokens(pairs: Path, joint: bool, processes: int) -> SideCounts:

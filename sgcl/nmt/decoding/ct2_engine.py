@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from sgcl.config.decoding import Decoding
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import Hypothesis, Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
@@ -12,24 +13,27 @@ from sgcl.runtime.atomic import read_json, write_json
 _PREFIXES = "prefixes.json"
 
 
-def convert(checkpoint: Path, folder: Path) -> None:
-    """The dictionaries lie beside the checkpoint."""
+def convert(checkpoint: Path, folder: Path, decoding: Decoding | None = None) -> None:
+    """The dictionaries lie beside the checkpoint. The biases of `decoding` become part of the weights."""
     from sgcl.nmt.pretrained.to_ctranslate2 import convert_checkpoint
 
-    if any(prefixes := convert_checkpoint(checkpoint, folder)):
+    if any(prefixes := convert_checkpoint(checkpoint, folder, decoding or Decoding())):
         write_json(folder / _PREFIXES, prefixes)
 
 
-def beam_search(folder: Path, device: Device, beam: int, int8: bool = False, scored: bool = False) -> Search:
+def beam_search(
+    folder: Path, device: Device, beam: int, precision: str = "float32", no_repeat: int = 0, scored: bool = False
+) -> Search:
     """Ranks by log-probability per token. It gives the best candidate alone, or the whole beam if that is `scored`."""
     import ctranslate2
 
     if device.gpus:
         device.require_gpus(ctranslate2.get_cuda_device_count())
+    place = "cuda" if device.gpus else "cpu"
     translator = ctranslate2.Translator(
         str(folder),
-        device="cuda" if device.gpus else "cpu",
-        compute_type="int8" if int8 else "float32",
+        device=place,
+        compute_type=precision if precision in ctranslate2.get_supported_compute_types(place) else "float32",
         intra_threads=device.threads,
     )
     dictionary = _source_dictionary(folder)
@@ -42,6 +46,7 @@ def beam_search(folder: Path, device: Device, beam: int, int8: bool = False, sco
             beam_size=beam,
             num_hypotheses=beam if scored else 1,
             return_scores=scored,
+            no_repeat_ngram_size=no_repeat,
             max_input_length=0,
             max_decoding_length=max(map(longest_output, sources)) + len(forced),
             min_decoding_length=1 + len(forced),
@@ -55,6 +60,12 @@ def beam_search(folder: Path, device: Device, beam: int, int8: bool = False, sco
         ]
 
     return search
+
+
+def precision_of(engine: str, device: Device) -> str:
+    """That which a value of `recovery.engine` asks for. CPUs have no float16."""
+    named = engine.partition("-")[2]
+    return named if named == "int8" or (named and device.gpus) else "float32"
 
 
 def _source_dictionary(folder: Path) -> frozenset[str]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from sgcl.errors import UserError
-from sgcl.nmt.decoding.ct2_engine import beam_search
+from sgcl.nmt.decoding.ct2_engine import beam_search, precision_of
 from sgcl.nmt.devices import Device
 
 _WORDS, _WIDTH = ["<s>", "<pad>", "</s>", "<unk>", "a", "b", "c", "d"], 16
@@ -26,8 +26,8 @@ def ctranslate2_fault(engine: str, gpus: int) -> str | None:
         return None
     cause = "".join(answer.stderr.strip().splitlines()[-1:]) or f"exit status {answer.returncode}"
     return (
-        f"CTranslate2 cannot translate on {socket.gethostname()} ({cause}), so decoding the training set would fail. "
-        "Set `recovery.engine: fairseq`, or use a node with a newer NVIDIA driver."
+        f"CTranslate2 cannot translate on {socket.gethostname()} ({cause}), so the work after training would fail. "
+        "Set `recovery.engine: fairseq` and `evaluation.engine: fairseq`, or use a node with a newer NVIDIA driver."
     )
 
 
@@ -73,7 +73,8 @@ def _save_model(folder: Path) -> None:
 def _translate(engine: str, gpus: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         _save_model(Path(folder))
-        search = beam_search(Path(folder), Device(min(1, gpus), 1), beam=1, int8=engine == "ctranslate2-int8")
+        device = Device(min(1, gpus), 1)
+        search = beam_search(Path(folder), device, 1, precision_of(engine, device))
         [[translation]] = search([["a", "b", "c"]])
     assert translation, "the translation is empty"
 

@@ -12,12 +12,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from sgcl.config.decoding import Decoding
 from sgcl.errors import UserError
 from sgcl.nmt.decoding import ct2_engine
 from sgcl.nmt.decoding.searching import Search, scored_translations
 from sgcl.nmt.devices import Device
 from sgcl.runtime.logs import log_to
-from sgcl.runtime.progress import Progress
 
 
 class Worker:
@@ -26,23 +26,25 @@ class Worker:
     _search: Callable[[list[str]], list]
 
     def __init__(self, device: Device) -> None:
-        self._device = device
+        self._device, self.gpus = device, device.gpus
 
     def ask(self, method: str, **arguments: Any) -> Any:
         return getattr(self, method)(**arguments)
 
-    def convert(self, checkpoint: str, folder: str) -> None:
-        ct2_engine.convert(Path(checkpoint), Path(folder))
+    def load_converted(self, folder: str, beam: int, decoding: dict[str, Any]) -> None:
+        tuned = Decoding(**decoding)
+        precision = tuned.precision_on(self._device.processor)
+        search = ct2_engine.beam_search(Path(folder), self._device, beam, precision, tuned.no_repeat, scored=True)
+        self._use(search, beam, models=1)
 
-    def load_converted(self, folder: str, beam: int) -> None:
-        self._use(ct2_engine.beam_search(Path(folder), self._device, beam, scored=True), beam, models=1)
-
-    def load_checkpoints(self, checkpoints: list[str], beam: int) -> None:
+    def load_checkpoints(self, checkpoints: list[str], beam: int, decoding: dict[str, Any]) -> None:
         from sgcl.nmt.decoding.fairseq_engine import load_models
         from sgcl.nmt.fast.search import ensemble_search
 
-        models = load_models(list(map(Path, checkpoints)), self._device)
-        self._use(ensemble_search(models, beam), beam, len(models))
+        models, tuned = load_models(list(map(Path, checkpoints)), self._device), Decoding(**decoding)
+        if tuned.precision_on(self._device.processor) == "float16":
+            models = [model.half() for model in models]
+        self._use(ensemble_search(models, beam, tuned), beam, len(models))
 
     def save_plain_model(self, checkpoint: str, weights: str) -> None:
         from sgcl.nmt.decoding.plain_models import save_plain_model
@@ -57,21 +59,14 @@ class Worker:
         self.find, self.score = candidates.find, candidates.score
 
     def export_for_transformers(
-        self, checkpoint: str, root: str, languages: list[str], beam: int, cache: str, folder: str
+        self, checkpoint: str, root: str, languages: list[str], beam: int, decoding: dict, cache: str, folder: str
     ) -> str:
         from sgcl.nmt.pretrained.loading import import_transformers
         from sgcl.nmt.pretrained.to_transformers import export_transformers_model
 
         import_transformers(Path(cache))
-        threads = self._device.threads
-        return export_transformers_model(Path(checkpoint), Path(root), languages, beam, threads, Path(folder))
-
-    def load_transformers(self, folder: str, beam: int, prefix: str) -> None:
-        """After `export_for_transformers`. The search then takes and gives raw text."""
-        from sgcl.nmt.decoding.transformers_engine import translator
-
-        translate_raw = translator(Path(folder), self._device, beam, prefix)
-        self._search = lambda sources: translate_raw(sources, Progress("sentences", len(sources)))
+        search, threads = (beam, Decoding(**decoding)), self._device.threads
+        return export_transformers_model(Path(checkpoint), Path(root), languages, *search, threads, Path(folder))
 
     def load_encoder(self, folder: str, cache: str) -> None:
         from sgcl.nmt.pretrained.sentence_encoder import SentenceEncoder

@@ -7,6 +7,7 @@ import torch
 from fairseq.models.transformer import TransformerModel
 from fairseq.sequence_generator import EnsembleModel
 
+from sgcl.config.decoding import Decoding
 from sgcl.nmt.decoding.fairseq_engine import beam_search, encoder_input
 from sgcl.nmt.decoding.searching import Search, Subwords, longest_output
 from sgcl.nmt.fast.support import supports
@@ -36,15 +37,16 @@ class FastEnsemble(EnsembleModel):
     def forward_decoder(self, tokens: torch.Tensor, *unused: Any) -> tuple[torch.Tensor, None]:
         first, *others = self._decoders
         if not others:
-            return first.next_scores(tokens).log_softmax(dim=1), None
-        total = first.next_scores(tokens).softmax(dim=1)
+            return first.next_scores(tokens).log_softmax(dim=1, dtype=torch.float32), None
+        total = first.next_scores(tokens).softmax(dim=1, dtype=torch.float32)
         for decoder in others:
-            total += decoder.next_scores(tokens).softmax(dim=1)
+            total += decoder.next_scores(tokens).softmax(dim=1, dtype=torch.float32)
         return total.div_(len(self._decoders)).clamp_(min=torch.finfo(total.dtype).tiny).log_(), None
 
 
-def ensemble_search(models: list[TransformerModel], beam: int) -> Search:
-    return beam_search(FastEnsemble(models, beam) if all(map(supports, models)) else EnsembleModel(models), beam)
+def ensemble_search(models: list[TransformerModel], beam: int, decoding: Decoding | None = None) -> Search:
+    ensemble = FastEnsemble(models, beam) if all(map(supports, models)) else EnsembleModel(models)
+    return beam_search(ensemble, beam, decoding)
 
 
 def greedy_search(model: TransformerModel) -> Search:

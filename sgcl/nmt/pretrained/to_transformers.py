@@ -11,6 +11,7 @@ from typing import Any
 
 from fairseq.models.transformer import TransformerModel
 
+from sgcl.config.decoding import Decoding
 from sgcl.config.text import LONGEST_INPUT
 from sgcl.corpus.subwords.tags import tags_in
 from sgcl.nmt.decoding.fairseq_engine import load_models
@@ -25,7 +26,7 @@ _TOKENIZER = "tokenizer_config.json"
 
 
 def export_transformers_model(
-    checkpoint: Path, root: Path, languages: list[str], beam: int, threads: int, folder: Path
+    checkpoint: Path, root: Path, languages: list[str], beam: int, decoding: Decoding, threads: int, folder: Path
 ) -> str:
     """`root` is the model's own folder. Returns the language token that users must put before each source, if any."""
     from transformers import AutoConfig, AutoModelForSeq2SeqLM
@@ -46,6 +47,12 @@ def export_transformers_model(
     if forced:
         _set_languages(folder / _TOKENIZER, source[0], tokenizer.convert_ids_to_tokens(forced[0]), forced[0])
     model.generation_config = _searching_as_sgcl(config, forced, beam)
+    if biases := decoding.biases(ours.decoder.dictionary.symbols):
+        by_token = [[[token], bias] for token, bias in zip(numbers.target, biases, strict=True) if bias]
+        # CTranslate2 applies both before the softmax, and transformers after it.
+        model.generation_config.update(
+            sequence_bias=by_token, no_repeat_ngram_size=decoding.no_repeat, renormalize_logits=True
+        )
     model.save_pretrained(folder)
     return "" if forced else "".join(source)
 
