@@ -19,7 +19,7 @@ _TAKEN = (
 
 class Evaluation(Section):
     metric: Annotated[Metric, AS_TYPED] = "bleu"
-    """What all choices by the validation set go by: of checkpoints, of a sweep's point, and of tuned weights."""
+    """`bleu` or `chrf` picks checkpoints, swept values and tuned weights."""
     beam: Beam = 5
     """The beam size."""
     checkpoints: Literal["ensemble", "average"] = "ensemble"

@@ -34,7 +34,7 @@ class Model(Section):
 
 class Training(Section):
     minutes: Annotated[float, Field(gt=0, le=1e6)] | None = None
-    """The time of one training. sgcl then [chooses](presets.md#auto) the steps and all else that you do not set."""
+    """The time of one training, for which sgcl [chooses the settings](presets.md#auto)."""
     steps: PositiveInt = 20000
     """The updates of each system."""
     tokens_per_step: PositiveInt = 8192

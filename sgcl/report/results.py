@@ -24,6 +24,7 @@ from sgcl.runtime.atomic import read_json
 from sgcl.runtime.checksums import json_digest
 
 _NAMES = dict.fromkeys(["system", "test_set", "set", "ranking", "first", "second", "corpus", "feature"], str)
+_NEVER_CHOSEN = ("minutes", "start_from", "model", "vocabulary")
 
 
 class Results:
@@ -60,7 +61,7 @@ class Results:
         plan, experiment = self._plan, self._plan.as_chosen(self.has)
         settings = experiment.all_values("results", "mirror")
         for name in ("bpe", "model", "training") if experiment.training.minutes else ():
-            kept = [key for key in settings[name] if plan.is_given(f"{name}.{key}") or key in ("minutes", "model")]
+            kept = [key for key in settings[name] if plan.is_given(f"{name}.{key}") or key in _NEVER_CHOSEN]
             settings[name] = {key: settings[name][key] for key in kept}
         return settings
 

@@ -1,5 +1,6 @@
 """How long a training's steps and validations take, from a few steps of the real loop."""
 
+import gc
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,7 +23,10 @@ def measure_pace(job: Job, workers: int, sources: list[str], seconds: float) -> 
     """`sources` are those of the validation set. It takes about `seconds`, and writes into the job's folder."""
     # The weights stay as they are. After a few real updates, a model may end each sentence at once.
     job = replace(job, settings=job.settings.model_copy(update={"learning_rate": 1e-12}))
-    return on_devices(partial(_measure, job, sources, seconds), job, workers)
+    pace = on_devices(partial(_measure, job, sources, seconds), job, workers)
+    # The trainer refers to itself, and would hold its memory beside the next.
+    gc.collect()
+    return pace
 
 
 def _measure(job: Job, sources: list[str], seconds: float, config: DictConfig) -> Pace:
