@@ -4,7 +4,6 @@ A model copies one mark far more surely than the many subwords of a span.
 """
 
 import zlib
-from collections import Counter
 
 import regex
 
@@ -20,7 +19,8 @@ _LONG_WORD = regex.compile(r"(?<![\w'’-])\p{L}{4,}(?![\w'’-])")
 
 def marked(pair: Pair) -> Pair:
     """The pair as it is trained on. It depends on the pair's text alone."""
-    shared = _shared_spans(pair)
+    if not (shared := _shared_spans(pair)):
+        return pair
     in_source = [(span, mark) for mark, (span, _) in zip(MARKS, shared, strict=False)]
     in_target = sorted((span, mark) for mark, (_, span) in zip(MARKS, shared, strict=False))
     return pair._replace(source=replaced(pair.source, in_source), target=replaced(pair.target, in_target))
@@ -55,16 +55,22 @@ def _shared_words(pair: Pair, as_elements: bool) -> list[tuple[Span, Span]]:
     Marks stand for them as for a glossary's terms, or around them as for tags.
     """
     source, target = map(_single_words, (pair.source, pair.target))
-    words = [(span, target[word]) for word, span in source.items() if word in target][:2]
+    words = [(_span(match), _span(target[word])) for word, match in source.items() if word in target][:2]
     if not as_elements:
         return words
     return [tags for one, other in words for tags in zip(_around(one), _around(other), strict=True)]
 
 
-def _single_words(text: str) -> dict[str, Span]:
-    words = [Span(match.start(), match.end(), "own", match[0]) for match in _LONG_WORD.finditer(text)]
-    counts = Counter(word.text.lower() for word in words)
-    return {word.text.lower(): word for word in words if counts[word.text.lower()] == 1}
+def _single_words(text: str) -> dict[str, regex.Match]:
+    words: dict[str, regex.Match | None] = {}
+    for match in _LONG_WORD.finditer(text):
+        word = match[0].lower()
+        words[word] = None if word in words else match
+    return {word: match for word, match in words.items() if match}
+
+
+def _span(word: regex.Match) -> Span:
+    return Span(word.start(), word.end(), "own", word[0])
 
 
 def _around(word: Span) -> list[Span]:

@@ -206,7 +206,7 @@ def test_only_presets_of_a_publication_lack_reversible_text_and_all_drop_leaks()
     corpus = [("data", {"source": "en", "target": "de", "synthetic": {}})]
     for name, file in bundle.presets().items():
         if name != "fine-tune":
-            experiment = load_experiment([file], corpus * name.startswith(("starter", "low")))
+            experiment = load_experiment([file], corpus * name.startswith(("starter", "low", "auto")))
             assert experiment.text.reversible != (name == "multi30k" or name.startswith("wmt")), name
             assert experiment.cleaning.leaks
 

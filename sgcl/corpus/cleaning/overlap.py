@@ -1,5 +1,6 @@
 """Which sentences count as the same one, and which as near copies. A search holds only the sets in memory."""
 
+import re
 import string
 import unicodedata
 from collections import Counter
@@ -20,8 +21,10 @@ _PUNCTUATION = regex.compile(r"\p{P}+")
 _ASCII_SIGNS = (string.digits + string.punctuation).encode()
 _NO_LETTER = regex.compile(r"[^\p{L}\p{M}\s]+")
 _UNSPACED_LETTER = regex.compile(f"([{UNSPACED_SCRIPTS}])")
+# The unspaced scripts begin with Thai.
+_FROM_THAI_ON = re.compile("[^\0-\u0dff]")
 # Every placeholder and tag begins with one of these.
-_MARKUP_SIGN = regex.compile("[%{$<&]")
+_MARKUP_SIGN = re.compile("[%{$<&]")
 
 
 def wording(sentence: str) -> str:
@@ -39,8 +42,8 @@ def bare_words(sentence: str) -> list[str]:
     # This leaves the slower pattern little or nothing to do.
     text = text.encode(errors="replace").translate(None, _ASCII_SIGNS).decode()
     if not text.isascii():
-        text = _NO_LETTER.sub("", text)
-        text = _UNSPACED_LETTER.sub(r" \1 ", text) if max(text, default="") >= "\u0e00" else text
+        text = text if text.replace(" ", "").isalpha() else _NO_LETTER.sub("", text)
+        text = _UNSPACED_LETTER.sub(r" \1 ", text) if _FROM_THAI_ON.search(text) else text
     # In a line without letters, such as `42`, the numbers count.
     return text.split() or wording(sentence).split()
 

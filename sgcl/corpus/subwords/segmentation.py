@@ -50,6 +50,8 @@ def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None)
         cut = sentencepiece_model.segmenter(model, dictionary)
         # A pretrained model that lacks a kind of space reads a plain one.
         plain = str.maketrans({space: " " for space in TYPOGRAPHIC_SPACES if UNKNOWN in cut(space)})
+        if not plain:
+            return lambda words: cut(joined(words, text.tokenize))
         return lambda words: cut(joined(words, text.tokenize).translate(plain))
     with model.open("rb") as file:
         # The tag of a protocol buffer's first field. Codes never begin with an empty line.

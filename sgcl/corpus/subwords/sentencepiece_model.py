@@ -12,13 +12,14 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from sgcl.corpus.subwords.pieces import UNKNOWN, WORD_START
 from sgcl.errors import UserError
+from sgcl.runtime.parallel import chunks
 
 # The trainer's memory follows the characters of the distinct words.
 MOST_CHARACTERS = 20_000_000
 _LONGEST_WORD = 200
 # The trainer has its own uses for these. They are left to byte fallback.
 _BLOCK = "\u2585"
-_RESERVED = str.maketrans(dict.fromkeys(f"{WORD_START}{_BLOCK}\0", " "))
+_RESERVED = re.compile(f"[{WORD_START}{_BLOCK}\0]")
 _BYTES_OF = {one: " ".join(f"<0x{byte:02X}>" for byte in one.encode()) for one in (WORD_START, _BLOCK)}
 _BYTES_AND_UNKNOWN = 257
 
@@ -52,7 +53,8 @@ def _without_unseen_pieces(model: bytes, words: Iterable[str]) -> bytes:
     """A piece that was always merged further would get no training. Marked as unused, it is cut into its parts."""
     from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-    seen = set(chain.from_iterable(map(SentencePieceProcessor(model_proto=model).encode, words)))
+    texts = map(" ".join, chunks(words, 10))
+    seen = set(chain.from_iterable(map(SentencePieceProcessor(model_proto=model).encode, texts)))
     parsed = ModelProto.FromString(model)
     for number, piece in enumerate(parsed.pieces):
         if piece.type == piece.NORMAL and len(piece.piece) > 1 and number not in seen:
@@ -62,9 +64,7 @@ def _without_unseen_pieces(model: bytes, words: Iterable[str]) -> bytes:
 
 def _distinct_words(sentences: Iterable[str]) -> Counter[str]:
     """Each word's count. If there are too many words, the rarest are left out, with ties broken by a hash."""
-    counts: Counter[str] = Counter()
-    for sentence in sentences:
-        counts.update(sentence.translate(_RESERVED).split())
+    counts = Counter(chain.from_iterable(_RESERVED.sub(" ", sentence).split() for sentence in sentences))
     kept: Counter[str] = Counter()
     characters = 0
     for word in sorted(counts, key=lambda word: (-counts[word], zlib.crc32(word.encode()))):

@@ -26,7 +26,6 @@ has_cjk = re.compile(f"[{CJK}]").search
 _LITERAL_MARK = re.compile(f"[{JOINER}{SPACE}{ESCAPE}]")
 _BYTES = re.compile(f"(?:{ESCAPE}[0-9A-Fa-f]{{2}})+|{ESCAPE}")
 _BESIDE_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
-_JOINT = re.compile(f" ?{JOINER} ?")
 
 
 def as_bytes(text: str) -> list[str]:
@@ -50,7 +49,8 @@ def joined(words: str, tokenized: bool) -> str:
     """The raw text of reversible words. If they were not `tokenized`, every space between them is a real one."""
     if tokenized and has_cjk(words):
         words = _BESIDE_CJK.sub("", words)
-    text = _JOINT.sub("", words).replace(SPACE, " ")
-    # A model may write bytes that make no character, or that make a line break.
-    text = _BYTES.sub(lambda match: bytes.fromhex(match[0].replace(ESCAPE, "")).decode(errors="ignore"), text)
+    text = words.replace(f" {JOINER}", JOINER).replace(f"{JOINER} ", "").replace(JOINER, "").replace(SPACE, " ")
+    if ESCAPE in text:
+        # A model may write bytes that make no character, or that make a line break.
+        text = _BYTES.sub(lambda match: bytes.fromhex(match[0].replace(ESCAPE, "")).decode(errors="ignore"), text)
     return single_spaced(text)

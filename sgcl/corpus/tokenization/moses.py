@@ -37,6 +37,9 @@ with _joblib_on_first_call():
 
 _REMEMBERED = 100_000
 _BEYOND_LATIN = re.compile("[^\0-\u024f\u2000-\u2bff]")
+# Any other neighbour may be a part of the word.
+_BESIDE_WORD = r" -@\[\]_`«»‘’“”„"
+_STAND_IN, _LONGEST_SHAPE = re.compile("[Qq]qq"), 200
 
 
 def has_rules(code: str) -> bool:
@@ -51,7 +54,12 @@ class Tokenizer(MosesTokenizer):
         self._alphanumeric = frozenset(self.IsAlnum)
         self._lower, self._alphabetic = frozenset(self.IsLower), frozenset(self.IsAlpha)
         self._pattern = functools.cache(self._pattern_of)
-        self._in_context = functools.lru_cache(_REMEMBERED)(self._tokenize_in_context)
+        self._in_context = functools.lru_cache(_REMEMBERED)(self._tokenize_by_shape)
+        self._template = functools.lru_cache(_REMEMBERED)(self._template_of)
+        letters = _as_ranges("".join(one for one in map(chr, range(0x530)) if one.isalpha() and self.isanyalpha(one)))
+        # English has a rule for the `s` of `1990's`.
+        self._word = re.compile(rf"(?<![^{_BESIDE_WORD}])(?!(?<=')s)[{letters}]{{3,}}(?![^{_BESIDE_WORD}])")
+        self._abbreviations = frozenset(self._word.findall(" ".join(self.NONBREAKING_PREFIXES)))
 
     def words(self, sentence: str) -> list[str]:
         # Moses keeps rows of dots under such a name, and turns a word that looks like it into dots.
@@ -86,6 +94,24 @@ class Tokenizer(MosesTokenizer):
         letter = match.string[end : end + 1]
         after = letter and ("a" if letter in self._lower else "0" if "0" <= letter <= "9" else "A")
         return self._in_context("a " if start else "", match[0], after)
+
+    def _tokenize_by_shape(self, before: str, text: str, after: str) -> str:
+        """Moses heeds a word's letters only in an abbreviation, so its answer for `qqq,` serves most words."""
+        if "qq" in text or len(text) > _LONGEST_SHAPE:
+            return self._tokenize_in_context(before, text, after)
+        words = []
+
+        def stand_in(match: re.Match[str]) -> str:
+            if (word := match[0]) in self._abbreviations:
+                return word
+            words.append(word)
+            return "qqq" if word[0] in self._lower else "Qqq"
+
+        shape = self._word.sub(stand_in, text)
+        return self._template(before, shape, after) % tuple(words)
+
+    def _template_of(self, before: str, shape: str, after: str) -> str:
+        return _STAND_IN.sub("%s", self._tokenize_in_context(before, shape, after).replace("%", "%%"))
 
     def _tokenize_in_context(self, before: str, text: str, after: str) -> str:
         """`before` and `after` are words that stand in for the neighbours, or empty at an end of the sentence."""

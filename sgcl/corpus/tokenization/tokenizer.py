@@ -1,6 +1,7 @@
 """Raw text to words, and back. sacremoses and Jieba are slow to import, so each waits until it is needed."""
 
 import math
+import re
 from collections.abc import Callable
 from itertools import filterfalse
 
@@ -10,7 +11,7 @@ from sgcl.config.text import Text
 from sgcl.corpus.pairs import TYPOGRAPHIC_SPACE, composed, plain_spaced
 from sgcl.corpus.tokenization import chinese
 from sgcl.corpus.tokenization.long_runs import in_short_runs
-from sgcl.corpus.tokenization.markers import SPACE, SPACE_WORDS, WORD_OF_SPACE, escaped, joined
+from sgcl.corpus.tokenization.markers import JOINER, SPACE, SPACE_WORDS, WORD_OF_SPACE, escaped, joined
 from sgcl.corpus.tokenization.text_revisions import LanguageRules, language_rules
 from sgcl.languages import UNSPACED_SCRIPTS
 
@@ -19,6 +20,8 @@ _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 _UNSEGMENTED = regex.compile(rf"[[{UNSPACED_SCRIPTS}]--\p{{Han}}]", regex.V1)
 _CHARACTERS_PER_UNSEGMENTED_WORD = 3
 _RECORDED_SPACES = {SPACE, *SPACE_WORDS}
+# A text without these has neither a recorded space nor an unspaced script.
+_UNUSUAL = re.compile(f"[^\0-\u0dff\u1e00-\u20ff{JOINER}]")
 
 
 def tokenizer(language: str, settings: Text) -> Callable[[str], str]:
@@ -61,8 +64,10 @@ def detokenizer(language: str, settings: Text) -> Callable[[list[str]], str]:
 
 def count_reversible_words(words: str) -> int:
     """A recorded space is no word, and a phrase in Thai or Japanese is several."""
+    if not _UNUSUAL.search(words):
+        return len(words.split())
     real = list(filterfalse(_RECORDED_SPACES.__contains__, words.split()))
-    if words.isascii() or not _UNSPACED.search(words):
+    if not _UNSPACED.search(words):
         return len(real)
     return sum(
         math.ceil(len(word) / _CHARACTERS_PER_UNSEGMENTED_WORD) if _UNSEGMENTED.search(word) else 1 for word in real
