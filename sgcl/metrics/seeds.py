@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # It loads `stats` at its first use, which one seed does not need.
 
 CONFIDENCE, POWER = 0.95, 0.8
 # No test set can have this name.
@@ -59,12 +59,12 @@ def _p_value(differences: pd.Series) -> float:
     """The two-sided p-value of the paired t-test."""
     if not differences.std():
         return float(not differences.mean())
-    return 2 * stats.t.sf(abs(differences.mean()) / differences.sem(), len(differences) - 1)
+    return 2 * scipy.stats.t.sf(abs(differences.mean()) / differences.sem(), len(differences) - 1)
 
 
 def _paired(differences: pd.Series, p_holm: float, comparisons: int) -> dict[str, object]:
     mean, count, is_settled = differences.mean(), len(differences), p_holm < 1 - CONFIDENCE
-    margin = stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * differences.sem()
+    margin = scipy.stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * differences.sem()
     beyond = f"{'better' if mean > 0 else 'worse'} than the vanilla, beyond seed noise"
     is_open = not is_settled and round(mean, 2)
     return {
@@ -79,7 +79,7 @@ def _paired(differences: pd.Series, p_holm: float, comparisons: int) -> dict[str
 
 def seeds_needed(effect: float, comparisons: int) -> int:
     """How many seeds detect a true difference of `effect` standard deviations in four experiments out of five."""
-    tail = (1 - CONFIDENCE) / comparisons / 2
+    stats, tail = scipy.stats, (1 - CONFIDENCE) / comparisons / 2
     # The normal distribution gives a little too few.
     seeds = max(2, math.floor(((stats.norm.isf(tail) + stats.norm.ppf(POWER)) / effect) ** 2))
     while stats.nct.sf(stats.t.isf(tail, seeds - 1), seeds - 1, effect * math.sqrt(seeds)) < POWER:

@@ -1,11 +1,16 @@
 """fairseq's Adam in one call of PyTorch's fused kernel. The state is fairseq's, so checkpoints are too."""
 
+import inspect
 import math
 from typing import Any
 
 import torch
 from fairseq.optim.adam import Adam
 from torch.optim.adamw import adamw
+
+# These methods would import PyTorch's compiler only to switch it off, which is a third of a training's start.
+for _name in ("add_param_group", "zero_grad", "state_dict", "load_state_dict"):
+    setattr(torch.optim.Optimizer, _name, inspect.unwrap(getattr(torch.optim.Optimizer, _name)))
 
 
 class FusedAdam(Adam):

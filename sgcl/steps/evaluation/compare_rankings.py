@@ -4,7 +4,7 @@ from itertools import combinations, groupby
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy  # It loads `stats` at its first use, which takes half a second.
 
 from sgcl.corpus.subwords.binarized import kept_lines
 from sgcl.results import layout
@@ -22,7 +22,7 @@ def main(binarized: Path, rankings: list[Path], output: Path) -> None:
         for table in tables:
             name, _ = layout.ranking_of(table)
             ease, subsets[name] = read_ranking(table, lines)
-            places[name] = (rankdata(ease) - (len(ease) + 1) / 2).astype(np.float32)
+            places[name] = (scipy.stats.rankdata(ease) - (len(ease) + 1) / 2).astype(np.float32)
         for first, second in combinations(places, 2):
             comparable = subsets[first].max() == subsets[second].max()
             same = round((subsets[first] == subsets[second]).mean(), 4) if comparable else None

@@ -1,9 +1,8 @@
 """Score every system on some sets, and test it against the vanilla of its seed."""
 
+import math
 from itertools import product
 from pathlib import Path
-
-import pandas as pd
 
 from sgcl.metrics.scorer import Scorer
 from sgcl.metrics.summary import SCORE_COLUMNS, SET_COLUMNS, ScoredSet
@@ -11,7 +10,7 @@ from sgcl.plan.plan import Plan
 from sgcl.results.layout import Run
 from sgcl.results.leaks import listed_leaks
 from sgcl.results.sweeps import own_settings
-from sgcl.runtime.atomic import atomic_write
+from sgcl.runtime.tables import write_table
 
 
 def main(
@@ -47,5 +46,10 @@ def main(
         rows.append(row | {"own_settings": differing.get(system)})
     columns = ["system", "seed", "test_set", *SCORE_COLUMNS, "translation", *["own_settings"] * bool(differing)]
     columns += [*(column for metric in own_metrics for column in (metric, f"p_{metric}")), *SET_COLUMNS]
-    with atomic_write(output) as aside:
-        pd.DataFrame(rows, columns=columns).to_csv(aside, sep="\t", index=False, float_format="%.5g")
+    write_table(output, columns, ({column: _cell(row.get(column)) for column in columns} for row in rows))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return None if math.isnan(value) else f"{value:.5g}"
+    return value
