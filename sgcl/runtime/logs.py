@@ -111,10 +111,6 @@ def has_finished(log: Path) -> bool:
     return _FINISHED in _text(log)
 
 
-def latest_progress(log: Path) -> str:
-    return "".join(re.findall(r"^[\d,]+ (?:of [\d,]+ )?[a-z].*", _text(log), re.MULTILINE)[-1:])
-
-
 def failure_reason(log: Path) -> str:
     """Why a step failed: its error, or else the end of its log."""
     if errors := messages(log, "error"):

@@ -54,7 +54,8 @@ class Follower:
                 self._catch_up()
                 with suppress(OSError):
                     self._view.refresh()
-                time.sleep(_POLL_SECONDS)
+                with suppress(subprocess.TimeoutExpired):
+                    snakemake.wait(_POLL_SECONDS)
             if self._signals:
                 return self._stop(snakemake)
             self._catch_up()

@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 from sgcl.cli.experiments.options import plan_from, run_command
 from sgcl.cli.experiments.profiles import latest_profile
@@ -13,7 +12,7 @@ from sgcl.plan.targets import Selection
 from sgcl.plan.training import STEP
 from sgcl.results.records import Job
 from sgcl.runtime import locks
-from sgcl.runtime.logs import failure_reason, has_finished, latest_progress, was_interrupted
+from sgcl.runtime.logs import failure_reason, has_finished, was_interrupted
 from sgcl.runtime.progress import read_snapshot
 from sgcl.workflow.driver import DRIVER
 from sgcl.workflow.slurm.queue import queued_jobs
@@ -62,14 +61,13 @@ def _job_states(selection: Selection) -> Iterator[tuple[Job, str, str]]:
 def _state(selection: Selection, job: Job, is_pending: bool, process: str | None) -> tuple[str, str]:
     """With a detail, from the records, the locks and the logs."""
     folder, freshness = selection.plan.folder, selection.freshness
-    log = Path(folder, job.log)
+    log, snapshot = folder / job.log, read_snapshot(folder / job.snapshot)
     if process:
-        return "running", "; ".join(filter(None, [latest_progress(log), process]))
+        return "running", "; ".join(filter(None, [snapshot and snapshot.text.partition("\n")[0], process]))
     exists = [(folder / path).exists() for path in job.output_paths]
     if job.is_recorded and not is_pending:
         return "done", "" if all(exists) else "its output was deleted, and is rebuilt when it is needed"
     if was_interrupted(log):
-        snapshot = read_snapshot(folder / job.snapshot)
         return "interrupted", snapshot.text if snapshot and snapshot.has_stopped else ""
     if log.exists() and not has_finished(log):
         return "failed", failure_reason(log)
