@@ -6,7 +6,7 @@ from sgcl.plan.foreseen import foreseen
 from sgcl.plan.guides import Guides
 from sgcl.results import layout
 from sgcl.results.layout import Run
-from sgcl.workflow.adapter import awaited
+from sgcl.workflow.adapter.workflow import awaited
 from sgcl.workflow.job_files import inside, one_of, run_in, seed_in
 
 plan, settings, step = hooks.plan, hooks.job_files.settings, hooks.job_files.step

@@ -9,7 +9,7 @@ from sgcl.migrations.folders import is_current, migrate
 from sgcl.plan.plan import Plan, latest_plan
 from sgcl.plan.run_folder import RunFolder, remove_earlier_runs
 from sgcl.runtime import locks
-from sgcl.workflow.adapter import forget_interruption
+from sgcl.workflow.adapter.workflow import forget_interruption
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.queue import Queue, QueuedJob, queued_jobs
 

@@ -24,7 +24,8 @@ from sgcl.runtime.gpus import require_visible_gpus, visible_gpus
 from sgcl.runtime.logs import LevelFormatter, failure_reason
 from sgcl.runtime.model_environment import provide_environment
 from sgcl.workflow import driver
-from sgcl.workflow.adapter import Snakemake
+from sgcl.workflow.adapter.slurm_plugin import keep_in_job_steps
+from sgcl.workflow.adapter.workflow import Snakemake
 from sgcl.workflow.events import Event, MessageSender, send
 from sgcl.workflow.job_files import JobFiles
 from sgcl.workflow.machine_checks import examine_interpreter, gpu_finding
@@ -84,7 +85,7 @@ class Hooks:
                 snakemake.limit_gpus(len(gpus))
             snakemake.pass_to_jobs(self.run_folder.config_argument(snakemake.module))
         elif "SLURM_JOB_ID" in os.environ:
-            snakemake.keep_in_job_steps(POINTERS_AT_START)
+            keep_in_job_steps(POINTERS_AT_START)
         atexit.register(self._on_exit)
 
     def _make_plan(self, config: dict[str, Any]) -> Plan:
@@ -132,7 +133,7 @@ class Hooks:
                 announce(self._selection([path for job in pending for path in job.output_paths]))
             if snakemake.executor == "local" and (gpus := max((job.gpus for job in pending), default=0)):
                 self._require_usable_gpus(gpus, pending)
-            if snakemake.executor == "slurm" and snakemake.submitted_jobs:
+            if snakemake.executor == "slurm" and snakemake.slurm.submitted_jobs:
                 prepare_submission(self.plan, snakemake, pending, self._after_attempt)
             if snakemake.executor != "local" and model_jobs:
                 # The environment is built here. A job that is given its path never tries to, without a network.

@@ -21,7 +21,7 @@ from sgcl.results import layout, store
 from sgcl.results.latest import LatestRecords, date_before
 from sgcl.results.layout import Run
 from sgcl.results.records import Job, Records
-from sgcl.workflow.adapter import Snakemake, depending_on_part
+from sgcl.workflow.adapter.workflow import Snakemake, depending_on_part
 
 # These arguments of `step` describe the job. All others are options of the step's `main`.
 _OF_JOB = ["revision", "in_model_environment", "keeps_earlier_outputs", "has_twins", "own_files", "implied"]

@@ -11,7 +11,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
-from sgcl.workflow.adapter import job_name
+from sgcl.workflow.adapter.workflow import job_name
 from sgcl.workflow.events import Event, send
 
 

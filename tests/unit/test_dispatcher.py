@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from sgcl.workflow.adapter import Submission
+from sgcl.workflow.adapter.slurm_plugin import Submission
 from sgcl.workflow.slurm.dispatcher import Dispatcher, Run
 from sgcl.workflow.slurm.queue import FINAL_STATES, Queue
 from tests.stand_in_site import StandInSite

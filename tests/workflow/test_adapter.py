@@ -12,7 +12,7 @@ from tests.stand_in_site import StandInSite
 
 SNAKEFILE = """
 import atexit, json
-from sgcl.workflow.adapter import Snakemake, awaited, depending_on_part
+from sgcl.workflow.adapter.workflow import Snakemake, awaited, depending_on_part
 
 snakemake_ = Snakemake(workflow)
 seen = {"config": snakemake_.config, "is_driver": snakemake_.is_driver, "directory": snakemake_.has_directory_option}
@@ -59,16 +59,17 @@ def submit(submission):
 onstart:
     snakemake_.let_scheduler_rest()
     seen.update(executor=snakemake_.executor, pending=sorted(snakemake_.pending_jobs))
-    seen.update(submitted={job: asked.get("slurm_partition") for job, asked in snakemake_.submitted_jobs.items()})
+    seen["submitted"] = {job: asked.get("slurm_partition") for job, asked in snakemake_.slurm.submitted_jobs.items()}
     seen.update(limiter=workflow.scheduler.job_rate_limiter)
     if snakemake_.executor == "slurm":
-        snakemake_.slurm_job_name = "earlier-name"
-        seen.update(rerouted=snakemake_.has_rerouted_jobs, threads=snakemake_.most_threads)
-        seen.update(poll=snakemake_.poll_seconds, qos=snakemake_.forced_qos, keeps=snakemake_.keeps_slurm_logs)
+        snakemake_.slurm.job_name = "earlier-name"
+        seen.update(rerouted=snakemake_.slurm.has_rerouted_jobs, threads=snakemake_.slurm.most_threads)
+        seen.update(poll=snakemake_.slurm.poll_seconds)
+        seen.update(qos=snakemake_.slurm.forced_qos, keeps=snakemake_.slurm.keeps_logs)
         snakemake_.grow_resource("runtime", 0, 7, "work")
-        snakemake_.after_failure(next_attempt)
-        snakemake_.submit_through(submit, lambda: None)
-        seen["trials"] = snakemake_.trial_options
+        snakemake_.slurm.after_failure(next_attempt)
+        snakemake_.slurm.submit_through(submit, lambda: None)
+        seen["trials"] = snakemake_.slurm.trial_options
     else:
         locks = lambda: len(os.listdir(".snakemake/locks")) if os.path.exists(".snakemake/locks") else 0
         seen["locks"] = [locks(), snakemake_.unlock() or locks()]

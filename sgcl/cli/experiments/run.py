@@ -17,7 +17,8 @@ from sgcl.plan.targets import Selection, within
 from sgcl.results import layout
 from sgcl.results.provenance import stored_provenance
 from sgcl.runtime.atomic import write_json
-from sgcl.workflow import adapter, driver
+from sgcl.workflow import driver
+from sgcl.workflow.adapter.workflow import forget_interruption
 from sgcl.workflow.follower import SNAKEMAKE_LOG, Follower
 from sgcl.workflow.machine_checks import capacity, usable_cores
 from sgcl.workflow.run_state import RunState
@@ -59,7 +60,7 @@ def _run(selection: Selection, targets: list[str], profile: Profile, arguments: 
         selection = Selection(plan, selection.targets)
     announce(selection, arguments.verbose)
     remember_profile(plan.folder, profile)
-    adapter.forget_interruption(plan.folder)
+    forget_interruption(plan.folder)
     state = RunState(selection, capacity(arguments.cores, on_cluster=profile.executor != "local"))
     if status := _follow_snakemake(state, _snakemake_targets(selection, targets), profile, arguments, lock):
         return status

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from sgcl.workflow.adapter import Submission
+from sgcl.workflow.adapter.slurm_plugin import Submission
 from sgcl.workflow.slurm import accounting
 from sgcl.workflow.slurm.backoff import REMINDER_SECONDS, BackOff
 from sgcl.workflow.slurm.commands import SlurmError, sbatch

@@ -13,7 +13,8 @@ from sgcl.plan.training import STEP
 from sgcl.results import store
 from sgcl.results.records import Job
 from sgcl.runtime.storage_faults import patiently
-from sgcl.workflow.adapter import Snakemake, Submission
+from sgcl.workflow.adapter.slurm_plugin import SlurmPlugin, Submission
+from sgcl.workflow.adapter.workflow import Snakemake
 from sgcl.workflow.slurm import checks
 from sgcl.workflow.slurm.backoff import outlasting_outages
 from sgcl.workflow.slurm.dispatcher import Dispatcher, Run
@@ -28,20 +29,21 @@ def prepare_submission(
     plan: Plan, snakemake: Snakemake, pending: list[Job], after_attempt: Callable[[Job, bool], None]
 ) -> None:
     """`after_attempt` gets a job that has failed, and whether it is submitted again."""
+    slurm = snakemake.slurm
     refuse_unknown_keys(snakemake.default_resources, snakemake.limited_resources)
-    nodes, submitted = outlasting_outages(checks.cluster_nodes), snakemake.submitted_jobs
+    nodes, submitted = outlasting_outages(checks.cluster_nodes), slurm.submitted_jobs
     jobs, site = {job.name: job for job in pending if job.name in submitted}, read_site(snakemake.default_resources)
     for rule, resources in {job.rule: submitted[name] for name, job in jobs.items()}.items():
         account, partition, qos = (resources.get(key) for key in ("slurm_account", "slurm_partition", "qos"))
-        route = Route(*(str(one) if one else None for one in (account, partition, snakemake.forced_qos or qos)))
+        route = Route(*(str(one) if one else None for one in (account, partition, slurm.forced_qos or qos)))
         snakemake.grow_resource("runtime", 0, checks.time_limit(site, route, nodes)[0], rule)
     _refuse_what_cannot_run(plan, snakemake, list(jobs.values()), nodes)
 
     remembered = Queue.remembered(plan.folder)
     earlier = outlasting_outages(remembered.jobs) if remembered else []
-    queue = remembered or Queue(snakemake.slurm_job_name)
+    queue = remembered or Queue(slurm.job_name)
     queue.remember(plan.folder)
-    snakemake.slurm_job_name, resubmission = queue.name, Resubmission(plan.folder, list(jobs.values()))
+    slurm.job_name, resubmission = queue.name, Resubmission(plan.folder, list(jobs.values()))
 
     def restore(name: str) -> None:
         if name in jobs:
@@ -55,12 +57,12 @@ def prepare_submission(
         after_attempt(jobs[name], bool(attempt))
         return attempt
 
-    run = Run(plan.folder, restore, is_done, resubmission.endings.__setitem__, snakemake.keeps_slurm_logs)
-    _dispatch_in_background(Dispatcher(run, queue, earlier, snakemake.poll_seconds), snakemake)
-    snakemake.after_failure(next_attempt)
+    run = Run(plan.folder, restore, is_done, resubmission.endings.__setitem__, slurm.keeps_logs)
+    _dispatch_in_background(Dispatcher(run, queue, earlier, slurm.poll_seconds), slurm)
+    slurm.after_failure(next_attempt)
 
 
-def _dispatch_in_background(dispatcher: Dispatcher, snakemake: Snakemake) -> None:
+def _dispatch_in_background(dispatcher: Dispatcher, slurm: SlurmPlugin) -> None:
     """Snakemake goes on with the local jobs, however long SLURM takes to answer."""
     arrivals, busy = SimpleQueue[Submission](), threading.Lock()
 
@@ -76,27 +78,27 @@ def _dispatch_in_background(dispatcher: Dispatcher, snakemake: Snakemake) -> Non
                         dispatcher.add(arrival)
                     dispatcher.advance(time.monotonic())
         except Exception as error:  # The scheduler would otherwise wait for this thread for ever.
-            snakemake.abort(error)
+            slurm.abort(error)
 
     def cancel() -> None:
         # Never released, so that nothing is submitted afterwards.
         busy.acquire()
         dispatcher.cancel_all()
 
-    snakemake.submit_through(arrivals.put, cancel)
+    slurm.submit_through(arrivals.put, cancel)
     threading.Thread(target=dispatch, daemon=True).start()
 
 
 def _refuse_what_cannot_run(plan: Plan, snakemake: Snakemake, jobs: list[Job], nodes: list[checks.Nodes]) -> None:
     """A wrong GPU partition would otherwise show only after hours of text steps."""
-    site = read_site(snakemake.default_resources)
-    findings = checks.partition_findings(site, foreseen(plan), nodes, snakemake.most_threads)
-    if snakemake.has_rerouted_jobs:
+    site, slurm = read_site(snakemake.default_resources), snakemake.slurm
+    findings = checks.partition_findings(site, foreseen(plan), nodes, slurm.most_threads)
+    if slurm.has_rerouted_jobs:
         findings = [finding._replace(level="warning") for finding in findings if finding.level != "ok"]
     if any(job.step == STEP for job in jobs):
         findings.append(checks.checkpoint_finding(site, plan.experiment, nodes))
     if not any(finding.level == "problem" for finding in findings):
-        rules = {options: rule for rule, options in snakemake.trial_options.items()}
+        rules = {options: rule for rule, options in slurm.trial_options.items()}
         trials = (checks.trial_finding(f"the jobs of {rule}", options) for options, rule in rules.items())
         # One cause mostly touches many rules, so one of each level is shown.
         findings += {trial.level: trial for trial in trials}.values()

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sgcl.errors import UserError, suggestion
-from sgcl.workflow.adapter import GPU_OPTION, Snakemake
+from sgcl.workflow.adapter.slurm_plugin import GPU_OPTION
+from sgcl.workflow.adapter.workflow import Snakemake
 
 _GPU_REQUESTS = ("gpus", "gres")
 # Those that Snakemake and its plugin read.
