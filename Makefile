@@ -11,6 +11,8 @@ setup: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgcl needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+# Where Python may not write bytecode, each job would compile sgcl anew.
+	$(BIN)/python -m compileall -q sgcl
 	touch $@
 
 demo: .venv/installed
@@ -38,7 +40,8 @@ test: setup lint
 	tests/install_browser.sh
 # OpusTrainer pins an old SentencePiece, which only its unused modifiers need.
 	$(BIN)/pip install --quiet --no-deps opustrainer==0.5 typo==0.1.5
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# A third worker uses the cores while tests wait for signals and queues.
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # Needs root on Debian. Installs SLURM, and runs a cluster of two nodes for as long as the tests take.
 test-slurm: setup

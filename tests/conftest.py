@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 SLOW_FILES = [
     f"test_{name}"
-    for name in ("demo", "training", "fine_tuning", "released", "interruptions", "systems", "any_history")
+    for name in ("demo", "training", "fine_tuning", "manual", "released", "interruptions", "systems", "any_history")
 ]
 
 

@@ -1,6 +1,7 @@
 """Running sgcl as a user does, and reading what it leaves."""
 
 import csv
+import os
 import socket
 import subprocess
 import sys
@@ -70,6 +71,8 @@ def warm_server(*scripts):
     # A socket's path may have only about 100 bytes, which pytest's folders can exceed.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("WARM_PYTHON_SOCKET", address := f"{folder}/socket")
+        # The client takes `python3` from the path, where a version manager's script may stand first.
+        patch.setenv("PATH", str(SGCL.parent), prepend=os.pathsep)
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
             words = [interpreter_for(Machine()), WARM_PYTHON.with_name("server.py"), Machine().cache_folder]
             words += [WARM_PYTHON.with_name("model_libraries.py"), *scripts]

@@ -89,7 +89,7 @@ def _python():
     """Starts the server, and returns a client with its address."""
     folder = tempfile.TemporaryDirectory()
     client, address = Path(folder.name, "python"), f"{folder.name}/socket"
-    code = WARM_PYTHON.read_text().partition("\n")[2].replace('os.environ["WARM_PYTHON_SOCKET"]', repr(address))
+    code = WARM_PYTHON.read_text().partition("\n")[2].replace('posix.environ[b"WARM_PYTHON_SOCKET"]', repr(address))
     client.write_text(f"#!{Path(sys.executable).resolve()} -IS\n{code}")
     client.chmod(0o755)
     with socket.create_server(address, family=socket.AF_UNIX) as listener:

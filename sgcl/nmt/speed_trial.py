@@ -16,7 +16,7 @@ from sgcl.config.training import Model, Training
 from sgcl.nmt.devices import Device
 from sgcl.runtime.atomic import read_json
 
-_SECONDS_OF_STEPS = 4
+_SECONDS_OF_STEPS, _ENOUGH_STEPS = 4, 25
 # A step of 25,000 tokens would take minutes on a CPU.
 _MOST_BATCHES = 2
 
@@ -59,7 +59,7 @@ def measure(folder: Path, device: Device, launched: float) -> tuple[float, float
 
     step()
     steps, deadline = [step()], time.monotonic() + _SECONDS_OF_STEPS
-    while time.monotonic() < deadline:
+    while time.monotonic() < deadline and len(steps) < _ENOUGH_STEPS:
         steps.append(step())
     return start, float(np.median(steps)), token
 

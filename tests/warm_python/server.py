@@ -5,10 +5,9 @@ The scripts import libraries. That takes longer than a tiny step, and the tests 
 
 import atexit
 import gc
-import json
+import marshal
 import os
 import runpy
-import signal
 import socket
 import sys
 import threading
@@ -20,29 +19,28 @@ from pathlib import Path
 def next_call():
     """Returns only in a new process, which has its caller's streams, folder and variables."""
     listener = socket.socket(fileno=0)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         caller, _ = listener.accept()
-        if not os.fork():
+        if not (child := os.fork()):
             break
-        caller.close()
+        threading.Thread(target=report_end, args=[child, caller], daemon=True).start()
     listener.detach()
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     _, streams, _, _ = socket.recv_fds(caller, 1, 3)
-    call = json.loads(caller.makefile().readline())
-    # A killed process cannot report its own end.
-    if child := os.fork():
-        with suppress(BrokenPipeError):
-            caller.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
-        os._exit(0)
+    words, folder, variables = marshal.load(caller.makefile("rb"))
     caller.close()
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
-    os.chdir(call["folder"])
+    os.chdir(folder)
     os.environ.clear()
-    os.environ.update(call["variables"])
-    return call["words"]
+    os.environb.update(variables)
+    return words
+
+
+def report_end(child, caller):
+    """A killed process cannot report its own."""
+    with caller, suppress(BrokenPipeError):
+        caller.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
 def run_as_python(first, *rest):
@@ -50,7 +48,6 @@ def run_as_python(first, *rest):
         first, *rest = rest
     else:
         sys.path[0] = str(Path.cwd() if first in ("-m", "-c") else Path(first).parent)
-    # The caller may have another copy of sgcl than the one that this process was started for.
     sys.path[1:1] = filter(None, [os.environ.get("PYTHONPATH")])
     if first == "-m":
         sys.argv = list(rest)

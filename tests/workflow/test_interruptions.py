@@ -1,6 +1,7 @@
 """Killed jobs and drivers, and what a user who comes back is told."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import psutil
 from sgcl.config.machine import Machine
 from sgcl.runtime import locks
 from sgcl.runtime.model_environment import interpreter_for
+from tests import warm
 from tests.running import ROOT, SGCL, SNAKEMAKE, TINY, command, settings, sgcl, wait_for
 
 SMALL = TINY | {"data.synthetic": "{train: 100, valid: 4, test: 4}"}
@@ -17,13 +19,15 @@ SMALL = TINY | {"data.synthetic": "{train: 100, valid: 4, test: 4}"}
 
 def test_killed_runs_end_as_an_unbroken_one(tmp_path):
     options = settings(SMALL | {"systems": "[dynamic]", "training.steps": 100, "training.validate_every": "20%"})
-    output = command(sys.executable, ROOT / "benchmarks/kills.py", tmp_path, "--kills", 4, "--cores", 1, *options)
+    words = [tmp_path, "--kills", 4, "summary.tsv", "--cores", 1, *options]
+    output = command(sys.executable, ROOT / "benchmarks/kills.py", *words)
     assert output.count("  killed ") == 4 and "train vanilla" in output and "train dynamic" in output
     assert "equal those of the unbroken run" in output
 
 
 def test_nothing_starts_beside_a_live_driver_or_trainer(tmp_path):
     options = ["--results", tmp_path, *settings(SMALL | {"training.steps": 100_000})]
+    warm.sgcl("run", "demo", "data", *options)
     folder, job = tmp_path / "demo", "train vanilla seed-1"
     driver = subprocess.Popen(
         list(map(str, [SGCL, "run", "demo", "vanilla", *options])), stderr=subprocess.DEVNULL, start_new_session=True
@@ -39,14 +43,13 @@ def test_nothing_starts_beside_a_live_driver_or_trainer(tmp_path):
         plain = [SNAKEMAKE, "--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={tmp_path}"]
         assert trainer in command(*plain, cwd=tmp_path, status=2)
 
-        wait_for(lambda: " left (phase 1" in (folder / "logs/train/vanilla/seed-1.log").read_text())
-        [line] = [line for line in sgcl("status", "demo", *options).splitlines() if "train vanilla" in line]
-        assert line.split()[0] == "running" and " of 100,000 steps, " in line and " left (phase 1" in line
+        line = wait_for(lambda: re.search(r".* left \(phase 1.*", warm.sgcl("status", "demo", *options)), seconds=1)[0]
+        assert re.match(f" +running +{job} .* of 100,000 steps, ", line)
     finally:
         os.killpg(driver.pid, signal.SIGKILL)
         driver.wait()
     wait_for(lambda: not locks.running(folder))
-    status = sgcl("status", "demo", *options)
+    status = warm.sgcl("status", "demo", *options)
     assert f"failed   {job}" in status and "waiting  train fixed" in status and "done     binarize" in status
 
 
