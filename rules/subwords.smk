@@ -47,7 +47,7 @@ else:
         """Learn the subword model from the cleaned training pairs."""
         input:
             corpus="tokenized/train.pairs",
-            settings=settings({"minutes": experiment.training.minutes} if MERGES else {}, bpe=experiment.bpe, text=NOTATION),
+            settings=settings(bpe=experiment.bpe, text=NOTATION),
         output:
             source_codes=CODES[0],
             target_codes=CODES[1],

@@ -4,15 +4,30 @@ The rules run in this order: `merges` before there are subwords, `size` before a
 the steps are known. A value that is already `known`, such as one of the user's, wins and steers the others.
 """
 
+import math
 from typing import Any, NamedTuple
+
+from sgcl.config.training import Model
+from sgcl.config.weights import layer_weights
 
 Values = dict[str, Any]
 # The share of the budget that validations and their checkpoints may take, and how many there may be.
 _FOR_VALIDATIONS, _VALIDATIONS = 0.015, (1, 2, 4, 5, 10)
-# From this many operations on: the layers, the width and the tokens of a step.
-_SIZES = {0: (2, 128, 2000), 5e14: (3, 256, 4000), 2e16: (6, 512, 8000), 5e18: (6, 1024, 24000)}
-# A narrower model is no use, and a wider one needs more target tokens than this for each unit of its squared width.
-_NARROWEST, _TOKENS_OF_SQUARED_WIDTH = 128, 10
+# The layers of the encoder and of the decoder, the width, the feed-forward size, and the tokens of a step.
+_SIZES = (
+    (2, 2, 128, 256, 2048),
+    (3, 3, 128, 384, 2048),
+    (3, 3, 192, 512, 3072),
+    (4, 3, 256, 1024, 4096),
+    (6, 3, 384, 1536, 8192),
+    (6, 6, 512, 2048, 16384),
+    (6, 6, 1024, 4096, 32768),
+)
+# A larger model wins once it is trained on so many tokens for each weight of its layers.
+_TOKENS_OF_WEIGHT = 6
+# More weights than this for each target token of the corpus only learn it by heart.
+_WEIGHTS_OF_TOKEN = 8
+_MOST_MERGES = 32_000
 
 
 class Corpus(NamedTuple):
@@ -39,48 +54,76 @@ class Budget(NamedTuple):
 
 def typical_speed(gpus: int, threads: int) -> float:
     """What is assumed until steps have been timed."""
-    return gpus * 3e13 or 1e11 * threads**0.7
+    return gpus * 3e13 or 1.7e11 * threads**0.7
 
 
-def merges(pairs: int, text_bytes: int, budget: Budget) -> int:
-    """`text_bytes` counts both sides in UTF-8. The speed is the typical one."""
-    if budget.operations < 2e16 or text_bytes < 2e7:
-        return 4000
-    return 10000 if text_bytes < 5e8 else 32000
+def merges(text_bytes: int) -> int:
+    """`text_bytes` counts both sides in UTF-8. Distinct words grow about as the root of the text (Heaps' law).
+
+    Shared n-grams and sampled words make a large vocabulary pay even on a small corpus and budget.
+    """
+    return max(100, min(_MOST_MERGES, int(round(6 * math.sqrt(text_bytes), -2))))
 
 
 def size(corpus: Corpus, budget: Budget, known: Values) -> Values:
-    """The model and the batch."""
-    layers, width, tokens = max(
-        (layers, width, tokens)
-        for operations, (layers, width, tokens) in _SIZES.items()
-        if operations <= budget.operations
-        and (width == _NARROWEST or _TOKENS_OF_SQUARED_WIDTH * width**2 <= corpus.target_tokens)
-    )
-    known = {"model.layers": layers, "model.width": width, "training.tokens_per_step": tokens} | known
-    width, tokens = known["model.width"], known["training.tokens_per_step"]
+    """The model and the batch, and all else that decides the cost of a step."""
+
+    def pays(layers: int, decoder_layers: int, width: int, feed_forward: int, _: int) -> bool:
+        weights = layer_weights(
+            Model(layers=layers, decoder_layers=decoder_layers, width=width, feed_forward=feed_forward)
+        )
+        tokens = budget.operations / (6 * weights)
+        return tokens >= _TOKENS_OF_WEIGHT * weights and weights <= _WEIGHTS_OF_TOKEN * corpus.target_tokens
+
+    layers, decoder_layers, width, feed_forward, tokens = max([_SIZES[0], *(one for one in _SIZES if pays(*one))])
+    own_width, own_tokens = known.get("model.width", width), known.get("training.tokens_per_step", tokens)
     return {
-        "model.feed_forward": 2 * width,
-        "model.heads": 4 if width <= 512 else 8,
+        "model.layers": layers,
+        "model.decoder_layers": known.get("model.layers", decoder_layers),
+        "model.width": width,
+        "model.feed_forward": feed_forward * own_width // width,
+        "model.heads": max(heads for heads in range(1, max(4, own_width // 64) + 1) if own_width % heads == 0),
         "model.pre_norm": True,
-        # A batch holds pairs of one length, so two batches give each step two lengths.
-        "training.batch_tokens": max(1, min(4096, tokens // max(2, budget.gpus))),
-        "training.optimizer": "muon",
+        "model.initialization": "local",
+        "training.tokens_per_step": tokens,
+        "training.batch_tokens": max(1, min(8192 if budget.gpus else 4096, own_tokens // max(1, budget.gpus))),
+        "training.pack": True,
+        # A GPU scores all words quickly.
+        "training.sampled_words": None if budget.gpus else 700,
+        "training.optimizer": "muon-ngrams",
     } | known
 
 
 def training(corpus: Corpus, known: Values) -> Values:
     """The rate and the regularisation. `known` has the size and `training.steps`."""
     steps = known["training.steps"]
-    known = {"training.learning_rate": float(f"{1e-2 * 128 / known['model.width']:.2g}")} | known
+    passes = steps * known["training.tokens_per_step"] / max(corpus.source_tokens, corpus.target_tokens)
+    # The rates were found with Muon, which stands about five times Adam's.
+    rate = (0.256 if known["training.optimizer"] == "adam" else 1.28) / known["model.width"]
+    rate = known.get("training.learning_rate", _two_digits(min(1e-2, rate) * min(1, (5000 / steps) ** 0.25)))
     return {
-        "model.dropout": 0.1,
+        # Nothing is learnt by heart in the first few passes.
+        "model.dropout": round(min(0.3, max(0, 0.06 * math.log2(passes / 3))), 2),
+        "training.join": _joined_share(corpus) if known["training.pack"] else 0,
+        "training.learning_rate": rate,
         "training.decay": "linear",
-        "training.warmup": 0.1,
-        "training.weight_decay": float(f"{min(0.3, 6.3 / known['training.learning_rate'] / steps):.2g}"),
+        "training.warmup": 0.03,
+        "training.hold": 0.5,
+        # The weights forget within a seventh of the training, and within three passes.
+        "training.weight_decay": _two_digits(max(min(0.15, 7 / rate / steps), min(0.4, passes / 3 / rate / steps))),
         # The rate falls to zero, so the last weights are the best or close to it.
         "training.keep_best": 1,
     } | known
+
+
+def _joined_share(corpus: Corpus) -> float:
+    """A model ends its output early unless it has seen sentences as long as those that it is to translate."""
+    length = corpus.source_tokens / corpus.pairs
+    return round(min(0.8, max(0.3, 1 - 0.7 * length / corpus.valid_length)), 2)
+
+
+def _two_digits(number: float) -> float:
+    return float(f"{number:.2g}")
 
 
 def validations(budget_seconds: float, seconds_of_one: float) -> int:

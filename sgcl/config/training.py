@@ -23,6 +23,8 @@ class Model(Section):
     """On embeddings and each block's output."""
     pre_norm: bool = False
     """Normalise before each block, which stands higher rates."""
+    initialization: Literal["fairseq", "local"] = "fairseq"
+    """`local` starts with heads that see neighbours and copy."""
     start_from: Start | None = None
 
     @model_validator(mode="after")
@@ -41,12 +43,19 @@ class Training(Section):
     """Tokens of an update, padding included."""
     batch_tokens: PositiveInt = 4096
     """The most tokens on one device at once."""
-    optimizer: Annotated[Literal["adam", "muon"], AS_TYPED] = "adam"
-    """`muon` updates the layers' matrices with Muon."""
+    pack: bool = False
+    join: Probability = 0.0
+    """Put several short pairs in a row, and join this share of them into longer ones."""
+    sampled_words: PositiveInt | None = None
+    """On a CPU, score only a batch's words and this many others."""
+    optimizer: Annotated[Literal["adam", "muon", "muon-ngrams"], AS_TYPED] = "adam"
+    """With `muon-ngrams`, subwords also learn from those of similar spelling."""
     learning_rate: PositiveFloat = 5e-4
     decay: Annotated[Literal["inverse-sqrt", "linear"], AS_TYPED] = "inverse-sqrt"
     warmup: StepCount = 0.05
     """The peak rate, its decay, which may be `linear`, and its warm-up."""
+    hold: Probability = 0.0
+    """Linear decay begins after this share of the steps."""
     label_smoothing: Probability = 0.1
     weight_decay: NonNegativeFloat = 0.0
     clip_norm: NonNegativeFloat = 0.0
@@ -63,10 +72,12 @@ class Training(Section):
     """Freeze the pretrained embeddings, or this many of the lowest layers."""
 
     @model_validator(mode="after")
-    def _warms_up_within_budget(self) -> "Training":
+    def _makes_sense(self) -> "Training":
         if in_steps(self.warmup, self.steps) > self.steps:
             reason = f"{self.warmup} steps exceed `training.steps` ({self.steps}). A share such as 10% scales."
             raise refusal("warmup", reason)
+        if self.join and not self.pack:
+            raise refusal("join", "needs `training.pack: true`")
         return self
 
     def with_shares_in_steps(self) -> "Training":

@@ -16,6 +16,9 @@ def weight_counts(experiment: Experiment, recipe: Recipe) -> tuple[int, int]:
 
 def step_operations(model: Model, training: Training, vocabulary: int) -> float:
     """Forward and backward, a token costs six for each weight that it is multiplied with."""
+    if training.sampled_words:
+        # About half of a batch's tokens differ.
+        vocabulary = min(vocabulary, training.sampled_words + training.batch_tokens // 2)
     return 6 * (layer_weights(model) + model.width * vocabulary) * training.tokens_per_step
 
 

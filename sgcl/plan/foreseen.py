@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from sgcl.auto import recipe
-from sgcl.auto.choice import MINUTES, STEPS, choose, typical_budget, with_values
+from sgcl.auto.choice import MINUTES, STEPS, choose, with_values
 from sgcl.config.experiment import Experiment
 from sgcl.errors import UserError
 from sgcl.plan.durations import BYTES_OF_SUBWORD
@@ -20,7 +20,7 @@ def foreseen(plan: Plan, train_bytes: float | None = None) -> Experiment:
         return experiment
     pairs, tokens, merges = size // _BYTES_OF_PAIR + 1, int(size / 2 / BYTES_OF_SUBWORD) + 1, experiment.bpe.merges
     if plan.chooses_merges:
-        merges = recipe.merges(pairs, size, typical_budget(given[MINUTES], experiment.machine))
+        merges = recipe.merges(size)
     # Only the real choice can tell whether a setting of the user's fits it.
     with suppress(UserError):
         values, _ = choose(experiment, given, recipe.Corpus(pairs, tokens, tokens, merges, tokens / pairs))

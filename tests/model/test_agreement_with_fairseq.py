@@ -41,6 +41,7 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
         # More than one block.
         assert loss["ours"]["ntokens"] > 1024
         assert loss["gradient_error"] < 1e-4 and loss["weighted_error"] < 1e-4
+        assert loss["packed_error"] < 1e-4 and loss["packed_weighted_error"] < 1e-4
         assert 1e-4 < loss["bfloat16_error"] < 0.03 and 1e-4 < loss["padded_error"] < 0.03
         assert loss["ours"]["ntokens"] % 64 and loss["padded_loss"] == pytest.approx(loss["fairseq"]["loss"], rel=5e-4)
     assert (answers["post_norm"]["layers"], answers["pre_norm"]["layers"]) == ([2, 2], [2, 3])

@@ -301,6 +301,16 @@ def test_a_repair_goes_on_with_the_models_own_translations_also_after_a_kill(tra
     assert len({note["weights"] for note in both if note["step"] == STEPS}) == 1
 
 
+def test_the_steps_of_auto_resume_exactly_and_keep_two_workers_equal(train, tmp_path):
+    training = {"optimizer": "muon-ngrams", "pack": True, "join": 0.3, "sampled_words": 10, "steps": 20}
+    options = {"training": training, "more": {"model": json.dumps(MODEL | {"initialization": "local"})}}
+    notes, _ = train(tmp_path / "whole", None, **options)
+    train(tmp_path / "killed", None, fault="update:15", status=-9, **options)
+    assert train(tmp_path / "killed", None, **options)[0] == notes[10:]
+    both = train(tmp_path / "workers", None, workers=2, **options)[0]
+    assert len(last := [note["weights"] for note in both if note["step"] == 20]) == 2 and last[0] == last[1]
+
+
 def test_kills_a_full_disk_and_a_damaged_checkpoint_change_no_bit(dynamic, train, tmp_path):
     folder, notes = dynamic
     second_phase = phases(folder)[1][0]

@@ -7,15 +7,17 @@ import math
 from contextlib import nullcontext, suppress
 from typing import Any
 
+import numpy as np
 import torch
 from fairseq.criterions import label_smoothed_cross_entropy
+from fairseq.distributed import ModuleProxyWrapper
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
-from torch.nn.functional import nll_loss, pad
+from torch.nn.functional import embedding, linear, nll_loss, pad
 
 from sgcl.nmt.fast.shapes import few_shapes, spare_rows
 from sgcl.nmt.fast.support import supports
-from sgcl.nmt.fast.transformer import decoder_states
+from sgcl.nmt.fast.transformer import decoder_states, packed_decoder_states
 
 _TOKENS_AT_ONCE, _WORDS_AT_ONCE = 1024, 456
 # Outside this range, a float32 sum of exponentials may have overflowed or underflowed.
@@ -23,18 +25,21 @@ _SAFE_SUMS = 1e-25, 1e25
 
 
 class _LogNormalisers(torch.autograd.Function):
-    """`(states @ words.T).logsumexp(1) @ weights`. The forward pass also computes the gradients, tile by tile."""
+    """`(states @ words.T + bias).logsumexp(1) @ weights`. The forward pass also computes the gradients, in tiles."""
 
     @staticmethod
-    def forward(context: Any, states: Tensor, words: Tensor, weights: Tensor, precision: torch.dtype) -> Tensor:
+    def forward(
+        context: Any, states: Tensor, words: Tensor, weights: Tensor, precision: torch.dtype, bias: Tensor | None
+    ) -> Tensor:
         by_states, by_words, sums = torch.zeros_like(states), torch.zeros_like(words), []
         tiles = words.to(precision).split(_WORDS_AT_ONCE)
+        biases = [None] * len(tiles) if bias is None else (bias * math.log2(math.e)).to(precision).split(_WORDS_AT_ONCE)
         for start in range(0, len(states), _TOKENS_AT_ONCE):
             rows = slice(start, start + _TOKENS_AT_ONCE)
             # Powers of two are quicker than those of e.
             block, block_sums, powers = (states[rows] * math.log2(math.e)).to(precision), 0, []
-            for tile in tiles:
-                powers.append((block @ tile.T).exp2_())
+            for tile, tiles_bias in zip(tiles, biases, strict=True):
+                powers.append(linear(block, tile, tiles_bias).exp2_())
                 block_sums = block_sums + powers[-1].sum(dim=1).float()
                 _add_product(by_states[rows], powers[-1], tile)
             factors = (weights[rows] / block_sums)[:, None]
@@ -51,7 +56,7 @@ class _LogNormalisers(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, factor: Tensor) -> tuple[Tensor | None, ...]:
-        return *(factor * gradient for gradient in context.saved_tensors), None, None
+        return *(factor * gradient for gradient in context.saved_tensors), None, None, None
 
 
 def _add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
@@ -62,16 +67,43 @@ def _add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
 
 
 def summed_scores(
-    states: Tensor, words: Tensor, targets: Tensor, weights: Tensor, precision: torch.dtype = torch.float32
+    states: Tensor,
+    words: Tensor,
+    targets: Tensor,
+    weights: Tensor,
+    precision: torch.dtype = torch.float32,
+    bias: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Weighted sums over the tokens: of the log-normaliser, the right word's score, and all words' scores."""
+    """Weighted sums over the tokens: of the log-normaliser, the right word's score, and all words' scores.
+
+    `bias` counts only in the normaliser.
+    """
     with suppress(OverflowError):
-        normalisers, weighted = _LogNormalisers.apply(states, words, weights, precision), states * weights[:, None]
-        right_words = (weighted * torch.nn.functional.embedding(targets, words)).sum()
+        normalisers, weighted = (
+            _LogNormalisers.apply(states, words, weights, precision, bias),
+            states * weights[:, None],
+        )
+        right_words = (weighted * embedding(targets, words)).sum()
         return normalisers, right_words, (weighted.sum(dim=0) * words.sum(dim=0)).sum()
     scores = (states @ words.T).float()
-    parts = torch.stack([scores.logsumexp(dim=1), scores.gather(1, targets[:, None])[:, 0], scores.sum(dim=1)])
+    biased = scores if bias is None else scores + bias
+    parts = torch.stack([biased.logsumexp(dim=1), scores.gather(1, targets[:, None])[:, 0], scores.sum(dim=1)])
     return tuple((parts * weights).sum(dim=1))
+
+
+def sampled_words(target: Tensor, vocabulary: int, others: int, rng: np.random.Generator) -> dict[str, Tensor] | None:
+    """The batch's words and at least so many `others`, each of which stands for its share of the rest.
+
+    The normaliser's sum is then right on average (Jean et al. 2015). None if little would be saved.
+    """
+    own = np.unique(target.numpy())
+    others += -(len(own) + others) % _WORDS_AT_ONCE
+    if len(own) + others > 0.8 * vocabulary:
+        return None
+    numbers = np.append(own, rng.choice(np.delete(np.arange(vocabulary), own), others, replace=False))
+    bias = np.repeat(np.float32([0, math.log((vocabulary - len(own)) / others)]), [len(own), others])
+    parts = {"numbers": numbers, "bias": bias, "target": np.searchsorted(own, target.numpy())}
+    return {name: torch.from_numpy(values) for name, values in parts.items()}
 
 
 def losses_on_gpu(scores: Tensor, targets: Tensor, weights: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
@@ -98,6 +130,9 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
     def forward(
         self, model: TransformerModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
+        # Several workers wrap the model, only to exchange its gradients afterwards.
+        if isinstance(model, ModuleProxyWrapper):
+            model = model.module.module
         losses = self._fast_losses if supports(model) else self._fairseq_losses
         # On a GPU, fairseq has already chosen float16.
         with torch.autocast("cuda", torch.bfloat16) if self.bfloat16 and sample["target"].is_cuda else nullcontext():
@@ -111,19 +146,28 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
         return tuple((loss.view_as(sample["target"]).sum(dim=1) * sample["weights"]).sum() for loss in of_token)
 
     def _fast_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
-        inputs, target = sample["net_input"], sample["target"]
+        target, is_packed = sample["target"], "packed" in sample
         places = _places_of_tokens(target, self.padding_idx, sample["ntokens"])
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16), few_shapes(self.few_shapes):
-            states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
-        weights = sample["weights"][places // target.shape[1]]
+        # Packed rows have few shapes as they are.
+        with (
+            torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16),
+            few_shapes(self.few_shapes and not is_packed),
+        ):
+            if is_packed:
+                states, weights = packed_decoder_states(model, **sample["packed"]), sample["weights"].flatten()[places]
+            else:
+                inputs, weights = sample["net_input"], sample["weights"][places // target.shape[1]]
+                states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
         if self.few_shapes:
             # The spare rows repeat the first token, and count for nothing.
             places, weights = (pad(rows, (0, spare_rows(len(rows)))) for rows in (places, weights))
         states = states.flatten(0, 1).index_select(0, places).float()
-        words = model.decoder.output_projection.weight
+        words, bias = model.decoder.output_projection.weight, None
         if states.is_cuda:
             return losses_on_gpu(states @ words.T, target.flatten()[places], weights, self.eps)
-        precision = torch.bfloat16 if self.bfloat16 else torch.float32
-        normalisers, right_words, all_words = summed_scores(states, words, target.flatten()[places], weights, precision)
+        if sampled := sample.get("words"):
+            words, bias, target = embedding(sampled["numbers"], words), sampled["bias"], sampled["target"]
+        precision, targets = torch.bfloat16 if self.bfloat16 else torch.float32, target.flatten()[places]
+        normalisers, right_words, all_words = summed_scores(states, words, targets, weights, precision, bias)
         share = self.eps / (len(words) - 1)
         return normalisers - (1 - self.eps - share) * right_words - share * all_words, normalisers - right_words

@@ -5,37 +5,72 @@ States are [sentences, tokens, width], and queries, keys and values [sentences, 
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor, nn
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import embedding, linear, scaled_dot_product_attention
 
 from sgcl.nmt.fast.shapes import are_few, by_rows
 
+Packed = dict[str, Tensor]
+"""For each place of each row: its token, its position and the number of its sentence."""
+Masking = dict[str, Any]
+"""Arguments of `scaled_dot_product_attention`, or `bias` for packed rows on the CPU."""
 _LEVELS = 2**16
+# Padding may see nothing at all, so minus infinity would give it no numbers.
+_UNSEEN = -1e4
 
 
 def decoder_states(model: TransformerModel, sources: Tensor, previous: Tensor) -> Tensor:
     """What `model(sources, None, previous, features_only=True)` gives, except at the padding of `previous`."""
-    encoded, mask = encode(model, sources)
+    encoded, to_source = encode(model, sources)
     states = _embedded(model.decoder, previous, model.decoder.embed_positions(previous))
-    for layer in model.decoder.layers:
-        keys, values = _projected(layer.encoder_attn, encoded, "kv")
-        # Targets are padded at the end, which no earlier token sees.
-        states = _decoder_layer(layer, states, partial(_self_attention, layer, is_causal=True), keys, values, mask)
-    return _normalised(model.decoder, states)
+    # Targets are padded at the end, which no earlier token sees.
+    return _decoded(model.decoder, states, {"is_causal": True}, encoded, {"attn_mask": to_source})
+
+
+def packed_decoder_states(model: TransformerModel, sources: Packed, previous: Packed) -> Tensor:
+    """Like `decoder_states`, for rows of several pairs. A token sees only the tokens of its own pair."""
+
+    def embedded(stack: nn.Module, side: Packed) -> Tensor:
+        # fairseq moves this table only in its own forward pass, and counts positions from after the padding.
+        stack.embed_positions.weights = table = stack.embed_positions.weights.to(side["tokens"].device)
+        return _embedded(stack, side["tokens"], embedding(side["positions"], table[stack.padding_idx + 1 :]))
+
+    def masking(stack: nn.Module, queries: Packed, keys: Packed, is_causal: bool = False) -> Masking:
+        sees = queries["sentences"][:, :, None] == keys["sentences"][:, None]
+        device, heads = sees.device.type, stack.layers[0].self_attn.num_heads
+        precision = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+        bias = torch.where(sees.tril_() if is_causal else sees, 0, _UNSEEN).to(precision)[:, None]
+        return {"attn_mask": bias} if sees.is_cuda else {"bias": bias.expand(-1, heads, -1, -1).flatten(0, 1)}
+
+    encoder, decoder = model.encoder, model.decoder
+    encoded = _encoded(encoder, embedded(encoder, sources), masking(encoder, sources, sources))
+    to_past, to_source = masking(decoder, previous, previous, is_causal=True), masking(decoder, previous, sources)
+    return _decoded(decoder, embedded(decoder, previous), to_past, encoded, to_source)
 
 
 def encode(model: TransformerModel, sources: Tensor) -> tuple[Tensor, Tensor]:
     """The encoder's states, and a mask that is false at padding."""
     encoder = model.encoder
     mask = (sources != encoder.padding_idx)[:, None, None, :]
-    states = _embedded(encoder, sources, encoder.embed_positions(sources))
+    return _encoded(encoder, _embedded(encoder, sources, encoder.embed_positions(sources)), {"attn_mask": mask}), mask
+
+
+def _encoded(encoder: nn.Module, states: Tensor, masking: Masking) -> Tensor:
     for layer in encoder.layers:
-        states = _block(layer, layer.self_attn_layer_norm, states, partial(_self_attention, layer, attn_mask=mask))
+        states = _block(layer, layer.self_attn_layer_norm, states, partial(_self_attention, layer, **masking))
         states = _block(layer, layer.final_layer_norm, states, partial(_feed_forward, layer))
-    return _normalised(encoder, states), mask
+    return _normalised(encoder, states)
+
+
+def _decoded(decoder: nn.Module, states: Tensor, to_past: Masking, encoded: Tensor, to_source: Masking) -> Tensor:
+    for layer in decoder.layers:
+        keys, values = _projected(layer.encoder_attn, encoded, "kv")
+        states = _decoder_layer(layer, states, partial(_self_attention, layer, **to_past), keys, values, to_source)
+    return _normalised(decoder, states)
 
 
 class StepwiseDecoder:
@@ -55,7 +90,8 @@ class StepwiseDecoder:
         # In cross-attention, a sentence's candidates are treated like the tokens of one target.
         states = _embedded(self._decoder, tokens[:, -1].view(len(self._mask), -1), position)
         for layer, (keys, values) in zip(self._decoder.layers, self._source, strict=True):
-            states = _decoder_layer(layer, states, partial(self._attend_to_past, layer), keys, values, self._mask)
+            attend = partial(self._attend_to_past, layer)
+            states = _decoder_layer(layer, states, attend, keys, values, {"attn_mask": self._mask})
         self._rows = None
         return self._decoder.output_projection(_normalised(self._decoder, states).flatten(0, 1))
 
@@ -76,11 +112,11 @@ class StepwiseDecoder:
 
 
 def _decoder_layer(
-    layer: nn.Module, states: Tensor, attend: Callable[[Tensor], Tensor], keys: Tensor, values: Tensor, mask: Tensor
+    layer: nn.Module, states: Tensor, attend: Callable[[Tensor], Tensor], keys: Tensor, values: Tensor, masking: Masking
 ) -> Tensor:
     def attend_to_source(states: Tensor) -> Tensor:
         queries = _projected(layer.encoder_attn, states, "q").squeeze(0)
-        return _attention(layer.encoder_attn, queries, keys, values, attn_mask=mask)
+        return _attention(layer.encoder_attn, queries, keys, values, **masking)
 
     states = _block(layer, layer.self_attn_layer_norm, states, attend)
     states = _block(layer, layer.encoder_attn_layer_norm, states, attend_to_source)
@@ -93,24 +129,31 @@ def _block(layer: nn.Module, norm: nn.Module, states: Tensor, work: Callable[[Te
     return norm(states + _dropped(layer.dropout_module, work(states)))
 
 
-def _self_attention(layer: nn.Module, states: Tensor, **masking: Tensor | bool) -> Tensor:
+def _self_attention(layer: nn.Module, states: Tensor, **masking: Any) -> Tensor:
     attention = layer.self_attn
-    if are_few():
+    if are_few() or "bias" in masking:
         return _attention(attention, *_projected(attention, states, "qkv"), **masking)
     return _attention(attention, *(_projected(attention, states, name).squeeze(0) for name in "qkv"), **masking)
 
 
-def _attention(attention: nn.Module, *parts: Tensor, **masking: Tensor | bool) -> Tensor:
+def _attention(attention: nn.Module, *parts: Tensor, **masking: Any) -> Tensor:
     # On the CPU the fused kernel is slower for the few queries of a search step, and many times so in bfloat16.
     queries = parts[0]
     fused = queries.is_cuda or (queries.dtype == torch.float32 and (queries.requires_grad or "is_causal" in masking))
-    if are_few():
+    if "bias" in masking:
+        mixed = _attention_in_rows(*parts, **masking)
+    elif are_few():
         # Its shapes follow the sentences' lengths, and float32 needs no kernel for each.
         with torch.autocast("cpu", enabled=False):
             mixed = scaled_dot_product_attention(*(part.float() for part in parts), **masking)
     else:
         mixed = (scaled_dot_product_attention if fused else _unfused_attention)(*parts, **masking)
     return by_rows(attention.out_proj, mixed.transpose(1, 2).flatten(2))
+
+
+def _attention_in_rows(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    scores = torch.baddbmm(bias, queries.flatten(0, 1), keys.flatten(0, 1).mT, alpha=queries.shape[-1] ** -0.5)
+    return (scores.softmax(dim=-1) @ values.flatten(0, 1)).view(queries.shape)
 
 
 def _unfused_attention(

@@ -8,6 +8,7 @@ from fairseq.data import data_utils
 
 from sgcl.config.training import Training
 from sgcl.curriculum.weighting import weighted_pass
+from sgcl.nmt.training.packing import mixed_batches
 
 
 @dataclass
@@ -32,6 +33,7 @@ class BatchStream:
         self._sizes, self._pairs, self._seed, self._repeats = sizes, pairs, seed, repeats
         self._batches_per_step = math.ceil(settings.tokens_per_step / settings.batch_tokens)
         self._batch_tokens = settings.tokens_per_step // self._batches_per_step
+        self._batches_of = mixed_batches if settings.pack else batches_by_length
         self.position = at
         self._batches = self._shuffled_batches()
 
@@ -51,7 +53,7 @@ class BatchStream:
         pairs, at = self._pairs, self.position
         if self._repeats is not None:
             pairs = weighted_pass(pairs, self._repeats[pairs], [self._seed, at.phase], at.finished_passes)
-        batches = batches_by_length(rng.permutation(pairs), self._sizes, self._batch_tokens)
+        batches = self._batches_of(rng.permutation(pairs), self._sizes, self._batch_tokens)
         return [batches[index] for index in rng.permutation(len(batches))]
 
 

@@ -17,9 +17,11 @@ from sgcl.nmt.checkpoint_loading import load_checkpoint
 from sgcl.nmt.fast.adam import FusedAdam
 from sgcl.nmt.fast.loss import LabelSmoothedCrossEntropyCriterion
 from sgcl.nmt.pretrained.start import StartedModel, begin_from_start
+from sgcl.nmt.training.initialization import initialize_locally
 from sgcl.nmt.training.linear_decay import LinearDecaySchedule
 from sgcl.nmt.training.mixed_precision import AMPOptimizer
 from sgcl.nmt.training.muon import FairseqMuon, mark_matrices
+from sgcl.nmt.training.ngram_muon import NgramMuon, begin_alike
 
 
 class DivergenceError(Exception):
@@ -36,6 +38,8 @@ class RestartingTrainer(Trainer):
         super()._build_optimizer()
         inner: Any = getattr(self.optimizer, "fp32_optimizer", self.optimizer)
         if isinstance(inner, FairseqMuon):
+            if self.cfg.model.shares_ngrams:
+                inner.optimizer = NgramMuon(list(inner.params), self.get_model(), **inner.optimizer_config)
             inner.optimizer.precision = self.muon_precision
         else:
             inner.optimizer = FusedAdam(list(inner.params), **inner.optimizer_config)
@@ -60,8 +64,8 @@ class RestartingTrainer(Trainer):
         self.first_step_of_warmup = first_step
         self.lr_step_update()
 
-    def follow(self, curve: LinearDecay) -> None:
-        self.lr_scheduler.curve = curve
+    def follow(self, curve: LinearDecay, hold: float) -> None:
+        self.lr_scheduler.curve, self.lr_scheduler.hold = curve, hold
         self.lr_step_update()
 
     def clip_grad_norm(self, clip_norm: float) -> torch.Tensor:
@@ -90,7 +94,7 @@ def fairseq_config(
         "share-decoder-input-output-embed": True,
         "criterion": "label_smoothed_cross_entropy",
         "label-smoothing": training.label_smoothing,
-        "optimizer": training.optimizer,
+        "optimizer": "adam" if training.optimizer == "adam" else "muon",
         "adam-betas": "(0.9, 0.98)",
         "weight-decay": training.weight_decay,
         "clip-norm": training.clip_norm,
@@ -122,6 +126,8 @@ def fairseq_config(
     config = convert_namespace_to_omegaconf(
         options.parse_args_and_arch(options.get_training_parser(), [str(data), *words])
     )
+    # What fairseq has no option for travels with the model's settings, to every worker.
+    vars(config.model).update(initialization=model.initialization, shares_ngrams=training.optimizer == "muon-ngrams")
     if isinstance(model, StartedModel):
         vars(config.model).update(model.options(training))
     return config
@@ -136,7 +142,12 @@ def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrain
     criterion.bfloat16 = bfloat16
     # Adam keeps its rounding, so that the presets with the paper's recipe keep their scores.
     criterion.few_shapes = bfloat16 and config.optimizer._name == "muon"
-    begin_from_start(model := task.build_model(config.model))
+    model = task.build_model(config.model)
+    if config.model.initialization == "local":
+        initialize_locally(model)
+    if config.model.shares_ngrams:
+        begin_alike(model)
+    begin_from_start(model)
     trainer = RestartingTrainer(config, task, model, criterion)
     # With several workers, fairseq moves the model to the GPU only when this is first read.
     _ = trainer.model

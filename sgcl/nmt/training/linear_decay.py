@@ -23,7 +23,9 @@ class LinearDecaySchedule(FairseqLRScheduler):
     def __init__(self, cfg: LinearDecayConfig, optimizer: FairseqOptimizer) -> None:
         super().__init__(cfg, optimizer)
         self.curve, self.first_step_of_warmup = LinearDecay(cfg.warmup_updates, cfg.max_update), 1
+        self.hold = 0.0
 
     def step_update(self, num_updates: int) -> float:
-        self.optimizer.set_lr(self.cfg.lr[0] * self.curve.share_at(num_updates + 1, self.first_step_of_warmup))
+        share = self.curve.share_at(num_updates + 1, self.first_step_of_warmup, self.hold)
+        self.optimizer.set_lr(self.cfg.lr[0] * share)
         return self.optimizer.get_lr()

@@ -19,11 +19,14 @@ from sgcl.errors import UserError
 from sgcl.migrations.stored import completed
 from sgcl.nmt.decoding.searching import is_out_of_memory
 from sgcl.nmt.devices import Device
+from sgcl.nmt.fast.loss import sampled_words
+from sgcl.nmt.fast.support import supports
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.batches import BatchStream, Position
 from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
 from sgcl.nmt.training.history import History
 from sgcl.nmt.training.nodes import run_on_nodes
+from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
@@ -76,6 +79,8 @@ class Loop:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
         self._precision = job.device.training_precision
         self._trainer = build_trainer(config, bfloat16=self._precision == "bfloat16" and not job.device.gpus)
+        if not supports(self._trainer.get_model()):
+            self._settings = self._settings.model_copy(update={"pack": False})
         self._pairs = TrainingPairs(job.data)
         self._is_writer = self._trainer.is_data_parallel_master
         self._history = History(job.validator.metric)
@@ -150,7 +155,7 @@ class Loop:
         settings, self._last_step = self._settings, self._settings.steps
         if settings.decay == "linear":
             own = LinearDecay(int(settings.warmup), settings.steps, self._history.out_of_patience_at)
-            self._trainer.follow(curve := self._job.vanillas_decay or own)
+            self._trainer.follow(curve := self._job.vanillas_decay or own, settings.hold)
             self._last_step = curve.last_step
 
     def _enter_phase(self, position: Position) -> None:
@@ -172,7 +177,7 @@ class Loop:
     def _train_on(self, batches: list[np.ndarray]) -> float:
         """One update. Returns the loss, in bits per token."""
         rank, workers = self._trainer.data_parallel_rank, self._trainer.data_parallel_world_size
-        samples = [self._pairs.sample(batch, self._schedule.weights(batch)) for batch in batches[rank::workers]]
+        samples = [self._sample(batch) for batch in batches[rank::workers]]
         if not samples:
             # A worker without a batch must still take part in the exchange of gradients.
             self._trainer.reset_dummy_batch(self._pairs.sample(batches[0]))
@@ -192,6 +197,18 @@ class Loop:
             f"training diverged at step {self._step + 1}: the gradients are not finite. "
             "Lower `training.learning_rate`, or lengthen `training.warmup`."
         )
+
+    def _sample(self, batch: np.ndarray) -> dict[str, Any]:
+        settings, weights = self._settings, self._schedule.weights(batch)
+        rng = np.random.default_rng([self._job.seed, self._step, batch[0]])
+        if settings.pack:
+            sample = packed_sample(self._pairs, batch, weights, settings.join, rng)
+        else:
+            sample = self._pairs.sample(batch, weights)
+        if settings.sampled_words and not self._job.device.gpus:
+            vocabulary = len(self._pairs.target.dictionary)
+            sample["words"] = sampled_words(sample["target"], vocabulary, settings.sampled_words, rng)
+        return sample
 
     def _validate(self) -> None:
         phase, scores = self._schedule.current.phase, self._job.validator.validate(self._probe)

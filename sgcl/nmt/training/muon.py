@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from sgcl.nmt.fast.adam import FusedAdam
 
 MATRICES = "matrices"
-_MOMENTUM = 0.95
 _NEWTON_SCHULZ_STEPS, _COEFFICIENTS = 5, (3.4445, -4.7750, 2.0315)
 _SIZE_OF_ADAMS_UPDATE = 0.2
 
@@ -39,6 +38,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Muon(FusedAdam):
+    momentum = 0.95
     precision = torch.float32
     """The type in which updates are orthogonalised. It is not saved, as a training may resume on another processor."""
 
@@ -69,7 +69,7 @@ class Muon(FusedAdam):
         state = self.state[matrix]
         if not state:
             state["momentum_buffer"] = torch.zeros_like(matrix)
-        return matrix.grad.lerp(state["momentum_buffer"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
+        return matrix.grad.lerp(state["momentum_buffer"].lerp_(matrix.grad, 1 - self.momentum), self.momentum)
 
 
 def _wide(matrix: Tensor) -> Tensor:

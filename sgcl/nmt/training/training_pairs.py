@@ -11,7 +11,7 @@ from fairseq.data.indexed_dataset import MMapIndexedDataset
 from sgcl.curriculum.probe import NewTargets
 
 
-class _Side:
+class Side:
     def __init__(self, data: Path, side: str) -> None:
         self.dictionary = Dictionary.load(str(data / f"dict.{side}.txt"))
         index = MMapIndexedDataset.Index(str(data / f"train.source-target.{side}.idx"))
@@ -46,7 +46,7 @@ class _Side:
 
 class TrainingPairs:
     def __init__(self, data: Path) -> None:
-        self.source, self.target = _Side(data, "source"), _Side(data, "target")
+        self.source, self.target = Side(data, "source"), Side(data, "target")
 
     def sample(
         self, pairs: np.ndarray, weights: np.ndarray | None = None, sources: np.ndarray | None = None

@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from sgcl.auto import recipe
-from sgcl.auto.choice import typical_budget
-from sgcl.config.machine import Machine
 from sgcl.config.text import Bpe, Text
-from sgcl.corpus.pairs import count_rows
 from sgcl.corpus.subwords.segmentation import count_merges, learn_models
 from sgcl.results import layout
 from sgcl.runtime.atomic import atomic_write, write_lines
@@ -19,18 +16,15 @@ def main(
     threads: int,
     source_codes: Path,
     target_codes: Path,
-    machine: Machine = Machine(),  # noqa: B008
-    minutes: float | None = None,
     chosen: Path | None = None,
     kept_model: Path | None = None,
 ) -> None:
-    """A `kept_model` has those that were learnt before. With `minutes`, `chosen` gets the number of merges."""
+    """A `kept_model` has those that were learnt before. If sgcl is to choose the merges, `chosen` gets their number."""
     if kept_model:
         models = [(kept_model / name).read_bytes() for name in layout.both_codes(bpe.model)]
     else:
-        if minutes:
-            merges = recipe.merges(count_rows(corpus), corpus.stat().st_size, typical_budget(minutes, machine))
-            bpe = bpe.model_copy(update={"merges": merges})
+        if chosen:
+            bpe = bpe.model_copy(update={"merges": recipe.merges(corpus.stat().st_size)})
         models = list(learn_models(corpus, text, bpe, threads))
     for path, model in zip((source_codes, target_codes), models, strict=True):
         with atomic_write(path) as file:

@@ -67,7 +67,7 @@ def _written_bytes(experiment: Experiment, job: Job, set_bytes: dict[str, float]
 def _copies_of_weights(recipe: Recipe, has_checkpoints: bool) -> float:
     """The model has its best weights and their average. A checkpoint to resume from also has the optimizer's state."""
     training = recipe.training
-    of_model, to_resume = training.keep_best + 1, 2 * (2.7 if training.optimizer == "muon" else 3)
+    of_model, to_resume = training.keep_best + 1, 2 * (3 if training.optimizer == "adam" else 2.7)
     return of_model + has_checkpoints * (training.keep_best + 1 + to_resume + len(EARLY_PERCENTAGES))
 
 

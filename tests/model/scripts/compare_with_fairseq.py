@@ -19,6 +19,7 @@ from sgcl.nmt.fast.transformer import _dropped
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
 from sgcl.nmt.training.muon import MATRICES, Muon
+from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.pair_losses import pair_losses
 from sgcl.nmt.training.training_pairs import TrainingPairs
 
@@ -61,6 +62,9 @@ for pre_norm in (False, True):
     weights = np.array([0.2, 1.0, 0.0, 0.7])
     weighted = trainer.criterion(model, pairs.sample(everything[:4], weights))[0]
     one_by_one = sum(weight * plain(model, dataset.collater([dataset[n]]))[0] for n, weight in enumerate(weights))
+    in_rows = packed_sample(pairs, everything[:4], weights, 0, np.random.default_rng(0))
+    packed_weighted = trainer.criterion(model, in_rows)[0]
+    packed = trainer.criterion(model, packed_sample(pairs, everything, None, 0, np.random.default_rng(0)))[0]
     trainer.criterion.bfloat16 = True
     rounded, plain_gradient = trainer.criterion(model, ours)[0], gradient(plain_loss, model)
     trainer.criterion.few_shapes = True
@@ -73,7 +77,9 @@ for pre_norm in (False, True):
         "bfloat16_error": error(gradient(rounded, model), plain_gradient),
         "padded_error": error(gradient(padded, model), plain_gradient),
         "padded_loss": float(padded),
-        "weighted_error": error(gradient(weighted, model), gradient(one_by_one, model)),
+        "weighted_error": error(gradient(weighted, model), weighted_gradient := gradient(one_by_one, model)),
+        "packed_error": error(gradient(packed, model), plain_gradient),
+        "packed_weighted_error": error(gradient(packed_weighted, model), weighted_gradient),
     }
 
 some = everything[::-9].copy()
