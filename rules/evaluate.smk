@@ -103,7 +103,9 @@ if experiment.model.start_from:
                 TEXT_FORM,
                 language=data.target,
                 text=experiment.text,
-                evaluation=experiment.evaluation.all_values("own_metrics", "metric", "checkpoints", "precision", "tune_length"),
+                evaluation=experiment.evaluation.all_values(
+                    "own_metrics", "metric", "checkpoints", "precision", "tune_length"
+                ),
             ),
         output:
             output="translations/pretrained/seed-{seed}/{set}.txt",
@@ -179,7 +181,9 @@ rule summarize:
         mem_mb=2000,
         runtime=30,
     params:
-        step=step("evaluation.summarize", plan=plan if RECIPES_DIFFER else None, implied=["scores", "recipes", "choices"]),
+        step=step(
+            "evaluation.summarize", plan=plan if RECIPES_DIFFER else None, implied=["scores", "recipes", "choices"]
+        ),
     shell:
         "{params.step} {input.settings:q}"
 

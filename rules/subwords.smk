@@ -49,9 +49,9 @@ else:
             corpus="tokenized/train.pairs",
             settings=settings(bpe=experiment.bpe, text=NOTATION),
         output:
+            **{"chosen": path for path in MERGES},
             source_codes=CODES[0],
             target_codes=CODES[1],
-            **{"chosen": path for path in MERGES},
         log:
             "logs/learn_bpe.log",
         threads: machine.text_threads

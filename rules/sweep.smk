@@ -58,6 +58,11 @@ if plan.swept_systems:
             mem_mb=2000,
             runtime=30,
         params:
-            step=step("evaluation.tabulate_sweep", later=LATER_RUNS, metric=experiment.evaluation.metric, implied=["outcomes"]),
+            step=step(
+                "evaluation.tabulate_sweep",
+                later=LATER_RUNS,
+                metric=experiment.evaluation.metric,
+                implied=["outcomes"],
+            ),
         shell:
             "{params.step} {input.settings:q}"

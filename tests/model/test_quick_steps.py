@@ -1,4 +1,4 @@
-"""What makes the steps of `auto` cheap and its start quick. That packing changes no gradient is checked with fairseq."""
+"""What makes the steps of `auto` cheap and its start quick. Packed gradients are compared with fairseq elsewhere."""
 
 import json
 from itertools import chain

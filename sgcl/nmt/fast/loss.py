@@ -101,7 +101,7 @@ def sampled_words(target: Tensor, vocabulary: int, others: int, rng: np.random.G
     if len(own) + others > 0.8 * vocabulary:
         return None
     numbers = np.append(own, rng.choice(np.delete(np.arange(vocabulary), own), others, replace=False))
-    bias = np.repeat(np.float32([0, math.log((vocabulary - len(own)) / others)]), [len(own), others])
+    bias = np.repeat(np.array([0, math.log((vocabulary - len(own)) / others)], np.float32), [len(own), others])
     parts = {"numbers": numbers, "bias": bias, "target": np.searchsorted(own, target.numpy())}
     return {name: torch.from_numpy(values) for name, values in parts.items()}
 
