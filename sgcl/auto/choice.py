@@ -100,7 +100,8 @@ def _lengths(seconds: float, pace: Pace, given: Values) -> Values:
         steps = seconds / (pace.step + pace.validation / every)
         return {STEPS: max(_FEWEST_STEPS, round(steps))}
     count = math.ceil(round(1 / every, 6))
-    steps = max(_FEWEST_STEPS, (seconds - count * pace.validation) / pace.step)
+    # A huge validation set must not leave the model untrained.
+    steps = max(_FEWEST_STEPS, max(seconds / 2, seconds - count * pace.validation) / pace.step)
     # With a remainder, the last validation would follow right after another.
     return {STEPS: count * max(1, round(steps / count)), _VALIDATE_EVERY: every}
 

@@ -31,7 +31,7 @@ _MOST_MERGES = 32_000
 
 
 class Corpus(NamedTuple):
-    """The training pairs, counted in subwords."""
+    """The training pairs, counted in subwords. Choices store it, so a new field needs a default."""
 
     pairs: int
     source_tokens: int

@@ -59,9 +59,7 @@ def chosen_text(choice: Choice) -> str:
         sections.setdefault(section, []).append(f"{name}: {shown}")
     lines = [f"{section}: {{{', '.join(values)}}}" for section, values in sections.items()]
     budget, corpus = duration(60 * choice.request.given[MINUTES]), choice.corpus
-    return "\n".join(
-        [f"For {corpus.pairs:,} pairs and {budget}, at {choice.pace.step:.2g} s a step, sgcl chose:", *lines]
-    )
+    return "\n".join([f"Chosen for {corpus.pairs:,} pairs and {budget}, at {choice.pace.step:.2g} s a step:", *lines])
 
 
 def verdict(model: Path) -> str:

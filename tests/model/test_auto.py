@@ -27,13 +27,13 @@ def read(path):
 def folder(tmp_path_factory, warm_python):
     folder = tmp_path_factory.mktemp("auto")
     (folder / "e.yaml").write_text(json.dumps(EXPERIMENT))
-    assert "sgcl chose:" in run(folder, "e.yaml")
+    assert "Chosen for" in run(folder, "e.yaml")
     return folder
 
 
 def test_timing_the_steps_leaves_no_trace_in_the_training(folder):
     sgcl("run", "e.yaml", "report", *settings(WARM), cwd=folder)
-    assert "sgcl chose" not in run(folder, "results/e/report/experiment.yaml", "--results", "typed")
+    assert "Chosen for" not in run(folder, "results/e/report/experiment.yaml", "--results", "typed")
     timed, typed = (folder / place / "e" / VANILLA for place in ("results", "typed"))
     assert read(timed / "manifest.json")["identity"] == read(typed / "manifest.json")["identity"]
     for name in ("log.tsv", "validations.tsv"):

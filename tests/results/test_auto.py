@@ -40,7 +40,7 @@ def test_it_trains_the_vanilla_alone_with_the_values_that_it_prints(finished):
     assert kinds(work) == {"time", "train"} and [path.name for path in project.results.glob("models/*")] == ["vanilla"]
     values = trained_with(project)
     # Once as the training begins, and once at the end.
-    assert output.count("For 24 pairs and 60 s") >= 2 and "A larger budget would pay" in output
+    assert output.count("Chosen for 24 pairs and 60 s") >= 2 and "A larger budget would pay" in output
     assert all(f"{key.partition('.')[2]}: {values[key]}" in output for key in ("model.width", "training.steps"))
 
 
@@ -98,7 +98,7 @@ def test_a_given_value_wins_even_where_it_is_the_default_and_a_new_corpus_makes_
 
 def test_the_reports_experiment_repeats_the_training_on_any_machine(project):
     project.run("report")
-    assert "sgcl chose" in (project.results / "report.html").read_text()
+    assert "Chosen for 24 pairs" in (project.results / "report.html").read_text()
     project.sgcl("run", project.results / "report/experiment.yaml", "vanilla", "--results", "again", **ELSEWHERE)
     assert kinds(project.work()) == {"train"}
     again, first = (

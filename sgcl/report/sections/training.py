@@ -81,7 +81,10 @@ def _curves(phases: dict[Run, pd.DataFrame], label: str, curve: Callable[[Run], 
     figure, panels = drawing.panels(systems, "Step", label)
     for axes, system in zip(panels, systems, strict=True):
         first, *others = (run for run in phases if run.system == system)
-        axes.plot(*curve(first), color=drawing.BLUE, label="first seed" if several else "this system", zorder=3)
+        steps, values = curve(first)
+        # A short training may have a single validation, which makes no line.
+        look: dict = {"color": drawing.BLUE, "marker": "o" if len(steps) == 1 else None, "zorder": 3}
+        axes.plot(steps, values, **look, label="first seed" if several else "this system")
         for run in others:
             axes.plot(*curve(run), color=drawing.PALE, linewidth=0.9, label="other seeds")
         if system != "vanilla" and (vanilla := Run("vanilla", first.seed)) in phases:
