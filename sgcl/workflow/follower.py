@@ -54,8 +54,7 @@ class Follower:
                 self._catch_up()
                 with suppress(OSError):
                     self._view.refresh()
-                with suppress(subprocess.TimeoutExpired):
-                    snakemake.wait(_POLL_SECONDS)
+                time.sleep(_POLL_SECONDS)
             if self._signals:
                 return self._stop(snakemake)
             self._catch_up()

@@ -15,7 +15,7 @@ from sgcl.config.text import Bpe, Text
 from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, Pair, composed, plain_spaced, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords import sentencepiece_model
-from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
+from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter, segmenters
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.corpus.subwords.vocabulary import read_dictionary
 from sgcl.corpus.text_form import TextForm
@@ -66,12 +66,19 @@ def awkward_model(request, tmp_path_factory):
     return model, read_dictionary(dictionary)
 
 
+@functools.cache
+def cached_corpus_segmenter(model, text):
+    return segmenters([model], text, [])[0]
+
+
 def comes_back(sentence, language, text, model, dictionary):
     text = text_for(model, text)
     subwords = cached_segmenter(model, text, dictionary)(cached_tokenizer(language, text)(sentence))
     assert plain_text_writer(language, text)(" ".join(subwords)) == composed(single_spaced(sentence))
     assert not set(subwords) & set(CONTROL_SYMBOLS)
     assert model.suffix == ".txt" or set(subwords) <= dictionary
+    if text.pieces:
+        assert cached_corpus_segmenter(model, text)(cached_tokenizer(language, text)(sentence)) == subwords
 
 
 @pytest.mark.parametrize(
