@@ -122,3 +122,5 @@ def test_the_metric_steers_a_sweep_and_the_checkpoint_and_repeats_no_training(pr
         assert [float(row[f"valid_{metric}"]) for row in rows] == pytest.approx(scores, abs=0.006)
         assert trained_with(project) == before | {"training.learning_rate": rates[scores.index(max(scores))]}
     assert translations[0] != translations[1], "the stand-in's best checkpoint by chrF is another"
+    project.run("report")
+    assert "Validation chrF by training.learning_rate" in (project.results / "report.html").read_text()
