@@ -70,7 +70,8 @@ def best_length(
     of_sample: Callable[[Decoding], Outcome], of_all: Callable[[Decoding], Outcome], metric: Metric
 ) -> Decoding:
     """It is neutral unless a push surely raises `metric`, and does not surely lower the other."""
-    plain, other = of_sample(Decoding()), "chrf" if metric == "bleu" else "bleu"
+    other: Metric = "chrf" if metric == "bleu" else "bleu"
+    plain = of_sample(Decoding())
     scores, strength, too_strong = {0.0: plain.score(metric)}, _FIRST_STRENGTH, np.inf
     for _ in range(_TRIALS if plain.length(metric) < _LONG_ENOUGH else 0):
         found = of_sample(_pushed(strength))

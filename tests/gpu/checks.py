@@ -92,7 +92,10 @@ def decoders(bench):
         "beam of an ensemble": translate(ensemble_search(load_models([checkpoint] * 2, device), 4), sources, 1000),
         "ctranslate2": translate(ct2_engine.beam_search(converted, device, 1), sources, 1000),
         "ctranslate2-int8": translate(ct2_engine.beam_search(converted, device, 1, "int8"), sources, 1000),
+        "ctranslate2-float16": translate(ct2_engine.beam_search(converted, device, 1, "float16"), sources, 1000),
     }
+    if device.gpus:
+        found["float16"] = translate(ensemble_search([load_models([checkpoint], device)[0].half()], 1), sources, 1000)
     shares = {
         name: float(np.mean([ours[0] == one[0] for ours, one in zip(translations, theirs, strict=True)]))
         for name, translations in found.items()

@@ -61,7 +61,7 @@ def test_translate_gives_the_workflows_translations(folder, system):
 
 
 def test_an_export_translates_and_cuts_any_text_into_its_own_dictionary_and_back(folder):
-    assert json.loads((folder / "exported/model.json").read_text())["format"] == 4
+    assert json.loads((folder / "exported/model.json").read_text())["format"] == 5
     assert re.search(r"L’\S", piped("The oil's 7:30.\n", "translate", "exported", "--tag", "notes", cwd=folder))
     assert piped("The oil\n\n", "subwords", "exported", "--tag", "notes", cwd=folder).count("<tag:notes> ") == 1
     assert "Its tags are: notes" in sgcl("translate", "e.yaml", "--tag", "news", cwd=folder, status=2)

@@ -189,6 +189,8 @@ def test_forced_and_greedy_decoding_agree_with_fairseqs_generator(demo, model_py
     assert answers["averaging_error"] < 1e-5
     assert answers["greedy"] == answers["beam_of_one"] and all(best for [best] in answers["greedy"])
     assert answers["ensemble"] == answers["plain_ensemble"]
+    in_half = zip(answers["ensemble"], answers["half_ensemble"], strict=True)
+    assert sum(exact[0] == half[0] for exact, half in in_half) >= 0.9 * len(answers["ensemble"])
 
 
 def test_the_translations_depend_neither_on_shards_nor_on_the_engine(moved):

@@ -97,7 +97,7 @@ def test_a_folder_is_looked_at_and_translated_with_and_nothing_is_written(unpack
     assert "training" not in run(folder, name, "--dry-run")
     assert translated(folder, results, "--system", system) == as_translated(folder, name, system)
     warm.sgcl("export", results, "--system", "vanilla", "--out", "again", *settings(WARM), cwd=folder)
-    assert json.loads((folder / "again/model.json").read_text())["format"] == 4
+    assert json.loads((folder / "again/model.json").read_text())["format"] == 5
     assert contents(results) == before
 
 

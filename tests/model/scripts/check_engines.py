@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
@@ -36,4 +37,6 @@ answers["beam_of_one"] = translate(beam_search(EnsembleModel([model]), beam=1), 
 models = load_models(sorted(weights.glob("best-*.pt"))[:3], device)
 answers["ensemble"] = translate(ensemble_search(models, beam=3), sources, 500)
 answers["plain_ensemble"] = translate(beam_search(EnsembleModel(models), beam=3), sources, 500)
+with patch.object(torch.Tensor, "is_cuda", True), patch("fairseq.utils.move_to_cuda", lambda inputs: inputs):
+    answers["half_ensemble"] = translate(ensemble_search([one.half() for one in models], beam=3), sources, 500)
 print(json.dumps(answers))
