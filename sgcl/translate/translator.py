@@ -11,11 +11,15 @@ import regex
 from sgcl.errors import UserError
 from sgcl.nmt.decoding.worker import Worker
 from sgcl.nmt.devices import Device
+from sgcl.runtime.parallel import available_cores
 from sgcl.runtime.progress import Progress
 from sgcl.translate.exported_model import CARD, exported_model, read_card
 from sgcl.translate.glossary import read_glossary
 from sgcl.translate.lines import BareTranslator, LineTranslator, Translation, in_batches
 from sgcl.translate.searches import Engine
+
+# Unless `machine.threads` is set. With more, the threads would mostly wait for the work on the text.
+_THREADS = 4
 
 
 class Translator:
@@ -97,7 +101,9 @@ class Translator:
 
     def _engine(self) -> Engine:
         if not (self._model.needs_fairseq or (self._machine and self._machine.gpus)):
-            return Worker(Device(0, self._machine.threads if self._machine else 1))
+            if self._machine and "threads" in self._machine.model_fields_set:
+                return Worker(Device(0, self._machine.threads))
+            return Worker(Device(0, min(_THREADS, available_cores())))
         from sgcl.config.machine import Machine
         from sgcl.runtime.model_process import ModelProcess
 

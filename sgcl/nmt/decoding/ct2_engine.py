@@ -1,6 +1,7 @@
 """Decoding with CTranslate2."""
 
 import json
+import math
 from pathlib import Path
 
 from sgcl.config.decoding import Decoding
@@ -11,6 +12,7 @@ from sgcl.runtime.atomic import read_json, write_json
 
 # The language tokens that begin each source and each translation of a multilingual model.
 _PREFIXES = "prefixes.json"
+_SMALL_BYTES = 100e6
 
 
 def convert(checkpoint: Path, folder: Path, decoding: Decoding | None = None) -> None:
@@ -30,11 +32,15 @@ def beam_search(
     if device.gpus:
         device.require_gpus(ctranslate2.get_cuda_device_count())
     place = "cuda" if device.gpus else "cpu"
+    # A small model's products are too small to share among threads, so each thread takes a part of the batch.
+    is_small = place == "cpu" and (folder / "model.bin").stat().st_size < _SMALL_BYTES
+    parts = device.threads if is_small and scored else 1
     translator = ctranslate2.Translator(
         str(folder),
         device=place,
         compute_type=precision if precision in ctranslate2.get_supported_compute_types(place) else "float32",
-        intra_threads=device.threads,
+        inter_threads=parts,
+        intra_threads=device.threads // parts,
     )
     dictionary = _source_dictionary(folder)
     before, forced = read_json(folder / _PREFIXES) if (folder / _PREFIXES).exists() else ([], [])
@@ -43,6 +49,7 @@ def beam_search(
         results = translator.translate_batch(
             [[*before, *as_model_reads(source, dictionary)] for source in sources],
             target_prefix=[forced] * len(sources) if forced else None,
+            max_batch_size=math.ceil(len(sources) / parts),
             beam_size=beam,
             num_hypotheses=beam if scored else 1,
             return_scores=scored,
