@@ -133,7 +133,7 @@ def main() -> int:
     logger.addHandler(terminal := logging.StreamHandler())
     terminal.setFormatter(LevelFormatter())
     logger.setLevel(logging.INFO)
-    if words[0] == "translate":
+    if words[0] in ("translate", "mert"):
         # Imports make much that lives on, and looking through it for garbage would delay the first line by a tenth.
         gc.set_threshold(100_000)
     try:

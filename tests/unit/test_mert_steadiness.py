@@ -45,6 +45,15 @@ def test_refinements_never_lose_and_mostly_gain():
     assert min(gains) >= 0 and np.median(gains) > 0
 
 
+def test_on_long_lists_restarts_on_samples_reach_what_restarts_on_all_sentences_do(monkeypatch):
+    given, limits = telling_lists(0, 600, noise=3), {"fixed": {"1": 0.1}, "folds": 0}
+    whole = tune(*given, options=Options(refinements=0, **limits))
+    monkeypatch.setattr(optimiser, "_SAMPLED_CANDIDATES", 100)
+    first, again = (tune(*given, options=Options(threads=threads, **limits)) for threads in (1, 3))
+    assert first.weights.tolist() == again.weights.tolist() != whole.weights.tolist() and first.weights[0] == 0.1
+    assert first.bleu_after == bleu_of(*given, first.weights) == pytest.approx(whole.bleu_after, abs=0.3)
+
+
 def test_counting_a_sentence_twice_is_like_listing_it_twice():
     lists, references = telling_lists(0, 12)
     counts = np.array([2, 0, 1, 3, 0, 0, 1, 1, 2, 0, 1, 0])

@@ -21,6 +21,15 @@ class Pool(NamedTuple):
     def of(cls, lists: Lists, statistics: np.ndarray, formula: int) -> "Pool":
         return cls(lists, statistics, formula, np.ones(lists.sentence_count))
 
+    def of_sentences(self, chosen: np.ndarray) -> "Pool":
+        """A pool of these sentences alone, without their texts."""
+        lists, offsets = self.lists, self.lists.offsets
+        rows = np.concatenate([np.arange(offsets[sentence], offsets[sentence + 1]) for sentence in chosen])
+        part = Lists(
+            np.repeat(np.arange(len(chosen)), np.diff(offsets)[chosen]), [""] * len(rows), lists.features[rows]
+        )
+        return Pool.of(part, self.statistics[rows], self.formula)
+
     def totals(self, rows: np.ndarray) -> np.ndarray:
         """The summed statistics of these candidates."""
         return _totals(self.statistics, self.lists.sentences, self.counts, rows)

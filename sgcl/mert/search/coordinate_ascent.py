@@ -55,6 +55,10 @@ class Climber:
     def weights_near(self, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return weights + rng.normal(0, 0.5, len(weights)) * self._units * self.size(weights) / len(self.axes)
 
+    def at(self, weights: np.ndarray) -> Summit:
+        point = self._point(weights)
+        return Summit(point.weights, point.quality)
+
     def climb(self, weights: np.ndarray, rng: np.random.Generator, steepest: bool = False) -> Summit:
         """Move to the best interval of each direction in turn, or of the `steepest` axis alone, until none gains."""
         first = point = self._point(weights)

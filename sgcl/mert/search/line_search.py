@@ -29,13 +29,12 @@ class Direction:
 def error_surface(pool: Pool, intercepts: np.ndarray, direction: Direction) -> tuple[np.ndarray, np.ndarray]:
     """All sentences' n thresholds in order, and the objective of the n + 1 intervals that they bound."""
     lists = pool.lists
-    lines, begins = _upper_envelopes(intercepts, direction.slopes, direction.order, lists.offsets, pool.counts)
-    # Each sentence's leftmost line begins at minus infinity, so those come first.
-    leftmost = lines[begins == -np.inf]
-    changes, totals = np.argsort(begins)[len(leftmost) :], pool.totals(leftmost)
-    return begins[changes], _sweep(
-        pool.formula, pool.statistics, pool.counts[lists.sentences[lines]], totals, lines, changes
+    sentences, lines, begins = _upper_envelopes(
+        intercepts, direction.slopes, direction.order, lists.offsets, pool.counts
     )
+    # Each sentence's leftmost line begins at minus infinity, so those come first.
+    changes = np.argsort(begins)[np.count_nonzero(pool.counts) :]
+    return begins[changes], _sweep(pool.formula, pool.statistics, pool.counts[sentences], sentences, lines, changes)
 
 
 def best_step(
@@ -82,9 +81,9 @@ def _by_rising_slope(slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _upper_envelopes(
     intercepts: np.ndarray, slopes: np.ndarray, order: np.ndarray, offsets: np.ndarray, counts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The lines on each sentence's envelope from left to right, and the step where each begins to win."""
-    lines, begins = np.empty(len(order), np.int64), np.empty(len(order))
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each line of the envelopes, from left to right: its sentence, its row, and where it begins to win."""
+    sentences, lines, begins = np.empty(len(order), np.int64), np.empty(len(order), np.int64), np.empty(len(order))
     scratch = np.empty(2 * (offsets[1:] - offsets[:-1]).max() + 2, np.uint32)
     size = 0
     for sentence in range(len(offsets) - 1):
@@ -104,9 +103,9 @@ def _upper_envelopes(
                 size -= 1
                 begin = -np.inf
             if begin < np.inf:
-                lines[size], begins[size] = line, begin
+                sentences[size], lines[size], begins[size] = sentence, line, begin
                 size += 1
-    return lines[:size], begins[:size]
+    return sentences[:size], lines[:size], begins[:size]
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -135,18 +134,26 @@ def _contenders(intercepts: np.ndarray, by_slope: np.ndarray, scratch: np.ndarra
 
 @njit(cache=True, nogil=True)
 def _sweep(
-    formula: int, statistics: np.ndarray, counts: np.ndarray, totals: np.ndarray, lines: np.ndarray, changes: np.ndarray
+    formula: int,
+    statistics: np.ndarray,
+    counts: np.ndarray,
+    sentences: np.ndarray,
+    lines: np.ndarray,
+    changes: np.ndarray,
 ) -> np.ndarray:
     # Fetching the rows in a loop of its own lets the processor wait for many of them at once.
-    differences = np.empty((len(lines), len(totals)))
-    for place in range(1, len(lines)):
-        new, old = lines[place], lines[place - 1]
+    rows, totals = np.empty((len(lines), statistics.shape[1])), np.zeros(statistics.shape[1])
+    for place, line in enumerate(lines):
         for column in range(len(totals)):
-            differences[place, column] = counts[place] * (statistics[new, column] - statistics[old, column])
+            rows[place, column] = counts[place] * statistics[line, column]
+    for place in range(len(lines)):
+        if not place or sentences[place] != sentences[place - 1]:
+            for column in range(len(totals)):
+                totals[column] += rows[place, column]
     qualities = np.empty(len(changes) + 1)
     qualities[0] = objective(formula, totals)
     for number, change in enumerate(changes):
         for column in range(len(totals)):
-            totals[column] += differences[change, column]
+            totals[column] += rows[change, column] - rows[change - 1, column]
         qualities[number + 1] = objective(formula, totals)
     return qualities

@@ -20,9 +20,11 @@ from sgcl.runtime.progress import tracked
 
 log = logging.getLogger(__name__)
 # Each kind of draw adds its number to the seed.
-_RESTART, _FRESH, _NEARBY, _BAG, _FOLD = range(5)
+_RESTART, _FRESH, _NEARBY, _BAG, _FOLD, _FINISH = range(6)
 # So many climbs start near one point, before the best point is chosen anew.
 _WAVE = 4
+# On long lists a restart climbs on a sample, with at least so many sentences and candidates.
+_SAMPLED_SENTENCES, _SAMPLED_CANDIDATES = 100, 10_000
 
 
 class Optimum(NamedTuple):
@@ -38,6 +40,9 @@ class Optimiser:
     def __init__(self, pool: Pool, options: Options) -> None:
         compile_search()
         self.pool, self._options, self._axes = pool, options, Axes(pool.lists)
+        sentences = pool.lists.sentence_count
+        self._sample_size = max(_SAMPLED_SENTENCES, _SAMPLED_CANDIDATES * sentences // len(pool.statistics))
+        self._is_long = bool(options.restarts) and sentences >= 5 * self._sample_size
 
     def optimise(self, start: np.ndarray, bounds: Bounds, counts: np.ndarray | None = None) -> Optimum:
         """With `counts`, it searches briefly, on only the sentences that count.
@@ -53,6 +58,8 @@ class Optimiser:
             return self._bagged(climber, start, bounds)
         if counts is not None:
             return Optimum(*(summit := self._briefly(climber, start, self._rng(0, _FOLD))), [summit.quality])
+        if self._is_long:
+            return self._from_samples(climber, start, bounds)
 
         def climb(number: int) -> Summit:
             rng = self._rng(number, _RESTART)
@@ -60,12 +67,29 @@ class Optimiser:
 
         summits = self._each(climb, range(1 + options.restarts), "starts")
         best = max(range(len(summits)), key=lambda number: summits[number].quality)
-        summits[best] = self._refined(climber, start, summits[best])
+        summits[best] = self._refined(climber, start, summits[best], options.refinements_for(len(pool.statistics)))
         return Optimum(*summits[best], [summit.quality for summit in summits])
 
-    def _refined(self, climber: Climber, start: np.ndarray, best: Summit) -> Summit:
+    def _from_samples(self, climber: Climber, start: np.ndarray, bounds: Bounds) -> Optimum:
+        """Only the best of the samples' summits, and their mean, climb on with all sentences."""
+        options = self._options
+
+        def climb(number: int) -> Summit:
+            rng = self._rng(number, _RESTART)
+            sample = self.pool.of_sentences(rng.choice(len(self.pool.counts), self._sample_size, replace=False))
+            weights = climber.random_weights(start, rng) if number else start
+            own = Climber(sample, Axes(sample.lists), bounds, options.random_directions)
+            return climber.at(own.climb(weights, rng).weights)
+
+        summits = self._each(climb, range(1 + options.restarts), "starts")
+        best = max(range(len(summits)), key=lambda number: summits[number].quality)
+        starts = [summits[best].weights, _mean(climber, [summit.weights for summit in summits])]
+        ends = self._each(lambda number: climber.climb(starts[number], self._rng(number, _FINISH)), range(2), "climbs")
+        summits[best] = self._refined(climber, start, _highest([climber.at(start), *ends]), options.refinements or 0)
+        return Optimum(*summits[best], [summit.quality for summit in summits])
+
+    def _refined(self, climber: Climber, start: np.ndarray, best: Summit, count: int) -> Summit:
         """Half of these climbs are like Moses', which finds other summits. The rest start near the best so far."""
-        count = self._options.refinements_for(len(self.pool.statistics))
         # Climbs from scratch take the longest, so there are none if the count is below 4.
         from_scratch = count // 4 * 2
 
@@ -92,9 +116,7 @@ class Optimiser:
             return self._briefly(Climber(bag, self._axes, bounds, self._options.random_directions), start, rng)
 
         by_bag = [summit.weights for summit in self._each(tune_on_bag, range(self._options.bags), "bags")]
-        # Weight the bags as if their scores had the same spread. A weighted mean stays within every bound.
-        mean = np.average(by_bag, axis=0, weights=[1 / climber.size(weights) for weights in by_bag])
-        weights = bounds.normalised(bounds.clip(mean))
+        weights = bounds.normalised(bounds.clip(_mean(climber, by_bag)))
         quality, *qualities = (pool.quality(pool.lists.scores(one)) for one in [weights, *by_bag])
         return Optimum(weights, quality, qualities)
 
@@ -109,6 +131,11 @@ class Optimiser:
     def _each(self, climb: Callable[[int], Summit], numbers: range, unit: str) -> list[Summit]:
         with ThreadPoolExecutor(self._options.threads) as threads:
             return list(tracked(threads.map(climb, numbers), unit, len(numbers)))
+
+
+def _mean(climber: Climber, weights: list[np.ndarray]) -> np.ndarray:
+    """As if the scores under each had the same spread. A weighted mean stays within every bound."""
+    return np.average(weights, axis=0, weights=[1 / climber.size(one) for one in weights])
 
 
 def _highest(summits: list[Summit]) -> Summit:
