@@ -7,4 +7,4 @@ bpe: {model: sentencepiece}
 evaluation: {tune_length: true}
 curriculum:
   dynamic: {sample: 1000}
-mert: {candidates: 12, rounds: 4, bags: 20, distillation_beam: 2}
+mert: {distillation_beam: 2}

@@ -14,4 +14,3 @@ training:
   validate_every: 6%
 curriculum:
   dynamic: {sample: 100}
-mert: {candidates: 12, rounds: 4}

@@ -17,4 +17,3 @@ training:
 recovery: {guide: pretrained}
 curriculum:
   dynamic: {sample: 1000}
-mert: {candidates: 12, rounds: 4}

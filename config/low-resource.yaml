@@ -10,5 +10,4 @@ training:
   validate_every: 1/60
   patience: 10
 recovery: {shards: 4}
-mert: {candidates: 50}
 machine: {gpus: 1}

@@ -11,7 +11,6 @@ training:
   validate_every: 50/1750
 curriculum:
   dynamic: {sample: 1000}
-mert: {candidates: 12, rounds: 4}
 data:
   source: en
   target: de

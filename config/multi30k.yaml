@@ -17,5 +17,4 @@ curriculum:
   dynamic: {sample: 3000}
 # As in the publication, the scores are those of the bare model.
 evaluation: {checkpoints: average, bare: true, engine: fairseq, precision: float32}
-mert: {candidates: 50}
 machine: {gpus: 1}

@@ -19,4 +19,4 @@ training:
   keep_best: 1
 curriculum:
   dynamic: {sample: 1000}
-mert: {candidates: 12, rounds: 4, bags: 20, distillation_beam: 2}
+mert: {distillation_beam: 2}

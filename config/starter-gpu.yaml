@@ -17,5 +17,4 @@ training:
   keep_best: 1
   patience: 10
 recovery: {shards: 4}
-mert: {candidates: 50, bags: 20}
 machine: {gpus: 1}

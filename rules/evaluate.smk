@@ -4,6 +4,7 @@ from sgcl.plan.costs import cost_sheet
 from sgcl.runtime.checksums import json_digest
 
 RUNS = [Run(system, seed) for seed in experiment.seeds for system in experiment.systems_of(seed)]
+SCORED = [Run(name, seed) for seed in experiment.seeds for name, own in experiment.scored_systems.items() if seed in own]
 OWN_METRICS = list(experiment.evaluation.own_metrics)
 SETS_OF_TABLE = {"summary": data.test_sets, "validation": ["valid"]}
 RANKINGS = plan.ordering.tables_to_compare()
@@ -151,11 +152,11 @@ rule summarize:
     input:
         sets=lambda wildcards: expand("corpus/{set}.pairs", set=SETS_OF_TABLE[wildcards.table]),
         translations=lambda wildcards: [
-            run.translation(name) for name in SETS_OF_TABLE[wildcards.table] for run in RUNS
+            run.translation(name) for name in SETS_OF_TABLE[wildcards.table] for run in SCORED
         ],
         scores=lambda wildcards: [
             run.sentence_scores(name, metric)
-            for run in RUNS
+            for run in SCORED
             for name in SETS_OF_TABLE[wildcards.table]
             for metric in OWN_METRICS
         ],
@@ -163,7 +164,7 @@ rule summarize:
         choices=expand("sweep/{system}/choice.json", system=plan.swept_systems),
         settings=settings(
             seeds=experiment.seeds,
-            systems=experiment.systems,
+            systems=list(experiment.scored_systems),
             language=data.target,
             lowercase=experiment.text.lowercase,
             own_metrics=OWN_METRICS,

@@ -1,8 +1,9 @@
 # From the trained models to a log-linear combination of them, with weights that MERT tunes on the validation set.
 
 TARGET_TEXT = {"language": data.target, "text": experiment.text, "max_subwords": experiment.cleaning.max_subwords}
-# Each model that MERT decodes with, and the lexicon if it is a feature.
-FEATURES = [f"models/{model}/seed-{{seed}}/weights" for model in plan.decoder_models] + combination.lexicon(plan)
+# Each model that MERT decodes with, and the lexicon and the memory if they are features.
+FEATURES = [f"models/{model}/seed-{{seed}}/weights" for model in plan.decoder_models]
+FEATURES += combination.tables(plan).values()
 COMBINATION = combination.settings(plan)
 COMBINATION_RESOURCES = {"mem_mb": needs.decoder_memory(FORESEEN), "gpu": ONE_GPU}
 DECODER = {
@@ -27,6 +28,25 @@ rule learn_lexicon:
         runtime=120,
     params:
         step=step("mert.learn_lexicon"),
+    shell:
+        "{params.step} {input.settings:q}"
+
+
+rule build_memory:
+    """Index the training pairs as a translation memory."""
+    input:
+        data="binarized",
+        settings=settings(),
+    output:
+        output=directory("features/memory"),
+    log:
+        "logs/build_memory.log",
+    threads: 1
+    resources:
+        mem_mb=6000,
+        runtime=30,
+    params:
+        step=step("mert.build_memory"),
     shell:
         "{params.step} {input.settings:q}"
 
@@ -106,7 +126,7 @@ rule train_feature_model:
 
 
 rule tune_weights:
-    """Decode the validation set and optimise the weights in turn, until they settle."""
+    """Decode the validation set, and tune the weights that choose among its candidates."""
     input:
         corpus="corpus/valid.pairs",
         subwords="bpe/valid.pairs",
@@ -114,11 +134,11 @@ rule tune_weights:
         features=FEATURES,
         translations=[f"translations/{system}/seed-{{seed}}/valid.txt" for system in experiment.combined_systems],
         environment=ENVIRONMENT,
-        settings=settings(COMBINATION, TEXT_FORM, seed=seed_in),
+        settings=settings(COMBINATION, TEXT_FORM, seed=seed_in, beam=experiment.evaluation.beam, metric=experiment.evaluation.metric),
     output:
         outcome="mert/seed-{seed}/weights.json",
         output="translations/mert/seed-{seed}/valid.txt",
-        rounds="mert/seed-{seed}/rounds.tsv",
+        ensemble=["translations/ensemble/seed-{seed}/valid.txt"] * experiment.has_ensemble,
         surface="mert/seed-{seed}/surface.tsv",
         pool="mert/seed-{seed}/pool.nbest",
     log:
@@ -126,13 +146,9 @@ rule tune_weights:
     threads: machine.threads
     resources:
         **COMBINATION_RESOURCES,
-        runtime=60 * experiment.mert.rounds,
+        runtime=240,
     params:
-        step=step(
-            "mert.tune_weights",
-            checkpoint_root=lambda wildcards: f"checkpoints/mert/seed-{wildcards.seed}",
-            **DECODER,
-        ),
+        step=step("mert.tune_weights", **DECODER),
     shell:
         "{params.step} {input.settings:q}"
 
@@ -150,6 +166,7 @@ rule translate_tuned:
         settings=settings(COMBINATION, TEXT_FORM),
     output:
         output="translations/mert/seed-{seed}/{test}.txt",
+        ensemble=["translations/ensemble/seed-{seed}/{test}.txt"] * experiment.has_ensemble,
         lists="mert/seed-{seed}/lists/{test}.nbest",
     log:
         "logs/translate/mert/seed-{seed}/{test}.log",

@@ -37,6 +37,8 @@ TINY = {
     "evaluation.beam": 2,
     "mert.candidates": 2,
     "mert.rounds": 2,
+    "mert.samples": 2,
+    "mert.bags": 0,
     "bpe.merges": 200,
     "machine.gpus": 0,
     "machine.threads": 1,

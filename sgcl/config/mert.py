@@ -7,11 +7,11 @@ from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 from sgcl.config.evaluation import Beam
 from sgcl.config.section import Encoding, OneOrMore, Section, refusal
 
-DISTILLED = "distilled"
+DISTILLED, ENSEMBLE = "distilled", "ensemble"
 FEATURE_MODELS = ("reverse", "language_model")
 COUNTS = ("word_count", "subword_count", "unknown_count")
 # `mert.features` takes these, and the names of the trained systems.
-FEATURE_NAMES = ("systems", *FEATURE_MODELS, "lexical", *COUNTS)
+FEATURE_NAMES = ("systems", *FEATURE_MODELS, "lexical", "translation_memory", "consensus_chrf", *COUNTS)
 FeatureName = Annotated[str, StringConstraints(to_lower=True)]
 
 
@@ -31,35 +31,40 @@ class Feature(NamedTuple):
 
     @property
     def steers(self) -> bool:
-        """Whether it adds up subword by subword. The reverse direction needs the whole candidate."""
-        return not self.per_word and self.name not in ("reverse", "reverse_lexical")
+        """Whether it adds up subword by subword. The others need the whole candidate."""
+        return not self.per_word and self.name not in ("reverse", "reverse_lexical", CONSENSUS.name)
+
+
+MEMORY, CONSENSUS = Feature("translation_memory"), Feature("consensus_chrf")
+# Every tuning has it, and starts from it alone.
+PLAIN_ENSEMBLE = Feature("plain_ensemble", per_word=True)
 
 
 class Mert(Section):
-    features: Annotated[list[FeatureName], OneOrMore] = ["systems", "lexical", *COUNTS]
-    """Any of these, single systems' names, `reverse` and `language_model`. The last two cost a training each."""
+    features: Annotated[list[FeatureName], OneOrMore] = ["systems", MEMORY.name, CONSENSUS.name, "lexical", *COUNTS]
+    """Also single systems, `reverse` and `language_model`."""
     per_word: bool = True
-    """Add each neural model's score per subword as a feature."""
+    """Add each model's score per subword."""
     monolingual: Annotated[list[str], OneOrMore] = []
-    """Files of target-language text, a sentence on each line, that the language model also trains on."""
     encoding: Encoding = "utf-8"
-    """The encoding of those files."""
+    """More target text for the language model."""
     own_features: dict[str, str] = {}
-    """By name, programs that read lines of `source TAB candidate` and print a number for each."""
-    candidates: Beam = 100
-    """The length of the k-best lists, which is also the beam size."""
-    rounds: Annotated[int, Field(ge=2)] = 25
-    """The validation set is decoded at most this often."""
+    """[Your programs](mert.md), by name."""
+    candidates: Beam = 8
+    """The beam of each steered search."""
+    rounds: Annotated[int, Field(ge=2)] = 3
+    """Beam searches for each sentence. At most 4 are made."""
+    samples: Annotated[int, Field(ge=0, le=200)] = 12
+    """Samples for each sentence."""
+    show_ensemble: bool = True
+    """Give the plain ensemble a row in the tables."""
     restarts: NonNegativeInt = 20
-    """Random starting points of each optimisation, beside the round's own weights."""
     random_directions: NonNegativeInt = 0
-    """Random directions to search whenever no single weight gains."""
     refinements: NonNegativeInt = 0
-    """Further searches, which fit the validation set a little more closely. Bags use none."""
-    bags: Annotated[int, Field(ge=0, le=1000)] = 0
-    """Average the weights over this many bootstrap samples of the validation set. That steadies them."""
+    bags: Annotated[int, Field(ge=0, le=1000)] = 20
+    """As [the options of `sgcl mert`](mert.md#commands)."""
     distillation_beam: Beam = 4
-    """The beam with which the tuned combination translates the training set, for the system `distilled`."""
+    """The beam that translates the training set for `distilled`."""
 
     @model_validator(mode="after")
     def _makes_sense(self) -> "Mert":
@@ -68,6 +73,11 @@ class Mert(Section):
         if self.bags == 1:
             raise refusal("bags", "must be at least 2, or 0 for none")
         return self
+
+    @property
+    def list_length(self) -> int:
+        """About how many candidates a sentence gets."""
+        return min(self.rounds, 4) * self.candidates + self.samples
 
     @property
     def feature_models(self) -> list[str]:
@@ -79,11 +89,13 @@ class Mert(Section):
     def built_in_features(self, trained: list[str]) -> list[Feature]:
         forms = [False, True] if self.per_word else [False]
         lexical = ["lexical", "reverse_lexical"] if "lexical" in self.features else []
+        others = [name for name in (MEMORY.name, CONSENSUS.name, *COUNTS) if name in self.features]
         return [
+            PLAIN_ENSEMBLE,
             *(
                 Feature(model, form)
                 for model in [*self.forward_systems(trained), *self.feature_models]
                 for form in forms
             ),
-            *map(Feature, [*lexical, *(count for count in COUNTS if count in self.features)]),
+            *map(Feature, [*lexical, *others]),
         ]

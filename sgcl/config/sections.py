@@ -10,7 +10,7 @@ from sgcl.config.curriculum import Curriculum, Recovery
 from sgcl.config.data import DOWNLOAD, Data, Noise
 from sgcl.config.evaluation import Evaluation
 from sgcl.config.machine import Machine
-from sgcl.config.mert import DISTILLED, Mert
+from sgcl.config.mert import DISTILLED, ENSEMBLE, Mert
 from sgcl.config.section import Label, Name, OneOrMore, Section
 from sgcl.config.start import PRETRAINED, is_on_hub
 from sgcl.config.systems.guides import EARLY_GUIDES, Guide
@@ -134,6 +134,18 @@ class Sections(Section):
     def seeds_of(self, system: str) -> list[int]:
         needed = {system, "mert"} if self.is_distilled(system) else {system}
         return self.seeds[:1] if needed.intersection(self.first_seed_only) else self.seeds
+
+    @property
+    def has_ensemble(self) -> bool:
+        """Whether the tables have the row `ensemble`, which the jobs of `mert` translate for."""
+        is_shown = "mert" in self.systems and self.mert.show_ensemble and ENSEMBLE not in self.systems
+        return is_shown and len(self.mert.forward_systems(self.combined_systems)) > 1
+
+    @property
+    def scored_systems(self) -> dict[str, list[int]]:
+        """The tables' rows, each with its seeds."""
+        before = {"mert": [ENSEMBLE] * self.has_ensemble}
+        return {row: self.seeds_of(system) for system in self.systems for row in [*before.get(system, []), system]}
 
     def systems_of(self, seed: int) -> list[str]:
         return [system for system in self.systems if seed in self.seeds_of(system)]

@@ -8,8 +8,10 @@ from sgcl.errors import UserError
 from sgcl.export.model import copy_text_files, write_card
 from sgcl.export.scores import Decoder, scorable_sets, scored_by, scores_of_run
 from sgcl.results.layout import Run
-from sgcl.runtime.atomic import atomic_write, read_json, write_json
-from sgcl.translate.exported_model import DECODER, LEXICON, Card, Combination
+from sgcl.results.tunings import read_outcome
+from sgcl.runtime.atomic import atomic_write, write_json
+from sgcl.translate.exported_combination import DECODER, LEXICON, MEMORY, Combination
+from sgcl.translate.exported_model import COMBINATION, Card
 from sgcl.translate.finished_run import FinishedRun
 from sgcl.translate.searches import Engine, tuned_search
 
@@ -21,22 +23,22 @@ def export_combination(run: FinishedRun, which: Run, engine: Engine, target: Pat
             f"`mert` has your own feature '{next(iter(own))}', and an exported folder holds no programs. "
             "Export the system `distilled`, or give the results folder to `sgcl translate --system mert`."
         )
+    tuned = read_outcome(run.folder / which.outcome)
     decoder = Combination(
-        models=list(parts.checkpoints),
-        features=[*parts.features],
-        weights=read_json(run.folder / which.outcome)["weights"],
+        models=list(parts.checkpoints), features=parts.features, weights=tuned.weights, searches=tuned.searches
     )
     # The folder translates as the workflow did, so nothing is decoded again, unless that scored the bare models.
     scores = scores_of_run(run, which, model.text.form)
     if run.experiment.evaluation.bare:
-        search = tuned_search(parts, decoder.weights, engine)
+        search = tuned_search(parts, decoder, engine)
         scores = {name: scored_by(search, pairs, model.text) for name, pairs in scorable_sets(run, model).items()}
     with atomic_write(target) as folder:
         copy_text_files(model, folder)
-        write_json(folder / DECODER, decoder.model_dump(mode="json"))
-        for name, weights in decoder.files_in(folder).items():
+        write_json(folder / COMBINATION / DECODER, decoder.model_dump(mode="json"))
+        for name, weights in decoder.files_in(folder / COMBINATION).items():
             engine.ask("save_plain_model", checkpoint=parts.checkpoints[name], weights=weights)
-        if parts.lexicon:
-            shutil.copytree(parts.lexicon, folder / LEXICON, ignore=shutil.ignore_patterns(".*"))
+        for name, table in {LEXICON: parts.lexicon, MEMORY: parts.memory}.items():
+            if table:
+                shutil.copytree(table, folder / COMBINATION / name, ignore=shutil.ignore_patterns(".*"))
         chosen = Decoder(model.weights / "average.pt", parts.settings.candidates, Decoding())
         return write_card(folder, run, which, model, chosen, scores)

@@ -1,73 +1,69 @@
-"""The log-linear decoder, as the outer loop calls it. The search runs in the model environment, which lacks numba."""
+"""The decoder of the system `mert`. Its searches run in the model environment, which lacks numba."""
 
-from collections.abc import Callable
-from itertools import pairwise
-from pathlib import Path
-from typing import Any
+import operator
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from sgcl.config.decoder_parts import DecoderParts
-from sgcl.config.mert import label_of
-from sgcl.corpus.pairs import read_pairs
-from sgcl.mert import Lists
+from sgcl.config.decoder_parts import DecoderParts, Searches, Tuning
+from sgcl.config.mert import MEMORY, PLAIN_ENSEMBLE, label_of
 from sgcl.metrics.own_metrics import own_scores
 
-# By a candidate's sentence and subwords, its row: the sentence's number, the plain text and the features.
-Scored = dict[tuple[int, str], list]
+Search = Callable[[list[str], list[str]], list[list[tuple[str, float]]]]
+# Beside the forward models, whose weights sum to 1. The memory's best weight differs between corpora, so it gets two.
+# The last search seeks longer translations.
+_STEERING = [
+    {MEMORY.name: 3.0},
+    {MEMORY.name: 1.5},
+    {"lexical": 0.25, "language_model": 0.2, "subword_count": 1.6},
+]
+
+
+class Candidate(NamedTuple):
+    subwords: str
+    text: str
+    features: list[float]
+
+
+def searches_for(parts: DecoderParts, beam: int) -> Searches:
+    settings, names = parts.settings, [feature.name for feature in parts.features]
+    models = {label_of(name): 1 / len(parts.forward_systems) for name in parts.forward_systems}
+    steering = [models | {label_of(name): one[name] for name in one if name in names} for one in _STEERING]
+    distinct = [one for number, one in enumerate(steering) if one not in steering[:number]]
+    return Searches(beam=beam, steering=distinct[: settings.rounds - 1], samples=settings.samples)
+
+
+def plain_ensemble(parts: DecoderParts, beam: int) -> Tuning:
+    weights = dict.fromkeys(parts.labels, 0.0) | {PLAIN_ENSEMBLE.label: 1.0}
+    return Tuning(weights=weights, searches=Searches(beam=beam))
 
 
 class NeuralDecoder:
-    def __init__(self, parts: DecoderParts, process: Any) -> None:
-        """`process` is a `ModelProcess`. It loads the models at the first call."""
-        self._parts, self._process, self._is_loaded = parts, process, False
+    def __init__(self, parts: DecoderParts, searches: Searches, process: Any, is_training_set: bool = False) -> None:
+        """`process` is a `ModelProcess`."""
+        self.parts, self._searches, self._process = parts, searches, process
+        self._labels = parts.labels
+        self._first_model = self._labels.index(label_of(parts.forward_systems[0]))
+        process.ask("load_tuned", parts=parts.model_dump(), is_training_set=is_training_set)
 
-    def decode(self, subwords: Path, corpus: Path, weights: np.ndarray, known: Scored | None = None) -> Lists:
-        """`subwords` and `corpus` are one set, after BPE and as it was read. New candidates are added to `known`."""
-        sources, raw = ([pair.source for pair in read_pairs(path)] for path in (subwords, corpus))
-        return self._search(sources, raw, weights, {} if known is None else known)[0]
+    def lists(self, sources: list[str], raw: list[str]) -> list[list[Candidate]]:
+        """The candidates of each source. `sources` are subwords, and only the user's own features read `raw`."""
+        found = self._process.ask("lists", sources=sources, searches=self._searches.model_dump()) if sources else []
+        lists = [[Candidate(*row) for row in rows] for rows in found]
+        for name, program in self.parts.settings.own_features.items():
+            lines = [(source, one.text) for source, some in zip(raw, lists, strict=True) for one in some]
+            for candidate, value in zip(chain(*lists), own_feature(name, program, lines), strict=True):
+                candidate.features.append(value)
+        return lists
 
-    def best_subwords(self, sources: list[str], raw: list[str], weights: np.ndarray) -> list[str]:
-        lists, subwords = self._search(sources, raw, weights, {})
-        return [subwords[row] for row in lists.winners(weights)]
+    def ranked(self, candidates: Sequence[Candidate], weights: dict[str, float]) -> list[tuple[str, float]]:
+        """Their subwords, each with the first model's score per subword. Of equals, the earlier comes first."""
+        vector = [weights.get(label, 0.0) for label in self._labels]
+        by_score = sorted(candidates, key=lambda one: -sum(map(operator.mul, one.features, vector)))
+        return [(one.subwords, one.features[self._first_model] / (len(one.subwords.split()) + 1)) for one in by_score]
 
-    def search_under(self, weights: Any) -> Callable[[list[str], list[str]], list[list[tuple[str, float]]]]:
-        """Ranks each source's candidates by these weights. Their scores are the first model's, for each subword."""
-        column = self._parts.labels.index(label_of(next(iter(self._parts.checkpoints))))
-
-        def search(sources: list[str], raw: list[str]) -> list[list[tuple[str, float]]]:
-            lists, subwords = self._search(sources, raw, np.array(weights), {})
-            ranks = -lists.scores(weights)
-            return [
-                [
-                    (subwords[row], lists.features[row, column] / (len(subwords[row].split()) + 1))
-                    for row in sorted(range(start, end), key=ranks.__getitem__)
-                ]
-                for start, end in pairwise(lists.offsets)
-            ]
-
-        return search
-
-    def _search(
-        self, sources: list[str], raw: list[str], weights: np.ndarray, known: Scored
-    ) -> tuple[Lists, list[str]]:
-        """The lists, and each of their candidates as subwords."""
-        if not self._is_loaded:
-            self._process.ask("load_tuned", parts=self._parts.model_dump())
-            self._is_loaded = True
-        by_label = dict(zip(self._parts.labels, weights.tolist(), strict=True))
-        found = [(sentence, text) for sentence, text in self._process.ask("find", sources=sources, weights=by_label)]
-        if new := [candidate for candidate in found if candidate not in known]:
-            rows = self._process.ask("score", sources=sources, candidates=new)
-            known.update(zip(new, _with_own_features(rows, raw, self._parts), strict=True))
-        sentences, texts, values = zip(*map(known.__getitem__, found), strict=True)
-        return Lists(sentences, texts, values, self._parts.labels), [text for _, text in found]
-
-
-def _with_own_features(rows: list[list], sources: list[str], parts: DecoderParts) -> list[list]:
-    lines = [(sources[sentence], text) for sentence, text, _ in rows]
-    columns = [own_feature(name, program, lines) for name, program in parts.settings.own_features.items()]
-    return [[sentence, text, values + own] for (sentence, text, values), *own in zip(rows, *columns, strict=True)]
+    def search_under(self, weights: dict[str, float]) -> Search:
+        return lambda sources, raw: [self.ranked(candidates, weights) for candidates in self.lists(sources, raw)]
 
 
 def own_feature(name: str, program: str, rows: list[tuple[str, str]]) -> list[float]:

@@ -88,23 +88,27 @@ def tune(
     )
 
 
+def folds_of(sentences: int, options: Options) -> list[np.ndarray]:
+    """Which sentences each fold has: neighbouring ones, since those of one document resemble each other."""
+    count = min(options.folds, sentences)
+    return [np.arange(sentences) * count // sentences == fold for fold in range(count)] if count > 1 else []
+
+
 def held_out_winners(pool: Pool, tune_on: Callable[[np.ndarray], np.ndarray], options: Options) -> np.ndarray | None:
     """Cross-validation: each sentence's best row under weights that were tuned without it, or None without folds.
 
     `tune_on` gives the weights for how often each sentence counts.
-    A fold is a stretch of neighbouring sentences, since those of one document resemble each other.
     """
     lists = pool.lists
-    if (folds := min(options.folds, lists.sentence_count)) < 2:
+    if not (folds := folds_of(lists.sentence_count, options)):
         return None
-    fold_of = np.arange(lists.sentence_count) * folds // lists.sentence_count
 
-    def winners_of(fold: int) -> np.ndarray:
-        return lists.winners(tune_on((fold_of != fold).astype(np.float64)))[fold_of == fold]
+    def winners_of(fold: np.ndarray) -> np.ndarray:
+        return lists.winners(tune_on(~fold * 1.0))[fold]
 
     # Bags use the threads themselves.
     with ThreadPoolExecutor(1 if options.bags else options.threads) as threads:
-        return np.concatenate(list(tracked(threads.map(winners_of, range(folds)), "folds", folds)))
+        return np.concatenate(list(tracked(threads.map(winners_of, folds), "folds", len(folds))))
 
 
 def warn_of_poor_weights(lists: Lists, weights: np.ndarray, bleu: float | None) -> None:

@@ -3,6 +3,8 @@
 The tests of BLEU take the two outputs' rows of `Scorer.statistics`.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from sacrebleu.metrics import BLEU
 
@@ -53,3 +55,12 @@ def paired_bootstrap_of_means(baseline: np.ndarray, system: np.ndarray) -> float
     differences, rng = system - baseline, np.random.default_rng(RESAMPLING_SEED)
     means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(RESAMPLES)])
     return float(((abs(means - differences.mean()) >= abs(differences.mean())).sum() + 1) / (RESAMPLES + 1))
+
+
+def resampled_gains(
+    baseline: np.ndarray, system: np.ndarray, score: Callable[[np.ndarray], float], resamples: int = RESAMPLES
+) -> np.ndarray:
+    """The system's lead in each resample of the lines, for any metric. `score` takes the sum of its rows."""
+    rng, shares = np.random.default_rng(1), np.full(len(baseline), 1 / len(baseline))
+    draws = (rng.multinomial(len(baseline), shares) for _ in range(resamples))
+    return np.array([score(draw @ system) - score(draw @ baseline) for draw in draws])

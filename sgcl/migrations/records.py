@@ -19,6 +19,7 @@ CHANGED: dict[str, list[str]] = {
     "learn_bpe": ["text"],
     "segment": ["text", "rules_off"],
     "binarize": ["text"],
+    "tune_weights": ["beam", "metric", "rounds"],
     "train": ["vanilla_outcome"],
 }
 PARTS = ("settings", "inputs", "outputs")

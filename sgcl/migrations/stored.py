@@ -90,6 +90,11 @@ def migrated_card(folder: Path, stored: dict[str, Any]) -> dict[str, Any]:
     return completed("card", completed("text_form", stored))
 
 
+def migrated_tuning(stored: dict[str, Any]) -> dict[str, Any]:
+    """MERT's `weights.json`, or an export's `decoder.json`. At first the tuned weights steered the only search."""
+    return {"searches": {"beam": 0, "steering": [stored.get("weights")]}, "trial": None} | stored
+
+
 def migrated_identity(stored: dict[str, Any]) -> dict[str, Any]:
     identity = completed("identity", stored)
     return identity | {"text": {key: value for key, value in identity["text"].items() if key != "revision"}}

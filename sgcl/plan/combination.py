@@ -4,12 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.decoder_parts import DecoderParts
+from sgcl.config.mert import MEMORY
 from sgcl.plan.plan import Plan
-from sgcl.results.layout import LEXICON, Run
+from sgcl.results import layout
+from sgcl.results.layout import Run
 
 
-def lexicon(plan: Plan) -> list[str]:
-    return [LEXICON] if "lexical" in plan.experiment.mert.features else []
+def tables(plan: Plan) -> dict[str, str]:
+    """The folders that the features look things up in, by their keys in `DecoderParts`."""
+    every = {"lexical": ("lexicon", layout.LEXICON), MEMORY.name: ("memory", layout.MEMORY)}
+    return dict(table for feature, table in every.items() if feature in plan.experiment.mert.features)
 
 
 def settings(plan: Plan) -> dict[str, Any]:
@@ -25,7 +29,7 @@ def decoder_parts(plan: Plan, seed: int) -> DecoderParts:
     experiment = plan.experiment
     return DecoderParts(
         checkpoints={model: Path(Run(model, seed).weights, "average.pt") for model in plan.decoder_models},
-        lexicon=Path(LEXICON) if lexicon(plan) else None,
+        **{key: Path(folder) for key, folder in tables(plan).items()},
         features=experiment.mert.built_in_features(experiment.combined_systems),
         settings=experiment.mert,
         language=experiment.data.target,

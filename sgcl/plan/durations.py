@@ -32,8 +32,8 @@ _TEXT_JOBS = {
 }
 # The time of one hypothesis of one model, over that of a greedy search. A beam shares the encoder's work.
 _IN_BEAM, _IN_CTRANSLATE2 = 0.45, 0.25
-# MERT also scores its candidates again, but in later rounds only the new ones.
-_IN_TUNING, _IN_COMBINATION = 0.5, 0.7
+# MERT also scores its candidates again.
+_IN_COMBINATION = 0.7
 # These start a process for their model, and do not run in its environment themselves.
 _WITH_WORKER = ("translate_set", "tune_weights", "translate_tuned", "translate_training_set")
 
@@ -113,11 +113,11 @@ class Durations:
                 checkpoints = experiment.training.keep_best if experiment.evaluation.checkpoints == "ensemble" else 1
                 return self._tokens(set_name) * max(1, _IN_BEAM * experiment.evaluation.beam) * checkpoints
             case "tune_weights":
-                return self._tokens("valid") * _IN_TUNING * mert.candidates * models * mert.rounds
+                return self._tokens("valid") * _IN_COMBINATION * mert.list_length * models
             case "translate_tuned":
-                return self._tokens(set_name) * _IN_COMBINATION * mert.candidates * models
+                return self._tokens(set_name) * _IN_COMBINATION * mert.list_length * models
             case "translate_training_set":
-                return of_shard * _IN_COMBINATION * mert.distillation_beam * models
+                return of_shard * _IN_COMBINATION * mert.list_length * mert.distillation_beam / mert.candidates * models
         return 0
 
     def _tokens(self, set_name: str) -> float:

@@ -9,6 +9,9 @@ from sgcl.config.start import PRETRAINED
 from sgcl.metrics.seeds import POOLED, compare_over_seeds, with_pooled_sets
 from sgcl.wording import counted
 
+# The row of the plain ensemble, by a name that no system of the user's can have.
+PLAIN = "plain ensemble"
+
 
 class Answer(NamedTuple):
     headline: str
@@ -73,7 +76,7 @@ def _compared_systems(rows: pd.DataFrame) -> list[Any]:
     if paired.empty:
         return []
     compared = compare_over_seeds(paired)
-    compared = compared[~compared["system"].isin(["vanilla", "mert"])]
+    compared = compared[~compared["system"].isin(["vanilla", "mert", PLAIN])]
     by_difference: Any = compared.sort_values("difference", ascending=False, kind="stable").itertuples()
     return sorted(by_difference, key=lambda rival: rival.seeds == 1)
 
@@ -165,14 +168,16 @@ def _against_controls(best: Any, rivals: list[Any], rows: pd.DataFrame, names: l
 
 def _mert(rows: pd.DataFrame) -> list[str]:
     tuned = rows[rows["system"] == "mert"]
-    singles = rows[(rows["system"] != "mert") & rows["seed"].isin(tuned["seed"])]
+    singles = rows[~rows["system"].isin(["mert", PLAIN]) & rows["seed"].isin(tuned["seed"])]
     if singles.empty:
         return []
     gain = (tuned.set_index("seed")["bleu"] - singles.groupby("seed")["bleu"].max()).mean()
+    over_plain = (tuned.set_index("seed")["bleu"] - rows[rows["system"] == PLAIN].set_index("seed")["bleu"]).mean()
+    also = "" if pd.isna(over_plain) else f", and {over_plain:+.2f} against the plain ensemble"
     return [
         f"{_where(rows)}, `mert` scores {tuned['bleu'].mean():.2f} BLEU "
-        f"({counted(len(tuned), 'seed')}), {gain:+.2f} against the best single system. It combines trained models "
-        "and other features, so its score says nothing about curricula."
+        f"({counted(len(tuned), 'seed')}), {gain:+.2f} against the best single system{also}. It combines trained "
+        "models and other features, so its score says nothing about curricula."
     ]
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sgcl.config.mert import DISTILLED
+from sgcl.config.mert import DISTILLED, ENSEMBLE
 from sgcl.metrics.set_notes import notes_on_sets
 from sgcl.report import drawing
-from sgcl.report.answer import answer
+from sgcl.report.answer import PLAIN, answer
 from sgcl.report.parts import Chart, Table
 from sgcl.report.results import Results
 from sgcl.report.sections import (
@@ -38,7 +38,7 @@ def write_files_and_page(results: Results, files: Path) -> str:
     experiment, images = results.experiment, {}
     rankings = [path.name for path in results.folder.glob("rankings/*")]
     (files / "figures").mkdir(parents=True)
-    with drawing.common_style([*experiment.systems, *experiment.data.test_sets, *rankings]):
+    with drawing.common_style([*experiment.scored_systems, *experiment.data.test_sets, *rankings]):
         sections = [section for module in _SECTIONS if (section := module.section(results))]
         for part in (part for section in sections for part in section.parts):
             if isinstance(part, Chart):
@@ -60,7 +60,10 @@ def write_files_and_page(results: Results, files: Path) -> str:
         experiment=experiment,
         scope=f"{counted(len(experiment.systems), 'system')}, {counted(len(experiment.seeds), 'seed')}",
         answer=answer(
-            results.summary, results.controls, bool(experiment.model.start_from), experiment.is_distilled(DISTILLED)
+            results.summary.replace({"system": {ENSEMBLE: PLAIN}}) if experiment.has_ensemble else results.summary,
+            results.controls,
+            bool(experiment.model.start_from),
+            experiment.is_distilled(DISTILLED),
         ),
         cautions=_cautions(results),
         notices=_notices(results),

@@ -34,7 +34,7 @@ class Results:
         self.experiment = experiment = plan.experiment
         self.scorer = Scorer(experiment.data.target, experiment.text.lowercase)
         self.own_metrics = list(experiment.evaluation.own_metrics)
-        self.planned = [Run(system, seed) for system in experiment.systems for seed in experiment.seeds_of(system)]
+        self.planned = [Run(system, seed) for system, seeds in experiment.scored_systems.items() for seed in seeds]
         finished = [run for run in self.planned if self.has(run.outcome)]
         self.trained = [run for run in finished if run.system != "mert"]
         self.tuned = [run for run in finished if run.system == "mert"]

@@ -13,7 +13,7 @@ MODELS, CHECKPOINTS, REPLACED, RECORDS, EXPORTS = "models", "checkpoints", "repl
 STORE, JOBS, AUTO = "store", ".jobs", "auto"
 # These are receipts for what lies in the cache.
 FETCHED, ENVIRONMENT, TRANSFORMERS_RECEIPT = "fetched", "fetched/environment.txt", "fetched/transformers.txt"
-BINARIZED, LEXICON = "binarized", "features/lexical"
+BINARIZED, LEXICON, MEMORY = "binarized", "features/lexical", "features/memory"
 # The paper's guide and ranking have shorter paths than others.
 VANILLA, RECOVERY, ALL_SEEDS = "vanilla", "recovery", "all-seeds"
 REPORT_PAGE, REPORT_FILES, SWEEP = "report.html", "report", "sweep.tsv"

@@ -1,5 +1,6 @@
 """The work on one sentence: the ways to show it to a model, until a translation keeps all its spans."""
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -110,6 +111,14 @@ class Task:
             texts = [spans[number].text for number in order]
             if self._accept(template, order, texts, _FORCED_CONFIDENCE * math.exp(score), [*flags, FORCED]):
                 return
+
+    def text_under(self, source: list[str], candidate: tuple[str, list[str], float]) -> str | None:
+        """What `take` would make of this candidate, unless it would pass it over. The task stays as it is."""
+        trial = copy.copy(self)
+        # With an attempt to spare, nothing is forced.
+        trial.attempts, trial._failures = self.attempts[:1] * 2, []
+        trial.take(source, [candidate])
+        return None if trial.attempts else trial.text
 
     def _accept(
         self, template: str, order: Sequence[int | None], texts: list[str], confidence: float, flags: list[str]

@@ -4,7 +4,7 @@ import json
 from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from sgcl.config.decoding import Decoding
 from sgcl.config.evaluation import Beam, Evaluation
@@ -12,11 +12,10 @@ from sgcl.corpus.text_form import TextForm
 from sgcl.errors import UserError
 from sgcl.migrations.stored import migrated_card
 from sgcl.runtime.checksums import sha256_of
-from sgcl.translate.searches import Model, converted_search, tuned_search
+from sgcl.translate.searches import Model, converted_search
 from sgcl.translate.text_files import TextFiles, dictionaries_in
 
 CARD, CONVERTED, FAIRSEQ, COMBINATION = "model.json", "ctranslate2", "fairseq", "combination"
-DECODER, LEXICON = f"{COMBINATION}/decoder.json", f"{COMBINATION}/lexical"
 
 
 class Score(BaseModel):
@@ -39,17 +38,6 @@ class Card(TextForm):
     versions: dict[str, str]
     sha256: dict[str, str]
     """The checksum of each other file, by its path in the folder."""
-
-
-class Combination(BaseModel, defer_build=True):
-    """The decoder of the system `mert`. It names no file, so an edited one cannot lead outside the folder."""
-
-    models: list[str]
-    features: list[tuple[str, bool]]
-    weights: dict[str, FiniteFloat]
-
-    def files_in(self, folder: Path) -> dict[str, Path]:
-        return {name: folder / COMBINATION / f"model-{n}/weights.npz" for n, name in enumerate(self.models, 1)}
 
 
 def read_card(folder: Path) -> Card:
@@ -78,22 +66,9 @@ def exported_model(folder: Path, card: Card, evaluation: Evaluation | None = Non
         if evaluation and evaluation.precision == "float32":
             decoding = decoding.model_copy(update={"precisions": {}})
         return Model(text, partial(converted_search, folder / CONVERTED, beam, decoding), needs_fairseq=False)
-    from sgcl.config.decoder_parts import DecoderParts
-    from sgcl.config.mert import Feature, Mert
+    from sgcl.translate.exported_combination import combination_in
 
-    try:
-        combination = Combination.model_validate_json((folder / DECODER).read_bytes())
-    except ValidationError:
-        raise UserError(f"{folder / DECODER} is damaged, or was not written by `sgcl export`") from None
-    parts = DecoderParts(
-        checkpoints=combination.files_in(folder),
-        lexicon=folder / LEXICON if Feature("lexical") in combination.features else None,
-        features=[Feature(*feature) for feature in combination.features],
-        settings=Mert(candidates=card.beam),
-        language=card.target,
-        text=card.text,
-    )
-    return Model(text, partial(tuned_search, parts, combination.weights))
+    return Model(text, combination_in(folder / COMBINATION, card.beam, card))
 
 
 def _has_dictionaries(folder: Path, card: Card) -> bool:

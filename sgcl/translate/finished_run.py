@@ -26,8 +26,8 @@ from sgcl.results.leaks import leaked_lines
 from sgcl.results.models import Models, validation_curve
 from sgcl.results.provenance import stored_provenance
 from sgcl.results.records import Record
+from sgcl.results.tunings import read_outcome
 from sgcl.runtime import trust
-from sgcl.runtime.atomic import read_json
 from sgcl.runtime.tables import read_table
 from sgcl.translate.finished_model import FinishedModel, open_model
 from sgcl.translate.searches import Model, tuned_search
@@ -151,12 +151,24 @@ class FinishedRun:
             return self.model(run).to_translate(evaluation)
         parts, model = self.tuned_parts(run)
         trust.require_named_programs(self.folder, {"mert": parts.settings.model_dump()})
-        return Model(model.text, partial(tuned_search, parts, read_json(self.folder / run.outcome)["weights"]))
+        return Model(model.text, partial(tuned_search, parts, read_outcome(self.folder / run.outcome)))
+
+    def with_tuning(self, run: Run) -> Run:
+        """`mert` in place of this model, if it reranks this one alone and is better beyond noise."""
+        tuned = run._replace(system="mert")
+        if "mert" not in self.experiment.systems or not self._record_while_unchanged(tuned.outcome, "features"):
+            return run
+        parts, trial = self._tuned_parts(tuned), read_outcome(self.folder / tuned.outcome).trial
+        # The user's own programs run only when they are asked for.
+        if not (trial and trial.is_better and parts.forward_systems == [run.system]) or parts.settings.own_features:
+            return run
+        log.info(f"`mert` translates, since it beats {run}, beyond noise. `--system {run.system}` is faster.")
+        return tuned
 
     def without_fallback(self, run: Run) -> Run:
         """The single system whose translations `mert` repeats, if it does."""
-        if run.system == "mert" and (tuned := read_json(self.folder / run.outcome))["falls_back"]:
-            run = run._replace(system=tuned["best_single_system"])
+        if run.system == "mert" and (tuned := read_outcome(self.folder / run.outcome)).falls_back:
+            run = run._replace(system=tuned.best_single_system)
             log.info(f"no weights beat '{run.system}' on validation, so `mert` repeats that system's translations")
         return run
 
@@ -165,8 +177,8 @@ class FinishedRun:
         parts = self._tuned_parts(run)
         model = self.model(run._replace(system=next(iter(parts.checkpoints))))
         parts.checkpoints = {name: self.folder.absolute() / path for name, path in parts.checkpoints.items()}
-        parts.lexicon = parts.lexicon and self.folder.absolute() / parts.lexicon
-        return parts, model
+        parts.lexicon, parts.memory = (one and self.folder.absolute() / one for one in (parts.lexicon, parts.memory))
+        return read_outcome(self.folder / run.outcome).models_of(parts), model
 
     def _tuned_parts(self, run: Run) -> DecoderParts:
         """The parts that the weights were tuned for. They are refused if a model or the lexicon has changed."""
@@ -208,7 +220,7 @@ class FinishedRun:
 
         def own_score(run: Run) -> float:
             if run.system == "mert":
-                return read_json(self.folder / run.outcome)["bleu_after"]
+                return read_outcome(self.folder / run.outcome).bleu_after
             return max((score for _, score in validation_curve(self.folder / run.outcome, metric)), default=0)
 
         return {run: own_score(run) for run in runs}, f"{METRIC_NAMES[metric]} in its own validations"

@@ -13,6 +13,7 @@ import numpy as np
 from sgcl.config.decoding import Decoding
 from sgcl.config.evaluation import Metric
 from sgcl.metrics.scorer import Scorer
+from sgcl.metrics.significance import resampled_gains
 from sgcl.metrics.statistics import References, Statistics
 
 log = logging.getLogger(__name__)
@@ -49,9 +50,7 @@ class Outcome(NamedTuple):
 
     def surely_beats(self, other: "Outcome", metric: Metric) -> bool:
         """By a paired bootstrap."""
-        lines, score = len(self.rows[metric]), self.metrics[metric].score
-        draws = np.random.default_rng(1).multinomial(lines, [1 / lines] * lines, _RESAMPLES)
-        gains = [score(draw @ self.rows[metric]) - score(draw @ other.rows[metric]) for draw in draws]
+        gains = resampled_gains(other.rows[metric], self.rows[metric], self.metrics[metric].score, _RESAMPLES)
         return self.score(metric) - other.score(metric) > _STANDARD_ERRORS * np.std(gains)
 
 

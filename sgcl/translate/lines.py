@@ -98,7 +98,10 @@ class LineTranslator:
         distinct = dict(zip(sources, raw, strict=True))
         found = dict(zip(distinct, self._search([*distinct], [*distinct.values()]), strict=True))
         for task, source in zip(tasks, sources, strict=True):
-            task.take(source.split(), ((self._decode(one), one.split(), score) for one, score in found[source]))
+            self._hand_over(task, source, found[source])
+
+    def _hand_over(self, task: Task, source: str, found: Sequence[tuple[str, float]]) -> None:
+        task.take(source.split(), ((self._decode(one), one.split(), score) for one, score in found))
 
     def _joined(self, parts: list[Task | Sentence], patterns: Sequence[regex.Pattern]) -> Translation:
         tasks, text = [part for part in parts if isinstance(part, Task)], ""

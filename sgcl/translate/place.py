@@ -78,6 +78,9 @@ class Place(NamedTuple):
     def model(self, system: str | None, seed: int | None) -> Model:
         if not self.is_model:
             run, which = self.chosen(system, seed)
+            # The settings of `evaluation` concern single models.
+            if not (system or any(key.startswith("evaluation") for key, _ in self.overrides)):
+                which = run.with_tuning(which)
             return run.to_translate(which, self.evaluation(run.experiment.evaluation))
         if not self.is_exported:
             if system or seed is not None:

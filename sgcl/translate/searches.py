@@ -15,7 +15,7 @@ from sgcl.translate.lines import Search
 from sgcl.translate.text_files import TextFiles
 
 if TYPE_CHECKING:
-    from sgcl.config.decoder_parts import DecoderParts
+    from sgcl.config.decoder_parts import DecoderParts, Tuning
     from sgcl.runtime.model_process import ModelProcess
 
 
@@ -80,8 +80,8 @@ def _loaded(engine: Engine, method: str, decoding: Decoding, **arguments: Any) -
     return lambda sources, _: engine.ask("search", sources=sources)
 
 
-def tuned_search(parts: "DecoderParts", weights: dict[str, float], engine: Engine) -> Search:
+def tuned_search(parts: "DecoderParts", tuning: "Tuning", engine: Engine) -> Search:
     # It brings in numba, which no other system needs.
     from sgcl.mert.neural_decoder import NeuralDecoder
 
-    return NeuralDecoder(parts, engine).search_under([weights[label] for label in parts.labels])
+    return NeuralDecoder(parts, tuning.searches, engine).search_under(tuning.weights)

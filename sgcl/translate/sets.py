@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from sgcl.corpus.pairs import count_rows, read_pairs
+from sgcl.corpus.pairs import read_pairs
 from sgcl.corpus.subwords.tags import split_tag
 from sgcl.corpus.text_form import TextForm
 from sgcl.runtime.progress import Progress
@@ -34,9 +34,3 @@ def set_translator(corpus: Path, subwords: Path, form: TextForm, codes: Path, we
     text = TextFiles(form, codes.parents[1], dictionaries_in(weights))
     tags = [split_tag(pair.source)[0] for pair in read_pairs(subwords)]
     return translator_of([pair.source for pair in read_pairs(corpus)], tags, text)
-
-
-def translated_set(
-    corpus: Path, subwords: Path, form: TextForm, codes: Path, weights: Path, search: Search
-) -> list[str]:
-    return set_translator(corpus, subwords, form, codes, weights)(search, range(count_rows(corpus)))

@@ -7,12 +7,13 @@ import sys
 import numpy as np
 import pytest
 
-from sgcl.corpus.pairs import read_pairs, write_pairs
+from sgcl.config.decoder_parts import Searches
+from sgcl.corpus.pairs import read_pairs
 from sgcl.corpus.subwords.binarized import read_side, read_symbols
-from sgcl.corpus.subwords.segmentation import plain_text_writer
-from sgcl.mert import read_lists, rerank
-from sgcl.mert.neural_decoder import NeuralDecoder
+from sgcl.mert import read_lists
+from sgcl.mert.neural_decoder import NeuralDecoder, plain_ensemble
 from sgcl.plan.combination import decoder_parts
+from sgcl.results.tunings import read_outcome
 from sgcl.runtime.model_process import ModelProcess
 from tests import running
 from tests.running import ROOT, TINY, WARM, settings, table
@@ -23,7 +24,8 @@ extends: demo
 systems: [distilled]
 data: {source: synsrc, target: syntgt, synthetic: {train: 300, valid: 8, test: 4}}
 mert:
-  features: [vanilla, reverse, language_model, lexical, word_count, subword_count, unknown_count]
+  features: [vanilla, reverse, language_model, lexical, translation_memory, consensus_chrf, word_count,
+    subword_count, unknown_count]
   monolingual: more text.txt
   own_features: {length_gap: gap.py}
   bags: 3
@@ -61,19 +63,21 @@ def sentences(folder, side):
 def test_the_lists_have_every_feature_and_the_users_own(results):
     lists = read_lists(results / "mert/seed-1/lists/synthetic.nbest")
     models = [f"{name}{form}0" for name in ("Vanilla", "Reverse", "LanguageModel") for form in ("", "PerWord")]
-    others = ["Lexical0", "ReverseLexical0", "WordCount0", "SubwordCount0", "UnknownCount0", "LengthGap0"]
-    assert lists.labels == models + others
+    others = ["Lexical0", "ReverseLexical0", "TranslationMemory0", "ConsensusChrf0"]
+    others += ["WordCount0", "SubwordCount0", "UnknownCount0", "LengthGap0"]
+    assert lists.labels == ["PlainEnsemblePerWord0", *models, *others]
     column = dict(zip(lists.labels, lists.features.T, strict=True))
     sources = [pair.source for pair in read_pairs(results / "corpus/synthetic.pairs")]
     gaps = [len(text) - len(sources[sentence]) for sentence, text in zip(lists.sentences, lists.texts, strict=True)]
     assert column["LengthGap0"].tolist() == gaps
     assert column["VanillaPerWord0"] == pytest.approx(column["Vanilla0"] / (column["SubwordCount0"] + 1), abs=1e-4)
-    assert (lists.features[:, :8] < 0).all()
+    assert (lists.features[:, :9] < 0).all() and (lists.features[:, 9:11] >= 0).all()
+    assert (column["PlainEnsemblePerWord0"] <= column["VanillaPerWord0"] + 1e-4).all()
 
 
 def test_the_weighted_sum_of_forced_scores_is_the_searchs_score(results, model_python):
     weights = {"vanilla": 0.7, "language_model": 0.2, "lexical": 0.3, "word_count": 1.5, "subword_count": 0.4}
-    weights["unknown_count"] = 12
+    weights |= {"unknown_count": 12, "translation_memory": 2}
     script = ROOT / "tests/model/scripts/check_steering.py"
     unknown = []
     for changes in ({}, {"unknown_count": -1}, {"vanilla": 0, "unknown_count": 0}):
@@ -81,7 +85,8 @@ def test_the_weighted_sum_of_forced_scores_is_the_searchs_score(results, model_p
         forced, subwords = np.array(answers["forced"]), [text.split() for text in answers["candidates"]]
         assert forced @ list((weights | changes).values()) == pytest.approx(answers["searched"], abs=2e-3)
         counts = [[sum(not one.endswith("@@") for one in row), len(row), row.count("<unk>")] for row in subwords]
-        assert forced[:, 3:].tolist() == counts and len(counts) == 8 * 4
+        assert forced[:, 3:6].tolist() == counts and len(counts) == 8 * 4
+        assert forced[:, 6].max() > 0
         unknown.append(forced[:, 5].sum())
     assert unknown[0] > 0 == unknown[1]
 
@@ -133,17 +138,21 @@ def test_only_what_a_change_touches_is_rerun(results, tmp_path):
     assert "language_model, seed 1, is finished" in output and "train reverse" not in output
 
 
-def test_a_round_scores_only_the_candidates_that_are_new(results):
-    [folder] = (results / "checkpoints/mert/seed-1").iterdir()
-    first, second = (
-        {tuple(json.loads(line)[0]) for line in (folder / f"scored-{number}.jsonl").read_text().splitlines()}
-        for number in (1, 2)
-    )
-    assert len(first) == len(read_lists(folder / "round-1.nbest").texts) and not first & second
-    assert json.loads((results / "mert/seed-1/weights.json").read_text())["bleu_cross_validated"] >= 0
+def test_a_list_does_not_depend_on_its_batch_and_the_start_chooses_the_models_own_translation(results, monkeypatch):
+    plan = selection("all.yaml", *OPTIONS, cwd=results.parents[1]).plan
+    parts, sources = decoder_parts(plan, 1), [pair.source for pair in read_pairs(results / "bpe/valid.pairs")]
+    monkeypatch.chdir(results)
+    with ModelProcess(plan.experiment.machine, 0, 1) as process:
+        decoder = NeuralDecoder(parts, Searches(beam=1, samples=20), process)
+        together, alone = decoder.lists(sources, sources), [decoder.lists([one], [one])[0] for one in sources]
+    for first, second in zip(together, alone, strict=True):
+        assert [one.subwords for one in first] == [one.subwords for one in second]
+    assert min(map(len, together)) > 5
+    start = plain_ensemble(parts, 1).weights
+    assert [decoder.ranked(found, start)[0][0] for found in together] == [found[0].subwords for found in together]
 
 
-def test_distilled_trains_on_each_true_target_and_on_what_mert_makes_of_its_source(results, monkeypatch, tmp_path):
+def test_distilled_trains_on_each_true_target_and_on_what_mert_makes_of_its_source(results, monkeypatch):
     plan = selection("all.yaml", *OPTIONS, cwd=results.parents[1]).plan
     parts = decoder_parts(plan, 1)
     monkeypatch.chdir(results)
@@ -152,13 +161,14 @@ def test_distilled_trains_on_each_true_target_and_on_what_mert_makes_of_its_sour
     assert sources[::2] == sources[1::2] == [pair.source for pair in pairs]
     assert targets[::2] == [pair.target for pair in pairs] != targets[1::2]
 
-    kept, raw = {pair.line for pair in pairs}, tmp_path / "raw.pairs"
-    write_pairs(raw, (pair for pair in read_pairs(results / "corpus/train.pairs") if pair.line in kept))
-    weights = np.array([*json.loads((results / "mert/seed-1/weights.json").read_text())["weights"].values()])
+    kept = {pair.line for pair in pairs}
+    raw = [pair.source for pair in read_pairs(results / "corpus/train.pairs") if pair.line in kept]
+    tuned = read_outcome(results / "mert/seed-1/weights.json")
     with ModelProcess(plan.experiment.machine, 0, 1) as process:
-        expected = rerank(NeuralDecoder(parts, process).decode(results / "bpe/train.pairs", raw, weights), weights)
+        search = NeuralDecoder(parts, tuned.searches, process, is_training_set=True).search_under(tuned.weights)
+        expected = [best for (best, _), *_ in search([pair.source for pair in pairs], raw)]
     translated = [pair.target for pair in read_pairs(results / "distillation/seed-1/shard-1-of-1.pairs")]
-    assert list(map(plain_text_writer("syntgt", parts.text), translated)) == expected
+    assert translated == expected
     usable = [own if 0 < len(own.split()) <= 14 else pair.target for own, pair in zip(translated, pairs, strict=True)]
     assert targets[1::2] == usable
 

@@ -174,8 +174,14 @@ def test_the_demo_ends_with_the_same_tables_whatever_the_site_does(tmp_path, clu
         assert driver.process.wait() == 0, driver.output
 
     sgcl("run", "demo", "--results", "undisturbed", cwd=tmp_path)
-    assert [row["system"] for row in table(results / "summary.tsv")] == ["vanilla", "fixed", "dynamic", "mert"]
-    for name in ["summary.tsv", "mert/seed-1/rounds.tsv", *(f"models/{system}/seed-1/log.tsv" for system in endings)]:
+    assert [row["system"] for row in table(results / "summary.tsv")] == [
+        "vanilla",
+        "fixed",
+        "dynamic",
+        "ensemble",
+        "mert",
+    ]
+    for name in ["summary.tsv", "mert/seed-1/weights.json", *(f"models/{system}/seed-1/log.tsv" for system in endings)]:
         assert table(results / name) == table(tmp_path / "undisturbed/demo" / name), name
     for system, ending in endings.items():
         first, second = cluster.trainings(tmp_path, system)

@@ -13,12 +13,11 @@ from sgcl.workflow.slurm.resubmission import Attempts, Ending
 from tests.running import command
 
 
-@pytest.mark.parametrize("checkpoint", ["resume-{}.pt", "round-{}.nbest"], ids=["training", "tuning"])
-def test_a_job_is_resubmitted_for_as_long_as_it_makes_progress(tmp_path, checkpoint):
+def test_a_job_is_resubmitted_for_as_long_as_it_makes_progress(tmp_path):
     (tmp_path / "settings").mkdir()
     attempts = Attempts(tmp_path / "train.log", tmp_path)
     for step in range(100, 2100, 100):
-        (tmp_path / "settings" / checkpoint.format(step)).touch()
+        (tmp_path / "settings" / f"resume-{step}.pt").touch()
         assert [attempts.after_failure("TIMEOUT")[0] for _ in range(3)] == [True, True, True]
     assert attempts.after_failure("PREEMPTED")[0]
     again, why = attempts.after_failure("TIMEOUT")

@@ -10,12 +10,12 @@ import pytest
 import sacrebleu
 
 from sgcl.corpus.pairs import read_pairs
-from sgcl.mert import read_lists, write_weights
+from sgcl.mert import read_lists, rerank, write_weights
 from tests import running
 from tests.running import ROOT, SNAKEMAKE, UNPICKLING, WARM, command, settings, table
 from tests.warm import planned_rules, replace_result, selection, sgcl
 
-SYSTEMS = ["vanilla", "fixed", "dynamic", "mert"]
+SYSTEMS = ["vanilla", "fixed", "dynamic", "ensemble", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
 TESTING = {"translate_valid", "translate_set", *TUNING}
 RANKING = {"split_corpus", "compare_rankings", "find_noise"}
@@ -23,7 +23,7 @@ CURRICULA = {"train_curriculum", *TESTING}
 SCORING = {"score_recovery", *RANKING, *CURRICULA}
 TRAINING = {"train_vanilla", "convert_guide", "decode_shard", *SCORING}
 SUBWORDS = {"learn_bpe", "segment_corpus", "segment_set", "binarize", "report_overlap", "learn_lexicon", *TRAINING}
-SUBWORDS |= {"score_text"}
+SUBWORDS |= {"score_text", "build_memory"}
 
 
 @pytest.fixture(scope="module")
@@ -114,40 +114,26 @@ def test_all_systems_get_the_same_budget_and_mert_is_no_worse_on_validation(demo
     assert all(len(list(demo.glob(f"models/{system}/seed-1/weights/best-*.pt"))) == 5 for system in SYSTEMS[:3])
     bleu = {row["system"]: float(row["bleu"]) for row in table(demo / "validation.tsv")}
     tuned = json.loads((demo / "mert/seed-1/weights.json").read_text())
-    assert not tuned["falls_back"] and len(tuned["weights"]) == 11
-    assert bleu["mert"] == max(bleu.values()) == round(tuned["bleu_after"], 2)
+    assert not tuned["falls_back"] and len(tuned["weights"]) == 14
+    assert bleu["mert"] == max(bleu.values()) == round(tuned["bleu_after"], 2) < tuned["trial"]["oracle"]
+    assert bleu[tuned["trial"]["baseline"]] == round(tuned["bleu_before"], 2)
 
 
-def test_mert_records_its_rounds_and_its_test_lists_rerank_to_its_translations(demo, tmp_path):
-    folder = demo / "mert/seed-1"
-    tuned, rounds = json.loads((folder / "weights.json").read_text()), table(folder / "rounds.tsv")
-    best = max(rounds, key=lambda row: float(row["reached"]))
-    assert 2 <= len(rounds) <= 4 and int(best["round"]) == tuned["best_round"]
-    assert tuned["weights"] == {label: float(best[label]) for label in tuned["weights"]}
-    assert int(rounds[0]["pool_size"]) < int(rounds[-1]["pool_size"]) == len(read_lists(folder / "pool.nbest").texts)
-    for row in rounds:
-        assert min(float(row[label]) for label in ("Vanilla0", "Fixed0", "Dynamic0", "Lexical0")) >= 0
-        assert float(row["reached"]) < float(row["oracle"])
-    # The pool has no unknown word, and so no axis for it.
-    assert {row["feature"] for row in table(folder / "surface.tsv")} == tuned["weights"].keys() - {"UnknownCount0"}
-    write_weights(tmp_path / "weights", list(tuned["weights"]), tuned["weights"].values())
-    chosen = sgcl("rerank", "--nbest", folder / "lists/synthetic.nbest", "--weights", tmp_path / "weights")
-    assert chosen == (demo / "translations/mert/seed-1/synthetic.txt").read_text()
-
-
-def test_mert_goes_on_from_its_last_whole_round(demo, moved):
-    *kept, last = sorted(moved.glob("checkpoints/mert/seed-1/*/round-*.nbest"))
-    for path in (last, moved / "mert/seed-1/weights.json", moved / "store/mert/seed-1/weights.json"):
-        path.unlink()
-    assert rerun(moved, "mert/seed-1/weights.json").count("was decoded before") == len(kept)
-    for name in ("weights.json", "rounds.tsv"):
-        assert (moved / "mert/seed-1" / name).read_text() == (demo / "mert/seed-1" / name).read_text()
+@pytest.mark.parametrize(("name", "lists"), [("valid", "pool.nbest"), ("synthetic", "lists/synthetic.nbest")])
+def test_merts_lists_rerank_to_its_translations_and_by_the_start_to_the_ensembles(demo, tmp_path, name, lists):
+    tuned = json.loads((demo / "mert/seed-1/weights.json").read_text())["weights"]
+    write_weights(tmp_path / "weights", list(tuned), tuned.values())
+    chosen = sgcl("rerank", "--nbest", demo / "mert/seed-1" / lists, "--weights", tmp_path / "weights")
+    assert chosen == (demo / f"translations/mert/seed-1/{name}.txt").read_text()
+    if name == "valid":
+        plain = rerank(read_lists(demo / "mert/seed-1" / lists), [label.startswith("Plain") for label in tuned])
+        assert plain == (demo / "translations/ensemble/seed-1/valid.txt").read_text().splitlines()
 
 
 def test_mert_falls_back_on_a_single_system_that_it_cannot_beat(moved):
     perfect = "".join(f"{pair.target}\n" for pair in read_pairs(moved / "corpus/valid.pairs"))
     replace_result(moved, "translations/fixed/seed-1/valid.txt", perfect)
-    assert "no weights beat 'fixed'" in rerun(moved, "mert", *settings({"mert.rounds": 2, "mert.candidates": 2}))
+    assert "repeats `fixed`" in rerun(moved, "mert", *settings({"mert.rounds": 2, "mert.candidates": 2}))
     for name in ("valid.txt", "synthetic.txt"):
         tuned, single = ((moved / f"translations/{system}/seed-1/{name}").read_text() for system in ("mert", "fixed"))
         assert tuned == single
@@ -239,13 +225,13 @@ def test_the_report_covers_everything_and_is_not_written_twice(moved):
 
 
 def test_the_target_report_starts_nothing_else_and_all_completes_it(demo, moved):
-    for name in ("models/dynamic", "translations/dynamic", "translations/mert"):
+    for name in ("models/dynamic", "translations/dynamic", "translations/ensemble", "translations/mert"):
         shutil.rmtree(moved / name)
     (moved / "summary.tsv").unlink()
     flags = ["--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={moved.parent}"]
     command(SNAKEMAKE, "report", *flags, cwd=moved.parent)
     assert not (moved / "models/dynamic").exists() and not (moved / "summary.tsv").exists()
-    assert "missing for dynamic (seed 1) and mert (seed 1)" in (moved / "report.html").read_text()
+    assert "missing for dynamic (seed 1), ensemble (seed 1) and mert (seed 1)" in (moved / "report.html").read_text()
     name = "report/tables/results-synthetic.tsv"
     for partial, whole in zip(table(moved / name), table(demo / name)[:2], strict=True):
         assert partial == whole
@@ -273,7 +259,7 @@ def test_deleted_results_are_rebuilt_without_any_training(moved):
         ({"machine.threads": 2, "machine.text_threads": 1, "machine.checkpoint_minutes": 1}, set()),
         ({"machine.interpreter": sys.executable, "machine.gpus": 2, "mirror": ROOT}, set()),
         ({"training.warmup": 40, "training.learning_rate": "0.006", "evaluation.beam": 5}, set()),
-        ({"mert.candidates": 8}, TUNING),
+        ({"mert.candidates": 6}, TUNING),
         ({"mert.features": "[systems, reverse]"}, {"reverse_corpus", "train_feature_model", *TUNING}),
         ({"evaluation.beam": 4}, TESTING),
         ({"systems": "[vanilla, fixed, dynamic]"}, {"summarize", "compare_seeds", "count_costs"}),

@@ -86,7 +86,7 @@ def test_every_pair_keeps_its_line_and_its_text(results):
 def test_a_test_set_keeps_its_empty_and_over_long_lines(finished, results):
     assert "news.en, line 3, are longer than 40 subwords" in finished[1]
     rows = [row for row in table(results / "summary.tsv") if row["test_set"] == "news"]
-    assert [row["system"] for row in rows] == ["vanilla", "fixed", "mert"]
+    assert [row["system"] for row in rows] == ["vanilla", "fixed", "ensemble", "mert"]
     for row in rows:
         lines = (results / row["translation"]).read_text().split("\n")[:-1]
         assert [bool(line) for line in lines] == [bool(line) for line in NEWS]

@@ -20,7 +20,8 @@ from sgcl.results.layout import AUDIT_PAGE, EXPORTS, VANILLA, VERDICTS, Run, ran
 from sgcl.runtime.model_process import ModelProcess
 from sgcl.runtime.ownership import own_outputs
 from sgcl.runtime.tables import read_table
-from sgcl.translate.exported_model import Score
+from sgcl.translate.exported_combination import MEMORY
+from sgcl.translate.exported_model import COMBINATION, Score
 from sgcl.translate.finished_run import FinishedRun
 from sgcl.translate.place import Place, place_of
 from sgcl.translate.searches import nearest_engine
@@ -51,6 +52,8 @@ def _model(run: FinishedRun, which: Run, place: Place, arguments: Namespace) -> 
             card = export_combination(run, which, engine, target)
             said = f"Exported {which}, with all its models. At beam {card.beam} this folder scores:"
             outcome = [said, _table(card.scores)]
+            if (target / COMBINATION / MEMORY).exists():
+                outcome.append("Its translation memory holds your training pairs. Share it only where they may go.")
         else:
             card = export_model(run, which, evaluation, engine, target)
             outcome = _outcome(which, card.checkpoint, card.beam, card.scores)

@@ -169,3 +169,12 @@ def binarize_without_sources(data: Path, more: Iterable[list[str]], folder: Path
     target.write_index()
     np.save(folder / "lines.npy", np.arange(1, count + 1))
     return count - len(sizes)
+
+
+def thinned_side(folder: Path, side: str, most: int = 500_000) -> tuple[np.ndarray, np.ndarray]:
+    """The subwords of at most so many sentences, evenly spread, and where each begins. The last entry is the end."""
+    tokens, sizes = read_side(folder, side)
+    ends = np.cumsum(sizes, dtype=np.int64)
+    chosen = np.linspace(0, len(sizes) - 1, min(len(sizes), most)).round().astype(int)
+    subwords = np.concatenate([tokens[end - size : end] for end, size in zip(ends[chosen], sizes[chosen], strict=True)])
+    return subwords.astype(np.int32), np.concatenate([[0], np.cumsum(sizes[chosen], dtype=np.int64)])

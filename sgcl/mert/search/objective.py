@@ -1,13 +1,17 @@
 """What the line search maximises: a function of the winners' summed statistics.
 
 These repeat sacreBLEU's formulas, because it is too slow to call for each interval.
+numba compiles them into `line_search.py` and `pool.py`, and renews its cache only when those files change.
 """
 
 import numpy as np
 from numba import njit
 
 # RATIO divides one sum by another, which serves both TER and a mean of given scores.
-BLEU, CHRF, RATIO = range(3)
+# The last two have the columns of their metric, those of the other, and then those of the other for a baseline.
+BLEU, CHRF, RATIO, BLEU_KEEPING_CHRF, CHRF_KEEPING_BLEU = range(5)
+# What it costs that the other metric falls a point below the baseline. BLEU rewards loops, and chrF mere length.
+_PENALTY = 4.0
 
 
 @njit(cache=True, nogil=True)
@@ -16,6 +20,10 @@ def objective(formula: int, totals: np.ndarray) -> float:
         return _bleu(totals)
     if formula == CHRF:
         return _chrf(totals)
+    if formula == BLEU_KEEPING_CHRF:
+        return _bleu(totals[:10]) - _PENALTY * max(0.0, _chrf(totals[28:]) - _chrf(totals[10:28]))
+    if formula == CHRF_KEEPING_BLEU:
+        return _chrf(totals[:18]) - _PENALTY * max(0.0, _bleu(totals[28:]) - _bleu(totals[18:28]))
     return totals[0] / totals[1] if totals[1] else totals[0]
 
 

@@ -1,5 +1,6 @@
 """Beam search and forced decoding with fairseq."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from fairseq.data import Dictionary, data_utils
 from fairseq.dataclass.configs import FairseqConfig
 from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
+from torch.nn.functional import cross_entropy
 
 from sgcl.config.decoding import Decoding
 from sgcl.config.text import PART_BREAK
@@ -73,35 +75,55 @@ def subwords_of(dictionary: Dictionary, candidate: dict[str, torch.Tensor]) -> S
     return [dictionary[token] for token in candidate["tokens"].tolist()[:-1]]
 
 
-@torch.no_grad()
 def log_probabilities(model: FairseqEncoderDecoderModel, sources: list[str], targets: list[str]) -> np.ndarray:
     """The natural logarithm of each target's probability, its end included; 0 if both sides are empty."""
+    return ensemble_log_probabilities([model], sources, targets)[:, 0]
+
+
+@torch.no_grad()
+def ensemble_log_probabilities(
+    models: Sequence[FairseqEncoderDecoderModel], sources: list[str], targets: list[str]
+) -> np.ndarray:
+    """A column for each model, and a last one for the mean of their probabilities at each subword."""
     parts = [
-        (number, source_part.split(), target_part.split())
+        (number, source_part, target_part.split())
         for number, (source, target) in enumerate(zip(sources, targets, strict=True))
         for source_part, target_part in zip(source.split(PART_BREAK), target.split(PART_BREAK), strict=True)
     ]
-    dictionary = model.decoder.dictionary
+    dictionary = models[0].decoder.dictionary
 
-    def losses_of(batch: list[int]) -> np.ndarray:
+    def totals_of(batch: list[int]) -> np.ndarray:
         _, batch_sources, batch_targets = zip(*(parts[index] for index in batch), strict=True)
-        inputs = encoder_input(model, batch_sources)
-        device = inputs["src_tokens"].device
-        gold = _padded(dictionary, batch_targets).to(device)
-        previous = _padded(dictionary, batch_targets, move_eos_to_beginning=True).to(device)
-        logits, _ = model(**inputs, prev_output_tokens=previous)
-        losses = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), gold.flatten(), ignore_index=dictionary.pad(), reduction="none"
-        )
-        return losses.view_as(gold).sum(dim=1).cpu().numpy()
+        # The candidates of one source share its encoding.
+        row_of = {source: row for row, source in enumerate(dict.fromkeys(batch_sources))}
+        inputs = encoder_input(models[0], [source.split() for source in row_of])
+        rows = inputs["src_tokens"].new_tensor([row_of[source] for source in batch_sources])
+        gold = _padded(dictionary, batch_targets).to(rows.device)
+        previous = _padded(dictionary, batch_targets, move_eos_to_beginning=True).to(rows.device)
+        is_real, scores = gold != dictionary.pad(), torch.zeros(*gold.shape, len(models) + 1, device=rows.device)
+        for column, model in enumerate(models):
+            encoded = model.encoder.reorder_encoder_out(model.encoder(**inputs), rows)
+            states, _ = model.decoder(previous, encoded, features_only=True)
+            scores[:, :, column][is_real] = _scores_of(model, states[is_real], gold[is_real])
+        scores[:, :, -1] = (scores[:, :, :-1].logsumexp(dim=2) - math.log(len(models))) * is_real
+        return scores.sum(dim=1).cpu().numpy()
 
-    totals = np.zeros(len(sources))
+    totals = np.zeros((len(sources), len(models) + 1))
     progress = Progress("candidates", len(parts))
-    lengths = [max(len(source), len(target)) for _, source, target in parts]
-    for batch, losses in in_batches(losses_of, lengths, _SCORED_TOKENS):
-        np.subtract.at(totals, [parts[index][0] for index in batch], losses)
+    lengths = [max(len(source.split()), len(target)) for _, source, target in parts]
+    for batch, found in in_batches(totals_of, lengths, _SCORED_TOKENS):
+        np.add.at(totals, [parts[index][0] for index in batch], found)
         progress.advance(len(batch))
     return totals
+
+
+def _scores_of(model: FairseqEncoderDecoderModel, states: torch.Tensor, gold: torch.Tensor) -> torch.Tensor:
+    """On the CPU, a few tokens at a time, so that their logits stay in its cache."""
+    size = len(gold) if gold.is_cuda else 128
+    parts = zip(states.split(size), gold.split(size), strict=True)
+    return torch.cat(
+        [-cross_entropy(model.decoder.output_layer(own).float(), one, reduction="none") for own, one in parts]
+    )
 
 
 def token_ids(dictionary: Dictionary, sentence: Subwords) -> list[int]:

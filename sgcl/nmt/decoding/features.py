@@ -1,14 +1,16 @@
 """MERT's built-in features: how they steer the search, and their values for finished candidates."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from sgcl.config.mert import COUNTS, Feature
+from sgcl.config.mert import COUNTS, FEATURE_MODELS, MEMORY, PLAIN_ENSEMBLE, Feature
 from sgcl.config.text import PART_BREAK
+from sgcl.corpus.subwords.memory import Memory, Pieces
 from sgcl.corpus.subwords.pieces import word_marks
-from sgcl.nmt.decoding.fairseq_engine import load_models, log_probabilities, token_ids
+from sgcl.nmt.decoding.fairseq_engine import ensemble_log_probabilities, load_models, log_probabilities, token_ids
 from sgcl.nmt.decoding.lexical import LexicalTable
 from sgcl.nmt.decoding.log_linear import Steering, steered_search
 from sgcl.nmt.decoding.plain_models import load_plain_model
@@ -17,16 +19,28 @@ from sgcl.nmt.devices import Device
 
 
 class FeatureSet:
-    def __init__(self, checkpoints: Mapping[str, Path], lexicon: Path | None, device: Device) -> None:
+    def __init__(
+        self,
+        checkpoints: Mapping[str, Path],
+        lexicon: Path | None,
+        memory: Path | None,
+        device: Device,
+        is_training_set: bool = False,
+    ) -> None:
         """`checkpoints` begins with a forward system."""
         self._models = {
             name: load_plain_model(path, device) if path.suffix == ".npz" else load_models([path], device)[0]
             for name, path in checkpoints.items()
         }
-        first = next(iter(self._models.values()))
+        self._forward = [name for name in checkpoints if name not in FEATURE_MODELS]
+        self.forward_models = [self._models[name] for name in self._forward]
+        first = self.forward_models[0]
         self._source, self._target = first.encoder.dictionary, first.decoder.dictionary
         generated = {"lexical": self._target, "reverse_lexical": self._source}
         self._tables = {name: LexicalTable(lexicon, name, len(side)) for name, side in generated.items() if lexicon}
+        self._memory, self._is_training_set = Memory.load(memory) if memory else None, is_training_set
+        # Each search asks for a source's pieces, and then each of its candidates does.
+        self._pieces = functools.lru_cache(4000)(self._pieces_of)
         tokens = np.arange(len(self._target))
         is_subword = tokens != self._target.eos()
         self._counted = {
@@ -35,9 +49,7 @@ class FeatureSet:
             "unknown_count": tokens == self._target.unk(),
         }
 
-    def search(
-        self, weights: Mapping[Feature, float], beam: int, sources: list[Subwords]
-    ) -> list[list[tuple[Subwords, float]]]:
+    def search(self, weights: Mapping[Feature, float], beam: int, sources: list[Subwords]) -> list[list[Subwords]]:
         steers = {feature.name: weight for feature, weight in weights.items() if feature.steers}
         models = [
             Steering(model, steers[name], name != "language_model")
@@ -53,13 +65,18 @@ class FeatureSet:
                 token_ids(self._source, source)
             )
 
-        return steered_search(models, bonuses_of, beam, sources)
+        remembered = [self._pieces(" ".join(one)) for one in sources] if self._memory and weights.get(MEMORY) else []
+        pieces = [Pieces(keys, values * weights[MEMORY]) for keys, values in remembered]
+        return steered_search(models, np.stack([*map(bonuses_of, sources)]), pieces, beam, sources)
 
     def values(self, features: Sequence[Feature], sources: list[str], candidates: list[str]) -> np.ndarray:
         """A row for each candidate. Neural scores come from forced decoding."""
-        totals = {name: self._totals(name, sources, candidates) for name in {feature.name for feature in features}}
+        forward = ensemble_log_probabilities(self.forward_models, sources, candidates).T
+        totals = dict(zip([*self._forward, PLAIN_ENSEMBLE.name], forward, strict=True))
         columns = []
         for name, per_word in features:
+            if name not in totals:
+                totals[name] = self._totals(name, sources, candidates)
             # Subwords and the end symbol: the length by which fairseq's own search divides.
             lengths = [len(text.split()) + 1 for text in (sources if name == "reverse" else candidates)]
             columns.append(totals[name] / lengths if per_word else totals[name])
@@ -68,18 +85,27 @@ class FeatureSet:
     def _totals(self, name: str, sources: list[str], candidates: list[str]) -> np.ndarray:
         if name in COUNTS:
             return np.array([self._counted[name][token_ids(self._target, text.split())].sum() for text in candidates])
-        if name in self._tables:
-            return np.array([self._lexical(name, *pair) for pair in zip(sources, candidates, strict=True)])
         if name == "reverse":
-            sources, candidates = candidates, sources
-        elif name == "language_model":
-            sources = [PART_BREAK * source.count(PART_BREAK) for source in sources]
-        return log_probabilities(self._models[name], sources, candidates)
+            return log_probabilities(self._models[name], candidates, sources)
+        if name == "language_model":
+            return log_probabilities(
+                self._models[name], [PART_BREAK * one.count(PART_BREAK) for one in sources], candidates
+            )
+        return np.array(
+            [
+                sum(map(functools.partial(self._looked_up, name), source.split(PART_BREAK), text.split(PART_BREAK)))
+                for source, text in zip(sources, candidates, strict=True)
+            ]
+        )
 
-    def _lexical(self, name: str, source: str, candidate: str) -> float:
-        total = 0.0
-        for source_part, part in zip(source.split(PART_BREAK), candidate.split(PART_BREAK), strict=True):
-            sides = token_ids(self._source, source_part.split()), token_ids(self._target, part.split())
-            given, generated = sides if name == "lexical" else sides[::-1]
-            total += float(self._tables[name].log_probabilities(given)[generated].sum())
-        return total
+    def _looked_up(self, name: str, source: str, candidate: str) -> float:
+        """In the memory, or in a lexical table."""
+        sides = token_ids(self._source, source.split()), token_ids(self._target, candidate.split())
+        if name == MEMORY.name:
+            return self._pieces(source).total(sides[1])
+        given, generated = sides if name == "lexical" else sides[::-1]
+        return float(self._tables[name].log_probabilities(given)[generated].sum())
+
+    def _pieces_of(self, source: str) -> Pieces:
+        assert self._memory
+        return self._memory.pieces(token_ids(self._source, source.split()), self._is_training_set)

@@ -1,15 +1,17 @@
 """fairseq's beam search under a weighted sum of models' log-probabilities and of scores for single subwords."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
+from torch.nn.utils.rnn import pad_sequence
 
+from sgcl.corpus.subwords.memory import BITS, ORDER, Pieces
 from sgcl.nmt.decoding.fairseq_engine import encoder_input, subwords_of
-from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Subwords
+from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Hypothesis, Subwords
 from sgcl.nmt.fast.search import FastEnsemble
 from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import StepwiseDecoder
@@ -22,14 +24,39 @@ class Steering(NamedTuple):
     """False for the language model."""
 
 
+class _OpenPieces:
+    """For each row of a search, the pieces of the memory that it has not yet written."""
+
+    def __init__(self, pieces: Sequence[Pieces], device: torch.device) -> None:
+        keys, values = (
+            pad_sequence([*map(torch.from_numpy, part)], True).to(device) for part in zip(*pieces, strict=True)
+        )
+        self._contexts, self._subwords, self._values = keys >> BITS, (keys % 2**BITS - 1).clamp(min=0), values.float()
+        self._offered = torch.zeros_like(self._values)
+
+    def keep(self, rows: torch.Tensor) -> None:
+        self._values, self._offered = self._values.index_select(0, rows), self._offered.index_select(0, rows)
+
+    def add_to(self, scores: torch.Tensor, tokens: torch.Tensor, sentences: torch.Tensor) -> None:
+        contexts, subwords = (part.index_select(0, sentences) for part in (self._contexts, self._subwords))
+        self._values -= self._offered * (subwords == tokens[:, -1:])
+        fits, context = contexts == 0, torch.zeros_like(tokens[:, :1])
+        for distance in range(1, min(ORDER, tokens.shape[1])):
+            context |= tokens[:, [-distance]] + 1 << BITS * (distance - 1)
+            fits |= contexts == context
+        self._offered = self._values * fits
+        scores.scatter_add_(1, subwords, self._offered.to(scores))
+
+
 class _LogLinear(EnsembleModel):
     """Adds weighted log-probabilities, where fairseq's ensemble averages probabilities."""
 
-    def __init__(self, steering: Sequence[Steering], bonuses: np.ndarray, **options: int) -> None:
+    def __init__(self, steering: Sequence[Steering], bonuses: np.ndarray, pieces: list[Pieces], **options: int) -> None:
         super().__init__([entry.model for entry in steering], **options)
         self._steering = steering
         self._bonuses = torch.from_numpy(bonuses).to(next(self.parameters()))
         self._sentence_of_row = torch.arange(len(bonuses), device=self._bonuses.device)
+        self._pieces = _OpenPieces(pieces, self._bonuses.device) if pieces else None
 
     def forward_encoder(self, net_input: dict[str, torch.Tensor]) -> list:
         empty = encoder_input(self.models[-1], [[]] * len(self._bonuses))
@@ -37,10 +64,14 @@ class _LogLinear(EnsembleModel):
 
     def reorder_encoder_out(self, encoded: list, rows: torch.Tensor) -> list:
         self._sentence_of_row = self._sentence_of_row[rows]
+        if self._pieces:
+            self._pieces.keep(rows)
         return super().reorder_encoder_out(encoded, rows)
 
     def forward_decoder(self, tokens: torch.Tensor, encoded: list, states: list, *_: Any) -> tuple[torch.Tensor, None]:
         scores = self._bonuses[self._sentence_of_row]
+        if self._pieces:
+            self._pieces.add_to(scores, tokens, self._sentence_of_row)
         for entry, source, state in zip(self._steering, encoded, states, strict=True):
             scores.add_(self._log_probabilities(entry.model, tokens, source, state), alpha=entry.weight)
         return scores, None
@@ -64,17 +95,22 @@ class _FastLogLinear(_LogLinear, FastEnsemble):
 
 @torch.no_grad()
 def steered_search(
-    steering: Sequence[Steering], bonuses_of: Callable[[Subwords], np.ndarray], beam: int, sources: list[Subwords]
-) -> list[list[tuple[Subwords, float]]]:
-    """Each source's finished beam with its scores. `bonuses_of` gives what each subword adds, for one source."""
+    steering: Sequence[Steering], bonuses: np.ndarray, pieces: list[Pieces], beam: int, sources: list[Subwords]
+) -> list[list[Subwords]]:
+    """Each source's finished beam with its scores.
+
+    For each source, `bonuses` has what each subword adds. `pieces` has what n-grams add, or is empty.
+    """
     reader = steering[0].model
     dictionary = reader.decoder.dictionary
     # A model with weight 0 would only cost time.
     used = [entry for entry in steering if entry.weight] or steering[:1]
-    bonuses, is_fast = np.stack(list(map(bonuses_of, sources))), all(supports(entry.model) for entry in used)
-    ensemble = _FastLogLinear(used, bonuses, beam=beam) if is_fast else _LogLinear(used, bonuses)
+    is_fast = all(supports(entry.model) for entry in used)
+    ensemble = _FastLogLinear(used, bonuses, pieces, beam=beam) if is_fast else _LogLinear(used, bonuses, pieces)
     generator = SequenceGenerator(
         ensemble, dictionary, beam, max_len_a=LENGTH_FACTOR, max_len_b=LENGTH_MARGIN, normalize_scores=False
     )
     found = generator.generate([], {"net_input": encoder_input(reader, sources)})
-    return [[(subwords_of(dictionary, one), float(one["score"])) for one in candidates] for candidates in found]
+    return [
+        [Hypothesis(subwords_of(dictionary, one), float(one["score"])) for one in candidates] for candidates in found
+    ]

@@ -51,12 +51,11 @@ class Worker:
 
         save_plain_model(Path(checkpoint), Path(weights))
 
-    def load_tuned(self, parts: dict[str, Any]) -> None:
+    def load_tuned(self, parts: dict[str, Any], is_training_set: bool) -> None:
         from sgcl.config.decoder_parts import DecoderParts
         from sgcl.nmt.decoding.candidates import Candidates
 
-        candidates = Candidates(DecoderParts.model_validate(parts), self._device)
-        self.find, self.score = candidates.find, candidates.score
+        self.lists = Candidates(DecoderParts.model_validate(parts), self._device, is_training_set).lists
 
     def export_for_transformers(
         self, checkpoint: str, root: str, languages: list[str], beam: int, decoding: dict, cache: str, folder: str

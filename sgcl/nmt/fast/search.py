@@ -44,9 +44,12 @@ class FastEnsemble(EnsembleModel):
         return total.div_(len(self._decoders)).clamp_(min=torch.finfo(total.dtype).tiny).log_(), None
 
 
+def ensemble_of(models: list[TransformerModel], beam: int) -> EnsembleModel:
+    return FastEnsemble(models, beam) if all(map(supports, models)) else EnsembleModel(models)
+
+
 def ensemble_search(models: list[TransformerModel], beam: int, decoding: Decoding | None = None) -> Search:
-    ensemble = FastEnsemble(models, beam) if all(map(supports, models)) else EnsembleModel(models)
-    return beam_search(ensemble, beam, decoding)
+    return beam_search(ensemble_of(models, beam), beam, decoding)
 
 
 def greedy_search(model: TransformerModel) -> Search:

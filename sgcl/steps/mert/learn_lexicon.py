@@ -7,18 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from sgcl.corpus.alignment import Words, expected_links
-from sgcl.corpus.subwords.binarized import read_side, read_symbols
+from sgcl.corpus.subwords.binarized import read_symbols, thinned_side
 from sgcl.corpus.tokenization.markers import CONTROL_SYMBOLS
 from sgcl.runtime.atomic import atomic_write
 
-# A larger corpus is thinned evenly.
-MOST_PAIRS = 500_000
 # Each sentence's end symbol plays the empty word, which gives whatever has no link.
 _END = CONTROL_SYMBOLS.index("</s>")
 
 
 def main(data: Path, output: Path) -> None:
-    (source, source_starts), (target, target_starts) = (_subwords(data, side) for side in ("source", "target"))
+    (source, source_starts), (target, target_starts) = (thinned_side(data, side) for side in ("source", "target"))
     # Two vocabularies give one subword two numbers, so the aligner gets keys of the spelling.
     keys = [np.array([zlib.crc32(one.encode()) for one in read_symbols(data, side)]) for side in ("source", "target")]
     i, j, weights = expected_links(Words(keys[0][source], source_starts, keys[1][target], target_starts))
@@ -29,14 +27,6 @@ def main(data: Path, output: Path) -> None:
         for name, table in tables.items():
             for part in ("indptr", "indices", "data"):
                 np.save(folder / f"{name}.{part}.npy", getattr(table, part))
-
-
-def _subwords(data: Path, side: str) -> tuple[np.ndarray, np.ndarray]:
-    tokens, sizes = read_side(data, side)
-    ends = np.cumsum(sizes, dtype=np.int64)
-    chosen = np.linspace(0, len(sizes) - 1, min(len(sizes), MOST_PAIRS)).round().astype(int)
-    subwords = np.concatenate([tokens[end - size : end] for end, size in zip(ends[chosen], sizes[chosen], strict=True)])
-    return subwords.astype(np.int32), np.concatenate([[0], np.cumsum(sizes[chosen], dtype=np.int64)])
 
 
 def _probabilities(links: sparse.spmatrix, made: np.ndarray) -> sparse.csr_matrix:

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert.neural_decoder import NeuralDecoder
 from sgcl.nmt.decoding.shards import decode_shard
-from sgcl.runtime.atomic import read_json
+from sgcl.results.tunings import read_outcome
 from sgcl.runtime.model_process import ModelProcess
 from sgcl.runtime.progress import Progress
 
@@ -26,19 +24,21 @@ def main(
     threads: int,
     output: Path,
 ) -> None:
-    tuned = read_json(outcome)["weights"]
-    weights = np.array([tuned[label] for label in parts.labels])
-    parts.settings = parts.settings.model_copy(update={"candidates": parts.settings.distillation_beam})
+    tuned, beam = read_outcome(outcome), parts.settings.distillation_beam
+    samples = tuned.searches.samples * beam // parts.settings.candidates
+    searches = tuned.searches.model_copy(update={"beam": tuned.searches.beam and beam, "samples": samples})
+    parts.settings = parts.settings.model_copy(update={"candidates": beam})
     # Only the user's own features read the raw text.
     raw = _raw_sources(corpus, subwords) if parts.settings.own_features else {}
     # The search would tell the time left for each block, and not for the shard.
     with ModelProcess(machine, gpus, threads) as process:
-        decoder = NeuralDecoder(parts, process)
+        decoder = NeuralDecoder(tuned.models_of(parts), searches, process, is_training_set=True)
+        search = decoder.search_under(tuned.weights)
 
         def translate(sources: list[str], progress: Progress) -> list[str]:
-            found = decoder.best_subwords(sources, [raw.get(source, "") for source in sources], weights)
+            found = search(sources, [raw.get(source, "") for source in sources])
             progress.advance(len(sources))
-            return found
+            return [best for (best, _), *_ in found]
 
         decode_shard(subwords, translate, shard, shards, output)
 

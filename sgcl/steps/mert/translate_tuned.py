@@ -1,4 +1,4 @@
-"""Decode a test set, once, with the tuned weights."""
+"""Decode a test set once, and translate it under the tuned weights and by the plain ensemble."""
 
 from pathlib import Path
 
@@ -8,12 +8,12 @@ from sgcl.config.decoder_parts import DecoderParts
 from sgcl.config.machine import Machine
 from sgcl.corpus.pairs import read_rows
 from sgcl.corpus.text_form import TextForm
-from sgcl.mert import rerank
 from sgcl.mert.kbest.list_files import write_lists
 from sgcl.mert.neural_decoder import NeuralDecoder
-from sgcl.runtime.atomic import read_json, write_lines
+from sgcl.results.tunings import read_outcome
+from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.model_process import ModelProcess
-from sgcl.translate.sets import translated_set
+from sgcl.translate.combined_set import CombinedSet
 
 
 def main(
@@ -28,18 +28,17 @@ def main(
     threads: int,
     lists: Path,
     output: Path,
+    ensemble: Path | None = None,
     text_form: TextForm | None = None,
     codes: Path | None = None,
 ) -> None:
-    tuned = read_json(outcome)
-    weights = np.array([tuned["weights"][label] for label in parts.labels])
+    tuned = read_outcome(outcome)
     with ModelProcess(machine, gpus, threads, is_quiet=False) as process:
-        decoder = NeuralDecoder(parts, process)
-        write_lists(lists, found := decoder.decode(subwords, corpus, weights), weights)
-        if tuned["falls_back"]:
-            lines = list(read_rows(translations[systems.index(tuned["best_single_system"])]))
-        elif text_form and codes:
-            lines = translated_set(corpus, subwords, text_form, codes, parts.weights, decoder.search_under(weights))
-        else:
-            lines = rerank(found, weights)
-    write_lines(output, lines)
+        decoder = NeuralDecoder(tuned.models_of(parts), tuned.searches, process)
+        test = CombinedSet(corpus, subwords, decoder, text_form, codes)
+        weights = np.array([tuned.weights.get(label, 0.0) for label in parts.labels])
+        write_lists(lists, test.lists(tuned.weights).by_line(), weights)
+        if ensemble:
+            write_lines(ensemble, test.by_plain_ensemble(tuned.searches.beam))
+        single = translations[systems.index(tuned.best_single_system)]
+        write_lines(output, read_rows(single) if tuned.falls_back else test.translated(tuned.weights))

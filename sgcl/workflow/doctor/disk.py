@@ -28,6 +28,7 @@ _CORPUS_COPIES = {
     **dict.fromkeys(["decode_shard", "decode_with_transformers", "translate_training_set"], 1.3),
     "score_recovery": 1.7,
     "learn_lexicon": 1.1,
+    "build_memory": 3.0,
     **dict.fromkeys(["score_text", "score_loss", "score_at_random", "score_audit", "split"], 0.15),
 }
 _REPORT_BYTES = 3e6
@@ -53,11 +54,8 @@ def _written_bytes(experiment: Experiment, job: Job, set_bytes: dict[str, float]
     match job.step_name:
         case "convert_guide" | "copy_early_weights" | "import_start":
             return 4 * sum(weight_counts(experiment, experiment.recipes.of(VANILLA)))
-        case "tune_weights":
-            # Each round keeps its lists and their scores, and the pool holds them once more.
-            return 4 * mert.rounds * mert.candidates * set_bytes.get("valid", 0)
-        case "translate_tuned":
-            return 2 * mert.candidates * set_bytes.get(name, 0)
+        case "tune_weights" | "translate_tuned":
+            return 2 * mert.list_length * set_bytes.get("valid" if job.step_name == "tune_weights" else name, 0)
         case "write_report":
             return _REPORT_BYTES
     text = set_bytes.get(name if job.step_name == "read_corpus" else "train", 0) / job.options.get("shards", 1)

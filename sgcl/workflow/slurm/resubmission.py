@@ -27,9 +27,9 @@ class Ending(NamedTuple):
 
 
 def checkpoint_steps(folder: Path) -> dict[Path, int]:
-    """The step, or MERT's round, that each subfolder would go on from. Other settings have other subfolders."""
+    """The step that each subfolder would go on from. Other settings have other subfolders."""
     steps: dict[Path, int] = {}
-    for path in [*folder.glob("*/resume-*.pt"), *folder.glob("*/round-*.nbest")]:
+    for path in folder.glob("*/resume-*.pt"):
         steps[path.parent] = max(steps.get(path.parent, 0), int(path.stem.partition("-")[2]))
     return steps
 
@@ -109,6 +109,4 @@ class Resubmission:
 
 
 def _checkpoints_of(results: Path, job: Job) -> Path | None:
-    if job.step == STEP:
-        return results / run_of(job).checkpoints
-    return results / job.options["checkpoint_root"] if "checkpoint_root" in job.options else None
+    return results / run_of(job).checkpoints if job.step == STEP else None
