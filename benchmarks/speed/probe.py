@@ -35,7 +35,7 @@ def noted_train_step(trainer, samples, **options):
         os.kill(os.getpid(), signal.SIGKILL)
     outcome = train_step(trainer, samples, **options)
     # Mixed precision skips an update that overflows.
-    tokens = sum(sample["ntokens"] for sample in samples if sample) if outcome else 0
+    tokens = 0 if outcome is None else sum(sample["ntokens"] for sample in samples if sample)
     updates.append({"start": start, "end": time.perf_counter(), "tokens": tokens})
     return outcome
 

@@ -5,7 +5,6 @@ FOLDER holds a binarized corpus and `trial.json`. LAUNCHED is the time at which 
 
 import gc
 import json
-import math
 import sys
 import time
 from pathlib import Path
@@ -36,7 +35,7 @@ def measure(folder: Path, device: Device, launched: float) -> tuple[float, float
     model, training = Model(**given.get("model", {})), Training(**given.get("training", {}))
     device.prepare_torch()
     config = fairseq_config(folder, folder, model, training, seed=1, workers=1, cuda=device.gpus > 0)
-    trainer, pairs = build_trainer(config, device.training_precision == "bfloat16"), TrainingPairs(folder)
+    trainer, pairs = build_trainer(config, device.training_precision), TrainingPairs(folder)
     sizes = pairs.source.sizes, pairs.target.sizes
     stream = BatchStream(sizes, np.arange(len(sizes[0])), training, 1, Position())
     start = time.time() - launched
@@ -50,11 +49,9 @@ def measure(folder: Path, device: Device, launched: float) -> tuple[float, float
     def step() -> float:
         batches = stream.next_step()
         # Such a training soon has a compiled kernel for each of its shapes.
-        for _ in range(1 + trainer.criterion.few_shapes):
+        for _ in range(1 + (device.training_precision == "bfloat16")):
             began = time.monotonic()
-            outcome = trainer.train_step([pairs.sample(batch) for batch in batches[:_MOST_BATCHES]], raise_oom=True)
-            # Reading the loss waits for a GPU.
-            float(outcome["loss"] if outcome else math.nan)
+            trainer.train_step([pairs.sample(batch) for batch in batches[:_MOST_BATCHES]])
         return (time.monotonic() - began) * max(1, len(batches) / _MOST_BATCHES)
 
     step()

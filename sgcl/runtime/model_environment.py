@@ -88,8 +88,6 @@ def process_variables(cache: Path) -> dict[str, str]:
         # Keeps freed tensors in the process, which spares the kernel from zeroing them again at each step.
         "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
         "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
-        # Each batch has other shapes, so the default of 1,024 cached bfloat16 kernels mostly takes up memory.
-        "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "256",
         # fairseq draws a page of deprecation warnings from its libraries, which would bury a real error.
         "PYTHONWARNINGS": "ignore::UserWarning,ignore::FutureWarning",
         **variables,

@@ -7,13 +7,13 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from fairseq.trainer import Trainer
 
 from sgcl.config.machine import BFLOAT16_VARIABLE
 from sgcl.config.text import Bpe, Text
 from sgcl.config.training import Model, Training
 from sgcl.corpus.pairs import Pair, write_pairs
 from sgcl.nmt.devices import Device
+from sgcl.nmt.training.fairseq_trainer import RestartingTrainer
 from sgcl.steps.text import binarize
 from sgcl.steps.training import train
 
@@ -35,19 +35,18 @@ def write_corpus(folder, pairs, words, longest):
 
 
 @contextmanager
-def after_each_update(note):
-    """Calls `note` with the trainer, its batches and fairseq's statistics."""
-    train_step = Trainer.train_step
+def after_each_update(note, kind=RestartingTrainer):
+    """Calls `note` with the trainer, its batches and what the update returns."""
+    train_step = kind.train_step
 
     def noting(trainer, samples, *more, **options):
-        # fairseq calls itself again after an overflow.
-        with mock.patch.object(Trainer, "train_step", train_step):
-            outcome = train_step(trainer, samples, *more, **options)
-        if outcome:
+        outcome = train_step(trainer, samples, *more, **options)
+        # fairseq skips an update that overflows.
+        if outcome is not None:
             note(trainer, samples, outcome)
         return outcome
 
-    with mock.patch.object(Trainer, "train_step", noting):
+    with mock.patch.object(kind, "train_step", noting):
         yield
 
 

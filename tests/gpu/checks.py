@@ -41,9 +41,8 @@ def loss_and_gradients(bench):
     if cuda and torch.cuda.get_device_capability()[0] < 8:
         del allowed["bfloat16"]
     for precision in allowed:
-        trainer.criterion.bfloat16 = precision == "bfloat16"
-        with torch.autocast("cuda", enabled=precision != "float32" and cuda):
-            ours = loss_and_gradient(trainer.criterion)
+        trainer.criterion.precision = getattr(torch, precision)
+        ours = loss_and_gradient(trainer.criterion)
         errors[precision] = [
             float((one - other).norm() / other.norm()) for one, other in zip(ours, theirs, strict=True)
         ]
@@ -57,8 +56,8 @@ def resumption(bench):
     for bfloat16 in (True, False) if bench.device.gpus else (False,):
         steps = []
 
-        def note(trainer, samples, outcome, steps=steps):
-            steps.append((trainer.get_num_updates(), [one["id"].tolist() for one in samples], float(outcome["loss"])))
+        def note(trainer, samples, loss, steps=steps):
+            steps.append((trainer.get_num_updates(), [one["id"].tolist() for one in samples], loss))
             if len(steps) == 15:
                 raise KeyboardInterrupt
 

@@ -11,11 +11,13 @@ from unittest import mock
 
 import torch
 from fairseq.logging import metrics
+from fairseq.trainer import Trainer
 
 from sgcl.config.training import Model
+from sgcl.nmt.training.fairseq_trainer import RestartingTrainer
 from tests.gpu.bench import SMALL, after_each_update, write_corpus
 
-TARGET = 1.5
+TARGET = 2
 _WMT_TOKENS = 300_000 * 128_000
 
 
@@ -32,8 +34,8 @@ def speed(bench):
     for batch in [4000, 16_000][: 1 + has_room] if cuda else [200]:
         per_step = 16_000 if cuda else 400
         settings = {"steps": 1000, "tokens_per_step": per_step, "batch_tokens": batch, "validate_every": 1000}
-        theirs, _ = _rates(steps, cuda, _fairseq_train, corpus, model, batch, per_step // batch, cuda)
-        ours, padded = _rates(steps, cuda, bench.train, f"timed-{batch}", model, settings, corpus)
+        theirs, _ = _rates(steps, cuda, Trainer, _fairseq_train, corpus, model, batch, per_step // batch, cuda)
+        ours, padded = _rates(steps, cuda, RestartingTrainer, bench.train, f"timed-{batch}", model, settings, corpus)
         found[f"batch_tokens: {batch}"] = {
             "sgcl": round(ours),
             "fairseq-train": round(theirs),
@@ -43,7 +45,7 @@ def speed(bench):
     return found
 
 
-def _rates(steps, cuda, train, *arguments):
+def _rates(steps, cuda, kind, train, *arguments):
     """Of real target tokens and of tokens with padding, after the first quarter of the steps."""
     notes = []
 
@@ -56,7 +58,7 @@ def _rates(steps, cuda, train, *arguments):
             raise _Enough
 
     metrics.reset()
-    with suppress(_Enough), after_each_update(note):
+    with suppress(_Enough), after_each_update(note, kind):
         train(*arguments)
     gc.collect()
     times, tokens, padded = zip(*notes[steps // 4 :], strict=True)

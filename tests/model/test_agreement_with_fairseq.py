@@ -42,12 +42,17 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
         assert loss["ours"]["ntokens"] > 1024
         assert loss["gradient_error"] < 1e-4 and loss["weighted_error"] < 1e-4
         assert loss["packed_error"] < 1e-4 and loss["packed_weighted_error"] < 1e-4
-        assert 1e-4 < loss["bfloat16_error"] < 0.03 and 1e-4 < loss["padded_error"] < 0.03
-        assert loss["ours"]["ntokens"] % 64 and loss["padded_loss"] == pytest.approx(loss["fairseq"]["loss"], rel=5e-4)
+        assert 1e-4 < loss["bfloat16_error"] < 0.03
+        assert loss["ours"]["ntokens"] % 64
+        assert loss["bfloat16_loss"] == pytest.approx(loss["fairseq"]["loss"], rel=5e-4)
     assert (answers["post_norm"]["layers"], answers["pre_norm"]["layers"]) == ([2, 2], [2, 3])
     assert max(answers["normaliser_errors"]) < 1e-4 and answers["adam_error"] < 1e-4
     for optimizer in ("adam", "muon"):
-        assert answers[f"{optimizer}_scaling"] == pytest.approx({"error": 0, "resumed_scale": 128 * 2**3}, abs=1e-5)
+        scaling = answers[f"{optimizer}_scaling"]
+        # float16 rounds. A scale that is not undone would double the gradients.
+        assert 0 < scaling["error"] < 0.05 and scaling["resumed_scale"] == 128 * 2**3
+    # fairseq rounds the loss.
+    assert max(answers["update_errors"]) < 2e-4
     # PyTorch's always rounds to bfloat16.
     assert answers["muon_errors"]["bfloat16"] < 0.02 and answers["muon_errors"]["float32"] < 0.05
     assert answers["muon_errors"]["adams_part"] < 1e-4

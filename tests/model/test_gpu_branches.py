@@ -23,14 +23,16 @@ def test_a_step_and_a_search_step_mix_no_devices_and_a_planted_fault_is_caught(a
     assert answers["meta"] == [[], []] and answers["planted"]
 
 
-def test_the_gpus_loss_scaling_and_clipping_are_fairseqs(answers):
+def test_the_gpus_loss_and_gradients_are_fairseqs(answers):
     assert max(answers["loss"]) < 1e-5
 
 
 def test_an_overflow_on_one_worker_lowers_the_scale_of_both_and_loses_no_step(answers):
     calm, first, second = answers["overflow"]["scales"]
     assert first == second == calm / 2 and answers["overflow"]["steps"] == [3, 3]
-    assert max(answers["overflow"]["errors"]) < 1e-6
+    between_workers, from_calm = answers["overflow"]["errors"]
+    # At another scale, other gradients underflow.
+    assert between_workers == 0 and from_calm < 1e-3
 
 
 def test_bfloat16_stops_before_it_applies_gradients_that_are_not_finite(answers):

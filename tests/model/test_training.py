@@ -1,4 +1,4 @@
-"""The real trainer on a tiny corpus, watched from inside fairseq's `Trainer`."""
+"""The real trainer on a tiny corpus, watched at each update."""
 
 import json
 import math

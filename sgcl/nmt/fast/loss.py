@@ -4,20 +4,20 @@ That matrix, of tokens by vocabulary, outgrows the CPU's cache and takes a third
 """
 
 import math
-from contextlib import nullcontext, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import torch
 from fairseq.criterions import label_smoothed_cross_entropy
-from fairseq.distributed import ModuleProxyWrapper
 from fairseq.models.transformer import TransformerModel
 from torch import Tensor
-from torch.nn.functional import embedding, linear, nll_loss, pad
+from torch.nn.functional import embedding, linear, nll_loss
 
-from sgcl.nmt.fast.shapes import few_shapes, spare_rows
 from sgcl.nmt.fast.support import supports
-from sgcl.nmt.fast.transformer import decoder_states, packed_decoder_states
+from sgcl.nmt.fast.transformer import decoded
 
 _TOKENS_AT_ONCE, _WORDS_AT_ONCE = 1024, 456
 # Outside this range, a float32 sum of exponentials may have overflowed or underflowed.
@@ -114,60 +114,46 @@ def losses_on_gpu(scores: Tensor, targets: Tensor, weights: Tensor, smoothing: f
 
 
 def _places_of_tokens(target: Tensor, padding: int, tokens: int) -> Tensor:
-    if not target.is_cuda:
-        return (target != padding).flatten().nonzero()[:, 0]
     # `nonzero` would wait for the GPU, to learn a count that the host has already.
     return (target == padding).flatten().to(torch.uint8).argsort(stable=True)[:tokens]
 
 
 # Checkpoints store this class name, and fairseq refuses to resume under another.
 class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoothedCrossEntropyCriterion):
-    bfloat16 = False
-    """Use bfloat16 for matrix products. Weights, their gradients and the states between blocks stay float32."""
-    few_shapes = False
-    """Pad the CPU's products to few shapes, which is quicker and rounds differently."""
+    precision = torch.float32
+    """The type of matrix products. Weights, their gradients and the states between blocks stay float32."""
+
+    @cached_property
+    def _supports(self) -> Callable[[TransformerModel], bool]:
+        return lru_cache(maxsize=1)(supports)
 
     def forward(
         self, model: TransformerModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        # Several workers wrap the model, only to exchange its gradients afterwards.
-        if isinstance(model, ModuleProxyWrapper):
-            model = model.module.module
-        losses = self._fast_losses if supports(model) else self._fairseq_losses
-        # On a GPU, fairseq has already chosen float16.
-        with torch.autocast("cuda", torch.bfloat16) if self.bfloat16 and sample["target"].is_cuda else nullcontext():
-            (loss, plain_loss), tokens = losses(model, sample), sample["ntokens"]
+        losses = self._fast_losses if self._supports(model) else self._fairseq_losses
+        (loss, plain_loss), tokens = losses(model, sample), sample["ntokens"]
         logged = {"loss": loss.data, "nll_loss": plain_loss.data, "nsentences": len(sample["target"])}
         return loss, tokens, logged | {"ntokens": tokens, "sample_size": tokens}
 
     def _fairseq_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(sample["target"].device.type, self.precision, enabled=self.precision != torch.float32):
             of_token = self.compute_loss(model, model(**sample["net_input"]), sample, reduce=False)
         return tuple((loss.view_as(sample["target"]).sum(dim=1) * sample["weights"]).sum() for loss in of_token)
 
     def _fast_losses(self, model: TransformerModel, sample: dict[str, Any]) -> tuple[Tensor, ...]:
-        target, is_packed = sample["target"], "packed" in sample
-        places = _places_of_tokens(target, self.padding_idx, sample["ntokens"])
-        # Packed rows have few shapes as they are.
-        with (
-            torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16),
-            few_shapes(self.few_shapes and not is_packed),
-        ):
-            if is_packed:
-                states, weights = packed_decoder_states(model, **sample["packed"]), sample["weights"].flatten()[places]
-            else:
-                inputs, weights = sample["net_input"], sample["weights"][places // target.shape[1]]
-                states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
-        if self.few_shapes:
-            # The spare rows repeat the first token, and count for nothing.
-            places, weights = (pad(rows, (0, spare_rows(len(rows)))) for rows in (places, weights))
-        states = states.flatten(0, 1).index_select(0, places).float()
-        words, bias = model.decoder.output_projection.weight, None
+        target, sampled = sample["target"], sample.get("words") or {}
+        if packed := sample.get("packed"):
+            sources, previous = packed["sources"], packed["previous"]
+        else:
+            sources, previous = ({"tokens": sample["net_input"][key]} for key in ("src_tokens", "prev_output_tokens"))
+        states, grid, words = decoded(model, sources, previous, self.precision, sampled.get("numbers"))
+        weights = grid.of_tokens(sample["weights"].view(len(target), -1).expand_as(target))
+        targets = grid.of_tokens(sampled.get("target", target))
         if states.is_cuda:
-            return losses_on_gpu(states @ words.T, target.flatten()[places], weights, self.eps)
-        if sampled := sample.get("words"):
-            words, bias, target = embedding(sampled["numbers"], words), sampled["bias"], sampled["target"]
-        precision, targets = torch.bfloat16 if self.bfloat16 else torch.float32, target.flatten()[places]
-        normalisers, right_words, all_words = summed_scores(states, words, targets, weights, precision, bias)
+            places = _places_of_tokens(target, self.padding_idx, sample["ntokens"])
+            scores = linear(states.to(self.precision).index_select(0, places), words.to(self.precision))
+            return losses_on_gpu(scores, targets[places], weights[places], self.eps)
+        bias = sampled.get("bias")
+        normalisers, right_words, all_words = summed_scores(states, words, targets, weights, self.precision, bias)
         share = self.eps / (len(words) - 1)
         return normalisers - (1 - self.eps - share) * right_words - share * all_words, normalisers - right_words

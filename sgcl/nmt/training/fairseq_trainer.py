@@ -1,5 +1,6 @@
 """fairseq's Transformer and `Trainer`, set up as `fairseq-train` would."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -22,10 +23,7 @@ from sgcl.nmt.training.linear_decay import LinearDecaySchedule
 from sgcl.nmt.training.mixed_precision import AMPOptimizer
 from sgcl.nmt.training.muon import FairseqMuon, mark_matrices
 from sgcl.nmt.training.ngram_muon import NgramMuon, begin_alike
-
-
-class DivergenceError(Exception):
-    """Replaces FloatingPointError, on which fairseq starts a search for the cause that crashes under torch 2."""
+from sgcl.nmt.training.update import Update
 
 
 class RestartingTrainer(Trainer):
@@ -68,15 +66,15 @@ class RestartingTrainer(Trainer):
         self.lr_scheduler.curve, self.lr_scheduler.hold = curve, hold
         self.lr_step_update()
 
-    def clip_grad_norm(self, clip_norm: float) -> torch.Tensor:
-        try:
-            norm = super().clip_grad_norm(clip_norm)
-        except FloatingPointError as error:
-            # Mixed precision has reached its lowest loss scale.
-            raise DivergenceError from error
-        if not (self.cfg.common.amp or torch.isfinite(norm)):
-            raise DivergenceError
-        return norm
+    def train_step(self, samples: list[dict[str, Any]]) -> float:
+        """One update on this worker's batches, if it has any. Returns the loss, in bits per token."""
+        loss = self._update(samples, self.get_num_updates())
+        self.set_num_updates(self.get_num_updates() + 1)
+        return loss
+
+    @cached_property
+    def _update(self) -> Update:
+        return Update(self)
 
 
 def fairseq_config(
@@ -133,15 +131,13 @@ def fairseq_config(
     return config
 
 
-def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrainer:
+def build_trainer(config: DictConfig, precision: str = "float32") -> RestartingTrainer:
     """The initial weights depend only on the seed, so all systems of a seed share them."""
     np.random.seed(config.common.seed)
     utils.set_torch_seed(config.common.seed)
     task = tasks.setup_task(config.task)
     criterion = LabelSmoothedCrossEntropyCriterion.build_criterion(config.criterion, task)
-    criterion.bfloat16 = bfloat16
-    # Adam keeps its rounding, so that the presets with the paper's recipe keep their scores.
-    criterion.few_shapes = bfloat16 and config.optimizer._name == "muon"
+    criterion.precision = getattr(torch, precision)
     model = task.build_model(config.model)
     if config.model.initialization == "local":
         initialize_locally(model)
@@ -153,6 +149,6 @@ def build_trainer(config: DictConfig, bfloat16: bool = False) -> RestartingTrain
     _ = trainer.model
     mark_matrices(trainer.get_model())
     # Where a processor lacks the instructions, bfloat16 is emulated and far slower.
-    if bfloat16 or (trainer.cuda and torch.cuda.is_bf16_supported(including_emulation=False)):
+    if precision == "bfloat16" or (trainer.cuda and torch.cuda.is_bf16_supported(including_emulation=False)):
         trainer.muon_precision = torch.bfloat16
     return trainer

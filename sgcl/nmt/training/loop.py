@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from omegaconf import DictConfig
 
 from sgcl.config.systems.guides import EARLY_PERCENTAGES
@@ -23,13 +24,14 @@ from sgcl.nmt.fast.loss import sampled_words
 from sgcl.nmt.fast.support import supports
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.batches import BatchStream, Position
-from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
+from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
 from sgcl.nmt.training.history import History
 from sgcl.nmt.training.nodes import run_on_nodes
 from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.nmt.training.update import DivergenceError
 from sgcl.nmt.training.validators import Validator
 from sgcl.nmt.training.workers import Result, broadcast_from_rank_0, map_across_ranks, run_on_workers
 from sgcl.runtime.progress import Progress, note_stop
@@ -38,7 +40,6 @@ from sgcl.runtime.signals import deferred_stop
 log = logging.getLogger(__name__)
 FORMAT = 1
 _LOG_ROWS = 500
-_OVERFLOWS_IN_A_ROW = 20
 
 
 @dataclass
@@ -78,7 +79,7 @@ class Loop:
     def __init__(self, job: Job, config: DictConfig) -> None:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
         self._precision = job.device.training_precision
-        self._trainer = build_trainer(config, bfloat16=self._precision == "bfloat16" and not job.device.gpus)
+        self._trainer = build_trainer(config, self._precision)
         if not supports(self._trainer.get_model()):
             self._settings = self._settings.model_copy(update={"pack": False})
         self._pairs = TrainingPairs(job.data)
@@ -138,9 +139,7 @@ class Loop:
         # Nodes may differ, and the gradients of all workers must have one scale.
         is_possible = all(map_across_ranks(lambda _: [self._precision == "bfloat16"], ranks))
         self._precision = "bfloat16" if is_possible else "float16"
-        if is_possible:
-            self._trainer.criterion.bfloat16 = True
-            self._trainer.optimizer.stop_scaling()
+        self._trainer.criterion.precision = getattr(torch, self._precision)
 
     def _reason_to_stop(self) -> str | None:
         if self._step >= self._last_step:
@@ -177,26 +176,17 @@ class Loop:
     def _train_on(self, batches: list[np.ndarray]) -> float:
         """One update. Returns the loss, in bits per token."""
         rank, workers = self._trainer.data_parallel_rank, self._trainer.data_parallel_world_size
-        samples = [self._sample(batch) for batch in batches[rank::workers]]
-        if not samples:
-            # A worker without a batch must still take part in the exchange of gradients.
-            self._trainer.reset_dummy_batch(self._pairs.sample(batches[0]))
-            samples = [{}]
         try:
-            # Mixed precision skips an update that overflows, and lowers its scale for the next try.
-            for _ in range(_OVERFLOWS_IN_A_ROW):
-                if outcome := self._trainer.train_step(samples, raise_oom=True):
-                    return float(outcome["loss"])
+            return self._trainer.train_step([self._sample(batch) for batch in batches[rank::workers]])
         except DivergenceError:
-            pass
+            raise UserError(
+                f"training diverged at step {self._step + 1}: the gradients are not finite. "
+                "Lower `training.learning_rate`, or lengthen `training.warmup`."
+            ) from None
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
             raise UserError("training ran out of memory. Lower `training.batch_tokens`.") from error
-        raise UserError(
-            f"training diverged at step {self._step + 1}: the gradients are not finite. "
-            "Lower `training.learning_rate`, or lengthen `training.warmup`."
-        )
 
     def _sample(self, batch: np.ndarray) -> dict[str, Any]:
         settings, weights = self._settings, self._schedule.weights(batch)

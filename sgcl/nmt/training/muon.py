@@ -55,25 +55,28 @@ class Muon(FusedAdam):
         by_shape = defaultdict(list)
         for matrix in matrices["params"]:
             if matrix.grad is not None:
-                by_shape[tuple(sorted(matrix.shape))].append(matrix)
+                by_shape[matrix.shape].append(matrix)
         rate = matrices["lr"]
-        for (_, longer_side), group in by_shape.items():
-            directions = torch.stack([_wide(self._with_momentum(matrix)) for matrix in group]).to(self.precision)
-            for matrix, update in zip(group, orthogonalised(directions), strict=True):
-                matrix.mul_(1 - rate * matrices["weight_decay"])
-                _wide(matrix).add_(update, alpha=-rate * _SIZE_OF_ADAMS_UPDATE * math.sqrt(longer_side))
+        for shape, group in by_shape.items():
+            torch._foreach_mul_(group, 1 - rate * matrices["weight_decay"])
+            updates = self._orthogonalised(torch.stack(self._with_momentum(group)))
+            torch._foreach_add_(group, updates.unbind(), alpha=-rate * _SIZE_OF_ADAMS_UPDATE * math.sqrt(max(shape)))
 
-    def _with_momentum(self, matrix: Tensor) -> Tensor:
-        """The gradient with Nesterov's momentum."""
-        assert matrix.grad is not None
-        state = self.state[matrix]
-        if not state:
-            state["momentum_buffer"] = torch.zeros_like(matrix)
-        return matrix.grad.lerp(state["momentum_buffer"].lerp_(matrix.grad, 1 - self.momentum), self.momentum)
+    def _orthogonalised(self, directions: Tensor) -> Tensor:
+        """In place, and for matrices of any shape."""
+        wide = directions.mT if directions.shape[1] > directions.shape[2] else directions
+        wide.copy_(orthogonalised(wide.to(self.precision, memory_format=torch.contiguous_format)))
+        return directions
 
-
-def _wide(matrix: Tensor) -> Tensor:
-    return matrix.T if matrix.shape[0] > matrix.shape[1] else matrix
+    def _with_momentum(self, matrices: list[Tensor]) -> list[Tensor]:
+        """The gradients with Nesterov's momentum."""
+        for matrix in matrices:
+            if not self.state[matrix]:
+                self.state[matrix]["momentum_buffer"] = torch.zeros_like(matrix)
+        gradients = [matrix.grad for matrix in matrices]
+        means = [self.state[matrix]["momentum_buffer"] for matrix in matrices]
+        torch._foreach_lerp_(means, gradients, 1 - self.momentum)
+        return torch._foreach_lerp(gradients, means, self.momentum)
 
 
 # Checkpoints store this class name, and fairseq refuses to resume under another.

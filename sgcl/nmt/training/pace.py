@@ -38,7 +38,7 @@ class _TimedLoop(Loop):
         # The first update also builds the optimizer and loads libraries.
         self._update()
         count, _ = self._time_updates(lambda _, elapsed: elapsed < seconds / 2)
-        if self._trainer.criterion.few_shapes:
+        if self._precision == "bfloat16" and not self._job.device.gpus:
             # A long training has a compiled kernel for each of its shapes, as these batches now have.
             self._enter_phase(Position())
             self._batches.next_step()

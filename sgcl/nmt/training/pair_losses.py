@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from fairseq.models.transformer import TransformerModel
 from fairseq.utils import move_to_cuda
+from torch.nn.functional import cross_entropy
 
+from sgcl.nmt.fast.attention import Grid
 from sgcl.nmt.fast.support import supports
-from sgcl.nmt.fast.transformer import decoder_states
+from sgcl.nmt.fast.transformer import decoded
 from sgcl.nmt.training.batches import batches_by_length
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.workers import map_across_ranks
@@ -48,14 +50,13 @@ def pair_losses(
         sample = move_to_cuda(sample) if device == "cuda" else sample
         inputs, target = sample["net_input"], sample["target"]
         if is_fast:
-            states = decoder_states(model, inputs["src_tokens"], inputs["prev_output_tokens"])
+            sides = {"tokens": inputs["src_tokens"]}, {"tokens": inputs["prev_output_tokens"]}
+            states, grid, _ = decoded(model, *sides)
             logits = model.decoder.output_projection(states)
         else:
-            logits = model.get_normalized_probs(model(**inputs), log_probs=True)
-        losses = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1), target.flatten(), ignore_index=model.decoder.padding_idx, reduction="none"
-        )
-        return losses.view_as(target).sum(dim=1).cpu().numpy()
+            logits, grid = model.get_normalized_probs(model(**inputs), log_probs=True).flatten(0, 1), Grid(len(target))
+        losses = cross_entropy(logits, grid.of_tokens(target), reduction="none")
+        return (grid.of_places(losses) * (target != model.decoder.padding_idx)).sum(dim=1).cpu().numpy()
 
     def work(share: Sequence[np.ndarray]) -> list[np.ndarray]:
         return list(map(losses_of, tracked(share, "batches scored", len(share))))

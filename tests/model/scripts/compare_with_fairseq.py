@@ -11,13 +11,14 @@ import torch
 from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEntropyCriterion
 from fairseq.modules import FairseqDropout
 from fairseq.optim.adam import Adam
+from fairseq.trainer import Trainer
 
 from sgcl.config.training import Model, Training
 from sgcl.nmt.fast.adam import FusedAdam
+from sgcl.nmt.fast.layers import dropped
 from sgcl.nmt.fast.loss import summed_scores
-from sgcl.nmt.fast.transformer import _dropped
-from sgcl.nmt.training import checkpoints
-from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.training import checkpoints, mixed_precision
+from sgcl.nmt.training.fairseq_trainer import RestartingTrainer, build_trainer, fairseq_config
 from sgcl.nmt.training.muon import MATRICES, Muon
 from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.pair_losses import pair_losses
@@ -65,18 +66,15 @@ for pre_norm in (False, True):
     in_rows = packed_sample(pairs, everything[:4], weights, 0, np.random.default_rng(0))
     packed_weighted = trainer.criterion(model, in_rows)[0]
     packed = trainer.criterion(model, packed_sample(pairs, everything, None, 0, np.random.default_rng(0)))[0]
-    trainer.criterion.bfloat16 = True
+    trainer.criterion.precision = torch.bfloat16
     rounded, plain_gradient = trainer.criterion(model, ours)[0], gradient(plain_loss, model)
-    trainer.criterion.few_shapes = True
-    padded = trainer.criterion(model, ours)[0]
     answers["pre_norm" if pre_norm else "post_norm"] = {
         "layers": [len(model.encoder.layers), len(model.decoder.layers)],
         "ours": {key: float(value) for key, value in logged.items()},
         "fairseq": {key: float(value) for key, value in plain_logged.items()},
         "gradient_error": error(gradient(loss, model), plain_gradient),
         "bfloat16_error": error(gradient(rounded, model), plain_gradient),
-        "padded_error": error(gradient(padded, model), plain_gradient),
-        "padded_loss": float(padded),
+        "bfloat16_loss": float(rounded),
         "weighted_error": error(gradient(weighted, model), weighted_gradient := gradient(one_by_one, model)),
         "packed_error": error(gradient(packed, model), plain_gradient),
         "packed_weighted_error": error(gradient(packed_weighted, model), weighted_gradient),
@@ -115,27 +113,39 @@ for kind in (FusedAdam, Adam):
     moves.append(flat(parameters) - flat(start))
 answers["adam_error"] = error(*moves)
 
-# A GPU's loss scaling, here on the CPU. The scale doubles at each step.
-torch.cuda.amp.GradScaler = lambda **options: torch.amp.GradScaler("cpu", **options | {"growth_interval": 1})
+# A GPU's float16 and loss scaling, here on the CPU. The scale doubles at each step.
+mixed_precision._STEPS_TO_GROW = 1
 for name in ("adam", "muon"):
-    training, trained = Training(warmup=1, optimizer=name).with_shares_in_steps(), []
+    training, trained = Training(warmup=1, optimizer=name, learning_rate=1e-5).with_shares_in_steps(), []
     with tempfile.TemporaryDirectory() as folder:
         for scaled in (False, True):
             config = fairseq_config(data, Path(folder), shape, training, seed=1, workers=1, cuda=False)
             config.common.amp = scaled
-            trainer = build_trainer(config)
+            trainer = build_trainer(config, "float16" if scaled else "float32")
             for _ in range(3):
-                trainer.train_step([pairs.sample(everything[:20])])
+                trainer.train_step([pairs.sample(everything[:2])])
             states = trainer.optimizer.optimizer.state.values()
             trained.append(flat(state.get("exp_avg", state.get("momentum_buffer")) for state in states))
         checkpoints.save_for_resuming(trainer, Path(folder), {})
         resumed = build_trainer(config)
         resumed.load_checkpoint(f"{folder}/resume-3.pt")
-    answers[f"{name}_scaling"] = {"error": error(*trained), "resumed_scale": resumed.optimizer.scaler.get_scale()}
+    answers[f"{name}_scaling"] = {"error": error(*trained), "resumed_scale": resumed.optimizer.scale}
 
 state = trainer.optimizer.optimizer.state
 with_momentum = [name for name, weights in trainer.model.named_parameters() if "momentum_buffer" in state[weights]]
 answers["muon_takes"] = sorted({name.split(".")[-2] for name in with_momentum})
+
+
+def updates_under(train_step):
+    """Of two batches each, and clipped. Returns the losses and Adam's mean gradients."""
+    training = Training(warmup=1, clip_norm=0.1).with_shares_in_steps()
+    trainer = build_trainer(fairseq_config(data, Path(), shape, training, seed=1, workers=1, cuda=False))
+    losses = [train_step(trainer, [pairs.sample(everything[n:20:2]) for n in range(2)]) for _ in range(3)]
+    return torch.tensor(losses), flat(state["exp_avg"] for state in trainer.optimizer.optimizer.state.values())
+
+
+fairseqs = updates_under(lambda *given: float(Trainer.train_step(*given)["loss"]))
+answers["update_errors"] = list(map(error, updates_under(RestartingTrainer.train_step), fairseqs))
 
 
 def moves_under(optimizers_of):
@@ -165,6 +175,6 @@ for precision in ("bfloat16", "float32"):
     ours = moves_under(lambda all: [Muon(all, **rate)])
     answers["muon_errors"] |= {precision: error(ours[0], pytorchs[0]), "adams_part": error(ours[1], pytorchs[1])}
 
-dropped = _dropped(FairseqDropout(0.3), torch.ones(999, 333))
-answers["dropout"] = {"share": float((dropped == 0).float().mean()), "mean": float(dropped.mean())}
+left = dropped(FairseqDropout(0.3), torch.ones(999, 333))
+answers["dropout"] = {"share": float((left == 0).float().mean()), "mean": float(left.mean())}
 print(json.dumps(answers))

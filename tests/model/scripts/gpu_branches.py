@@ -25,8 +25,9 @@ from sgcl.nmt.devices import Device
 from sgcl.nmt.fast import loss
 from sgcl.nmt.fast.transformer import StepwiseDecoder
 from sgcl.nmt.training import checkpoints, loop
-from sgcl.nmt.training.fairseq_trainer import DivergenceError, build_trainer, fairseq_config
+from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
 from sgcl.nmt.training.training_pairs import TrainingPairs
+from sgcl.nmt.training.update import DivergenceError
 from sgcl.nmt.training.workers import map_across_ranks, run_on_workers
 from sgcl.results.records import Job
 from sgcl.runtime.atomic import read_json
@@ -36,7 +37,6 @@ from tests.gpu.bench import SMALL, Bench, after_each_update
 
 bench = Bench(Path.cwd(), gpus=0)
 pairs = TrainingPairs(bench.corpus / "binarized")
-torch.cuda.amp.GradScaler = lambda **options: torch.amp.GradScaler("cpu", **options)
 # Forked workers need not import anything.
 multiprocessing.get_context = lambda _, fork=multiprocessing.get_context("fork"): fork  # noqa: B008
 
@@ -71,7 +71,7 @@ class MixedDevices(TorchDispatchMode):
 
 
 def faults_on_meta(optimizer, planted=False):
-    trainer = build_trainer(scaled_config(optimizer))
+    trainer = build_trainer(scaled_config(optimizer), "bfloat16")
     model = trainer.get_model()
     for parameter in model.parameters():
         on_meta = torch.nn.Parameter(parameter.to("meta"))
@@ -80,8 +80,6 @@ def faults_on_meta(optimizer, planted=False):
     model.to("meta")
     sample = utils.apply_to_sample(lambda one: one.to("meta"), pairs.sample(np.arange(9)))
     sample |= {"weights": torch.ones(9)} if planted else {}
-    trainer.optimizer.stop_scaling()
-    trainer.criterion.bfloat16 = True
     with mock.patch.object(torch.Tensor, "is_cuda", property(lambda one: one.is_meta)), MixedDevices() as mode:
         try:
             trainer.criterion(model.train(), sample)[0].backward()
@@ -89,9 +87,7 @@ def faults_on_meta(optimizer, planted=False):
             if not mode.faults:
                 raise
             return sorted(mode.faults)
-        trainer.optimizer.multiply_grads(torch.tensor(0.5))
-        trainer.optimizer.clip(0.1)
-        trainer.optimizer.step()
+        trainer.optimizer.optimizer.step()
         with torch.no_grad():
             decoder = StepwiseDecoder(model.eval(), sample["net_input"]["src_tokens"])
             decoder.next_scores(sample["target"][:, :1])
@@ -111,27 +107,20 @@ def errors_of_gpu_loss():
         ours, _, our_log = trainer.criterion(model, sample)
     assert branch.called
     their_gradient = flat(torch.autograd.grad(theirs, model.parameters()))
-    ours.backward()
-    trainer.optimizer.multiply_grads(0.25)
-    norm = trainer.optimizer.clip(0.1)
-    return [
-        error(ours, theirs),
-        error(our_log["nll_loss"], their_log["nll_loss"]),
-        error(norm, their_gradient.norm() / 4),
-        error(flat(one.grad for one in model.parameters()), their_gradient * 0.1 / their_gradient.norm()),
-    ]
+    our_gradient = flat(torch.autograd.grad(ours, model.parameters()))
+    return [error(ours, theirs), error(our_log["nll_loss"], their_log["nll_loss"]), error(our_gradient, their_gradient)]
 
 
 def train_with_overflow(config, at):
     """Each worker's loss scale and weights after three steps."""
-    trainer, calls = build_trainer(config), iter(range(1, 99))
+    trainer, calls = build_trainer(config, "float16"), iter(range(1, 99))
     rank = trainer.data_parallel_rank
     # Wrapping it is what moves it to a GPU.
     assert trainer._wrapped_model
     next(trainer.model.parameters()).register_hook(lambda grad: grad * np.inf if rank and next(calls) == at else grad)
     for step in range(3):
         trainer.train_step([pairs.sample(np.arange(20) + 20 * (2 * step + rank))])
-    own = trainer.optimizer.scaler.get_scale(), trainer.get_num_updates(), flat(trainer.model.parameters())
+    own = trainer.optimizer.scale, trainer.get_num_updates(), flat(trainer.model.parameters())
     return map_across_ranks(lambda _: [own], range(2))
 
 
@@ -148,8 +137,7 @@ def overflow():
 
 
 def diverges_without_scaling():
-    trainer = build_trainer(scaled_config())
-    trainer.optimizer.stop_scaling()
+    trainer = build_trainer(scaled_config(), "bfloat16")
     before = flat(trainer.model.parameters())
     next(trainer.model.parameters()).register_hook(lambda grad: grad * np.inf)
     try:
@@ -177,17 +165,17 @@ def as_if_on_gpu(major):
 
 
 def precisions(first, later):
-    """The record of a training that is stopped on one GPU and goes on on another, and whether its loss was scaled."""
+    """The record of a training that is stopped on one GPU and goes on on another, and which steps used float16."""
     settings, scaled = {"steps": 3, "tokens_per_step": 50, "warmup": 1, "validate_every": 1}, []
 
     def note(trainer, *_):
-        scaled.append(trainer.optimizer.scaler.is_enabled() and not trainer.criterion.bfloat16)
+        scaled.append(trainer.criterion.precision == torch.float16)
         if len(scaled) == 2:
             raise KeyboardInterrupt
 
     with (
         after_each_update(note),
-        mock.patch("sgcl.nmt.training.validators.TranslationValidator.validate", lambda *_: 1),
+        mock.patch("sgcl.nmt.training.validators.TranslationValidator.validate", lambda *_: {"bleu": 1}),
     ):
         for major in (first, later):
             with as_if_on_gpu(major), suppress(KeyboardInterrupt):

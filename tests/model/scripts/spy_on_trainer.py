@@ -1,4 +1,4 @@
-"""Runs a step, and notes in the file $SPY what fairseq's Trainer is handed at each update.
+"""Runs a step, and notes in the file $SPY what the trainer is handed at each update.
 
 $FAULT, such as `update:7`, kills the process inside that call: the 7th update, `save` of a checkpoint, or `check`.
 `full-disk:3` makes the third save fail instead, and `stop:7` sends SIGTERM in the 7th update.
@@ -19,8 +19,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import torch
-from fairseq.trainer import Trainer
 
+from sgcl.nmt.training.fairseq_trainer import RestartingTrainer as Trainer
 from sgcl.nmt.training.validators import TranslationValidator
 
 FORK, calls = multiprocessing.get_context("fork"), Counter()
@@ -43,9 +43,9 @@ def spied_train_step(self, samples, **options):
     note = {
         "step": self.get_num_updates(),
         "worker": self.data_parallel_rank,
-        "batches": [sample["id"].tolist() for sample in samples if sample],
-        "targets": [row[row != 1].tolist() for sample in samples if sample for row in sample["target"]],
-        "pair_weights": [weight for sample in samples if sample for weight in sample["weights"].tolist()],
+        "batches": [sample["id"].tolist() for sample in samples],
+        "targets": [row[row != 1].tolist() for sample in samples for row in sample["target"]],
+        "pair_weights": [weight for sample in samples for weight in sample["weights"].tolist()],
         "learning_rate": rate,
         "adam_steps": int(next(iter(self.optimizer.optimizer.state.values()))["step"]),
         "weights": hashlib.sha256(weights).hexdigest(),
