@@ -55,11 +55,11 @@ def planned_rules(*words, cwd=None):
     return {job.rule for job in selection(*words, cwd=cwd).pending if job.is_recorded} - {"write_report"}
 
 
-def replace_result(folder, path, text):
-    """In the demo's results, as if the file's job had written this."""
+def replace_result(folder, path, text, experiment=("demo",)):
+    """As if the file's job had written this. `experiment` has the words that name it."""
     (folder / path).unlink()
     (folder / path).write_text(text)
-    freshness = selection("demo", "--results", folder.parent).freshness
+    freshness = selection(*experiment, "--results", folder.parent).freshness
     job, records = freshness.maker(path), freshness.records
     records.store(records.describe(job, records.inputs_of(job), Usage(), []))
     store.renew(folder, job)

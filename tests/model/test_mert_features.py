@@ -17,7 +17,7 @@ from sgcl.results.tunings import read_outcome
 from sgcl.runtime.model_process import ModelProcess
 from tests import running
 from tests.running import ROOT, TINY, WARM, settings, table
-from tests.warm import planned_rules, selection, sgcl
+from tests.warm import planned_rules, replace_result, selection, sgcl
 
 EXPERIMENT = """
 extends: demo
@@ -181,8 +181,14 @@ def test_an_exported_combination_translates_alike_without_its_results(results, t
     folder = shutil.copytree(results.parents[1], tmp_path / "copy")
     export = ["export", "all.yaml", "--system", "mert", "--out", tmp_path / "exported", *settings(WARM)]
     assert "holds no programs" in sgcl(*export, cwd=folder, status=2)
+    # Any weights beat this.
+    replace_result(
+        folder / "results/all", "translations/vanilla/seed-1/valid.txt", "?\n" * 8, [folder / "all.yaml", *OPTIONS]
+    )
     sgcl("run", "all.yaml", "mert", *OPTIONS, "--set", "mert.own_features={}", cwd=folder)
-    assert "with all its models" in sgcl(*export, cwd=folder)
+    assert "holds your training pairs" in sgcl(*export, cwd=folder)
+    assert "`mert` translates" in sgcl("translate", "results/all", *settings(WARM), cwd=folder)
+    assert "Exported vanilla" in sgcl("export", "results/all", "--out", "single", *settings(WARM), cwd=folder)
     expected = (folder / "results/all/translations/mert/seed-1/synthetic.txt").read_text()
     shutil.rmtree(folder)
 

@@ -137,6 +137,7 @@ def test_mert_falls_back_on_a_single_system_that_it_cannot_beat(moved):
     for name in ("valid.txt", "synthetic.txt"):
         tuned, single = ((moved / f"translations/{system}/seed-1/{name}").read_text() for system in ("mert", "fixed"))
         assert tuned == single
+    assert not json.loads((moved / "mert/seed-1/weights.json").read_text())["trial"]["is_better"]
 
 
 def test_saturated_recovery_is_among_the_notices(moved):
