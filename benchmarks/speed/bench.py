@@ -69,17 +69,24 @@ class Bench:
         read = {name: read_pairs(self.folder / "real" / PRESET / file) for name, file in files.items()}
         return {name: [(pair.source, pair.target) for pair in pairs] for name, pairs in read.items()}
 
-    def workspace(self, name: str, sets: dict[str, Pairs], preset: str = PRESET, **settings: Any) -> "Workspace":
+    def workspace(
+        self,
+        name: str,
+        sets: dict[str, Pairs],
+        preset: str = PRESET,
+        languages: tuple[str, str] = ("en", "de"),
+        **settings: Any,
+    ) -> "Workspace":
         """Sets that are not given are the start of Multi30k's: as much as `size` says, and little to validate on."""
-        real, folder = self.multi30k, self.folder / name
+        real, folder, (source, target) = self.multi30k, self.folder / name, languages
         train = real["train"][: self.scaled(len(real["train"]))]
         for set_name, pairs in (
             {"train": train, "valid": real["valid"][:20], "test": real["test"][:20]} | sets
         ).items():
-            for side, language in enumerate(("en", "de")):
+            for side, language in enumerate(languages):
                 write_lines(folder / f"{set_name}.{language}", (pair[side] for pair in pairs))
-        train_files, valid, test = ({"source": f"{part}.en", "target": f"{part}.de"} for part in real)
-        data = {"source": "en", "target": "de", "train": train_files, "valid": valid, "test": {"test": test}}
+        train_files, valid, test = ({"source": f"{part}.{source}", "target": f"{part}.{target}"} for part in real)
+        data = {"source": source, "target": target, "train": train_files, "valid": valid, "test": {"test": test}}
         machine = {"gpus": int(self.gpu), "threads": self.cores // self.jobs}
         base = {"extends": preset, "data": data, "machine": machine, "seeds": [1]}
         # The hand-written recipe has Moses' tokens, and translates whole lines.
