@@ -48,5 +48,5 @@ def open_model(folder: Path, models: Models, view: Path | None = None) -> Finish
 def _decoding(model: Path, manifest: Manifest) -> Decoding:
     """That which the results around the model's folder hold, if it was tuned for these weights."""
     path = model / "../../../translations" / model.parent.name / model.name / DECODING
-    stored = read_json(path) if path.exists() else {"checkpoint": None}
-    return Decoding(**stored) if stored["checkpoint"] in manifest.sha256.values() else Decoding()
+    stored = read_json(path) if path.exists() else {}
+    return Decoding(**stored) if stored.get("checkpoint") in manifest.sha256.values() else Decoding()

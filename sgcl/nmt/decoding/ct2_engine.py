@@ -12,7 +12,7 @@ from sgcl.runtime.atomic import read_json, write_json
 
 # The language tokens that begin each source and each translation of a multilingual model.
 _PREFIXES = "prefixes.json"
-_SMALL_BYTES = 100e6
+_SMALL_BYTES, _CANDIDATES_OF_PART = 100e6, 80
 
 
 def convert(checkpoint: Path, folder: Path, decoding: Decoding | None = None) -> None:
@@ -32,15 +32,14 @@ def beam_search(
     if device.gpus:
         device.require_gpus(ctranslate2.get_cuda_device_count())
     place = "cuda" if device.gpus else "cpu"
-    # A small model's products are too small to share among threads, so each thread takes a part of the batch.
-    is_small = place == "cpu" and (folder / "model.bin").stat().st_size < _SMALL_BYTES
-    parts = device.threads if is_small and scored else 1
+    # A small model is quickest on parts of a batch that fit into the cache, with a thread for each.
+    in_parts = scored and place == "cpu" and (folder / "model.bin").stat().st_size < _SMALL_BYTES
     translator = ctranslate2.Translator(
         str(folder),
         device=place,
         compute_type=precision if precision in ctranslate2.get_supported_compute_types(place) else "float32",
-        inter_threads=parts,
-        intra_threads=device.threads // parts,
+        inter_threads=device.threads if in_parts else 1,
+        intra_threads=1 if in_parts else device.threads,
     )
     dictionary = _source_dictionary(folder)
     before, forced = read_json(folder / _PREFIXES) if (folder / _PREFIXES).exists() else ([], [])
@@ -49,7 +48,7 @@ def beam_search(
         results = translator.translate_batch(
             [[*before, *as_model_reads(source, dictionary)] for source in sources],
             target_prefix=[forced] * len(sources) if forced else None,
-            max_batch_size=math.ceil(len(sources) / parts),
+            max_batch_size=math.ceil(_CANDIDATES_OF_PART / beam) if in_parts else 0,
             beam_size=beam,
             num_hypotheses=beam if scored else 1,
             return_scores=scored,
