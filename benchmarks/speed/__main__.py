@@ -17,7 +17,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks.speed import decoding, experiment, overhead, scoring, text, time_to_bleu, training
+from benchmarks.speed import decoding, experiment, overhead, scoring, text, time_to_bleu, training, translating
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row
 from sgcl.errors import UserError
@@ -33,6 +33,7 @@ STAGES = {
     "scoring": (scoring.rows, 2),
     "experiment": (experiment.rows, 1),
     "rerun": (experiment.rerun_rows, 5),
+    "translating": (translating.rows, 1),
     "time-to-bleu": (time_to_bleu.rows, 1),
 }
 _HEADINGS = ["Stage", "Target", "Measured", "Baseline with our allocator settings", "sgcl", "Baseline", "Must hold"]

@@ -6,8 +6,8 @@ import pytest
 
 from tests.running import ROOT
 
-# The probe runs in the model environment, and the recipe's script does its work when it is imported.
-SCRIPTS = [path for path in sorted(ROOT.glob("benchmarks/**/*.py")) if path.stem not in ("probe", "score")]
+# The probe runs in the model environment, and the recipe's scripts do their work when they are imported.
+SCRIPTS = [path for path in sorted(ROOT.glob("benchmarks/**/*.py")) if path.stem not in ("probe", "score", "generate")]
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
