@@ -18,6 +18,11 @@ from sgcl.steps.text import binarize
 from sgcl.steps.training import train
 
 SMALL = Model(layers=1, width=64, feed_forward=128, heads=2, dropout=0.05, pre_norm=True)
+AUTO = {"optimizer": "muon-ngrams", "pack": True, "join": 0.3, "learning_rate": 0.01, "decay": "linear", "hold": 0.5}
+
+
+def as_in_auto(model):
+    return model.model_copy(update={"pre_norm": True, "initialization": "local"})
 
 
 def write_corpus(folder, pairs, words, longest):
@@ -74,12 +79,6 @@ class Bench:
         return results / "models/vanilla/seed-1"
 
     @cached_property
-    def muon_model(self):
-        recipe = {
-            "optimizer": "muon",
-            "learning_rate": 0.01,
-            "decay": "linear",
-            "clip_norm": 1,
-            "validate_every": "50%",
-        }
-        return self.train("muon", SMALL, recipe | {"steps": 150, "tokens_per_step": 400})
+    def trained_model(self):
+        settings = {"steps": 150, "tokens_per_step": 400, "clip_norm": 1, "validate_every": "50%"}
+        return self.train("auto", as_in_auto(SMALL), AUTO | settings)

@@ -7,6 +7,7 @@ import pytest
 
 from sgcl.config.text import Bpe, Text
 from sgcl.corpus.pairs import read_pairs
+from sgcl.pretrained.checkpoint_settings import ADAPTED
 from sgcl.steps.text import binarize
 from tests.model.tiny_corpus import write_tiny_corpus
 
@@ -60,13 +61,17 @@ def test_the_fast_path_computes_what_fairseq_does(corpus, model_python):
     assert answers["dropout"] == pytest.approx({"share": 0.3, "mean": 1}, abs=0.005)
 
 
+MARIAN = {"_name": ADAPTED, "arch": ADAPTED, "marian": True, "silu": True, "decoder_start": [0]}
 FITTING = {
+    "Marian": MARIAN,
+    "Marian with a language tag": MARIAN | {"source_prefix": [5]},
     "as sgcl builds it": {},
     "pre-norm": {"encoder_normalize_before": True, "decoder_normalize_before": True},
     "unscaled embeddings": {"no_scale_embedding": True},
     "separate embeddings": {"share_all_embeddings": False, "share_decoder_input_output_embed": False},
 }
 NOT_FITTING = {
+    "NLLB": {"_name": ADAPTED, "arch": ADAPTED, "source_prefix": [5], "decoder_start": [2, 6]},
     "GELU": {"activation_fn": "gelu"},
     "attention dropout": {"attention_dropout": 0.3},
     "activation dropout": {"activation_dropout": 0.3},

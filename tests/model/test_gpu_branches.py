@@ -20,11 +20,26 @@ def answers(model_python, tmp_path_factory):
 
 
 def test_a_step_and_a_search_step_mix_no_devices_and_a_planted_fault_is_caught(answers):
-    assert answers["meta"] == [[], []] and answers["planted"]
+    assert answers["meta"] == [[]] * 4 and answers["planted"]
 
 
 def test_the_gpus_loss_and_gradients_are_fairseqs(answers):
     assert max(answers["loss"]) < 1e-5
+
+
+def test_a_step_waits_for_the_gpu_just_once(answers):
+    assert [counts["syncs"] for counts in answers["counts"]] == [1, 1]
+
+
+def test_a_search_waits_only_at_every_eighth_token_and_finds_the_same(answers):
+    for search in answers["searches"]:
+        # The results are read at the end.
+        assert search["same"] and search["steps"] > 16 and search["syncs"] <= search["steps"] // 8 + 2
+
+
+def test_the_steps_of_auto_learn_and_resume_exactly_in_both_precisions(answers):
+    for losses in answers["auto"]:
+        assert len(losses) == 9 and losses[6:] == losses[3:6] and losses[5] < losses[0]
 
 
 def test_an_overflow_on_one_worker_lowers_the_scale_of_both_and_loses_no_step(answers):

@@ -1,10 +1,8 @@
 """Beam search and forced decoding with fairseq."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +13,6 @@ from fairseq.models import FairseqEncoderDecoderModel
 from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
 from torch.nn.functional import cross_entropy
 
-from sgcl.config.decoding import Decoding
 from sgcl.config.text import PART_BREAK
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.checkpoint_loading import load_model
@@ -38,12 +35,9 @@ def for_decoding(model: FairseqEncoderDecoderModel, device: Device) -> FairseqEn
     return model.cuda() if device.gpus else model
 
 
-def beam_search(ensemble: EnsembleModel, beam: int, decoding: Decoding | None = None) -> Search:
-    """Candidates are ranked by log-probability per token."""
+def beam_search(ensemble: EnsembleModel, beam: int) -> Search:
+    """fairseq's own search. Candidates are ranked by log-probability per token."""
     dictionary = ensemble.single_model.decoder.dictionary
-    if decoding and (biases := decoding.biases(dictionary.symbols)):
-        added = torch.tensor(biases, device=next(ensemble.parameters()).device)
-        ensemble.forward_decoder = partial(_steered, ensemble.forward_decoder, added, decoding.no_repeat)
     generator = SequenceGenerator(ensemble, dictionary, beam, max_len_a=LENGTH_FACTOR, max_len_b=LENGTH_MARGIN)
 
     def search(sources: list[Subwords]) -> list[list[Subwords]]:
@@ -51,19 +45,6 @@ def beam_search(ensemble: EnsembleModel, beam: int, decoding: Decoding | None = 
         return [[Hypothesis(subwords_of(dictionary, one), float(one["score"])) for one in ranked] for ranked in found]
 
     return search
-
-
-def _steered(
-    forward: Callable, biases: torch.Tensor, no_repeat: int, tokens: torch.Tensor, *states: Any
-) -> tuple[torch.Tensor, Any]:
-    """The next subword's scores as CTranslate2 has them. fairseq's own ban on repeats would not normalise them."""
-    scores, attention = forward(tokens, *states)
-    scores = scores + biases
-    if 0 < no_repeat < tokens.shape[1]:
-        runs = tokens[:, 1:].unfold(1, no_repeat, 1)
-        rows, places = (runs[:, :, :-1] == runs[:, -1:, 1:]).all(dim=2).nonzero(as_tuple=True)
-        scores[rows, runs[rows, places, -1]] = -torch.inf
-    return scores.log_softmax(dim=1), attention
 
 
 def plain_greedy_search(checkpoint: Path, device: Device, trusted: bool = False) -> Search:

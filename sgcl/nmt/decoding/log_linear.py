@@ -1,4 +1,4 @@
-"""fairseq's beam search under a weighted sum of models' log-probabilities and of scores for single subwords."""
+"""Beam search under a weighted sum of models' log-probabilities and of scores for single subwords."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from fairseq.models import FairseqEncoderDecoderModel
-from fairseq.sequence_generator import EnsembleModel, SequenceGenerator
+from fairseq.sequence_generator import EnsembleModel
 from torch.nn.utils.rnn import pad_sequence
 
 from sgcl.corpus.subwords.memory import BITS, ORDER, Pieces
-from sgcl.nmt.decoding.fairseq_engine import encoder_input, subwords_of
-from sgcl.nmt.decoding.searching import LENGTH_FACTOR, LENGTH_MARGIN, Hypothesis, Subwords
+from sgcl.nmt.decoding.fairseq_engine import encoder_input
+from sgcl.nmt.decoding.searching import Subwords
+from sgcl.nmt.fast.beam import candidates
 from sgcl.nmt.fast.search import FastEnsemble
 from sgcl.nmt.fast.support import supports
 from sgcl.nmt.fast.transformer import StepwiseDecoder
@@ -42,7 +43,7 @@ class _OpenPieces:
         self._values -= self._offered * (subwords == tokens[:, -1:])
         fits, context = contexts == 0, torch.zeros_like(tokens[:, :1])
         for distance in range(1, min(ORDER, tokens.shape[1])):
-            context |= tokens[:, [-distance]] + 1 << BITS * (distance - 1)
+            context |= tokens[:, -distance, None] + 1 << BITS * (distance - 1)
             fits |= contexts == context
         self._offered = self._values * fits
         scores.scatter_add_(1, subwords, self._offered.to(scores))
@@ -51,8 +52,8 @@ class _OpenPieces:
 class _LogLinear(EnsembleModel):
     """Adds weighted log-probabilities, where fairseq's ensemble averages probabilities."""
 
-    def __init__(self, steering: Sequence[Steering], bonuses: np.ndarray, pieces: list[Pieces], **options: int) -> None:
-        super().__init__([entry.model for entry in steering], **options)
+    def __init__(self, steering: Sequence[Steering], bonuses: np.ndarray, pieces: list[Pieces]) -> None:
+        super().__init__([entry.model for entry in steering])
         self._steering = steering
         self._bonuses = torch.from_numpy(bonuses).to(next(self.parameters()))
         self._sentence_of_row = torch.arange(len(bonuses), device=self._bonuses.device)
@@ -93,7 +94,6 @@ class _FastLogLinear(_LogLinear, FastEnsemble):
         return source.next_scores(tokens).log_softmax(dim=1)
 
 
-@torch.no_grad()
 def steered_search(
     steering: Sequence[Steering], bonuses: np.ndarray, pieces: list[Pieces], beam: int, sources: list[Subwords]
 ) -> list[list[Subwords]]:
@@ -101,16 +101,9 @@ def steered_search(
 
     For each source, `bonuses` has what each subword adds. `pieces` has what n-grams add, or is empty.
     """
-    reader = steering[0].model
-    dictionary = reader.decoder.dictionary
     # A model with weight 0 would only cost time.
     used = [entry for entry in steering if entry.weight] or steering[:1]
     is_fast = all(supports(entry.model) for entry in used)
-    ensemble = _FastLogLinear(used, bonuses, pieces, beam=beam) if is_fast else _LogLinear(used, bonuses, pieces)
-    generator = SequenceGenerator(
-        ensemble, dictionary, beam, max_len_a=LENGTH_FACTOR, max_len_b=LENGTH_MARGIN, normalize_scores=False
+    return candidates(
+        (_FastLogLinear if is_fast else _LogLinear)(used, bonuses, pieces), beam, sources, per_token=False
     )
-    found = generator.generate([], {"net_input": encoder_input(reader, sources)})
-    return [
-        [Hypothesis(subwords_of(dictionary, one), float(one["score"])) for one in candidates] for candidates in found
-    ]

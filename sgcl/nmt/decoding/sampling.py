@@ -17,7 +17,7 @@ EPSILON = 0.02
 @torch.no_grad()
 def sampled(models: list[FairseqEncoderDecoderModel], count: int, sources: list[Subwords]) -> list[list[Subwords]]:
     """Every source gets the same random numbers, so that its samples do not depend on the others in its batch."""
-    ensemble, dictionary = ensemble_of(models, beam=1), models[0].decoder.dictionary
+    ensemble, dictionary = ensemble_of(models), models[0].decoder.dictionary
     end, longest = dictionary.eos(), max(map(longest_output, sources))
     inputs = {name: part.repeat_interleave(count, 0) for name, part in encoder_input(models[0], sources).items()}
     tokens = inputs["src_tokens"].new_full((len(sources) * count, longest + 2), end)

@@ -29,7 +29,9 @@ class Layers:
             self._weights = {parts[0]: _stacked(parts) for parts in maps}
         else:
             # Apart, so that frozen layers get no gradients.
-            trained, frozen = ([one for one in maps if one[0].weight.requires_grad == is_so] for is_so in (True, False))
+            trained, frozen = (
+                [one for one in maps if one[-1].weight.requires_grad == is_so] for is_so in (True, False)
+            )
             self._weights = _converted(trained, self.precision) | _converted(frozen, self.precision)
 
     def encoded(self, states: Tensor, grid: Grid, mask: Tensor) -> Tensor:
@@ -37,7 +39,7 @@ class Layers:
         for layer in encoder.layers:
             states = _block(layer, layer.self_attn_layer_norm, states, attend)
             states = _block(layer, layer.final_layer_norm, states, self._feed_forward)
-        return _normalised(encoder, states).to(self.precision)
+        return _normalised(encoder, states)
 
     def decoded(self, states: Tensor, attend_to_past: Attend, attend_to_source: Attend) -> Tensor:
         for layer in self._model.decoder.layers:
@@ -54,7 +56,8 @@ class Layers:
     def keys_and_values(self, encoded: Tensor, grid: Grid) -> dict[nn.Module, Sequence[Tensor]]:
         """Of the source, for each layer of the decoder."""
         layers = self._model.decoder.layers
-        return {layer: grid.split(self.product(layer.encoder_attn.k_proj, encoded), 2) for layer in layers}
+        parts = grid.split(self.product(layers[0].encoder_attn.k_proj, encoded), 2 * len(layers))
+        return {layer: parts[2 * number : 2 * number + 2] for number, layer in enumerate(layers)}
 
     def source_attention(
         self, grid: Grid, mask: Tensor, source: dict[nn.Module, Sequence[Tensor]], layer: nn.Module, states: Tensor
@@ -75,8 +78,9 @@ def _linear_maps(model: TransformerModel) -> Iterator[_Stacked]:
     for layer in (*model.encoder.layers, *model.decoder.layers):
         own = layer.self_attn
         yield from ([own.q_proj, own.k_proj, own.v_proj], [own.out_proj], [layer.fc1], [layer.fc2])
-    for attention in (layer.encoder_attn for layer in model.decoder.layers):
-        yield from ([attention.q_proj], [attention.k_proj, attention.v_proj], [attention.out_proj])
+    to_source = [layer.encoder_attn for layer in model.decoder.layers]
+    yield from ([part] for attention in to_source for part in (attention.q_proj, attention.out_proj))
+    yield [part for attention in to_source for part in (attention.k_proj, attention.v_proj)]
 
 
 def _stacked(parts: _Stacked) -> tuple[Tensor, Tensor]:

@@ -149,11 +149,21 @@ class LabelSmoothedCrossEntropyCriterion(label_smoothed_cross_entropy.LabelSmoot
         states, grid, words = decoded(model, sources, previous, self.precision, sampled.get("numbers"))
         weights = grid.of_tokens(sample["weights"].view(len(target), -1).expand_as(target))
         targets = grid.of_tokens(sampled.get("target", target))
+        own_bias = model.decoder.output_projection.bias
         if states.is_cuda:
             places = _places_of_tokens(target, self.padding_idx, sample["ntokens"])
-            scores = linear(states.to(self.precision).index_select(0, places), words.to(self.precision))
+            parts = states.index_select(0, places), words, own_bias
+            scores = linear(*(part.to(self.precision) for part in parts if part is not None))
             return losses_on_gpu(scores, targets[places], weights[places], self.eps)
         bias = sampled.get("bias")
+        if own_bias is not None:
+            own_bias = own_bias[sampled["numbers"]] if sampled else own_bias
+            bias = own_bias if bias is None else bias + own_bias
         normalisers, right_words, all_words = summed_scores(states, words, targets, weights, self.precision, bias)
+        if own_bias is not None:
+            right_words, all_words = (
+                right_words + own_bias[targets] @ weights,
+                all_words + own_bias.sum() * weights.sum(),
+            )
         share = self.eps / (len(words) - 1)
         return normalisers - (1 - self.eps - share) * right_words - share * all_words, normalisers - right_words

@@ -11,6 +11,7 @@ from torch.nn.functional import embedding
 
 from sgcl.nmt.fast.attention import Grid, GridWithoutPadding, attended, mask_of, side_by_side
 from sgcl.nmt.fast.layers import Layers, dropped
+from sgcl.nmt.pretrained.adapted import behind
 
 Rows = dict[str, Tensor]
 """For each place of each row: its token and, if the rows are packed, its position and the number of its sentence."""
@@ -38,6 +39,8 @@ def decoded(
         _with_places(encoder, sources),
         _with_places(decoder, previous),
     )
+    if start := getattr(decoder, "start", None):
+        previous = previous | {"tokens": previous["tokens"].masked_fill(previous["positions"] == 0, *start)}
     in_source, in_target = sources["sentences"], previous["sentences"]
     if in_source.is_cuda:
         source_grid, grid = Grid(len(in_source), _heads(encoder)), Grid(len(in_target), _heads(decoder))
@@ -86,6 +89,8 @@ class StepwiseDecoder:
     def next_scores(self, tokens: Tensor) -> Tensor:
         """From the tokens so far of each row, to the logits of its next."""
         decoder, position = self._decoder, self._decoder.embed_positions(tokens[:1], incremental_state={})[0]
+        if tokens.shape[1] == 1 and (start := getattr(decoder, "start", None)):
+            tokens = torch.full_like(tokens, *start)
         states = torch.add(position, decoder.embed_tokens(tokens[:, -1]), alpha=decoder.embed_scale)
         # In cross-attention, a sentence's candidates are treated like the tokens of one target.
         grid = Grid(len(self._mask), _heads(decoder))
@@ -119,8 +124,9 @@ def _heads(stack: nn.Module) -> int:
 def _with_places(stack: nn.Module, side: Rows) -> Rows:
     if "sentences" in side:
         return side
-    is_token = side["tokens"] != stack.padding_idx
-    return side | {"positions": is_token.cumsum(dim=1).sub_(1).clamp_(min=0), "sentences": is_token}
+    tokens = behind(prefix, side["tokens"]) if (prefix := getattr(stack, "prefix", None)) else side["tokens"]
+    is_token = tokens != stack.padding_idx
+    return {"tokens": tokens, "positions": is_token.cumsum(dim=1).sub_(1).clamp_(min=0), "sentences": is_token}
 
 
 def _looked_up(tables: list[Tensor], numbers: list[Tensor]) -> Sequence[Tensor]:

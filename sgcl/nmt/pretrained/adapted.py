@@ -1,6 +1,6 @@
 """fairseq's Transformer with the peculiarities of Marian, M2M-100 and NLLB.
 
-They stay inside the model. It reads and writes plain subwords, so the trainer and the searches need not know of them.
+The model reads and writes plain subwords, so the trainer and the searches need not know of them.
 """
 
 from argparse import Namespace
@@ -26,26 +26,26 @@ def is_adapted(architecture: dict[str, Any]) -> bool:
     return any(architecture.get(key) for key in ("marian", "silu", "source_prefix", "decoder_start"))
 
 
-def _behind(first: list[int], tokens: Tensor) -> Tensor:
-    return torch.cat([tokens.new_tensor(first).expand(len(tokens), -1), tokens], dim=1)
+def behind(first: list[int], tokens: Tensor) -> Tensor:
+    return torch.cat([*(tokens.new_full((len(tokens), 1), token) for token in first), tokens], dim=1)
 
 
-class _Encoder(TransformerEncoderBase):
+class AdaptedEncoder(TransformerEncoderBase):
     prefix: list[int]
 
     def forward(self, src_tokens: Tensor, *arguments: Any, **options: Any) -> dict[str, list[Tensor]]:
         # Padding may follow the prefix, since positions skip it.
-        return super().forward(_behind(self.prefix, src_tokens), *arguments, **options)
+        return super().forward(behind(self.prefix, src_tokens), *arguments, **options)
 
 
-class _Decoder(TransformerDecoderBase):
+class AdaptedDecoder(TransformerDecoderBase):
     start: list[int]
     """The tokens that begin each target, in place of the end symbol with which fairseq begins."""
 
     def extract_features(
         self, previous: Tensor, encoder_out: Any, incremental_state: dict | None = None, **options: Any
     ) -> tuple[Tensor, dict[str, Any]]:
-        tokens = _behind(self.start, previous[:, 1:])
+        tokens = behind(self.start, previous[:, 1:])
         if incremental_state is not None and previous.shape[1] == 1:
             for length in range(1, len(self.start)):
                 super().extract_features(tokens[:, :length], encoder_out, incremental_state, **options)
@@ -69,12 +69,12 @@ class AdaptedTransformer(TransformerModel):
         return model
 
     @classmethod
-    def build_encoder(cls, args: Any, dictionary: Any, embedding: nn.Module) -> _Encoder:
-        return _Encoder(TransformerConfig.from_namespace(args), dictionary, embedding)
+    def build_encoder(cls, args: Any, dictionary: Any, embedding: nn.Module) -> AdaptedEncoder:
+        return AdaptedEncoder(TransformerConfig.from_namespace(args), dictionary, embedding)
 
     @classmethod
-    def build_decoder(cls, args: Any, dictionary: Any, embedding: nn.Module) -> _Decoder:
-        return _Decoder(TransformerConfig.from_namespace(args), dictionary, embedding)
+    def build_decoder(cls, args: Any, dictionary: Any, embedding: nn.Module) -> AdaptedDecoder:
+        return AdaptedDecoder(TransformerConfig.from_namespace(args), dictionary, embedding)
 
 
 register_model_architecture(ADAPTED, ADAPTED)(base_architecture)
@@ -88,6 +88,13 @@ def _as_marian(model: AdaptedTransformer) -> None:
         # fairseq's first position follows the row of its padding.
         stack.embed_positions.weights = nn.functional.pad(table, (0, 0, stack.padding_idx + 1, 0))
     decoder.output_projection.bias = nn.Parameter(torch.zeros(len(decoder.dictionary)), requires_grad=False)
+    fixed = decoder.dictionary.bos(), decoder.dictionary.pad()
+
+    def without_fixed_rows(gradient: Tensor) -> Tensor:
+        gradient = gradient.clone()
+        for row in fixed:
+            gradient[row].zero_()
+        return gradient
+
     # Marian's decoder starts from a row of zeros, and converters to other toolkits rely on that.
-    fixed = torch.tensor([decoder.dictionary.bos(), decoder.dictionary.pad()])
-    decoder.embed_tokens.weight.register_hook(lambda gradient: gradient.index_fill(0, fixed.to(gradient.device), 0))
+    decoder.embed_tokens.weight.register_hook(without_fixed_rows)

@@ -41,6 +41,11 @@ class BatchStream:
         """The batches of one update, for all workers together."""
         return [self._next_batch() for _ in range(self._batches_per_step)]
 
+    def coming_step(self) -> list[np.ndarray]:
+        """What `next_step` will give, or nothing if a new pass must first be shuffled."""
+        batches = self._batches[self.position.batch : self.position.batch + self._batches_per_step]
+        return batches if len(batches) == self._batches_per_step else []
+
     def _next_batch(self) -> np.ndarray:
         if self.position.batch == len(self._batches):
             self.position = Position(self.position.phase, self.position.finished_passes + 1)

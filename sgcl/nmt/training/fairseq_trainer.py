@@ -1,5 +1,6 @@
 """fairseq's Transformer and `Trainer`, set up as `fairseq-train` would."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -66,9 +67,12 @@ class RestartingTrainer(Trainer):
         self.lr_scheduler.curve, self.lr_scheduler.hold = curve, hold
         self.lr_step_update()
 
-    def train_step(self, samples: list[dict[str, Any]]) -> float:
-        """One update on this worker's batches, if it has any. Returns the loss, in bits per token."""
-        loss = self._update(samples, self.get_num_updates())
+    def train_step(self, samples: list[dict[str, Any]], meanwhile: Callable[[], None] = lambda: None) -> float:
+        """One update on this worker's batches, if it has any. Returns the loss, in bits per token.
+
+        `meanwhile` is work for the host, while a GPU computes the gradients.
+        """
+        loss = self._update(samples, self.get_num_updates(), meanwhile)
         self.set_num_updates(self.get_num_updates() + 1)
         return loss
 

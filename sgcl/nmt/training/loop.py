@@ -21,7 +21,7 @@ from sgcl.migrations.stored import completed
 from sgcl.nmt.decoding.searching import is_out_of_memory
 from sgcl.nmt.devices import Device
 from sgcl.nmt.fast.loss import sampled_words
-from sgcl.nmt.fast.support import supports
+from sgcl.nmt.fast.support import supports_packing
 from sgcl.nmt.training import checkpoints
 from sgcl.nmt.training.batches import BatchStream, Position
 from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
@@ -31,7 +31,7 @@ from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.tensorboard import Events
 from sgcl.nmt.training.training_pairs import TrainingPairs
-from sgcl.nmt.training.update import DivergenceError
+from sgcl.nmt.training.update import DivergenceError, Sample
 from sgcl.nmt.training.validators import Validator
 from sgcl.nmt.training.workers import Result, broadcast_from_rank_0, map_across_ranks, run_on_workers
 from sgcl.runtime.progress import Progress, note_stop
@@ -80,7 +80,7 @@ class Loop:
         self._job, self._settings, self._schedule = job, job.settings, job.schedule
         self._precision = job.device.training_precision
         self._trainer = build_trainer(config, self._precision)
-        if not supports(self._trainer.get_model()):
+        if not supports_packing(self._trainer.get_model()):
             self._settings = self._settings.model_copy(update={"pack": False})
         self._pairs = TrainingPairs(job.data)
         self._is_writer = self._trainer.is_data_parallel_master
@@ -162,6 +162,7 @@ class Loop:
             self._pairs.target.replace(self._schedule.new_targets)
         sizes, job = (self._pairs.source.sizes, self._pairs.target.sizes), self._job
         self._batches = BatchStream(sizes, self._schedule.open_pairs(), self._settings, job.seed, position, job.repeats)
+        self._prefetched: list[Sample] = []
         self._trainer.warm_up_from(self._schedule.first_step_of_warmup)
 
     def _update(self) -> None:
@@ -175,9 +176,9 @@ class Loop:
 
     def _train_on(self, batches: list[np.ndarray]) -> float:
         """One update. Returns the loss, in bits per token."""
-        rank, workers = self._trainer.data_parallel_rank, self._trainer.data_parallel_world_size
+        samples, self._prefetched = self._prefetched or self._samples(batches, self._step), []
         try:
-            return self._trainer.train_step([self._sample(batch) for batch in batches[rank::workers]])
+            return self._trainer.train_step(samples, meanwhile=self._prefetch)
         except DivergenceError:
             raise UserError(
                 f"training diverged at step {self._step + 1}: the gradients are not finite. "
@@ -188,9 +189,18 @@ class Loop:
                 raise
             raise UserError("training ran out of memory. Lower `training.batch_tokens`.") from error
 
-    def _sample(self, batch: np.ndarray) -> dict[str, Any]:
+    def _prefetch(self) -> None:
+        """Only a new phase changes the coming batches or their weights, and it drops these."""
+        self._prefetched = self._samples(self._batches.coming_step(), self._step + 1)
+
+    def _samples(self, batches: list[np.ndarray], step: int) -> list[Sample]:
+        """This worker's share."""
+        rank, workers = self._trainer.data_parallel_rank, self._trainer.data_parallel_world_size
+        return [self._sample(batch, step) for batch in batches[rank::workers]]
+
+    def _sample(self, batch: np.ndarray, step: int) -> Sample:
         settings, weights = self._settings, self._schedule.weights(batch)
-        rng = np.random.default_rng([self._job.seed, self._step, batch[0]])
+        rng = np.random.default_rng([self._job.seed, step, batch[0]])
         if settings.pack:
             sample = packed_sample(self._pairs, batch, weights, settings.join, rng)
         else:

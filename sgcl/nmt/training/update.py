@@ -1,7 +1,7 @@
 """One update, as in fairseq's `Trainer.train_step`, without its statistics. It waits for a GPU just once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -18,28 +18,29 @@ class DivergenceError(Exception):
 
 class Update:
     def __init__(self, trainer: Trainer) -> None:
-        self._model, self._criterion, self._optimizer = trainer.get_model(), trainer.criterion, trainer.optimizer
-        self._parameters, self._device = list(self._optimizer.params), trainer.device
+        self._trainer, self._model, self._criterion = trainer, trainer.get_model(), trainer.criterion
+        self._parameters, self._device = list(trainer.optimizer.params), trainer.device
         self._seed, self._clip_norm = trainer.cfg.common.seed, trainer.cfg.optimization.clip_norm
         self._has_peers = trainer.data_parallel_world_size > 1
 
-    def __call__(self, samples: list[Sample], step: int) -> float:
+    def __call__(self, samples: list[Sample], step: int, meanwhile: Callable[[], None]) -> float:
         """Returns the loss of all workers, in bits per token."""
         if not self._model.training:
             self._model.train()
-        is_scaled = self._criterion.precision == torch.float16
+        optimizer, is_scaled = self._trainer.optimizer, self._criterion.precision == torch.float16
         samples = utils.apply_to_sample(self._on_device, samples)
         # With the right guess, the gradients need no further pass.
         expected_tokens = 1 if self._has_peers else sum(sample["ntokens"] for sample in samples)
         while True:
-            # A resumed training must drop the same states.
-            (torch.cuda if self._device.type == "cuda" else torch.default_generator).manual_seed(self._seed + step)
-            scale = self._optimizer.scale if is_scaled else 1 / expected_tokens
+            self._seed_dropout(self._seed + step)
+            scale = optimizer.scale if is_scaled else 1 / expected_tokens
             gradients, sums = self._gradients_and_sums(samples, scale)
             norm = torch.stack(torch._foreach_norm(gradients)).norm()
-            loss, tokens, norm = torch.cat([sums, norm[None]]).tolist()
+            results = torch.cat([sums, norm[None]])
+            meanwhile()
+            loss, tokens, norm = results.tolist()
             overflowed = not math.isfinite(norm)
-            if not (self._optimizer.adapt_scale(overflowed) if is_scaled else not overflowed):
+            if not (optimizer.adapt_scale(overflowed) if is_scaled else not overflowed):
                 raise DivergenceError
             if not overflowed:
                 break
@@ -50,10 +51,16 @@ class Update:
             torch._foreach_mul_(gradients, factor)
         for parameter, gradient in zip(self._parameters, gradients, strict=True):
             parameter.grad = gradient
-        self._optimizer.optimizer.step()
+        optimizer.optimizer.step()
         for parameter in self._parameters:
             parameter.grad = None
         return loss / tokens / math.log(2)
+
+    def _seed_dropout(self, seed: int) -> None:
+        """A resumed training must drop the same states. `torch.manual_seed` would try each kind of device."""
+        torch.default_generator.manual_seed(seed)
+        if self._device.type == "cuda":
+            torch.cuda.manual_seed(seed)
 
     def _on_device(self, tensor: Tensor) -> Tensor:
         # From other memory than pinned, the copy may wait for the GPU.

@@ -18,8 +18,9 @@ from sgcl.nmt.decoding.log_linear import Steering, steered_search
 from sgcl.nmt.devices import Device
 from sgcl.nmt.fast import loss
 from sgcl.nmt.fast.search import ensemble_search
-from sgcl.nmt.fast.support import supports
+from sgcl.nmt.fast.support import supports, supports_packing
 from sgcl.nmt.training.fairseq_trainer import fairseq_config
+from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.probe import ModelProbe
 from sgcl.nmt.training.training_pairs import TrainingPairs
 
@@ -50,24 +51,31 @@ def error(found, expected):
     return float((found - expected).abs().max() / expected.abs().max())
 
 
-def loss_and_gradient(criterion, model):
+def loss_and_gradient(criterion, model, sample):
     model.zero_grad()
     before = copy.deepcopy(model.state_dict())
     with utils.set_torch_seed(1):
-        total = criterion(model.train(), pairs.sample(some))[0]
+        total = criterion(model.train(), sample)[0]
         total.backward()
     # Quantisation noise changes the weights in place.
     torch.nn.Module.load_state_dict(model, before)
     return total, torch.cat([weight.grad.flatten() for weight in model.parameters() if weight.grad is not None])
 
 
+def packed_with_sampled_words():
+    """All words are drawn, in another order."""
+    sample, numbers = packed_sample(pairs, some, None, 0, np.random.default_rng(0)), torch.randperm(len(task.tgt_dict))
+    words = {"numbers": numbers, "bias": torch.zeros(len(numbers)), "target": numbers.argsort()[sample["target"]]}
+    return sample | {"words": words}
+
+
 def steering_error(model):
     steering = [Steering(model, 0.7, reads_source=True), Steering(model, 0.2, reads_source=False)]
     # Padding and the other control symbols cannot be scored again from text.
     bonuses = np.where(np.isin(np.arange(len(task.target_dictionary)), [0, 1, 3]), -np.inf, 0)
-    found = steered_search(steering, lambda _: bonuses, 2, sources)
+    found = steered_search(steering, np.tile(bonuses, (len(sources), 1)), [], 2, sources)
     beams = zip(map(" ".join, sources), found, strict=True)
-    rows = [(source, " ".join(words), score) for source, beam in beams for words, score in beam]
+    rows = [(source, " ".join(one), one.score) for source, beam in beams for one in beam]
     given, targets, scores = map(list, zip(*rows, strict=True))
     forced = 0.7 * log_probabilities(model, given, targets) + 0.2 * log_probabilities(model, [""] * len(rows), targets)
     return error(scores, forced)
@@ -75,7 +83,9 @@ def steering_error(model):
 
 def compared(changes):
     model = built(changes)
-    errors = list(map(error, loss_and_gradient(ours, model), loss_and_gradient(theirs, model)))
+    samples = [pairs.sample(some), *([packed_with_sampled_words()] if supports_packing(model) else [])]
+    expected = loss_and_gradient(theirs, model, samples[0])
+    errors = [found for sample in samples for found in map(error, loss_and_gradient(ours, model, sample), expected)]
     probe = ModelProbe(SimpleNamespace(get_model=model.eval), pairs, None, None, Device(0, 1), 0)
     with torch.no_grad():
         alone = [theirs(model.eval(), pairs.sample(np.array([pair])))[2] for pair in some]

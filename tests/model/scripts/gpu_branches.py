@@ -17,15 +17,19 @@ from fairseq.criterions.label_smoothed_cross_entropy import LabelSmoothedCrossEn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from benchmarks.gpu_operators import counted_as_on_gpu, counts_of_training
+from sgcl.config.decoding import Decoding
 from sgcl.config.machine import Machine
 from sgcl.config.training import Training
 from sgcl.errors import UserError
 from sgcl.nmt.decoding.ct2_trial import _translate
 from sgcl.nmt.devices import Device
 from sgcl.nmt.fast import loss
+from sgcl.nmt.fast.search import ensemble_search, greedy_search
 from sgcl.nmt.fast.transformer import StepwiseDecoder
 from sgcl.nmt.training import checkpoints, loop
 from sgcl.nmt.training.fairseq_trainer import build_trainer, fairseq_config
+from sgcl.nmt.training.packing import packed_sample
 from sgcl.nmt.training.training_pairs import TrainingPairs
 from sgcl.nmt.training.update import DivergenceError
 from sgcl.nmt.training.workers import map_across_ranks, run_on_workers
@@ -33,7 +37,7 @@ from sgcl.results.records import Job
 from sgcl.runtime.atomic import read_json
 from sgcl.runtime.logs import run_logged
 from sgcl.steps import job as job_step
-from tests.gpu.bench import SMALL, Bench, after_each_update
+from tests.gpu.bench import AUTO, SMALL, Bench, after_each_update, as_in_auto
 
 bench = Bench(Path.cwd(), gpus=0)
 pairs = TrainingPairs(bench.corpus / "binarized")
@@ -46,6 +50,11 @@ def scaled_config(optimizer="adam", workers=1):
     config = fairseq_config(bench.corpus / "binarized", Path(), SMALL, settings, 1, workers, cuda=False)
     config.common.amp = True
     return config
+
+
+def padded_or_packed(count, packs):
+    batch = np.arange(count)
+    return packed_sample(pairs, batch, None, 0, np.random.default_rng(1)) if packs else pairs.sample(batch)
 
 
 def flat(tensors):
@@ -70,16 +79,17 @@ class MixedDevices(TorchDispatchMode):
         return operation(*arguments, **options or {})
 
 
-def faults_on_meta(optimizer, planted=False):
-    trainer = build_trainer(scaled_config(optimizer), "bfloat16")
+def faults_on_meta(optimizer, precision="bfloat16", planted=False):
+    trainer = build_trainer(scaled_config(optimizer), precision)
     model = trainer.get_model()
     for parameter in model.parameters():
         on_meta = torch.nn.Parameter(parameter.to("meta"))
         vars(on_meta).update(vars(parameter))
         torch.utils.swap_tensors(parameter, on_meta)
     model.to("meta")
-    sample = utils.apply_to_sample(lambda one: one.to("meta"), pairs.sample(np.arange(9)))
-    sample |= {"weights": torch.ones(9)} if planted else {}
+    sample = utils.apply_to_sample(lambda one: one.to("meta"), padded_or_packed(40, optimizer == "muon-ngrams"))
+    inner = trainer.optimizer.optimizer
+    sample |= {"weights": torch.ones(40)} if planted else {}
     with mock.patch.object(torch.Tensor, "is_cuda", property(lambda one: one.is_meta)), MixedDevices() as mode:
         try:
             trainer.criterion(model.train(), sample)[0].backward()
@@ -87,16 +97,18 @@ def faults_on_meta(optimizer, planted=False):
             if not mode.faults:
                 raise
             return sorted(mode.faults)
-        trainer.optimizer.optimizer.step()
+        # The n-grams are updated at the fourth step.
+        for _ in range(4):
+            inner.step()
         with torch.no_grad():
-            decoder = StepwiseDecoder(model.eval(), sample["net_input"]["src_tokens"])
+            decoder = StepwiseDecoder(model.eval(), sample["target"])
             decoder.next_scores(sample["target"][:, :1])
-            decoder.keep(torch.arange(4, device="meta"))
-            decoder.next_scores(sample["target"][:4, :2])
+            decoder.keep(torch.arange(1, device="meta"))
+            decoder.next_scores(sample["target"][:1, :2])
     return sorted(mode.faults)
 
 
-def errors_of_gpu_loss():
+def errors_of_gpu_loss(packs):
     trainer = build_trainer(scaled_config())
     model, sample = trainer.get_model().eval(), pairs.sample(np.arange(50))
     theirs, _, their_log = LabelSmoothedCrossEntropyCriterion(trainer.task, False, 0.1)(model, sample)
@@ -104,11 +116,27 @@ def errors_of_gpu_loss():
         mock.patch.object(torch.Tensor, "is_cuda", True),
         mock.patch.object(loss, "losses_on_gpu", wraps=loss.losses_on_gpu) as branch,
     ):
-        ours, _, our_log = trainer.criterion(model, sample)
+        ours, _, our_log = trainer.criterion(model, padded_or_packed(50, packs))
     assert branch.called
     their_gradient = flat(torch.autograd.grad(theirs, model.parameters()))
     our_gradient = flat(torch.autograd.grad(ours, model.parameters()))
     return [error(ours, theirs), error(our_log["nll_loss"], their_log["nll_loss"]), error(our_gradient, their_gradient)]
+
+
+def searches():
+    """Whether each finds on a GPU what it does on the CPU, and its syncs for each token."""
+    model, found = build_trainer(scaled_config()).get_model().eval(), []
+    sources = [pairs.source.subwords(pair).split() * 4 for pair in range(8)]
+    for search in (greedy_search(model), ensemble_search([model], 3, Decoding(no_repeat=2, letter_bias=0.1))):
+        expected, next_scores = search(sources), StepwiseDecoder.next_scores
+        with (
+            mock.patch.object(StepwiseDecoder, "next_scores", autospec=True, side_effect=next_scores) as steps,
+            counted_as_on_gpu() as counts,
+        ):
+            same = search(sources) == expected
+        # Each source is sent once.
+        found.append({"same": same, "steps": steps.call_count, "syncs": counts["syncs"] - len(sources)})
+    return found
 
 
 def train_with_overflow(config, at):
@@ -183,6 +211,26 @@ def precisions(first, later):
     return [read_json(model / "training.json")["precision"], scaled]
 
 
+def auto_after_a_stop(major):
+    """The losses of steps 1 to 6, and of 4 to 6 once more. The n-grams are updated at step 4."""
+    settings, losses = AUTO | {"steps": 6, "tokens_per_step": 100, "warmup": 1, "validate_every": 3}, []
+
+    def note(trainer, samples, loss):
+        assert "packed" in samples[0] and trainer.criterion.precision == (torch.bfloat16, torch.float16)[major < 8]
+        losses.append(loss)
+        if len(losses) == 6:
+            raise KeyboardInterrupt
+
+    with (
+        after_each_update(note),
+        mock.patch("sgcl.nmt.training.validators.TranslationValidator.validate", lambda *_: {"bleu": 1}),
+    ):
+        for _ in range(2):
+            with as_if_on_gpu(major), suppress(KeyboardInterrupt), counted_as_on_gpu():
+                bench.train(f"auto-{major}", as_in_auto(SMALL), settings)
+    return losses
+
+
 def refusal_of_a_gpu_that_only_counts():
     with mock.patch.object(torch.cuda, "device_count", return_value=1):
         try:
@@ -241,9 +289,19 @@ answers = {
         log_after_death_of_worker(*case) for case in [("killed", "gloo"), ("killed", "nccl"), ("error", "nccl")]
     ],
     "overflow": overflow(),
-    "meta": [faults_on_meta("adam"), faults_on_meta("muon")],
+    "meta": [
+        faults_on_meta("adam"),
+        faults_on_meta("muon"),
+        *(faults_on_meta("muon-ngrams", kind) for kind in ("bfloat16", "float16")),
+    ],
     "planted": faults_on_meta("adam", planted=True),
-    "loss": errors_of_gpu_loss(),
+    "loss": [*errors_of_gpu_loss(packs=False), *errors_of_gpu_loss(packs=True)],
+    "counts": [
+        counts_of_training(bench.corpus / "binarized", "adam", "float16", batches=2, shape=SMALL),
+        counts_of_training(bench.corpus / "binarized", "muon-ngrams", "bfloat16", shape=SMALL),
+    ],
+    "searches": searches(),
+    "auto": [auto_after_a_stop(8), auto_after_a_stop(7)],
     "diverges": diverges_without_scaling(),
     "precisions": [precisions(8, 8), precisions(7, 8), precisions(8, 7)],
     "refusal": refusal_of_a_gpu_that_only_counts(),
