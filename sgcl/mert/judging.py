@@ -65,3 +65,9 @@ class Judge:
 
     def bleu(self, translations: list[str]) -> float:
         return self._bleu.score(self._bleu(translations, self._references).sum(axis=0))
+
+    def bleu_in(self, pool: Pool, rows: np.ndarray) -> float:
+        """Of these candidates. Their texts are slow to unpack, and needless if the pool has BLEU's statistics."""
+        if pool.formula == objective.BLEU:
+            return self._bleu.score(pool.totals(rows).astype(int))
+        return self.bleu([pool.lists.texts[row] for row in rows])

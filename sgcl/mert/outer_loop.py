@@ -124,7 +124,7 @@ def tune_with_decoder(
     seconds += time.perf_counter() - started
     if unseen is None:
         return Looped(history, best, ended_by, pool, seconds, None, None)
-    score, bleu = judge.reported(pool.quality_of(unseen)), judge.bleu([pool.lists.texts[row] for row in unseen])
+    score, bleu = judge.reported(pool.quality_of(unseen)), judge.bleu_in(pool, unseen)
     return Looped(history, best, ended_by, pool, seconds, score, bleu)
 
 

@@ -72,7 +72,11 @@ def tune(
     optimum = optimiser.optimise(start, bounds)
     unseen = held_out_winners(pool, lambda counts: optimiser.optimise(start, bounds, counts).weights, options)
     seconds = time.perf_counter() - started
-    bleu_before, bleu_after = (judge.bleu(rerank(lists, one)) if judge else None for one in (start, optimum.weights))
+
+    def bleu_of(rows: np.ndarray | None) -> float | None:
+        return judge.bleu_in(pool, rows) if judge and rows is not None else None
+
+    bleu_before, bleu_after = (bleu_of(lists.winners(one)) for one in (start, optimum.weights))
     warn_of_poor_weights(lists, optimum.weights, bleu_after)
     by_start = list(map(reported, optimum.quality_by_start))
     return Tuned(
@@ -84,7 +88,7 @@ def tune(
         bleu_after,
         seconds,
         None if unseen is None else reported(pool.quality_of(unseen)),
-        None if unseen is None or not judge else judge.bleu([lists.texts[row] for row in unseen]),
+        bleu_of(unseen),
     )
 
 

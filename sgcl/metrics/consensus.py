@@ -27,10 +27,8 @@ def _pairwise_matches(texts: Tokens, references: np.ndarray, orders: int) -> tup
         starts = starts[fits]
         distinct, ngrams = np.unique(ngrams[fits] * kinds + tokens[starts + order], return_inverse=True)
         counts = np.bincount(text_at[starts] * len(distinct) + ngrams, minlength=len(lengths) * len(distinct))
-        counts = counts.reshape(len(lengths), len(distinct)).astype(np.int16)
-        # In parts, since long lists of long texts would otherwise fill the memory.
-        for first in range(0, len(references), 16):
-            part = counts[references[first : first + 16]]
-            matches[order, :, first : first + 16] = np.minimum(counts[:, None], part).sum(axis=2, dtype=np.int16)
+        counts = counts.reshape(len(lengths), len(distinct))
+        for column, wanted in enumerate(counts[references]):
+            matches[order, :, column] = np.minimum(counts, wanted).sum(axis=1)
     totals = np.maximum(lengths - np.arange(orders)[:, None], 0)
     return matches, totals[:, :, None], totals[:, None, references]

@@ -24,7 +24,7 @@ _OTHER_JOB = (0.7, 0.0)
 _TEXT_JOBS = {
     "read_corpus": (0.5, 0.05),
     **dict.fromkeys(["clean_corpus", "learn_bpe", "segment_corpus", "score_recovery", "score_text"], (0.7, 0.2)),
-    **dict.fromkeys(["binarize", "report_overlap"], (0.5, 0.1)),
+    **dict.fromkeys(["binarize", "report_overlap", "build_memory"], (0.5, 0.1)),
     "hold_out": (4.0, 0.1),
     "audit_corpus": (15.0, 0.7),
     "learn_lexicon": (1.0, 2.3),

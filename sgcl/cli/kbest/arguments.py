@@ -59,7 +59,7 @@ def add_mert_options(parser: ArgumentParser) -> None:
         ("--threads", 1, "threads to use, which changes no result"),
     ]:
         search.add_argument(name, metavar="N", type=int, default=default, help=f"{summary} (default: {default})")
-    search.add_argument("--refinements", metavar="N", type=int, help="climbs after the restarts (default: 2 to 60)")
+    search.add_argument("--refinements", metavar="N", type=int, help="climbs after the restarts (default: up to 60)")
     search.add_argument("--fix", metavar="NAME[=VALUE]", action="append", default=[], help="keep a weight")
     search.add_argument("--bound", metavar="NAME=LOW:HIGH", action="append", default=[], help="limit a weight")
 

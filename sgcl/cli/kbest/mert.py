@@ -1,5 +1,6 @@
 """`sgcl mert`: tune the weights of k-best lists, alone or around a decoder."""
 
+import gc
 import json
 import logging
 import math
@@ -58,6 +59,8 @@ def main(arguments: Namespace) -> int:
             report, seconds = _tune_on_lists(arguments, files, options)
     report["seconds"] = {"read": time.perf_counter() - started - sum(seconds.values()), **seconds}
     print(json.dumps(report, indent=2) if arguments.json else _in_words(report, arguments))
+    # Python would spend a twentieth of the time at its exit, looking for garbage among numba's modules.
+    gc.freeze()
     return 0
 
 

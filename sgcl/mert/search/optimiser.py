@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -57,6 +58,7 @@ class Optimiser:
         if options.bags:
             return self._bagged(climber, start, bounds)
         if counts is not None:
+            start = self._on_sample(climber, start, bounds, self._rng(1, _FOLD)) if self._is_long else start
             return Optimum(*(summit := self._briefly(climber, start, self._rng(0, _FOLD))), [summit.quality])
         if self._is_long:
             return self._from_samples(climber, start, bounds)
@@ -71,22 +73,30 @@ class Optimiser:
         return Optimum(*summits[best], [summit.quality for summit in summits])
 
     def _from_samples(self, climber: Climber, start: np.ndarray, bounds: Bounds) -> Optimum:
-        """Only the best of the samples' summits, and their mean, climb on with all sentences."""
+        """Only the best of the samples' summits, and the means of the best few and of all, climb on in full."""
         options = self._options
 
         def climb(number: int) -> Summit:
             rng = self._rng(number, _RESTART)
-            sample = self.pool.of_sentences(rng.choice(len(self.pool.counts), self._sample_size, replace=False))
             weights = climber.random_weights(start, rng) if number else start
-            own = Climber(sample, Axes(sample.lists), bounds, options.random_directions)
-            return climber.at(own.climb(weights, rng).weights)
+            return climber.at(self._on_sample(climber, weights, bounds, rng))
 
         summits = self._each(climb, range(1 + options.restarts), "starts")
-        best = max(range(len(summits)), key=lambda number: summits[number].quality)
-        starts = [summits[best].weights, _mean(climber, [summit.weights for summit in summits])]
-        ends = self._each(lambda number: climber.climb(starts[number], self._rng(number, _FINISH)), range(2), "climbs")
+        best, *_ = ranked = sorted(range(len(summits)), key=lambda number: -summits[number].quality)
+        sizes = sorted({1, *(math.ceil(len(summits) / part) for part in (7, 3, 1))})
+
+        def finish(number: int) -> Summit:
+            mean = _mean(climber, [summits[one].weights for one in ranked[: sizes[number]]])
+            return climber.climb(mean, self._rng(number, _FINISH))
+
+        ends = self._each(finish, range(len(sizes)), "climbs")
         summits[best] = self._refined(climber, start, _highest([climber.at(start), *ends]), options.refinements or 0)
         return Optimum(*summits[best], [summit.quality for summit in summits])
+
+    def _on_sample(self, climber: Climber, start: np.ndarray, bounds: Bounds, rng: np.random.Generator) -> np.ndarray:
+        """Where a climb ends on a sample of the sentences that count."""
+        sample = self.pool.of_sentences(rng.permutation(np.flatnonzero(climber.pool.counts))[: self._sample_size])
+        return Climber(sample, Axes(sample.lists), bounds, self._options.random_directions).climb(start, rng).weights
 
     def _refined(self, climber: Climber, start: np.ndarray, best: Summit, count: int) -> Summit:
         """Half of these climbs are like Moses', which finds other summits. The rest start near the best so far."""
