@@ -171,7 +171,7 @@ also_rank: [{criterion: loss, guide: pretrained}]
     assert "takes the untouched model from" in (results / "report.html").read_text()
     sources = "".join(f"{pair.source}\n" for pair in read_pairs(results / "corpus/held-out.pairs"))
     for system in ("pretrained", "mert"):
-        lines = translated(results, "--system", system, text=sources).splitlines()
+        lines = translated(results, "--system", system, *settings(WARM), text=sources).splitlines()
         assert lines == (results / f"translations/{system}/seed-1/held-out.txt").read_text().splitlines()
 
 

@@ -12,8 +12,8 @@ import sacrebleu
 from sgcl.corpus.pairs import read_pairs
 from sgcl.mert import read_lists, rerank, write_weights
 from tests import running
-from tests.running import ROOT, SNAKEMAKE, UNPICKLING, WARM, command, settings, table
-from tests.warm import planned_rules, replace_result, selection, sgcl
+from tests.running import ROOT, UNPICKLING, WARM, command, settings, table
+from tests.warm import planned_rules, replace_result, selection, sgcl, snakemake
 
 SYSTEMS = ["vanilla", "fixed", "dynamic", "ensemble", "mert"]
 TUNING = {"tune_weights", "translate_tuned", "summarize", "compare_seeds", "count_costs"}
@@ -230,7 +230,7 @@ def test_the_target_report_starts_nothing_else_and_all_completes_it(demo, moved)
         shutil.rmtree(moved / name)
     (moved / "summary.tsv").unlink()
     flags = ["--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={moved.parent}"]
-    command(SNAKEMAKE, "report", *flags, cwd=moved.parent)
+    snakemake("report", *flags, cwd=moved.parent)
     assert not (moved / "models/dynamic").exists() and not (moved / "summary.tsv").exists()
     assert "missing for dynamic (seed 1), ensemble (seed 1) and mert (seed 1)" in (moved / "report.html").read_text()
     name = "report/tables/results-synthetic.tsv"
@@ -249,7 +249,7 @@ def test_deleted_results_are_rebuilt_without_any_training(moved):
         (moved / name).unlink()
     # Named as the shell would complete it.
     flags = ["--snakefile", ROOT / "Snakefile", "--cores", 1, "--config", f"results={moved.parent.name}"]
-    command(SNAKEMAKE, *(f"{moved.parent.name}/demo/{name}" for name in names), *flags, cwd=moved.parents[1])
+    snakemake(*(f"{moved.parent.name}/demo/{name}" for name in names), *flags, cwd=moved.parents[1])
     assert modification_times(moved / "checkpoints") == before
     assert [(moved / name).read_bytes() for name in names] == contents
 
@@ -323,6 +323,6 @@ def test_a_missing_gpu_stops_the_run_before_any_job(tmp_path):
 
 
 def test_the_driver_chooses_jobs_only_when_one_has_ended(tmp_path):
-    output = running.sgcl("run", "demo", "--results", tmp_path, "data", "--cores", 1, "-v", "--", "--verbose")
+    output = sgcl("run", "demo", "--results", tmp_path, "data", "--cores", 1, "-v", "--", "--verbose")
     started = sum(map(int, re.findall(r"Selected jobs: (\d+)", output)))
     assert 0 < output.count("Resources before job selection") <= started + 1
