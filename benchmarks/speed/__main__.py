@@ -17,7 +17,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks.speed import decoding, experiment, overhead, scoring, text, time_to_bleu, training, translating
+from benchmarks.speed import commands, decoding, experiment, overhead, scoring, text, time_to_bleu, training, translating
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row
 from sgcl.errors import UserError
@@ -34,6 +34,7 @@ STAGES = {
     "experiment": (experiment.rows, 1),
     "rerun": (experiment.rerun_rows, 5),
     "translating": (translating.rows, 1),
+    "commands": (commands.rows, 1),
     "time-to-bleu": (time_to_bleu.rows, 1),
 }
 _HEADINGS = ["Stage", "Target", "Measured", "Baseline with our allocator settings", "sgcl", "Baseline", "Must hold"]
@@ -130,10 +131,10 @@ def _markdown(records: list[dict], hardware: str) -> list[str]:
         measured = row.measured if row.met else f"{row.measured}, **missed**"
         condition = row.condition if row.holds else f"**fails**: {row.condition}"
         table.append([row.stage, row.target, measured, row.with_allocator, row.ours, row.baseline, condition])
-    commands = dict.fromkeys(f"`python -m benchmarks.speed {shlex.join(record['options'])}`" for record in records)
+    calls = dict.fromkeys(f"`python -m benchmarks.speed {shlex.join(record['options'])}`" for record in records)
     dates = " and ".join(sorted({record["date"].split()[0] for record in records}))
     notes = [row.note for row in rows if row.note]
-    origin = f"Measured on {dates} with {hardware}, by {' and '.join(commands)}."
+    origin = f"Measured on {dates} with {hardware}, by {' and '.join(calls)}."
     return [*(f"| {' | '.join(cells)} |" for cells in table), "", *notes, origin]
 
 

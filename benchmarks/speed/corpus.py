@@ -1,10 +1,11 @@
 """Many distinct pairs from a smaller real corpus. Repeated lines would only measure the libraries' caches."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 # Real text keeps bringing new words, which BPE has to learn from and no cache has seen.
 COMPOUND_SHARE = 0.03
+_WRONG_WORDS = 0.3
 
 
 def distinct_pairs(real: Sequence[tuple[str, str]], count: int) -> list[tuple[str, str]]:
@@ -16,6 +17,15 @@ def distinct_pairs(real: Sequence[tuple[str, str]], count: int) -> list[tuple[st
             return list(pairs)[:count]
         pairs[next(spliced)] = None
     raise SystemExit(f"{len(real):,} pairs are too few to make {count:,} distinct ones")
+
+
+def damaged(references: Iterable[str], seed: int) -> list[str]:
+    """In place of a model's output: each reference's words, some of them replaced by those of the one before."""
+    chance, sentences = random.Random(seed), [reference.split() for reference in references]
+    return [
+        " ".join(chance.choice(sentences[number - 1]) if chance.random() < _WRONG_WORDS else word for word in words)
+        for number, words in enumerate(sentences)
+    ]
 
 
 def _spliced(real: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:

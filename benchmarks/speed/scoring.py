@@ -1,13 +1,12 @@
 """Recovery scoring. sgcl also detokenizes and checks the order of the pairs; the loop is given finished text."""
 
-import random
 import sys
 
 import numpy as np
 
 from benchmarks.speed.bench import RECIPE, Bench, emptied
 from benchmarks.speed.comparing import BASELINE, OURS, Row, compared, in_turn
-from benchmarks.speed.corpus import distinct_pairs
+from benchmarks.speed.corpus import damaged, distinct_pairs
 from benchmarks.speed.measuring import measure
 from sgcl import bundle
 from sgcl.config.text import Text
@@ -17,13 +16,12 @@ from sgcl.corpus.tokenization.tokenizer import tokenizer
 from sgcl.runtime.atomic import write_lines
 
 PAIRS = 100_000
-_WRONG_WORDS = 0.3
 
 
 def rows(bench: Bench, repeats: int) -> list[Row]:
     folder, pairs = emptied(bench.folder / "scoring"), distinct_pairs(bench.multi30k["train"], bench.scaled(PAIRS))
     references = [target for _, target in pairs]
-    translations = _damaged(references)
+    translations = damaged(map(tokenizer("de", Text(reversible=False)), references), seed=1)
     write_pairs(folder / "corpus", (Pair(line, *pair) for line, pair in enumerate(pairs, 1)))
     write_pairs(folder / "decoded", (Pair(line, "", words) for line, words in enumerate(translations, 1)))
     np.save(folder / "lines.npy", np.arange(1, len(pairs) + 1))
@@ -40,13 +38,3 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     equal = sum(own == theirs for own, theirs in zip(ours, read_rows(by_hand / "output.txt"), strict=True))
     stage = f"Recovery scoring, {len(pairs):,} pairs"
     return [compared(stage, 1.8, runs, condition=f"{equal:,} equal scores", holds=equal == len(pairs))]
-
-
-def _damaged(references: list[str]) -> list[str]:
-    """In place of a model's output: each reference's words, some of them replaced by those of the one before."""
-    chance, tokenize = random.Random(1), tokenizer("de", Text(reversible=False))
-    sentences = [tokenize(reference).split() for reference in references]
-    return [
-        " ".join(chance.choice(sentences[number - 1]) if chance.random() < _WRONG_WORDS else word for word in words)
-        for number, words in enumerate(sentences)
-    ]
