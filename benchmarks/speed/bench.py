@@ -30,6 +30,8 @@ _TRANSFORMER_BASE = {
     "model": {"layers": 6, "width": 512, "feed_forward": 2048, "heads": 8, "dropout": 0.2, "pre_norm": False},
     "training": {"steps": 4000, "tokens_per_step": 16384, "learning_rate": 5e-4, "warmup": "25%"},
 }
+# The hand-written recipe has Moses' tokens, and translates whole lines in float32.
+_LIKE_THE_RECIPE = {"text": {"reversible": False, "marks": False}, "evaluation": {"bare": True, "precision": "float32"}}
 Pairs = Sequence[tuple[str, str]]
 
 
@@ -89,10 +91,7 @@ class Bench:
         data = {"source": source, "target": target, "train": train_files, "valid": valid, "test": {"test": test}}
         machine = {"gpus": int(self.gpu), "threads": self.cores // self.jobs}
         base = {"extends": preset, "data": data, "machine": machine, "seeds": [1]}
-        # The hand-written recipe has Moses' tokens, and translates whole lines.
-        base |= (
-            {"text": {"reversible": False, "marks": False}, "evaluation": {"bare": True}} if preset == PRESET else {}
-        )
+        base |= _LIKE_THE_RECIPE if preset == PRESET else {}
         write_json(folder / "base.yaml", base | (_TRANSFORMER_BASE if self.gpu else {}))
         write_json(folder / "experiment.yaml", {"extends": "base.yaml", "name": name, **settings})
         return Workspace(self, folder)
