@@ -12,6 +12,8 @@ from typing import NamedTuple
 import psutil
 
 _SECONDS_BETWEEN_SAMPLES = 0.25
+# Reading a large process's memory takes time from the cores that are measured.
+_SHARE_FOR_SAMPLES = 0.01
 
 
 class Cost(NamedTuple):
@@ -26,9 +28,12 @@ def measure(command: list[str], folder: Path, variables: dict[str, str] | None =
     samples, ended = [0], threading.Event()
 
     def sample(process: psutil.Process) -> None:
-        while not ended.wait(_SECONDS_BETWEEN_SAMPLES):
+        spent = 0.0
+        while not ended.wait(max(_SECONDS_BETWEEN_SAMPLES, spent / _SHARE_FOR_SAMPLES)):
+            began = time.thread_time()
             with contextlib.suppress(psutil.Error):
                 samples.append(sum(part.memory_full_info().pss for part in [process, *process.children(True)]))
+            spent = time.thread_time() - began
 
     with (
         (folder / "output.txt").open("w") as output,
