@@ -17,7 +17,17 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks.speed import commands, decoding, experiment, overhead, scoring, text, time_to_bleu, training, translating
+from benchmarks.speed import (
+    commands,
+    decoding,
+    experiment,
+    overhead,
+    scoring,
+    text,
+    time_to_bleu,
+    training,
+    translating,
+)
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.comparing import Row
 from sgcl.errors import UserError
