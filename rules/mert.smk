@@ -133,7 +133,7 @@ rule tune_weights:
         codes=SOURCE_CODES,
         features=FEATURES,
         translations=[f"translations/{system}/seed-{{seed}}/valid.txt" for system in experiment.combined_systems],
-        environment=ENVIRONMENT,
+        before=awaited([layout.ENVIRONMENT, layout.OVERLAP_LINES]),
         settings=settings(COMBINATION, TEXT_FORM, seed=seed_in, beam=experiment.evaluation.beam, metric=experiment.evaluation.metric),
     output:
         outcome="mert/seed-{seed}/weights.json",

@@ -1,5 +1,6 @@
 """A validation or test set under the decoder of `mert`. It is decoded once, and then translated under any weights."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +35,14 @@ class CombinedSet:
     def by_plain_ensemble(self, beam: int) -> list[str]:
         return self.translated(plain_ensemble(self._decoder.parts, beam).weights, first=beam)
 
-    def lists(self, weights: dict[str, float]) -> SentenceLists:
-        """Each list begins with the candidate that these weights choose."""
+    def lists(self, weights: dict[str, float], fixed: Mapping[int, str] = {}) -> SentenceLists:
+        """Each list begins with the candidate that these weights choose. A `fixed` line has only that translation."""
         search, labels = self._search(weights), self._decoder.parts.labels
         found = alternatives_of(self._raw, self._tags, self._text, search) if self._text else self._bare(search)
         lines, lists = [], []
         for number, (line, sentences) in enumerate(found):
+            if number in fixed:
+                line, sentences = fixed[number], []
             own = [self._with_features(sentence) for sentence in sentences] or [[(line, [0.0] * len(labels))]]
             lists += own
             lines += [number] * len(own)

@@ -1,9 +1,11 @@
 """The preset `auto` with real fairseq. Its steps follow this machine's speed, so no test names their number."""
 
 import json
+from collections import Counter
 
 import pytest
 
+from sgcl.corpus.pairs import read_pairs
 from tests.running import WARM, settings, table, translated
 from tests.warm import sgcl
 
@@ -47,6 +49,19 @@ def test_its_model_exports_to_ctranslate2_and_transformers(folder):
     assert translated(folder / "converted", text="one line\n").count("\n") == 1
     sgcl("export", "e.yaml", "--format", "transformers", "--out", "hub", *settings(WARM), cwd=folder)
     assert (folder / "hub/model.safetensors").exists()
+
+
+def test_mert_does_not_tune_on_validation_lines_that_were_trained_on(folder):
+    train, valid = (list(read_pairs(folder / f"results/e/corpus/{name}.pairs")) for name in ("train", "valid"))
+    data = {"source": "synsrc", "target": "syntgt", "train": {"file": "train.tsv"}, "valid": {"file": "valid.tsv"}}
+    for name, pairs in (("train", train), ("valid", train[:4] + valid)):
+        (folder / f"{name}.tsv").write_text("".join(f"{pair.source}\t{pair.target}\n" for pair in pairs))
+    leaky = {"data": data | {"hold_out": {"test": 5}}, "cleaning": {"keep_overlap": ["valid"]}, "systems": ["mert"]}
+    (folder / "leaky.yaml").write_text(json.dumps(EXPERIMENT | leaky))
+    run(folder, "leaky.yaml", "mert/seed-1/weights.json")
+    pool = (folder / "results/leaky/mert/seed-1/pool.nbest").read_text().splitlines()
+    candidates = list(Counter(line.split()[0] for line in pool).values())
+    assert candidates[:4] == [1] * 4 and min(candidates[4:]) > 1
 
 
 def test_for_a_pretrained_model_it_chooses_only_the_lengths(folder):

@@ -16,6 +16,8 @@ from sgcl.mert.neural_decoder import NeuralDecoder, plain_ensemble, searches_for
 from sgcl.mert.search.line_search import along_each_axis
 from sgcl.mert.verdict import options_for, tune_against
 from sgcl.metrics.scorer import Scorer
+from sgcl.results import layout
+from sgcl.results.leaks import listed_leaks
 from sgcl.results.tunings import Outcome, Trial, best_by
 from sgcl.runtime.atomic import write_json, write_lines
 from sgcl.runtime.model_process import ModelProcess
@@ -54,10 +56,13 @@ def main(
     with ModelProcess(machine, gpus, threads, is_quiet=False) as process:
         decoder = NeuralDecoder(best_by(metric, parts), searches, process)
         valid = CombinedSet(corpus, subwords, decoder, text_form, codes)
-        plain, found = valid.by_plain_ensemble(beam), valid.lists(start.weights)
+        plain = valid.by_plain_ensemble(beam)
         # A single system may be ahead: by its tuned length, by an ensemble of its checkpoints, or of weak partners.
         is_single = len(parts.forward_systems) == 1 or scores[best] >= getattr(scorer, metric)(plain, references)
         baseline = singles[best] if is_single else plain
+        # The memory has the reference of a line that was trained on, so such a line must not move the weights.
+        leaks, pairs = listed_leaks(Path(layout.OVERLAP_LINES), "valid"), enumerate(read_pairs(corpus))
+        found = valid.lists(start.weights, {number: baseline[number] for number, pair in pairs if pair.line in leaks})
         options = options_for(parts, metric, seed, threads)
         verdict = tune_against(baseline, found, references, np.array([*start.weights.values()]), options)
         tuned = Tuning(weights=dict(zip(parts.labels, verdict.weights.tolist(), strict=True)), searches=searches)
