@@ -47,7 +47,8 @@ else:
         """Learn the subword model from the cleaned training pairs."""
         input:
             corpus="tokenized/train.pairs",
-            settings=settings(bpe=experiment.bpe, text=NOTATION),
+            # A chosen number of merges is no setting.
+            settings=settings(bpe=experiment.bpe.all_values("merges") if MERGES else experiment.bpe, text=NOTATION),
         output:
             **{"chosen": path for path in MERGES},
             source_codes=CODES[0],

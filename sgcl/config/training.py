@@ -76,7 +76,8 @@ class Training(Section):
         if in_steps(self.warmup, self.steps) > self.steps:
             reason = f"{self.warmup} steps exceed `training.steps` ({self.steps}). A share such as 10% scales."
             raise refusal("warmup", reason)
-        if self.join and not self.pack:
+        # With minutes, packing is yet to be chosen.
+        if self.join and not (self.pack or self.minutes):
             raise refusal("join", "needs `training.pack: true`")
         return self
 

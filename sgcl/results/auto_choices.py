@@ -55,7 +55,7 @@ def chosen_text(choice: Choice) -> str:
     sections: dict[str, list[str]] = {}
     for key, value in choice.values.items():
         section, _, name = key.partition(".")
-        shown = str(value).lower()
+        shown = "null" if value is None else str(value).lower()
         sections.setdefault(section, []).append(f"{name}: {shown}")
     lines = [f"{section}: {{{', '.join(values)}}}" for section, values in sections.items()]
     budget, corpus = duration(60 * choice.request.given[MINUTES]), choice.corpus

@@ -96,6 +96,11 @@ def test_a_given_value_wins_even_where_it_is_the_default_and_a_new_corpus_makes_
     assert kinds(project.work()) == {"time", "train"}
 
 
+def test_given_merges_win_even_where_they_are_the_default(project):
+    project.edit({"bpe.merges": 8000})
+    assert "learn_bpe" in project.pending("vanilla")
+
+
 def test_the_reports_experiment_repeats_the_training_on_any_machine(project):
     project.run("report")
     assert "Chosen for 24 pairs" in (project.results / "report.html").read_text()
