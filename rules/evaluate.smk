@@ -4,7 +4,9 @@ from sgcl.plan.costs import cost_sheet
 from sgcl.runtime.checksums import json_digest
 
 RUNS = [Run(system, seed) for seed in experiment.seeds for system in experiment.systems_of(seed)]
-SCORED = [Run(name, seed) for seed in experiment.seeds for name, own in experiment.scored_systems.items() if seed in own]
+SCORED = [
+    Run(name, seed) for seed in experiment.seeds for name, own in experiment.scored_systems.items() if seed in own
+]
 OWN_METRICS = list(experiment.evaluation.own_metrics)
 SETS_OF_TABLE = {"summary": data.test_sets, "validation": ["valid"]}
 RANKINGS = plan.ordering.tables_to_compare()

@@ -134,7 +134,9 @@ rule tune_weights:
         features=FEATURES,
         translations=[f"translations/{system}/seed-{{seed}}/valid.txt" for system in experiment.combined_systems],
         before=awaited([layout.ENVIRONMENT, layout.OVERLAP_LINES]),
-        settings=settings(COMBINATION, TEXT_FORM, seed=seed_in, beam=experiment.evaluation.beam, metric=experiment.evaluation.metric),
+        settings=settings(
+            COMBINATION, TEXT_FORM, seed=seed_in, beam=experiment.evaluation.beam, metric=experiment.evaluation.metric
+        ),
     output:
         outcome="mert/seed-{seed}/weights.json",
         output="translations/mert/seed-{seed}/valid.txt",
