@@ -24,7 +24,7 @@ class Pool(NamedTuple):
     def of_sentences(self, chosen: np.ndarray) -> "Pool":
         """A pool of these sentences alone, without their texts."""
         lists, offsets = self.lists, self.lists.offsets
-        rows = np.concatenate([np.arange(offsets[sentence], offsets[sentence + 1]) for sentence in chosen])
+        rows = np.concatenate([np.arange(offsets[sentence], offsets[sentence + 1]) for sentence in chosen.tolist()])
         part = Lists(
             np.repeat(np.arange(len(chosen)), np.diff(offsets)[chosen]), [""] * len(rows), lists.features[rows]
         )
