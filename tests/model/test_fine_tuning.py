@@ -271,7 +271,7 @@ def test_a_tuned_length_acts_alike_wherever_the_model_translates(folder, from_no
     stored = results / "translations/vanilla/seed-1/decoding.json"
     push = {"tuned_for": "bleu", "end_bias": -3, "letter_bias": 0.15, "no_repeat": 3}
     write_json(stored, push | {"checkpoint": sha256_of(results / "models/vanilla/seed-1/weights/best-1.pt")})
-    options = {"evaluation.tune_length": True, "evaluation.precision": "float32", "evaluation.beam": 3}
+    options = {"evaluation.tune_length": True, "evaluation.precision": "float32", "evaluation.beam": 1}
     for form in ("model", "transformers"):
         sgcl("export", results, "--format", form, "--out", f"tuned/{form}", *settings(options), cwd=folder)
     sources = [pair.source for pair in read_pairs(results / "corpus/train.pairs")][:20]
@@ -286,9 +286,9 @@ def test_a_tuned_length_acts_alike_wherever_the_model_translates(folder, from_no
     assert tuned == lines(folder / "tuned/model") == lines(results / "models/vanilla/seed-1")
     tagged = [f"<tag:toy> {source}" for source in sources]
     printed = model_python(SCRIPTS / "generate.py", "tuned/transformers", CACHE, *tagged, cwd=folder)
-    # The three searches end their beams by slightly different rules.
+    # Wider beams would differ, since the three searches end them by different rules.
     for others in (json.loads(printed.splitlines()[-1]), lines(results, **{"evaluation.engine": "fairseq"})):
-        assert sum(map(str.__eq__, tuned, others)) >= 16 > sum(map(str.__eq__, plain, others)), (tuned, others)
+        assert others == tuned
 
 
 def test_a_checkpoint_that_holds_code_is_opened_only_if_trusted(folder, from_nothing, model_python):

@@ -5,6 +5,7 @@ import re
 import shutil
 import statistics
 import subprocess
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -183,7 +184,8 @@ def test_the_written_settings_give_the_same_experiment_without_secrets(results):
     )
     assert written == original
     address = {"url": "https://me:secret@example.org/a.tgz?token=secret", "sha256": "a" * 64}
-    text = experiment_file(load_experiment([results.parents[1] / "staged.yaml"], [("data.downloads.a", address)]))
+    experiment = load_experiment([results.parents[1] / "staged.yaml"], [("data.downloads.a", address)])
+    text = experiment_file(SimpleNamespace(settings=experiment.all_values()))
     assert "url: https://example.org/a.tgz\n" in text and "secret" not in text
 
 

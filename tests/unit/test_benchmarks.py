@@ -6,8 +6,9 @@ import pytest
 
 from tests.running import ROOT
 
-# The probe runs in the model environment, and the recipe's scripts do their work when they are imported.
-SCRIPTS = [path for path in sorted(ROOT.glob("benchmarks/**/*.py")) if path.stem not in ("probe", "score", "generate")]
+# The first two run in the model environment, and the recipe's scripts do their work when they are imported.
+LEFT_OUT = "probe", "gpu_operators", "score", "generate"
+SCRIPTS = [path for path in sorted(ROOT.glob("benchmarks/**/*.py")) if path.stem not in LEFT_OUT]
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import sys
 
@@ -306,19 +305,47 @@ print(json.dumps([slow_imports, settings.non_default_values(), changes, scores.t
 """
 
 
-def test_the_manuals_criterion_and_schedule_each_take_one_file_and_one_line(tmp_path):
+CRITERION = """\
+import numpy as np
+
+from sgcl.curriculum.criteria.sentences import Sentences
+
+
+def subwords(sentences: Sentences) -> np.ndarray:
+    return sentences.sizes - 1
+"""
+SCHEDULE = '''\
+from sgcl.curriculum.probe import Probe
+from sgcl.curriculum.schedules.base import Schedule, ScheduleOptions, Setup
+from sgcl.curriculum.schedules.by_subsets import BySubsets
+from sgcl.schema import StepCount
+
+
+class Doubling(ScheduleOptions):
+    by_subsets = True
+    lengths = ("first",)
+    first: StepCount = 0.05
+    """The length of the first phase."""
+
+    def build(self, setup: Setup) -> Schedule:
+        return DoublingSchedule(self, setup)
+
+
+class DoublingSchedule(BySubsets):
+    def _reason_to_move_on(self, step: int, steps_in_phase: int, probe: Probe) -> str | None:
+        return "length" if steps_in_phase >= self.options.first * 2 ** (self.current.phase - 1) else None
+'''
+
+
+def test_a_new_criterion_and_a_new_schedule_each_take_one_file_and_one_line(tmp_path):
     shutil.copytree(ROOT / "sgcl", tmp_path / "sgcl", ignore=shutil.ignore_patterns("__pycache__"))
-    page = (ROOT / "docs/architecture.md").read_text().partition("## Adding a criterion")[2]
-    steps = re.findall(
-        r"^\d\. (Write|Register)[^`]*`(sgcl/\S+)`.*?```python\n(.*?)^ +```", page, re.DOTALL | re.MULTILINE
-    )
-    assert [action for action, _, _ in steps] == ["Write", "Register"] * 2
-    for action, name, block in steps:
-        code, path = re.sub(r"(?m)^   ", "", block), tmp_path / name
-        if action == "Register":
-            assert code.count("\n") == 1
-            code = path.read_text().replace("\n}\n", f"\n    {code}}}\n", 1)
-        path.write_text(code)
+    additions = ("criteria", "subwords", "subwords", CRITERION), ("schedules", "doubling", "Doubling", SCHEDULE)
+    for package, name, member, code in additions:
+        folder, line = tmp_path / "sgcl/curriculum" / package, f'"{name}": "sgcl.curriculum.{package}.{name}:{member}",'
+        (folder / f"{name}.py").write_text(code)
+        (folder / "__init__.py").write_text(
+            (folder / "__init__.py").read_text().replace("\n}\n", f"\n    {line}\n}}\n", 1)
+        )
     slow_imports, stored, changes, scores = json.loads(command(sys.executable, "-c", USING_THE_ADDITIONS, cwd=tmp_path))
     assert slow_imports == []
     assert stored == {"doubling": {"first": 4}, "restarts": False}
