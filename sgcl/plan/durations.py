@@ -12,7 +12,7 @@ from sgcl.auto.choice import speed_of
 from sgcl.config.experiment import Experiment
 from sgcl.config.weights import step_operations
 from sgcl.plan.plan import Plan
-from sgcl.plan.training import STEP, really_trains, run_of
+from sgcl.plan.training import STEP, really_trains, recipe_of, run_of
 from sgcl.results import layout
 from sgcl.results.records import Job
 from sgcl.schema import in_steps
@@ -90,8 +90,7 @@ class Durations:
         experiment, speeds = self._experiment, self._speeds
         if not really_trains(experiment, job):
             return 0
-        run, recipes, merges = run_of(job), experiment.recipes, experiment.bpe.merges
-        recipe = recipes.of(run.tried_system, recipes.trials(run.tried_system).get(run.system))
+        recipe, merges = recipe_of(experiment, run_of(job)), experiment.bpe.merges
         training, usual = recipe.training, experiment.training
         size = step_operations(recipe.model, training, merges) / step_operations(experiment.model, usual, merges)
         if usual.minutes:

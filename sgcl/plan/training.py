@@ -45,7 +45,7 @@ def corpus_weights(plan: Plan) -> list[float]:
 
 
 def settings(plan: Plan, run: Run) -> dict[str, Any]:
-    experiment, data, recipe = plan.experiment, plan.experiment.data, _recipe(plan, run)
+    experiment, data, recipe = plan.experiment, plan.experiment.data, recipe_of(plan.experiment, run)
     found: dict[str, Any] = {
         "language": data.source if run.system == "reverse" else data.target,
         "text": experiment.text,
@@ -80,7 +80,7 @@ def _own_keys(plan: Plan, system: str) -> list[str]:
 
 def curriculum_inputs(plan: Plan, run: Run) -> dict[str, str | list[str]]:
     """The ranking's subsets, and what else the schedule looks at: the vanilla, a guide's translations, the audit."""
-    experiment, system, recipe = plan.experiment, run.tried_system, _recipe(plan, run)
+    experiment, system, recipe = plan.experiment, run.tried_system, recipe_of(plan.experiment, run)
     inputs: dict[str, str | list[str]] = {}
     # Only patience can leave the vanilla with fewer steps than planned.
     may_end_early = experiment.training.patience or "training.patience" in experiment.sweep
@@ -112,6 +112,6 @@ def sweep_settings(plan: Plan, system: str) -> dict[str, Any]:
     return found
 
 
-def _recipe(plan: Plan, run: Run) -> Recipe:
-    recipes = plan.experiment.recipes
+def recipe_of(experiment: Experiment, run: Run) -> Recipe:
+    recipes = experiment.recipes
     return recipes.of(run.tried_system, recipes.trials(run.tried_system).get(run.system))
