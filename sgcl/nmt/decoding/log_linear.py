@@ -97,7 +97,7 @@ class _FastLogLinear(_LogLinear, FastEnsemble):
 def steered_search(
     steering: Sequence[Steering], bonuses: np.ndarray, pieces: list[Pieces], beam: int, sources: list[Subwords]
 ) -> list[list[Subwords]]:
-    """Each source's finished beam with its scores.
+    """Each source's finished beam, the best first.
 
     For each source, `bonuses` has what each subword adds. `pieces` has what n-grams add, or is empty.
     """
