@@ -12,9 +12,10 @@ from sgcl.auto.choice import speed_of
 from sgcl.config.experiment import Experiment
 from sgcl.config.weights import step_operations
 from sgcl.plan.plan import Plan
-from sgcl.plan.training import STEP, really_trains, recipe_of, run_of
+from sgcl.plan.training import STEP, really_trains, run_of
 from sgcl.results import layout
 from sgcl.results.records import Job
+from sgcl.results.sweeps import recipe_of
 from sgcl.schema import in_steps
 
 # In UTF-8, this holds roughly for alphabets and for Chinese alike.

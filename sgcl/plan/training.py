@@ -6,12 +6,12 @@ from typing import Any
 from sgcl.config.experiment import Experiment
 from sgcl.config.mert import FEATURE_MODELS
 from sgcl.config.sections import GUIDE_PREFIX
-from sgcl.config.systems.recipes import Recipe
 from sgcl.config.systems.sweeps import Point
 from sgcl.plan.plan import Plan
 from sgcl.results import layout
 from sgcl.results.layout import VANILLA, Run
 from sgcl.results.records import Job
+from sgcl.results.sweeps import recipe_of
 
 STEP = "training.train"
 
@@ -110,8 +110,3 @@ def sweep_settings(plan: Plan, system: str) -> dict[str, Any]:
         section, _, name = key.partition(".")
         found.setdefault(section, {})[name] = plan.experiment.sweep[key]
     return found
-
-
-def recipe_of(experiment: Experiment, run: Run) -> Recipe:
-    recipes = experiment.recipes
-    return recipes.of(run.tried_system, recipes.trials(run.tried_system).get(run.system))

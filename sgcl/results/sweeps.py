@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from sgcl.config.evaluation import Metric
+from sgcl.config.experiment import Experiment
 from sgcl.config.section import Section
 from sgcl.config.systems.recipes import Recipe
+from sgcl.config.systems.sweeps import Point
 from sgcl.migrations.stored import migrated_choice
-from sgcl.results.layout import VANILLA
+from sgcl.results.layout import VANILLA, Run
 from sgcl.runtime.atomic import read_json
 
 
@@ -25,6 +27,11 @@ def outcome_columns(metric: Metric) -> list[str]:
 
 def read_choice(path: Path) -> Choice:
     return Choice.model_validate(migrated_choice(read_json(path)))
+
+
+def recipe_of(experiment: Experiment, run: Run, chosen: Point | None = None) -> Recipe:
+    recipes = experiment.recipes
+    return recipes.of(run.tried_system, chosen or recipes.trials(run.tried_system).get(run.system))
 
 
 def own_settings(recipes: dict[str, Recipe]) -> dict[str, str]:

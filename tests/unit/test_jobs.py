@@ -105,6 +105,8 @@ def test_each_job_gives_its_step_what_that_needs_and_no_option_that_it_lacks(job
     """From the source, since model steps cannot be imported here."""
     for job in jobs:
         module = ast.parse((ROOT / "sgcl/steps" / f"{job.step.replace('.', '/')}.py").read_text())
+        if job.step == "training.train":
+            module.body += ast.parse((ROOT / "sgcl/nmt/training/inputs.py").read_text()).body
         parameters = dict(parameters_of(module, "main"))
         given = {"threads", "gpus", "machine", "cache", *job.arguments, *job.outputs}
         assert {name for name, is_needed in parameters.items() if is_needed} <= given, job.name
