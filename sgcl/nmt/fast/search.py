@@ -19,9 +19,10 @@ from sgcl.nmt.fast.transformer import StepwiseDecoder
 class FastEnsemble(EnsembleModel):
     """The decoders hold their own states, in place of the encoders' outputs."""
 
-    def __init__(self, models: Sequence[TransformerModel]) -> None:
+    def __init__(self, models: Sequence[TransformerModel], gives_logits: bool = False) -> None:
+        """One model's logits suffice to find the likeliest token."""
         super().__init__(models)
-        self._beam = 1
+        self._beam, self._gives_logits = 1, gives_logits
         self._decoders: list[StepwiseDecoder] = []
 
     def set_decoder_beam_size(self, beam: int) -> None:
@@ -40,6 +41,8 @@ class FastEnsemble(EnsembleModel):
 
     def forward_decoder(self, tokens: torch.Tensor, *unused: Any) -> tuple[torch.Tensor, None]:
         first, *others = self._decoders
+        if self._gives_logits:
+            return first.next_scores(tokens), None
         if not others:
             return first.next_scores(tokens).log_softmax(dim=1, dtype=torch.float32), None
         total = first.next_scores(tokens).softmax(dim=1, dtype=torch.float32)
@@ -78,32 +81,43 @@ def greedy_search(model: TransformerModel) -> Search:
     """Gives what a beam of 1 gives, but sooner, which counts because every validation runs it."""
     if not supports(model):
         return ensemble_search([model], beam=1)
-    dictionary, end = model.decoder.dictionary, model.decoder.dictionary.eos()
 
-    @torch.no_grad()
-    def search(sources: list[Subwords]) -> list[list[Subwords]]:
-        padded, longest = encoder_input(model, sources)["src_tokens"], max(map(longest_output, sources))
-        decoder = StepwiseDecoder(model, padded)
-        tokens = padded.new_full((len(sources), longest + 2), end)
-        rows = torch.arange(len(sources), device=tokens.device)
-        unfinished = torch.ones_like(rows, dtype=torch.bool)
-        for step in range(longest):
-            scores = decoder.next_scores(tokens[:, : step + 1].index_select(0, rows))
-            scores[:, dictionary.pad()] = -torch.inf
-            if step == 0:
-                scores[:, end] = -torch.inf
-            # NumPy's argmax is several times faster on the CPU.
-            best = scores.argmax(dim=1) if scores.is_cuda else torch.from_numpy(scores.numpy().argmax(axis=1))
-            tokens[rows, step + 1] = best
-            unfinished &= best != end
-            if not looks_for_finished(step, tokens):
-                continue
-            if not len(kept := unfinished.nonzero()[:, 0]):
-                break
-            # Dropping finished sentences copies all states, so it waits until there are enough of them.
-            if len(kept) <= 0.75 * len(rows):
-                rows, unfinished = rows[kept], unfinished[kept]
-                decoder.keep(kept)
-        return [[[dictionary[token] for token in row[: row.index(end)]]] for row in tokens[:, 1:].tolist()]
+    def likeliest(scores: torch.Tensor, _: torch.Tensor) -> torch.Tensor:
+        # NumPy's argmax is several times faster on the CPU.
+        return scores.argmax(dim=1) if scores.is_cuda else torch.from_numpy(scores.numpy().argmax(axis=1))
 
-    return search
+    return partial(single_paths, FastEnsemble([model], gives_logits=True), 1, likeliest)
+
+
+@torch.no_grad()
+def single_paths(
+    ensemble: EnsembleModel,
+    count: int,
+    choose: Callable[[torch.Tensor, torch.Tensor], torch.Tensor],
+    sources: list[Subwords],
+) -> list[list[Subwords]]:
+    """So many candidates for each source. `choose` picks the open ones' tokens, by their scores and numbers."""
+    dictionary, inputs = ensemble.single_model.decoder.dictionary, encoder_input(ensemble.single_model, sources)
+    end, longest = dictionary.eos(), max(map(longest_output, sources))
+    tokens = inputs["src_tokens"].new_full((len(sources) * count, longest + 2), end)
+    rows = torch.arange(len(tokens), device=tokens.device)
+    encoded = ensemble.forward_encoder({name: part[rows // count] for name, part in inputs.items()})
+    unfinished, states = torch.ones_like(rows, dtype=torch.bool), [dict[str, Any]() for _ in ensemble.models]
+    for step in range(longest):
+        scores, _ = ensemble.forward_decoder(tokens[:, : step + 1].index_select(0, rows), encoded, states)
+        scores[:, dictionary.pad()] = -torch.inf
+        if step == 0:
+            scores[:, end] = -torch.inf
+        tokens[rows, step + 1] = chosen = choose(scores, rows)
+        unfinished &= chosen != end
+        if not looks_for_finished(step, tokens):
+            continue
+        if not len(kept := unfinished.nonzero()[:, 0]):
+            break
+        # Dropping finished candidates copies all states, so it waits until there are enough of them.
+        if len(kept) <= 0.8 * len(rows):
+            rows, unfinished = rows[kept], unfinished[kept]
+            ensemble.reorder_incremental_state(states, kept)
+            encoded = ensemble.reorder_encoder_out(encoded, kept)
+    found = [[dictionary[token] for token in row[: row.index(end)]] for row in tokens[:, 1:].tolist()]
+    return [found[first : first + count] for first in range(0, len(found), count)]
