@@ -8,6 +8,7 @@ ordinary model.
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,15 +60,21 @@ class _Spelling:
     """Which subwords have which n-grams. Each subword's weights have the norm 1."""
 
     def __init__(self, subwords: Sequence[str], embeddings: Tensor) -> None:
-        ngrams = [sorted(ngrams_of(subword)) for subword in subwords]
-        counts = Counter(ngram for own in ngrams for ngram in own)
-        numbers = {ngram: n for n, ngram in enumerate(ngram for ngram, count in counts.items() if count > 1)}
-        entries = [(row, numbers[ngram]) for row, own in enumerate(ngrams) for ngram in own if ngram in numbers]
-        rows, columns = np.array(entries, np.int64).reshape(-1, 2).T
+        rows, columns = _shared_ngrams(tuple(subwords))
         weights = np.bincount(rows)[rows].astype(np.float32) ** -0.5
-        self.count = max(1, len(numbers))
+        self.count = int(columns.max(initial=0)) + 1
         self.to_subwords = _Sums.of(rows, columns, weights, len(subwords), embeddings)
         self.to_ngrams = _Sums.of(columns, rows, weights, self.count, embeddings)
+
+
+@lru_cache(2)
+def _shared_ngrams(subwords: tuple[str, ...]) -> np.ndarray:
+    """The numbers of subwords, and of the n-grams that they share with others. Each timing of `auto` asks again."""
+    ngrams = [sorted(ngrams_of(subword)) for subword in subwords]
+    counts = Counter(ngram for own in ngrams for ngram in own)
+    numbers = {ngram: n for n, ngram in enumerate(ngram for ngram, count in counts.items() if count > 1)}
+    entries = [(row, numbers[ngram]) for row, own in enumerate(ngrams) for ngram in own if ngram in numbers]
+    return np.array(entries, np.int64).reshape(-1, 2).T
 
 
 def _spellings(model: TransformerModel) -> dict[nn.Parameter, _Spelling]:

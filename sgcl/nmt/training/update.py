@@ -73,8 +73,8 @@ class Update:
         for sample in samples:
             loss = self._criterion(self._model, sample)[0]
             total += loss.detach()
-            # `backward` would add each parameter's gradients on their own.
-            found = torch.autograd.grad(loss, self._parameters, torch.full_like(loss, scale), materialize_grads=True)
+            # `backward` would add each parameter's gradients on their own. Given the scale, `grad` would import sympy.
+            found = torch.autograd.grad(loss * scale, self._parameters, materialize_grads=True)
             if gradients:
                 torch._foreach_add_(gradients, found)
             else:
