@@ -24,8 +24,10 @@ class TextForm(BaseModel):
 
     def cutter(self, side: Side, codes: Path, dictionary: Container[str] | None) -> Callable[[str], list[str]]:
         """From a raw sentence to its subwords. Those that `dictionary` lacks are cut further."""
-        tokenize = tokenizer(getattr(self, side), self.text)
-        segment = segmenter(codes, self.text, dictionary)
+        # SentencePiece reads the words joined again, so finding them would be wasted. Lower case may depend on them.
+        needs_words = self.text.lowercase or not self.text.pieces
+        text = self.text if needs_words else self.text.model_copy(update={"tokenize": False})
+        tokenize, segment = tokenizer(getattr(self, side), text), segmenter(codes, text, dictionary)
         # Accents are composed for every model but one whose subwords show that it learnt them apart.
         learnt = codes.read_bytes().decode(errors="replace").replace(" ", "")
         compose = composed if composed(learnt) == learnt else str

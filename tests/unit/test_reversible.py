@@ -71,6 +71,11 @@ def cached_corpus_segmenter(model, text):
     return segmenters([model], text, [])[0]
 
 
+@functools.cache
+def cached_cutter(language, text, model):
+    return TextForm(source=language, target=language, text=text, max_subwords=9).cutter("source", model, None)
+
+
 def comes_back(sentence, language, text, model, dictionary):
     text = text_for(model, text)
     subwords = cached_segmenter(model, text, dictionary)(cached_tokenizer(language, text)(sentence))
@@ -79,6 +84,7 @@ def comes_back(sentence, language, text, model, dictionary):
     assert model.suffix == ".txt" or set(subwords) <= dictionary
     if text.pieces:
         assert cached_corpus_segmenter(model, text)(cached_tokenizer(language, text)(sentence)) == subwords
+        assert cached_cutter(language, text, model)(sentence) == subwords
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from sgcl.config.decoding import Decoding
@@ -9,10 +11,11 @@ from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.nmt.decoding.searching import Hypothesis, Search, Subwords, longest_output
 from sgcl.nmt.devices import Device
 from sgcl.runtime.atomic import read_json, write_json
+from sgcl.runtime.parallel import chunks
 
 # The language tokens that begin each source and each translation of a multilingual model.
 _PREFIXES = "prefixes.json"
-_SMALL_BYTES, _CANDIDATES_OF_PART = 100e6, 80
+_SMALL_BYTES, _CANDIDATES_OF_PART = 100e6, 50
 
 
 def convert(checkpoint: Path, folder: Path, decoding: Decoding | None = None) -> None:
@@ -32,8 +35,9 @@ def beam_search(
     if device.gpus:
         device.require_gpus(ctranslate2.get_cuda_device_count())
     place = "cuda" if device.gpus else "cpu"
-    # A small model is quickest on parts of a batch that fit into the cache, with a thread for each.
-    in_parts = scored and place == "cpu" and (folder / "model.bin").stat().st_size < _SMALL_BYTES
+    in_parts = scored and works_in_parts(folder, device)
+    if in_parts:
+        _allow_wide_vectors()
     translator = ctranslate2.Translator(
         str(folder),
         device=place,
@@ -44,11 +48,11 @@ def beam_search(
     dictionary = _source_dictionary(folder)
     before, forced = read_json(folder / _PREFIXES) if (folder / _PREFIXES).exists() else ([], [])
 
-    def search(sources: list[Subwords]) -> list[list[Subwords]]:
-        results = translator.translate_batch(
+    def begun(sources: list[Subwords]) -> list:
+        return translator.translate_batch(
             [[*before, *as_model_reads(source, dictionary)] for source in sources],
             target_prefix=[forced] * len(sources) if forced else None,
-            max_batch_size=math.ceil(_CANDIDATES_OF_PART / beam) if in_parts else 0,
+            asynchronous=True,
             beam_size=beam,
             num_hypotheses=beam if scored else 1,
             return_scores=scored,
@@ -57,6 +61,11 @@ def beam_search(
             max_decoding_length=max(map(longest_output, sources)) + len(forced),
             min_decoding_length=1 + len(forced),
         )
+
+    def search(sources: list[Subwords]) -> list[list[Subwords]]:
+        parts = chunks(sources, math.ceil(_CANDIDATES_OF_PART / beam)) if in_parts else [sources]
+        coming = [one for part in parts for one in begun(part)]
+        results = (one.result() for one in coming)
         return [
             [
                 Hypothesis(tokens[len(forced) :], score)
@@ -66,6 +75,18 @@ def beam_search(
         ]
 
     return search
+
+
+def works_in_parts(folder: Path, device: Device) -> bool:
+    """A small model is quickest on parts of a batch that fit into the cache, with a thread for each."""
+    return not device.gpus and (folder / "model.bin").stat().st_size < _SMALL_BYTES
+
+
+def _allow_wide_vectors() -> None:
+    """CTranslate2 leaves AVX-512 off, since it slows early processors down. Those lack bfloat16."""
+    with suppress(OSError):
+        if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
+            os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
 
 def precision_of(engine: str, device: Device) -> str:

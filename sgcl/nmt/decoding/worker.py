@@ -35,7 +35,9 @@ class Worker:
         tuned = Decoding(**decoding)
         precision = tuned.precision_on(self._device.processor)
         search = ct2_engine.beam_search(Path(folder), self._device, beam, precision, tuned.no_repeat, scored=True)
-        self._use(search, beam, models=1)
+        tokens = self._device.beam_tokens(beam, models=1)
+        # Parts need little memory, and at the end of each batch all threads wait for the last one.
+        self._use(search, 10 * tokens if ct2_engine.works_in_parts(Path(folder), self._device) else tokens)
 
     def load_checkpoints(self, checkpoints: list[str], beam: int, decoding: dict[str, Any]) -> None:
         from sgcl.nmt.decoding.fairseq_engine import load_models
@@ -44,7 +46,7 @@ class Worker:
         models, tuned = load_models(list(map(Path, checkpoints)), self._device), Decoding(**decoding)
         if tuned.precision_on(self._device.processor) == "float16":
             models = [model.half() for model in models]
-        self._use(ensemble_search(models, beam, tuned), beam, len(models))
+        self._use(ensemble_search(models, beam, tuned), self._device.beam_tokens(beam, len(models)))
 
     def save_plain_model(self, checkpoint: str, weights: str) -> None:
         from sgcl.nmt.decoding.plain_models import save_plain_model
@@ -80,8 +82,8 @@ class Worker:
         """The candidates of each source, the best first: their subwords and their mean log-probability."""
         return self._search(sources)
 
-    def _use(self, search: Search, beam: int, models: int) -> None:
-        self._search = lambda sources: scored_translations(search, sources, self._device.beam_tokens(beam, models))
+    def _use(self, search: Search, batch_tokens: int) -> None:
+        self._search = lambda sources: scored_translations(search, sources, batch_tokens)
 
 
 def serve(log: Path, device: Device) -> None:
