@@ -14,6 +14,9 @@ COSTS = cost_sheet(plan, RUNS)
 # The tables then tell how each system's recipe differs from the vanilla's.
 RECIPES_DIFFER = experiment.sweep or any(system.own_keys for system in experiment.curricula.values())
 TRANSLATING_MEMORY = needs.model_memory(FORESEEN, 2 * max(one.training.keep_best for one in FORESEEN.recipes.all()))
+# A single model leaves the other cores idle. Unlike a training's threads, these lose nothing if a core is busy.
+IS_ALONE = len(RUNS) == 1 and not (machine.gpus or experiment.sweep)
+TRANSLATING_THREADS = max(machine.threads, min(4, machine.text_threads)) if IS_ALONE else machine.threads
 TUNES = experiment.evaluation.tunes_decoding
 TRANSLATED = one_of(training.with_trials(plan, experiment.trained_systems))
 
@@ -42,7 +45,7 @@ if TUNES:
         wildcard_constraints:
             system=TRANSLATED,
         priority: needs.EARLY
-        threads: machine.threads
+        threads: TRANSLATING_THREADS
         resources:
             mem_mb=TRANSLATING_MEMORY,
             runtime=240,
@@ -76,7 +79,7 @@ rule translate_set:
         system=TRANSLATED,
         set=one_of(data.test_sets if TUNES else plan.sets),
     priority: needs.EARLY
-    threads: machine.threads
+    threads: TRANSLATING_THREADS
     resources:
         mem_mb=TRANSLATING_MEMORY,
         runtime=240,
@@ -115,7 +118,7 @@ if experiment.model.start_from:
         log:
             "logs/translate/pretrained/seed-{seed}/{set}.log",
         priority: needs.EARLY
-        threads: machine.threads
+        threads: TRANSLATING_THREADS
         resources:
             mem_mb=TRANSLATING_MEMORY,
             runtime=240,

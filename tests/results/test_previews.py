@@ -13,6 +13,7 @@ from sgcl.runtime.gpus import reserve_gpus
 from sgcl.workflow.doctor.corpora import examine_corpora
 from sgcl.workflow.doctor.hours import time_finding
 from tests.loopback import serve
+from tests.results.project import Project
 from tests.running import WARM, settings
 from tests.warm import selection, sgcl
 
@@ -93,3 +94,13 @@ def test_doctor_times_the_model_and_scales_with_the_work(tmp_path, warm_python):
     whole, step = re.search(r"the run takes about ([\d.,]+) h. A step takes ([\d.]+) s", output).groups()
     assert float(whole.replace(",", "")) * 3600 == pytest.approx(3e6 * float(step), rel=0.1)
     assert "all 500 pairs can be read" in output
+
+
+@pytest.mark.parametrize(
+    ("changes", "threads"),
+    [({}, 4), ({"machine.text_threads": 2}, 2), ({"seeds": [1, 2]}, 1), ({"machine.gpus": 1}, 1)],
+)
+def test_a_single_model_translates_on_the_idle_cores_and_trains_on_one(tmp_path, changes, threads):
+    (project := Project.create(tmp_path)).edit({"systems": ["vanilla"]} | changes)
+    by_name = {job.name: job.threads for job in project.selection().jobs}
+    assert (by_name["train/vanilla/seed-1"], by_name["translate/vanilla/seed-1/news"]) == (1, threads)
