@@ -52,7 +52,7 @@ def _verdicts(
     embed: Embed | None,
 ) -> Verdicts:
     log.info(f"learning from {len(found.sample):,} pairs of {corpus.name}")
-    size, judge = len(found.lines), Judge(found.sample, languages, settings, corpus.name)
+    size, judge = len(found.lines), Judge(found.sample, languages, settings, corpus.name, threads)
     parts = list(map_chunks(judge.score, texts_of(corpus, "scored", size), threads, size=2000))
     if sum(len(part.log_odds) for part in parts) != size:
         raise UserError(f"{corpus.name} changed while it was being audited.")

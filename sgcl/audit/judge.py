@@ -39,14 +39,14 @@ class Scores(NamedTuple):
 
 
 class Judge:
-    def __init__(self, sample: Texts, languages: tuple[str, str], settings: Audit, name: str) -> None:
+    def __init__(self, sample: Texts, languages: tuple[str, str], settings: Audit, name: str, threads: int) -> None:
         """`sample` is in a random order."""
         self.rules = Rules(sample, languages, settings)
         sample = [one.prose for one in map(self.rules.inspect, sample) if not (one.broken_rule or one.is_copy)]
         sides = range(2 if settings.language else 0)
         self._languages = [LanguageTest(languages[k], languages[1 - k], [p[k] for p in sample], name) for k in sides]
         sample = [pair for pair, odds in zip(sample, self._foreign_log_odds(sample), strict=True) if odds.max() < 0]
-        self._models, self._mixture, self.translations_stand_out = Models(sample), None, False
+        self._models, self._mixture, self.translations_stand_out = Models(sample, threads), None, False
         self.has_scores = len(sample) >= SCORED_FROM
         if self.has_scores:
             sample = sample[:_FITTED_PAIRS]

@@ -6,6 +6,7 @@ not enough: it has shaped the links of other pairs, so in a small corpus even a 
 
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numba import njit
@@ -27,12 +28,15 @@ _PLAIN = 5
 
 
 class Models:
-    def __init__(self, pairs: Texts) -> None:
+    def __init__(self, pairs: Texts, threads: int) -> None:
         # More folds leave each model more to learn from, and take longer.
         characters = sum(len(source) + len(target) for source, target in pairs)
         self._folds = 5 if characters < 1_300_000 else 3 if characters < 7_500_000 else 2
         sides, folds = _tokenized(pairs), self.folds(pairs)
-        self._models = [_FoldModels([side.of(folds != fold) for side in sides]) for fold in range(self._folds)]
+        with ThreadPoolExecutor(threads) as pool:
+            self._models = [
+                *pool.map(lambda fold: _FoldModels([side.of(folds != fold) for side in sides]), range(self._folds))
+            ]
 
     def folds(self, pairs: Texts) -> np.ndarray:
         """Each pair's fold. It follows from the source, so that no model has seen a variant of a pair it measures."""

@@ -158,7 +158,7 @@ def _align(
             links[i * width + cell] = int(_UNIT * cells[i, cell] * np.sqrt(share[0, i] * share[1, first + cell]) + 0.5)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _train(table: np.ndarray, stems: tuple, links: np.ndarray, places: np.ndarray) -> None:
     unused = np.zeros((2, len(SIGNALS)))
     for turn in range(_PASSES + 1):
