@@ -133,9 +133,8 @@ def main() -> int:
     logger.addHandler(terminal := logging.StreamHandler())
     terminal.setFormatter(LevelFormatter())
     logger.setLevel(logging.INFO)
-    if words[0] in ("translate", "mert"):
-        # Imports make much that lives on, and looking through it for garbage would delay the first line by a tenth.
-        gc.set_threshold(100_000)
+    # Imports make much that lives on, and looking through it for garbage would take a tenth of a command's start.
+    gc.set_threshold(100_000)
     try:
         if not is_configured():
             os.environ.update(variables_without_slurm())

@@ -1,5 +1,6 @@
 """`python -m sgcl.steps.job RUN THREADS SETTINGS` runs one job of a run, unless its record shows that it is done."""
 
+import gc
 import inspect
 import logging
 import os
@@ -95,6 +96,8 @@ def _start(folder: RunFolder, job: Job, arguments: list[str]) -> None:
         from sgcl.runtime.launch import launch
 
         launch(job.machine, job.gpus, ["-m", "sgcl.steps.job", *arguments, _LAUNCHED])
+    # Looking for garbage would take a sixth of some steps. A model's garbage is large, so it keeps Python's pace.
+    gc.set_threshold(100_000)
     run(job, int(arguments[1]))
 
 
