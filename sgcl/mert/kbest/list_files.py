@@ -186,7 +186,10 @@ def _all_alike(lines: list[tuple[int, str]], labels: list[str], after_text: int,
         sentences, values = [sentence_of[one] for one in ids], values_of_all(tails[skipped])
     except (ValueError, KeyError):
         return None
-    return _Block(numbers, sentences, list(map(_plain, texts)), labels, values)
+    stripped = list(map(str.strip, texts))
+    # One look at all texts together shows that most blocks need nothing more.
+    is_plain = _plain(together := ".".join(stripped)) == together and "|" not in together
+    return _Block(numbers, sentences, stripped if is_plain else list(map(_plain, texts)), labels, values)
 
 
 def _plain(text: str) -> str:
