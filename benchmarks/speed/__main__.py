@@ -18,9 +18,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.speed import (
+    auto,
     commands,
     decoding,
     experiment,
+    exporting,
     overhead,
     scoring,
     text,
@@ -43,7 +45,9 @@ STAGES = {
     "scoring": (scoring.rows, 2),
     "experiment": (experiment.rows, 1),
     "rerun": (experiment.rerun_rows, 5),
+    "auto": (auto.rows, 1),
     "translating": (translating.rows, 1),
+    "exporting": (exporting.rows, 1),
     "commands": (commands.rows, 1),
     "time-to-bleu": (time_to_bleu.rows, 1),
 }

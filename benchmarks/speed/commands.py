@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks.speed.bench import RECIPE, Bench, emptied
 from benchmarks.speed.comparing import Row, in_turn
 from benchmarks.speed.corpus import damaged, distinct_pairs
-from benchmarks.speed.measuring import Cost, measure
+from benchmarks.speed.measuring import Cost, shell
 from sgcl.runtime.atomic import write_json, write_lines
 
 PAIRS, GROWTH = 29_000, 10
@@ -69,9 +69,6 @@ COMMANDS = [
 def rows(bench: Bench, repeats: int) -> list[Row]:
     folders = [_inputs(bench, bench.scaled(PAIRS) * factor) for factor in (1, GROWTH)]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-
-    def shell(line: str, folder: Path) -> Cost:
-        return measure(["bash", "-ec", line], folder, os.environ | {"PATH": path})
 
     def cost(line: str, before: str, folder: Path) -> Cost:
         shell(before, folder)

@@ -30,7 +30,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
     stage = f"The whole experiment, {len(seeds)} seeds, {bench.budget:.0%} of the pairs and steps"
     condition = f"the vanillas' validation BLEU: {own_text}; the baseline's: {their_text}"
     worse = ttest_ind(own, theirs, alternative="less").pvalue < 0.05
-    return [compared(stage, 1.5, runs, condition=condition, holds=not worse)]
+    return [compared(stage, 2, runs, condition=condition, holds=not worse)]
 
 
 def rerun_rows(bench: Bench, repeats: int) -> list[Row]:

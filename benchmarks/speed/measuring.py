@@ -49,3 +49,9 @@ def measure(command: list[str], folder: Path, variables: dict[str, str] | None =
         ending = (folder / "output.txt").read_text(errors="replace")[-3000:]
         sys.exit(f"{ending}\n{' '.join(command)} ended with status {process.returncode} in {folder}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, max(samples) / 1e6)
+
+
+def shell(line: str, folder: Path, variables: dict[str, str] | None = None) -> Cost:
+    """`sgcl` and `python` are those of this interpreter."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return measure(["bash", "-ec", line], folder, {**(variables or os.environ), "PATH": path})
