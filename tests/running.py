@@ -42,6 +42,8 @@ TINY = {
     "bpe.merges": 200,
     "machine.gpus": 0,
     "machine.threads": 1,
+    # Compiling its kernels would take longer than these steps.
+    "machine.bfloat16": False,
 }
 
 

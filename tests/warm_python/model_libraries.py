@@ -10,6 +10,7 @@ import sgcl
 for name in (
     *("fairseq", "ctranslate2", "sacrebleu", "sacremoses", "tensorboardX"),
     *("sgcl.steps.job", "sgcl.config.experiment", "sgcl.results.models", "sgcl.metrics.scorer"),
+    *("sgcl.auto.choice", "sgcl.results.sweeps", "sgcl.results.auto_choices"),
 ):
     importlib.import_module(name)
 
