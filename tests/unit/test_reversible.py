@@ -15,7 +15,7 @@ from sgcl.config.text import Bpe, Text
 from sgcl.corpus.pairs import TYPOGRAPHIC_SPACES, Pair, composed, plain_spaced, read_pairs, single_spaced, write_pairs
 from sgcl.corpus.reading import read_lines
 from sgcl.corpus.subwords import sentencepiece_model
-from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter, segmenters
+from sgcl.corpus.subwords.segmentation import in_parts, plain_text_writer, segmenter
 from sgcl.corpus.subwords.unknown_subwords import as_model_reads
 from sgcl.corpus.subwords.vocabulary import read_dictionary
 from sgcl.corpus.text_form import TextForm
@@ -67,8 +67,8 @@ def awkward_model(request, tmp_path_factory):
 
 
 @functools.cache
-def cached_corpus_segmenter(model, text):
-    return segmenters([model], text, [])[0]
+def cached_processor(model):
+    return SentencePieceProcessor(model_file=str(model))
 
 
 @functools.cache
@@ -83,7 +83,8 @@ def comes_back(sentence, language, text, model, dictionary):
     assert not set(subwords) & set(CONTROL_SYMBOLS)
     assert model.suffix == ".txt" or set(subwords) <= dictionary
     if text.pieces:
-        assert cached_corpus_segmenter(model, text)(cached_tokenizer(language, text)(sentence)) == subwords
+        whole = cached_processor(model).encode(composed(single_spaced(sentence)), out_type=str)
+        assert subwords == whole or "▁" in sentence
         assert cached_cutter(language, text, model)(sentence) == subwords
 
 

@@ -1,8 +1,7 @@
 """Words to subwords and back, by subword-nmt or SentencePiece. `markers.py` and `pieces.py` have their notations."""
 
 from collections.abc import Callable, Container
-from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from sgcl.config.text import PART_BREAK, Bpe, Text
@@ -18,7 +17,6 @@ from sgcl.errors import UserError
 
 # SentencePiece learns from an even sample of a larger corpus.
 MOST_SAMPLED_PAIRS = 1_000_000
-_REMEMBERED_WORDS = 200_000
 _SENTENCE_ENDS = {".", "!", "?", "。", "！", "？"}
 _MORE_SENTENCE_ENDS = {*_SENTENCE_ENDS, "।", "؟", "።", "།"}
 _REVERSIBLE_SENTENCE_ENDS = {mark + end for end in _MORE_SENTENCE_ENDS for mark in ("", JOINER, WORD_START)}
@@ -65,8 +63,6 @@ def segmenter(model: Path, text: Text, dictionary: Container[str] | None = None)
 
 def segmenters(codes: list[Path], text: Text, dictionaries: list[Path]) -> list[Callable[[str], list[str]]]:
     """A segmenter for each side of the training pairs. `dictionaries` is empty unless a pretrained model has them."""
-    if text.pieces and not dictionaries:
-        return [_word_by_word(model, text) for model in codes]
     known = [read_dictionary(dictionaries[side]) if dictionaries else None for side in (0, 1)]
     source, target = (segmenter(model, text, dictionary) for model, dictionary in zip(codes, known, strict=True))
     if (dictionary := known[1]) is None:
@@ -75,14 +71,6 @@ def segmenters(codes: list[Path], text: Text, dictionaries: list[Path]) -> list[
         cut = target_segmenter(codes[1], dictionary)
         return [source, lambda words: cut(joined(words, text.tokenize))]
     return [source, lambda words: [one if one in dictionary else UNKNOWN for one in target(words)]]
-
-
-def _word_by_word(model: Path, text: Text) -> Callable[[str], list[str]]:
-    """No piece that sgcl has learnt spans a space, so each distinct word is cut only once."""
-    from sgcl.corpus.subwords import sentencepiece_model
-
-    cut = lru_cache(_REMEMBERED_WORDS)(sentencepiece_model.segmenter(model))
-    return lambda words: list(chain.from_iterable(map(cut, joined(words, text.tokenize).split(" "))))
 
 
 def join_subwords(subwords: str) -> list[str]:

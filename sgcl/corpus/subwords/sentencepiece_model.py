@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from sgcl.runtime.parallel import chunks
 # The trainer's memory follows the characters of the distinct words.
 MOST_CHARACTERS = 20_000_000
 _LONGEST_WORD = 200
+_REMEMBERED_WORDS = 200_000
 # The trainer has its own uses for these. They are left to byte fallback.
 _BLOCK = "\u2585"
 _RESERVED = re.compile(f"[{WORD_START}{_BLOCK}\0]")
@@ -103,9 +105,19 @@ def segmenter(model: Path, dictionary: Container[str] | None = None) -> Callable
         pieces = " ".join(processor.encode(sentence.replace(WORD_START, _BLOCK), out_type=str))
         return re.sub(_BYTES_OF[_BLOCK], lambda _: _BYTES_OF[next(meant)], pieces).split()
 
-    if dictionary is None:
-        return segment
-    return lambda sentence: [piece if piece in dictionary else UNKNOWN for piece in segment(sentence)]
+    def known(sentence: str) -> list[str]:
+        return [piece if dictionary is None or piece in dictionary else UNKNOWN for piece in segment(sentence)]
+
+    if not _cuts_words_alone(processor):
+        return known
+    of_word = lru_cache(_REMEMBERED_WORDS)(known)
+    return lambda sentence: list(chain.from_iterable(map(of_word, sentence.split(" "))))
+
+
+def _cuts_words_alone(processor: SentencePieceProcessor) -> bool:
+    """Whether it is like those of `learn_model`, in which a word's pieces never depend on its neighbours."""
+    is_alike = processor.is_byte(1) and processor.eos_id() == -1 and processor.normalize("a") == f"{WORD_START}a"
+    return is_alike and not any(WORD_START in piece[1:] for piece in processor.id_to_piece([*range(len(processor))]))
 
 
 def _load(model: Path) -> SentencePieceProcessor:
