@@ -47,7 +47,7 @@ def figures(folder: Path, variables: dict[str, str], seed: int) -> list[float]:
     (folder / "weights").unlink(missing_ok=True)
     tuning = measure([*MERT, "--seed", str(seed)], folder, variables)
     report = json.loads((output := (folder / "output.txt").read_text())[output.index("{") :])
-    return [tuning.cpu_seconds, tuning.megabytes, report["bleu_after"], measure(RERANK, folder, variables).cpu_seconds]
+    return [*tuning, report["bleu_after"], measure(RERANK, folder, variables).seconds]
 
 
 def main() -> None:
@@ -70,7 +70,7 @@ def main() -> None:
         for seed, name in product(range(1, seeds + 1), contenders):
             runs[name].append(figures(folder, contenders[name], seed))
     rows = [[name, *map(mean, zip(*by_seed, strict=True))] for name, by_seed in runs.items()]
-    print(tabulate(rows, ["", "mert, CPU s", "MB", "BLEU", "rerank, CPU s"], "github", floatfmt=".2f"))
+    print(tabulate(rows, ["", "mert, s", "CPU s", "MB", "BLEU", "rerank, s"], "github", floatfmt=".2f"))
 
 
 if __name__ == "__main__":

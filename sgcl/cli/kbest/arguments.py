@@ -56,9 +56,11 @@ def add_mert_options(parser: ArgumentParser) -> None:
         ("--bags", 0, "average the weights over so many bootstrap samples of the sentences"),
         ("--folds", 5, "folds of the cross-validation; 0 leaves it out"),
         ("--seed", 1, "the seed of all random choices"),
-        ("--threads", 1, "threads to use, which changes no result"),
     ]:
         search.add_argument(name, metavar="N", type=int, default=default, help=f"{summary} (default: {default})")
+    search.add_argument(
+        "--threads", metavar="N", type=int, help="cores to use, which changes no result (default: up to 8)"
+    )
     search.add_argument("--refinements", metavar="N", type=int, help="climbs after the restarts (default: up to 60)")
     search.add_argument("--fix", metavar="NAME[=VALUE]", action="append", default=[], help="keep a weight")
     search.add_argument("--bound", metavar="NAME=LOW:HIGH", action="append", default=[], help="limit a weight")

@@ -19,8 +19,11 @@ from sgcl.mert import Options, read_weights, tune, tune_with_decoder, write_weig
 from sgcl.mert.kbest.fields import finite, read_columns
 from sgcl.mert.kbest.weight_files import check_writable
 from sgcl.runtime.ownership import own_outputs
+from sgcl.runtime.parallel import available_cores
 
 log = logging.getLogger(__name__)
+# More would mostly wait for the lists to be read.
+_MOST_THREADS = 8
 
 
 class ReferenceFiles:
@@ -152,6 +155,8 @@ def _options(arguments: Namespace) -> Options:
         )
         bounds[name] = low, high
     given: dict[str, Any] = vars(arguments) | {"language": arguments.lang, "fixed": fixed, "bounds": bounds}
+    if arguments.threads is None:
+        given["threads"] = min(_MOST_THREADS, available_cores())
     return Options(**{field.name: given[field.name] for field in fields(Options)})
 
 
