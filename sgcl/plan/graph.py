@@ -34,7 +34,9 @@ def jobs_of(plan: Plan) -> list[Job]:
 def graph_of(plan: Plan, files: Sequence[str] = ()) -> Graph:
     """That of all named targets and these files. Asking Snakemake takes a second, so the cache keeps its answer."""
     code = [*bundle.RULES.glob("*.smk"), *bundle.PACKAGE.rglob("*.py")]
-    key = [plan.model_dump(mode="json"), list(files), str(bundle.ROOT), max(file.stat().st_mtime_ns for file in code)]
+    # The answer lies in the cache, so it is the same whether the plan names that or takes the default.
+    settings = plan.model_dump(mode="json", exclude={"experiment": {"machine": {"cache"}}})
+    key = [settings, list(files), str(bundle.ROOT), max(file.stat().st_mtime_ns for file in code)]
     kept = plan.experiment.machine.cache_folder / "jobs" / f"{json_digest(key)}.json"
     with suppress(OSError, ValidationError):
         return Graph.model_validate_json(kept.read_bytes())
