@@ -1,6 +1,7 @@
 """A finished model as a folder for transformers, with a model card."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tabulate import tabulate
@@ -50,13 +51,16 @@ def export_for_transformers(
             "beam": chosen.beam,
             "decoding": chosen.decoding.model_dump(),
         }
-        prefix = process.ask("export_for_transformers", **places, **options, folder=folder)
-        # CTranslate2 finds nearly the same translations, many times as fast.
-        exact = chosen.decoding.model_copy(update={"precisions": {}})
-        search = Checkpoints([chosen.checkpoint], chosen.beam).search(exact, engine)
-        sets = scorable_sets(run, model)
-        scores = {name: scored_by(search, pairs, model.text, BareTranslator) for name, pairs in sets.items()}
-        write_lines(folder / "README.md", ["\n\n".join(_card(run, which, model, prefix, chosen.beam, scores))])
+        # Importing transformers takes as long as scoring does.
+        with ThreadPoolExecutor() as meanwhile:
+            exporting = meanwhile.submit(process.ask, "export_for_transformers", **places, **options, folder=folder)
+            # CTranslate2 finds nearly the same translations, many times as fast.
+            exact = chosen.decoding.model_copy(update={"precisions": {}})
+            search = Checkpoints([chosen.checkpoint], chosen.beam).search(exact, engine)
+            sets = scorable_sets(run, model)
+            scores = {name: scored_by(search, pairs, model.text, BareTranslator) for name, pairs in sets.items()}
+        card = _card(run, which, model, exporting.result(), chosen.beam, scores)
+        write_lines(folder / "README.md", ["\n\n".join(card)])
     return chosen, scores
 
 

@@ -26,6 +26,7 @@ class ModelProcess:
     def __init__(self, machine: Machine, gpus: int, threads: int, is_quiet: bool = True) -> None:
         self._machine, self.gpus, self.threads, self._is_quiet = machine, gpus, threads, is_quiet
         self._process: subprocess.Popen | None = None
+        self._turn = threading.Lock()
 
     @classmethod
     def here(cls, machine: Machine) -> "ModelProcess":
@@ -49,13 +50,15 @@ class ModelProcess:
             self._process = None
 
     def ask(self, method: str, **arguments: Any) -> Any:
-        """Calls a method of the worker. Paths among the arguments are made absolute."""
-        process = self._process = self._process or self._start()
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):
-            process.stdin.write(f"{json.dumps([method, arguments], default=os.path.abspath)}\n".encode())
-            process.stdin.flush()
-        if not (line := process.stdout.readline()).endswith(b"\n"):
+        """Calls a method of the worker. Paths among the arguments are made absolute. Threads take turns."""
+        with self._turn:
+            process = self._process = self._process or self._start()
+            assert process.stdin and process.stdout
+            with suppress(BrokenPipeError):
+                process.stdin.write(f"{json.dumps([method, arguments], default=os.path.abspath)}\n".encode())
+                process.stdin.flush()
+            line = process.stdout.readline()
+        if not line.endswith(b"\n"):
             process.wait()
             # A crash is no UserError, which would stop retries: on a cluster, more memory may help.
             kind = UserError if messages(self._log, "error") else ChildProcessError
