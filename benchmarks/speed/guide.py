@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed.bench import Bench, Workspace, emptied
+from benchmarks.speed.bench import Bench, Pairs, Workspace, emptied
 
 # The paper's schedule in its shortest form: a first check at step 2 of a phase, one at each later step, a cap of 6.
 STEPS, CHECKS = 30, 15
@@ -26,7 +26,7 @@ def guide_for(bench: Bench) -> Guide:
     weights = trained / "models/vanilla/seed-1/weights/best-1.pt"
     space = bench.workspace(
         "guided",
-        {},
+        _unseen(bench),
         systems=["vanilla", "fixed", "dynamic"],
         training={"steps": STEPS, "learning_rate": 1e-20, "validate_every": "100%", "keep_best": 1},
         # So that no phase ends before its last check.
@@ -43,9 +43,14 @@ def guide_for(bench: Bench) -> Guide:
     return Guide(space, weights, notes)
 
 
+def _unseen(bench: Bench) -> dict[str, Pairs]:
+    """Cleaning drops the sentences of each set. With these it drops what the presets do, which keeps the vocabulary."""
+    return {"test": [*bench.multi30k["valid"], *bench.multi30k["test"]]}
+
+
 def _train(bench: Bench) -> Path:
     """It is kept for later runs."""
-    space = bench.workspace("trained", {"valid": bench.multi30k["valid"][: bench.scaled(1000)]})
+    space = bench.workspace("trained", _unseen(bench) | {"valid": bench.multi30k["valid"][: bench.scaled(1000)]})
     steps = min(space.settings.training.steps, bench.scaled(space.settings.training.steps, least=STEPS))
     print("  training a model to decode with; --trained spares this", file=sys.stderr, flush=True)
     space.sgcl("vanilla", "--set", f"training.steps={steps}", "--set", "training.validate_every=20%")
