@@ -15,7 +15,7 @@ class Machine(Section):
     nodes: PositiveInt = 1
     """GPUs on each node of a training, and its nodes."""
     threads: PositiveInt = 1
-    """Threads of a model job. Small models prefer several jobs."""
+    """Threads of a model job. [More pay](../measurements.md#speed) only on idle cores."""
     bfloat16: bool = True
     """Use bfloat16 products where the hardware has them."""
     text_threads: PositiveInt = 16
