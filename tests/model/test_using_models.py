@@ -219,3 +219,10 @@ def test_the_combination_keeps_spans_and_terms_too(finished_demo, warm_python):
     with Translator(finished_demo[0], system="mert", glossary={first: "term"}, settings=warm) as translator:
         [result] = translator.translate([" ".join([first, "{name}", *words])])
     assert result.text.count("{name}") == 1 and "term" in result.text.lower() and 0 < result.confidence < 1
+
+
+def test_translating_leaves_the_callers_variables_as_they_were(exported):
+    before = dict(os.environ)
+    with Translator(exported[0]) as translator:
+        translator.translate(["ka lo"])
+    assert os.environ == before

@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from sgcl.config.decoding import Decoding
@@ -16,6 +17,7 @@ from sgcl.runtime.parallel import chunks
 # The language tokens that begin each source and each translation of a multilingual model.
 _PREFIXES = "prefixes.json"
 _SMALL_BYTES, _CANDIDATES_OF_PART = 100e6, 50
+_INSTRUCTIONS = "CT2_FORCE_CPU_ISA"
 
 
 def convert(checkpoint: Path, folder: Path, decoding: Decoding | None = None) -> None:
@@ -36,15 +38,17 @@ def beam_search(
         device.require_gpus(ctranslate2.get_cuda_device_count())
     place = "cuda" if device.gpus else "cpu"
     in_parts = scored and works_in_parts(folder, device)
-    if in_parts:
-        _allow_wide_vectors()
-    translator = ctranslate2.Translator(
-        str(folder),
-        device=place,
-        compute_type=precision if precision in ctranslate2.get_supported_compute_types(place) else "float32",
-        inter_threads=device.threads if in_parts else 1,
-        intra_threads=1 if in_parts else device.threads,
-    )
+    with _wide_vectors() if in_parts else nullcontext():
+        translator = ctranslate2.Translator(
+            str(folder),
+            device=place,
+            compute_type=precision if precision in ctranslate2.get_supported_compute_types(place) else "float32",
+            inter_threads=device.threads if in_parts else 1,
+            intra_threads=1 if in_parts else device.threads,
+        )
+        if in_parts:
+            # Its first computation settles the instructions for this process.
+            translator.translate_batch([["a"]], max_decoding_length=1)
     dictionary = _source_dictionary(folder)
     before, forced = read_json(folder / _PREFIXES) if (folder / _PREFIXES).exists() else ([], [])
 
@@ -82,11 +86,18 @@ def works_in_parts(folder: Path, device: Device) -> bool:
     return not device.gpus and (folder / "model.bin").stat().st_size < _SMALL_BYTES
 
 
-def _allow_wide_vectors() -> None:
+@contextmanager
+def _wide_vectors() -> Iterator[None]:
     """CTranslate2 leaves AVX-512 off, since it slows early processors down. Those lack bfloat16."""
-    with suppress(OSError):
-        if "avx512_bf16" in Path("/proc/cpuinfo").read_text():
-            os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
+    about = Path("/proc/cpuinfo")
+    if is_ours := _INSTRUCTIONS not in os.environ and about.exists() and "avx512_bf16" in about.read_text():
+        os.environ[_INSTRUCTIONS] = "AVX512"
+    try:
+        yield
+    finally:
+        # A job that inherited it might run on another processor.
+        if is_ours:
+            del os.environ[_INSTRUCTIONS]
 
 
 def precision_of(engine: str, device: Device) -> str:
