@@ -14,9 +14,11 @@ COSTS = cost_sheet(plan, RUNS)
 # The tables then tell how each system's recipe differs from the vanilla's.
 RECIPES_DIFFER = experiment.sweep or any(system.own_keys for system in experiment.curricula.values())
 TRANSLATING_MEMORY = needs.model_memory(FORESEEN, 2 * max(one.training.keep_best for one in FORESEEN.recipes.all()))
-# A single model leaves the other cores idle. Unlike a training's threads, these lose nothing if a core is busy.
-IS_ALONE = len(RUNS) == 1 and not (machine.gpus or experiment.sweep)
-TRANSLATING_THREADS = max(machine.threads, min(4, machine.text_threads)) if IS_ALONE else machine.threads
+# A single model of `auto` leaves the other cores idle. It is small, so its threads do not wait for each other.
+IS_ALONE = plan.given and len(RUNS) == 1 and not (machine.gpus or experiment.sweep or experiment.model.start_from)
+TRANSLATING_THREADS = (
+    min(4, machine.text_threads) if IS_ALONE and not plan.is_given("machine.threads") else machine.threads
+)
 TUNES = experiment.evaluation.tunes_decoding
 TRANSLATED = one_of(training.with_trials(plan, experiment.trained_systems))
 

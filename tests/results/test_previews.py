@@ -98,9 +98,9 @@ def test_doctor_times_the_model_and_scales_with_the_work(tmp_path, warm_python):
 
 @pytest.mark.parametrize(
     ("changes", "threads"),
-    [({}, 4), ({"machine.text_threads": 2}, 2), ({"seeds": [1, 2]}, 1), ({"machine.gpus": 1}, 1)],
+    [({}, 4), ({"machine.text_threads": 2}, 2), ({"machine.threads": 1}, 1), ({"seeds": [1, 2]}, 1)],
 )
-def test_a_single_model_translates_on_the_idle_cores_and_trains_on_one(tmp_path, changes, threads):
-    (project := Project.create(tmp_path)).edit({"systems": ["vanilla"]} | changes)
+def test_a_single_model_of_auto_translates_on_the_idle_cores_and_trains_on_one(tmp_path, changes, threads):
+    (project := Project.create(tmp_path)).edit({"systems": ["vanilla"], "training.minutes": 1} | changes)
     by_name = {job.name: job.threads for job in project.selection().jobs}
     assert (by_name["train/vanilla/seed-1"], by_name["translate/vanilla/seed-1/news"]) == (1, threads)
