@@ -89,7 +89,8 @@ class Bench:
                 write_lines(folder / f"{set_name}.{language}", (pair[side] for pair in pairs))
         train_files, valid, test = ({"source": f"{part}.{source}", "target": f"{part}.{target}"} for part in real)
         data = {"source": source, "target": target, "train": train_files, "valid": valid, "test": {"test": test}}
-        machine = {"gpus": int(self.gpu), "threads": self.cores // self.jobs}
+        # A given number of threads would also hold for `auto`'s translating.
+        machine = {"gpus": 1, "threads": self.cores} if self.gpu else {"gpus": 0}
         base = {"extends": preset, "data": data, "machine": machine, "seeds": [1]}
         base |= _LIKE_THE_RECIPE if preset == PRESET else {}
         write_json(folder / "base.yaml", base | (_TRANSFORMER_BASE if self.gpu else {}))
