@@ -7,19 +7,18 @@ is that of the network. Ratios are of CPU time, which a busy machine disturbs le
 import json
 import os
 import shutil
-import sys
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 from benchmarks.speed.bench import RECIPE, Bench, emptied
-from benchmarks.speed.comparing import Row, in_turn
+from benchmarks.speed.comparing import GROWTH, Row, grown, in_turn
 from benchmarks.speed.corpus import damaged, distinct_pairs
-from benchmarks.speed.measuring import Cost, shell
+from benchmarks.speed.measuring import SHELL_PATH, Cost, shell
 from sgcl.runtime.atomic import write_json, write_lines
 
-PAIRS, GROWTH = 29_000, 10
+PAIRS = 29_000
 # Test sets are smaller than corpora by this factor.
 _TO_TEST_SET = 10
 
@@ -68,7 +67,6 @@ COMMANDS = [
 
 def rows(bench: Bench, repeats: int) -> list[Row]:
     folders = [_inputs(bench, bench.scaled(PAIRS) * factor) for factor in (1, GROWTH)]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
     def cost(line: str, before: str, folder: Path) -> Cost:
         shell(before, folder)
@@ -80,7 +78,7 @@ def rows(bench: Bench, repeats: int) -> list[Row]:
         shell("sgcl status starter.yaml", folder)
     found = []
     for command in COMMANDS:
-        has_peer = command.peer and shutil.which(os.path.expandvars(command.peer.split()[0]), path=path)
+        has_peer = command.peer and shutil.which(os.path.expandvars(command.peer.split()[0]), path=SHELL_PATH)
         lines = [command.line, command.peer] if has_peer else [command.line]
         contenders = {
             f"{line[:50]}, {folder.name} pairs": partial(cost, line, command.before, folder)
@@ -97,16 +95,14 @@ def _row(command: Command, small: Cost, large: Cost, *peer: Cost) -> Row:
     def shown(*costs: Cost) -> str:
         return " and ".join(f"{cost.cpu_seconds:.2f}" for cost in costs) + f" s, {costs[-1].megabytes / 1000:.2f} GB"
 
-    # A process that ends before its first sample has no memory to compare.
-    time, memory = large.cpu_seconds / small.cpu_seconds, large.megabytes / small.megabytes if small.megabytes else 1
     speedups = [
         f"{theirs.cpu_seconds / own.cpu_seconds:.1f}x" for theirs, own in zip(peer, (small, large), strict=False)
     ]
-    return Row(
+    return grown(
         f"`{command.line}`",
-        target=f"grows at most {GROWTH}x",
-        measured=f"{time:.1f}x the time, {memory:.1f}x the memory",
-        met=max(time, memory) <= GROWTH,
+        large.cpu_seconds / small.cpu_seconds,
+        small,
+        large,
         ours=shown(small, large),
         baseline=f"`{command.peer.split()[0]}`: {shown(*peer)}, so {' and '.join(speedups)}" if peer else "",
     )

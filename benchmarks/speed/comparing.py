@@ -8,6 +8,7 @@ from statistics import median
 from benchmarks.speed.measuring import Cost
 
 OURS, BASELINE, WITH_ALLOCATOR = "sgcl", "baseline", "baseline with our allocator settings"
+GROWTH = 10
 Runs = dict[str, list[Cost]]
 
 
@@ -64,3 +65,11 @@ def compared(stage: str, target: float, runs: Runs, ours: str = OURS, tokens: in
         runs=runs,
         **rest,
     )
+
+
+def grown(stage: str, time: float, small: Cost, large: Cost, **rest) -> Row:
+    """From an input to one of `GROWTH` times its size, which took `time` times as long."""
+    # A process that ends before its first sample has no memory to compare.
+    memory = large.megabytes / small.megabytes if small.megabytes else 1
+    measured = f"{time:.1f}x the time, {memory:.1f}x the memory"
+    return Row(stage, f"grows at most {GROWTH}x", measured, met=max(time, memory) <= GROWTH, **rest)

@@ -14,6 +14,8 @@ import psutil
 _SECONDS_BETWEEN_SAMPLES = 0.25
 # Reading a large process's memory takes time from the cores that are measured.
 _SHARE_FOR_SAMPLES = 0.01
+# With this, `sgcl` and `python` are those of this interpreter.
+SHELL_PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 class Cost(NamedTuple):
@@ -52,6 +54,4 @@ def measure(command: list[str], folder: Path, variables: dict[str, str] | None =
 
 
 def shell(line: str, folder: Path, variables: dict[str, str] | None = None) -> Cost:
-    """`sgcl` and `python` are those of this interpreter."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return measure(["bash", "-ec", line], folder, {**(variables or os.environ), "PATH": path})
+    return measure(["bash", "-ec", line], folder, {**(variables or os.environ), "PATH": SHELL_PATH})

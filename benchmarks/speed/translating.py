@@ -9,13 +9,13 @@ import sacrebleu
 
 from benchmarks.speed.auto import experiment_on_multi30k
 from benchmarks.speed.bench import RECIPE, Bench, emptied
-from benchmarks.speed.comparing import BASELINE, OURS, Row, Runs, compared, in_turn
+from benchmarks.speed.comparing import BASELINE, GROWTH, OURS, Row, Runs, compared, grown, in_turn
 from benchmarks.speed.measuring import shell
 from sgcl.config.machine import Machine
 from sgcl.runtime.atomic import write_lines
 from sgcl.runtime.model_environment import process_variables
 
-LINES, GROWTH, LINES_OF_FILE, PEER_BATCH = 10_000, 10, 20, 32
+LINES, LINES_OF_FILE, PEER_BATCH = 10_000, 20, 32
 _TRANSLATOR = "import sys, sgcl; sgcl.Translator('model').translate(sys.stdin.read().splitlines())"
 
 
@@ -54,12 +54,11 @@ def translating_folder(folder: Path, lines: list[str], repeats: int) -> Row:
             write_lines(inputs / f"{number}.{'po' if number % 2 else 'txt'}", entries if number % 2 else some)
         commands[inputs.name] = f"rm -rf drafts; sgcl translate model --input {inputs.name} --output drafts"
     small, large = (min(costs) for costs in _timed(folder, commands, repeats).values())
-    time, memory = large.seconds / small.seconds, large.megabytes / (small.megabytes or large.megabytes or 1)
-    return Row(
+    return grown(
         f"`sgcl translate`, a folder of {len(lines) // GROWTH:,} lines and of {len(lines):,}",
-        target=f"grows at most {GROWTH}x",
-        measured=f"{time:.1f}x the time, {memory:.1f}x the memory",
-        met=max(time, memory) <= GROWTH,
+        large.seconds / small.seconds,
+        small,
+        large,
         ours=f"{small.seconds:.1f} and {large.seconds:.1f} s, {large.megabytes / 1000:.2f} GB",
     )
 
