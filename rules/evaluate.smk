@@ -120,7 +120,7 @@ if experiment.model.start_from:
         log:
             "logs/translate/pretrained/seed-{seed}/{set}.log",
         priority: needs.EARLY
-        threads: TRANSLATING_THREADS
+        threads: machine.threads
         resources:
             mem_mb=TRANSLATING_MEMORY,
             runtime=240,

@@ -188,7 +188,7 @@ def _all_alike(lines: list[tuple[int, str]], labels: list[str], after_text: int,
         return None
     stripped = list(map(str.strip, texts))
     # One look at all texts together shows that most blocks need nothing more.
-    is_plain = _plain(together := ".".join(stripped)) == together and "|" not in together
+    is_plain = "|" not in (together := ".".join(stripped)) and _plain(together) == together
     return _Block(numbers, sentences, stripped if is_plain else list(map(_plain, texts)), labels, values)
 
 

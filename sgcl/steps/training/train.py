@@ -86,11 +86,12 @@ def main(
 ) -> None:
     """`kept_model` was trained from the same settings and files of the user's, whatever the inputs are now."""
     run, models = Run(system, seed), Models(Path(), cache)
-    chosen, recipe = None, settings.recipe()
     if auto.experiment and auto.given:
         chosen = choice_for(auto.experiment, auto.given, auto.chooses_merges, models, notation, hardware, start)
         experiment = checked(with_values(auto.experiment, chosen.values, auto.own_keys))
         recipe = recipe_of(experiment, run, read_choice(settings.choice).point if settings.choice else None)
+    else:
+        chosen, recipe = None, settings.recipe()
     training = TrainingInputs(run, corpus, notation, recipe, guidance, start)
     identity = training.identity()
     # Two systems may amount to the same training.
